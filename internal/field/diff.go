@@ -1,0 +1,211 @@
+package field
+
+import (
+	"bytes"
+	"slices"
+
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+)
+
+// maxDepth is far below any real field. Deeper values are compared as bytes.
+const maxDepth = 40
+
+// Change is one field that differs. Old or New is nil where the field is absent.
+type Change struct {
+	Path     Path
+	Old, New *Node
+	// Reordered marks a keyed list whose items changed places. No manager
+	// owns the order, yet in a template it makes a new revision.
+	Reordered bool
+}
+
+// Added reports whether the field was absent before.
+func (c Change) Added() bool { return c.Old == nil }
+
+// Removed reports whether the field is absent now.
+func (c Change) Removed() bool { return c.New == nil }
+
+// Diff lists what differs between two objects, leaving out status and the
+// metadata that the server sets. An added or removed list item is one change.
+func Diff(old, updated *Node) []Change {
+	d := differ{path: make(Path, 0, maxDepth+1)}
+	d.members(old, updated)
+	return d.changes
+}
+
+type differ struct {
+	path    Path
+	changes []Change
+}
+
+func (d *differ) ignores(name string) bool {
+	switch {
+	case len(d.path) == 0:
+		return name == "status" || name == "kind" || name == "apiVersion"
+	case len(d.path) == 1 && d.path.Name(0) == "metadata":
+		return name != "labels" && name != "annotations" && name != "ownerReferences" && name != "finalizers"
+	}
+	return false
+}
+
+func (d *differ) emit(old, updated *Node) {
+	d.changes = append(d.changes, Change{Path: slices.Clone(d.path), Old: old, New: updated})
+}
+
+func (d *differ) descend(element fieldpath.PathElement, visit func(old, updated *Node), old, updated *Node) {
+	d.path = append(d.path, element)
+	visit(old, updated)
+	d.path = d.path[:len(d.path)-1]
+}
+
+func (d *differ) value(old, updated *Node) {
+	keys, keyed := listKeys(d.path.Name(len(d.path) - 1))
+	before := len(d.changes)
+	switch {
+	case len(d.path) < maxDepth && both(old, updated, (*Node).IsObject) && !isAtomic(d.path):
+		d.members(old, updated)
+	case len(d.path) < maxDepth && both(old, updated, (*Node).IsArray) && keyed:
+		d.items(old, updated, keys)
+	case !Equal(old, updated):
+		d.emit(old, updated)
+	}
+	// An empty object has no members to report, yet emptyDir: {} means something.
+	if len(d.changes) == before && (old.IsObject() && updated == nil || old == nil && updated.IsObject()) && len(d.path) > 2 {
+		d.emit(old, updated)
+	}
+}
+
+func both(old, updated *Node, is func(*Node) bool) bool {
+	return (old == nil || is(old)) && (updated == nil || is(updated))
+}
+
+func (d *differ) members(old, updated *Node) {
+	for name, value := range updated.Members {
+		if before := old.member(name); !d.ignores(name) && !bytes.Equal(before.Raw(), value.raw) {
+			d.descend(fieldpath.FieldNameElement(name), d.value, before, value)
+		}
+	}
+	for name, before := range old.Members {
+		if !d.ignores(name) && updated.member(name) == nil {
+			d.descend(fieldpath.FieldNameElement(name), d.value, before, nil)
+		}
+	}
+}
+
+// itemGroup holds the items that share a key: Kubernetes lets env and ports repeat one.
+type itemGroup struct {
+	element      fieldpath.PathElement
+	old, updated []*Node
+	oldPosition  int
+}
+
+func (d *differ) items(old, updated *Node, keys []string) {
+	var groups []*itemGroup
+	byKey := make(map[string]*itemGroup, updated.Len())
+	groupOf := func(item *Node) *itemGroup {
+		element := itemElement(item, keys)
+		key := element.String()
+		if byKey[key] == nil {
+			byKey[key] = &itemGroup{element: element}
+			groups = append(groups, byKey[key])
+		}
+		return byKey[key]
+	}
+	for _, item := range updated.Items {
+		group := groupOf(item)
+		group.updated = append(group.updated, item)
+	}
+	for position, item := range old.Items {
+		group := groupOf(item)
+		if group.old = append(group.old, item); len(group.old) == 1 {
+			group.oldPosition = position
+		}
+	}
+
+	reordered, lastPosition := false, -1
+	for _, group := range groups {
+		if len(group.old) > 0 && len(group.updated) > 0 {
+			reordered = reordered || group.oldPosition < lastPosition
+			lastPosition = group.oldPosition
+		}
+		switch {
+		case slices.EqualFunc(group.old, group.updated, sameBytes):
+		case len(group.old) == 1 && len(group.updated) == 1:
+			d.descend(group.element, d.value, group.old[0], group.updated[0])
+		case !slices.EqualFunc(group.old, group.updated, Equal):
+			d.descend(group.element, d.emit, lastOf(group.old), lastOf(group.updated))
+		}
+	}
+	if reordered {
+		d.changes = append(d.changes, Change{Path: slices.Clone(d.path), Old: old, New: updated, Reordered: true})
+	}
+}
+
+func lastOf(items []*Node) *Node {
+	if len(items) == 0 {
+		return nil
+	}
+	return items[len(items)-1]
+}
+
+func sameBytes(a, b *Node) bool { return bytes.Equal(a.Raw(), b.Raw()) }
+
+// Equal reports whether two values are the same, whatever their spacing and
+// member order. Scalars compare by text, so cpu: 2 in a file equals "2".
+func Equal(a, b *Node) bool { return equal(a, b, maxDepth) }
+
+func equal(a, b *Node, depth int) bool {
+	switch {
+	case sameBytes(a, b):
+		return true
+	case a == nil, b == nil, depth == 0, a.IsObject() != b.IsObject(), a.IsArray() != b.IsArray():
+		return false
+	case a.IsArray():
+		if a.Len() != b.Len() {
+			return false
+		}
+		for i, item := range a.Items {
+			if !equal(item, b.children[i].orNil(), depth-1) {
+				return false
+			}
+		}
+		return true
+	case a.IsObject():
+		for name, value := range a.Members {
+			if !equal(value, b.member(name), depth-1) {
+				return false
+			}
+		}
+		for name := range b.Members {
+			if a.member(name) == nil {
+				return false
+			}
+		}
+		return true
+	}
+	return a.Text() == b.Text()
+}
+
+// Includes reports whether whole has every value that part gives. A stored
+// list item includes its declaration, with the server's defaults on top.
+func Includes(whole, part *Node) bool { return part != nil && includes(whole, part, maxDepth) }
+
+func includes(whole, part *Node, depth int) bool {
+	switch {
+	case depth > 0 && part.IsObject() && whole.IsObject():
+		for name, value := range part.Members {
+			if !includes(whole.member(name), value, depth-1) {
+				return false
+			}
+		}
+		return true
+	case depth > 0 && part.IsArray() && whole.IsArray() && part.Len() == whole.Len():
+		for i, item := range part.Items {
+			if !includes(whole.children[i].orNil(), item, depth-1) {
+				return false
+			}
+		}
+		return true
+	}
+	return equal(whole, part, depth)
+}

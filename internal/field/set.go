@@ -1,0 +1,83 @@
+package field
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+)
+
+// maxSetBytes is above the API server's 3 MiB request limit.
+const maxSetBytes = 4 << 20
+
+// Set is the fields of one managedFields entry. The zero Set is empty.
+type Set struct{ paths fieldpath.Set }
+
+// ParseSet reads FieldsV1.
+func ParseSet(raw []byte) (*Set, error) {
+	set := &Set{}
+	if len(raw) > maxSetBytes {
+		return set, fmt.Errorf("a managedFields entry is larger than %d bytes", maxSetBytes)
+	}
+	if len(raw) > 0 && set.paths.FromJSON(bytes.NewReader(raw)) != nil {
+		return &Set{}, errors.New("a managedFields entry is not valid FieldsV1")
+	}
+	return set, nil
+}
+
+// Holds reports whether the set has the field or anything below it.
+func (s *Set) Holds(path Path) bool {
+	parent, last := s.parentOf(path)
+	if parent == nil {
+		return false
+	}
+	_, below := parent.Children.Get(last)
+	return below || parent.Members.Has(last)
+}
+
+// WholeAncestor returns the object above path that the set has as a leaf, or
+// nil. FieldsV1 shows both an atomic map and an empty struct that way.
+func (s *Set) WholeAncestor(path Path) Path {
+	current := &s.paths
+	for i := 0; i < len(path)-1; i++ {
+		next, found := current.Children.Get(path[i])
+		if !found {
+			if current.Members.Has(path[i]) {
+				return path[:i+1]
+			}
+			return nil
+		}
+		current = next
+	}
+	return nil
+}
+
+func (s *Set) parentOf(path Path) (*fieldpath.Set, fieldpath.PathElement) {
+	if len(path) == 0 {
+		return nil, fieldpath.PathElement{}
+	}
+	current := &s.paths
+	for _, element := range path[:len(path)-1] {
+		next, found := current.Children.Get(element)
+		if !found {
+			return nil, fieldpath.PathElement{}
+		}
+		current = next
+	}
+	return current, path[len(path)-1]
+}
+
+// Insert adds a field.
+func (s *Set) Insert(path Path) { s.paths.Insert(fieldpath.Path(path)) }
+
+// Without returns the fields that other does not have.
+func (s *Set) Without(other *Set) *Set { return &Set{paths: *s.paths.Difference(&other.paths)} }
+
+// Leaves lists the fields that have nothing below them.
+func (s *Set) Leaves() []Path {
+	var leaves []Path
+	s.paths.Leaves().Iterate(func(path fieldpath.Path) { leaves = append(leaves, Path(slices.Clone(path))) })
+	return leaves
+}
