@@ -1,0 +1,11 @@
+# CockroachDB Operator.
+operators:
+  - owner: CrdbCluster.crdb.cockroachlabs.com
+    managers: [cockroach-operator]
+    lastAppliedAnnotation: crdb.io/last-applied
+    pause: [{label: crdb.io/skip-reconcile}]
+    components:
+      - replicas: spec.nodes
+        image: spec.image.name
+        resources: spec.resources
+        env: spec.podEnvVariables

@@ -1,0 +1,10 @@
+# MinIO Operator. It does not apply a new server count to an existing pool.
+operators:
+  - owner: Tenant.minio.min.io
+    managers: [minio-operator]
+    components:
+      - container: minio
+        itemLabel: v1.min.io/pool
+        image: spec.image
+        resources: spec.pools[].resources
+        env: spec.env

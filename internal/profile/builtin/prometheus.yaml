@@ -1,0 +1,38 @@
+# Prometheus Operator.
+operators:
+  - owner: Prometheus.monitoring.coreos.com
+    managers: [PrometheusOperator]
+    pause: [{field: spec.paused}]
+    components:
+      - container: prometheus
+        replicas: spec.replicas
+        image: spec.image
+        resources: spec.resources
+        env: spec.containers
+  - owner: PrometheusAgent.monitoring.coreos.com
+    managers: [PrometheusOperator]
+    pause: [{field: spec.paused}]
+    components:
+      - container: prometheus
+        replicas: spec.replicas
+        image: spec.image
+        resources: spec.resources
+        env: spec.containers
+  - owner: Alertmanager.monitoring.coreos.com
+    managers: [PrometheusOperator]
+    pause: [{field: spec.paused}]
+    components:
+      - container: alertmanager
+        replicas: spec.replicas
+        image: spec.image
+        resources: spec.resources
+        env: spec.containers
+  - owner: ThanosRuler.monitoring.coreos.com
+    managers: [PrometheusOperator]
+    pause: [{field: spec.paused}]
+    components:
+      - container: thanos-ruler
+        replicas: spec.replicas
+        image: spec.image
+        resources: spec.resources
+        env: spec.containers

@@ -1,0 +1,47 @@
+# TiDB Operator v1. Limits and requests sit directly under the component.
+operators:
+  - owner: TidbCluster.pingcap.com
+    managers: [tidb-controller-manager]
+    annotationSensitive: true
+    lastAppliedAnnotation: pingcap.com/last-applied-configuration
+    pause: [{field: spec.paused}]
+    components:
+      - labels: {app.kubernetes.io/component: pd}
+        container: pd
+        replicas: spec.pd.replicas
+        image: spec.pd.baseImage
+        imageTag: spec.pd.version
+        resources: spec.pd
+        env: spec.pd.env
+      - labels: {app.kubernetes.io/component: tikv}
+        container: tikv
+        replicas: spec.tikv.replicas
+        image: spec.tikv.baseImage
+        imageTag: spec.tikv.version
+        resources: spec.tikv
+        env: spec.tikv.env
+      - labels: {app.kubernetes.io/component: tidb}
+        container: tidb
+        replicas: spec.tidb.replicas
+        image: spec.tidb.baseImage
+        imageTag: spec.tidb.version
+        resources: spec.tidb
+        env: spec.tidb.env
+      - labels: {app.kubernetes.io/component: tiflash}
+        container: tiflash
+        replicas: spec.tiflash.replicas
+        image: spec.tiflash.baseImage
+        imageTag: spec.tiflash.version
+        resources: spec.tiflash
+        env: spec.tiflash.env
+      - labels: {app.kubernetes.io/component: ticdc}
+        container: ticdc
+        replicas: spec.ticdc.replicas
+        image: spec.ticdc.baseImage
+        imageTag: spec.ticdc.version
+        resources: spec.ticdc
+        env: spec.ticdc.env
+  - owner: DMCluster.pingcap.com
+    managers: [tidb-controller-manager]
+    annotationSensitive: true
+    lastAppliedAnnotation: pingcap.com/last-applied-configuration
