@@ -1,0 +1,143 @@
+// Package conflict explains stale writes, and notices when conflicts or
+// reverts repeat. It names fields and writers, and keeps no values.
+package conflict
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/stsguard/stsguard/internal/field"
+	"github.com/stsguard/stsguard/internal/finding"
+	"github.com/stsguard/stsguard/internal/object"
+)
+
+// IsStale reports whether a write is bound to fail with a 409. A higher
+// version is no conflict: the API server tries its cached copy first.
+func IsStale(stored, submitted *object.Object) bool {
+	return submitted.Version() != 0 && submitted.Version() < stored.Version()
+}
+
+// diagnose explains a stale write, in which Old is the stored object and New
+// the writer's copy. Writes that were seen are better evidence than managedFields.
+func diagnose(write *object.Write, seen []seenWrite) finding.Finding {
+	copyVersion := write.New.Version()
+	var own *seenWrite
+	for i, earlier := range slices.Backward(seen) {
+		switch {
+		case earlier.baseVersion < copyVersion || !earlier.landedIn(write.Old):
+		case earlier.user != write.User.Username:
+			return otherWriter(earlier.name(), earlier.fields)
+		case earlier.pod != write.Pod() && earlier.pod != "" && write.Pod() != "":
+			return otherPod(earlier.pod, write.Pod())
+		case earlier.manager != write.Manager().Name && earlier.manager != "" && write.Manager().Name != "":
+			return otherWriter(earlier.manager, earlier.fields)
+		default:
+			own = &seen[i]
+		}
+	}
+	found := evidence{write: write, manager: write.Manager().Name}.diagnose()
+	switch {
+	case found.Reason == finding.ConflictOtherWriter:
+		return found
+	case slices.ContainsFunc(seen, func(w seenWrite) bool { return w.showsUnchanged(write.Old, copyVersion) }):
+		return statusOnly()
+	case own != nil:
+		return ownWrite()
+	}
+	return found
+}
+
+// evidence is what the two objects alone can show.
+type evidence struct {
+	write   *object.Write
+	manager string
+}
+
+func (e evidence) diagnose() finding.Finding {
+	stored, stale := e.write.Old, e.write.New
+	var writers []*object.Entry
+	var statusAt, readAfter, latest time.Time
+	for _, entry := range stored.Managed {
+		inCopy := stale.Counterpart(entry)
+		wroteSince := inCopy != nil && inCopy.Time.Before(entry.Time)
+		switch {
+		case entry.IsStatus():
+			statusAt = later(statusAt, entry.Time)
+			if wroteSince {
+				readAfter = later(readAfter, inCopy.Time)
+			}
+		case wroteSince && entry.Manager != e.manager && len(e.differencesHeldBy(entry)) > 0:
+			return e.accuse(entry)
+		default:
+			writers, latest = append(writers, entry), later(latest, entry.Time)
+		}
+	}
+
+	// An object built from scratch has no generation, and then neither is known.
+	specMoved := stale.Generation() > 0 && stale.Generation() < stored.Generation()
+	specStayed := stale.Generation() > 0 && stale.Generation() == stored.Generation()
+	if specStayed && !field.Equal(stored.Get("status"), stale.Get("status")) &&
+		!slices.ContainsFunc(writers, func(entry *object.Entry) bool {
+			return !entry.Time.Before(readAfter) && slices.ContainsFunc(e.differencesHeldBy(entry), isMetadata)
+		}) {
+		return statusOnly()
+	}
+
+	// The last write to an object came after any stale read of it.
+	if !specMoved && !latest.After(statusAt) {
+		return unsettled()
+	}
+	suspects := slices.DeleteFunc(writers, func(entry *object.Entry) bool {
+		return entry.Time.Before(latest) || len(e.differencesHeldBy(entry)) == 0
+	})
+	// A removal leaves no trace in managedFields, and looks like an addition by the copy.
+	if len(suspects) != 1 || slices.ContainsFunc(e.write.Changes, field.Change.Added) {
+		return unsettled()
+	}
+	return e.accuse(suspects[0])
+}
+
+func (e evidence) accuse(entry *object.Entry) finding.Finding {
+	if entry.Manager == e.manager {
+		return ownWrite()
+	}
+	differences := e.differencesHeldBy(entry)
+	return otherWriter(entry.Manager, finding.List(differences)).About(differences)
+}
+
+func (e evidence) differencesHeldBy(entry *object.Entry) []field.Change {
+	return slices.DeleteFunc(slices.Clone(e.write.Changes), func(c field.Change) bool {
+		return c.Reordered || !entry.Fields().Holds(c.Path)
+	})
+}
+
+func isMetadata(c field.Change) bool { return c.Path.Under("metadata") }
+
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}
+
+func statusOnly() finding.Finding {
+	return finding.New(finding.ConflictStatusOnly, "conflict: only status changed since your read, which is harmless; retry, or patch instead of update")
+}
+
+func otherWriter(name, fields string) finding.Finding {
+	return finding.New(finding.ConflictOtherWriter, fmt.Sprintf("conflict: %s changed %s since your read; read again and retry", finding.Name(name), fields))
+}
+
+func ownWrite() finding.Finding {
+	return finding.New(finding.ConflictOwnWrite, "conflict with your own earlier write: a stale cache, or several reconcile keys for one object; patch, or use one key")
+}
+
+func otherPod(one, another string) finding.Finding {
+	return finding.New(finding.ConflictOtherPod, fmt.Sprintf("conflict: leader election is probably off: pods %s and %s of one ServiceAccount both write this object",
+		finding.Name(min(one, another)), finding.Name(max(one, another))))
+}
+
+func unsettled() finding.Finding {
+	return finding.New(finding.ConflictUnsettled, "conflict: the object changed since your read, and the evidence does not settle who changed it; read again and retry")
+}

@@ -1,0 +1,73 @@
+package conflict
+
+import (
+	"cmp"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/stsguard/stsguard/internal/field"
+	"github.com/stsguard/stsguard/internal/finding"
+	"github.com/stsguard/stsguard/internal/object"
+)
+
+// seenWrite is a write to a set that passed validation. It may still have
+// lost a race in storage.
+type seenWrite struct {
+	user, pod, manager string
+	fields             string
+	baseVersion        uint64
+	base, result       fingerprint
+	// One changed field and a checksum of its value show whether it landed.
+	marker    field.Path
+	markerSum uint64
+}
+
+// fingerprint stands for all of an object but its status.
+type fingerprint struct {
+	generation int64
+	metadata   uint64
+}
+
+func newSeenWrite(write *object.Write, manager string) seenWrite {
+	marker := write.Changes[len(write.Changes)-1]
+	return seenWrite{
+		user:        finding.Name(write.User.Username),
+		pod:         finding.Name(write.Pod()),
+		manager:     finding.Name(manager),
+		fields:      finding.List(write.Changes),
+		baseVersion: write.Old.Version(),
+		base:        fingerprintOf(write.Old),
+		result:      fingerprintOf(write.New),
+		marker:      marker.Path,
+		markerSum:   checksum(marker.New),
+	}
+}
+
+func fingerprintOf(o *object.Object) fingerprint {
+	metadata := o.Get("metadata")
+	return fingerprint{
+		generation: o.Generation(),
+		metadata:   checksum(metadata.Get("labels"), metadata.Get("annotations"), metadata.Get("ownerReferences"), metadata.Get("finalizers")),
+	}
+}
+
+func checksum(values ...*field.Node) uint64 {
+	var digest xxhash.Digest
+	digest.Reset()
+	for _, value := range values {
+		_, _ = digest.Write(value.Raw()) // never fails
+	}
+	return digest.Sum64()
+}
+
+func (w seenWrite) name() string { return cmp.Or(w.manager, w.user) }
+
+func (w seenWrite) landedIn(stored *object.Object) bool {
+	return w.baseVersion < stored.Version() && fingerprintOf(stored) != w.base && checksum(stored.At(w.marker)) == w.markerSum
+}
+
+// showsUnchanged reports whether the object at a version was, status aside, what is stored now.
+func (w seenWrite) showsUnchanged(stored *object.Object, version uint64) bool {
+	now := fingerprintOf(stored)
+	return w.baseVersion == version && w.base == now || w.baseVersion < version && w.result == now && w.landedIn(stored)
+}

@@ -1,0 +1,46 @@
+package guard
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	admissionv1 "k8s.io/api/admission/v1"
+	authorizationv1 "k8s.io/api/authorization/v1"
+
+	"github.com/stsguard/stsguard/internal/buildinfo"
+)
+
+// The exchange by which doctor proves that the guard is called: a dry-run
+// create under ProbeName, answered by warnings with these prefixes.
+const (
+	ProbeName          = "stsguard-doctor-probe"
+	ProbeAnswer        = "stsguard answered: "
+	ProbeMissingRights = "stsguard lacks rights: "
+)
+
+func (r *Request) isProbe() bool {
+	return r.isSet() && r.Operation == admissionv1.Create && r.DryRun && r.Name == ProbeName
+}
+
+func (g *Guard) answerProbe(ctx context.Context) (Outcome, error) {
+	needed := []authorizationv1.ResourceAttributes{
+		{Verb: "create", Group: "authorization.k8s.io", Resource: "subjectaccessreviews"},
+		{Verb: "get", Resource: "namespaces"},
+		{Verb: "list", Resource: "namespaces"},
+		{Verb: "watch", Resource: "namespaces"},
+		{Verb: "create", Resource: "events"},
+		{Verb: "get", Group: "apps", Resource: "statefulsets"},
+	}
+	if g.config.Monitor.Enabled {
+		needed = append(needed,
+			authorizationv1.ResourceAttributes{Verb: "list", Group: "apps", Resource: "statefulsets"},
+			authorizationv1.ResourceAttributes{Verb: "watch", Group: "apps", Resource: "statefulsets"})
+	}
+	missing, err := g.cluster.MissingRights(ctx, needed)
+	outcome := Outcome{Notices: []string{fmt.Sprintf("%sversion %s, default mode %s", ProbeAnswer, buildinfo.Version(), g.config.Mode)}}
+	if len(missing) > 0 {
+		outcome.Notices = append(outcome.Notices, ProbeMissingRights+strings.Join(missing, ", "))
+	}
+	return outcome, err
+}

@@ -1,0 +1,150 @@
+// Package serve assembles and runs the webhook server.
+package serve
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"go.uber.org/zap"
+	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+
+	"github.com/stsguard/stsguard/certs"
+	"github.com/stsguard/stsguard/internal/buildinfo"
+	"github.com/stsguard/stsguard/internal/cluster"
+	"github.com/stsguard/stsguard/internal/config"
+	"github.com/stsguard/stsguard/internal/guard"
+	"github.com/stsguard/stsguard/internal/monitor"
+	"github.com/stsguard/stsguard/internal/report"
+	"github.com/stsguard/stsguard/webhooks"
+)
+
+// Options is what the flags of serve say.
+type Options struct {
+	Config *config.Config
+	REST   *rest.Config
+
+	WebhookAddress, MetricsAddress, HealthAddress Address
+	ShutdownDelay                                 time.Duration
+
+	CertDir string
+	// CertSecret, when set, makes the certificate self-managed.
+	CertSecret           types.NamespacedName
+	CertDNSName          string
+	CertValidity         time.Duration
+	WebhookConfiguration string
+	// CertManagerCertificate, when set, is reported on.
+	CertManagerCertificate types.NamespacedName
+}
+
+type server struct {
+	Options
+	log      *zap.Logger
+	client   kubernetes.Interface
+	dynamic  dynamic.Interface
+	registry *prometheus.Registry
+	serving  *certs.Serving
+	draining atomic.Bool
+	tasks    *errgroup.Group
+}
+
+// Run serves until ctx ends, and then for the shutdown delay. It needs no
+// answer from the API server to start.
+func Run(ctx context.Context, options Options, log *zap.Logger) error {
+	s := &server{Options: options, log: log, registry: prometheus.NewRegistry()}
+	if err := s.connect(); err != nil {
+		return err
+	}
+	prometheus.WrapRegistererWithPrefix("stsguard_", s.registry).MustRegister(
+		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+
+	running, stop := context.WithCancel(context.WithoutCancel(ctx))
+	defer stop()
+	s.tasks, running = errgroup.WithContext(running)
+	if err := s.startCertificates(running); err != nil {
+		return err
+	}
+	if err := s.startListeners(running, s.startGuard(running)); err != nil {
+		return err
+	}
+	log.Info("serving", zap.String("version", buildinfo.Version()), zap.String("mode", string(s.Config.Mode)), zap.Stringer("address", &s.WebhookAddress))
+
+	select {
+	case <-running.Done():
+	case <-ctx.Done():
+		// The API server keeps calling until the Service has dropped this pod.
+		log.Info("draining", zap.Duration("delay", s.ShutdownDelay))
+		s.draining.Store(true)
+		time.Sleep(s.ShutdownDelay)
+		stop()
+	}
+	if err := s.tasks.Wait(); !errors.Is(err, context.Canceled) {
+		return err
+	}
+	return nil
+}
+
+func (s *server) connect() (err error) {
+	restConfig := rest.CopyConfig(s.REST)
+	restConfig.UserAgent = "stsguard/" + buildinfo.Version()
+	// Throttling here would turn into failing open; the API server has its own fairness.
+	restConfig.QPS = -1
+	if s.client, err = kubernetes.NewForConfig(restConfig); err != nil {
+		return fmt.Errorf("kubeconfig: %w", err)
+	}
+	s.dynamic, err = dynamic.NewForConfig(restConfig)
+	return err
+}
+
+func (s *server) background(task func()) {
+	s.tasks.Go(func() error {
+		task()
+		return nil
+	})
+}
+
+func (s *server) startCertificates(ctx context.Context) error {
+	s.serving = certs.NewServing(s.registry)
+	if s.CertSecret.Name != "" {
+		manager := &certs.SelfManaged{
+			Client: s.client, Secret: s.CertSecret, Configuration: s.WebhookConfiguration,
+			DNSName: s.CertDNSName, Validity: s.CertValidity, Serving: s.serving, Log: s.log,
+		}
+		s.background(func() { manager.Run(ctx) })
+		return nil
+	}
+	reload, err := s.serving.FromFiles(s.CertDir)
+	if err != nil {
+		return fmt.Errorf("--cert-dir: %w", err)
+	}
+	s.tasks.Go(func() error { return reload(ctx) })
+	if s.CertManagerCertificate.Name != "" {
+		s.background(func() { certs.ReportIssuance(ctx, s.dynamic, s.CertManagerCertificate, s.registry, s.log) })
+	}
+	return nil
+}
+
+func (s *server) startGuard(ctx context.Context) map[string]http.Handler {
+	lookups := cluster.Start(ctx, s.client, s.dynamic, s.log)
+	events := report.NewEvents(s.client.CoreV1(), s.log, s.registry)
+	reporter := report.New(s.log, s.registry, events)
+	s.background(func() { events.Run(ctx) })
+	if s.Config.Monitor.Enabled {
+		held := &monitor.Monitor{
+			Config: s.Config, Sets: s.client.AppsV1().StatefulSets(""), Lookups: lookups,
+			Events: events, Reporter: reporter, Registry: s.registry, Log: s.log,
+		}
+		s.background(func() { held.Run(ctx) })
+	}
+	judge := guard.New(s.Config, lookups)
+	return webhooks.Handlers(judge.Validate, judge.Mutate, reporter)
+}

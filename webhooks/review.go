@@ -1,0 +1,91 @@
+package webhooks
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+
+	"github.com/go-faster/jx"
+	admissionv1 "k8s.io/api/admission/v1"
+
+	"github.com/stsguard/stsguard/internal/field"
+	"github.com/stsguard/stsguard/internal/guard"
+)
+
+// maxSmallValue bounds every part of a request but the two objects.
+const maxSmallValue = 1 << 20
+
+// decodeReview checks the whole body in one pass and leaves the objects raw.
+// On an error, request has whatever came before it.
+func decodeReview(body []byte, request *guard.Request) error {
+	var kind, apiVersion string
+	decoder := jx.DecodeBytes(body)
+	err := decoder.ObjBytes(func(d *jx.Decoder, key []byte) error {
+		switch string(key) {
+		case "kind":
+			return decodeSmall(d, &kind)
+		case "apiVersion":
+			return decodeSmall(d, &apiVersion)
+		case "request":
+			return d.ObjBytes(func(d *jx.Decoder, key []byte) error { return decodeRequestMember(d, key, request) })
+		}
+		return d.Skip()
+	})
+	switch {
+	case len(body) == 0:
+		return errors.New("the request has no body")
+	case err != nil || !errors.Is(decoder.Skip(), io.EOF):
+		// The decoder's own error quotes the input, which may be a Secret.
+		return field.ErrInvalidJSON
+	case kind != reviewKind || apiVersion != admissionv1.SchemeGroupVersion.String():
+		return errors.New("the body is not an AdmissionReview of admission.k8s.io/v1")
+	case request.UID == "":
+		return errors.New("the review has no request.uid")
+	}
+	return nil
+}
+
+func decodeRequestMember(d *jx.Decoder, key []byte, request *guard.Request) (err error) {
+	switch string(key) {
+	case "uid":
+		return decodeSmall(d, &request.UID)
+	case "resource":
+		return decodeSmall(d, &request.Resource)
+	case "subResource":
+		return decodeSmall(d, &request.SubResource)
+	case "namespace":
+		return decodeSmall(d, &request.Namespace)
+	case "name":
+		return decodeSmall(d, &request.Name)
+	case "operation":
+		return decodeSmall(d, &request.Operation)
+	case "userInfo":
+		return decodeSmall(d, &request.User)
+	case "dryRun":
+		return decodeSmall(d, &request.DryRun)
+	case "options":
+		var options struct {
+			FieldManager string `json:"fieldManager"`
+		}
+		err = decodeSmall(d, &options)
+		request.FieldManager = options.FieldManager
+	case "object":
+		request.Object, err = d.Raw()
+	case "oldObject":
+		request.OldObject, err = d.Raw()
+	default:
+		err = d.Skip()
+	}
+	return err
+}
+
+func decodeSmall[T any](d *jx.Decoder, into *T) error {
+	raw, err := d.Raw()
+	if err != nil {
+		return err
+	}
+	if len(raw) > maxSmallValue {
+		return errors.New("too large")
+	}
+	return json.Unmarshal(raw, into)
+}
