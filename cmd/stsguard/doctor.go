@@ -1,0 +1,48 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/client-go/dynamic"
+
+	"github.com/stsguard/stsguard/internal/doctor"
+	"github.com/stsguard/stsguard/internal/text"
+)
+
+const doctorTimeout = time.Minute
+
+func newDoctor() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "doctor",
+		Short: "Prove by dry run that the API server calls the guard, or say why it does not",
+		Args:  cobra.NoArgs,
+	}
+	kube := addKubeFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		cluster, err := kube.connect()
+		if err != nil {
+			return err
+		}
+		ctx, cancel := context.WithTimeout(cmd.Context(), doctorTimeout)
+		defer cancel()
+		examiner := doctor.Doctor{Client: cluster.client, Dynamic: dynamic.NewForConfigOrDie(cluster.config), Namespace: cluster.namespace}
+		checks, err := examiner.Examine(ctx)
+		if err != nil {
+			return err
+		}
+		for _, check := range checks {
+			fmt.Fprintf(cmd.OutOrStdout(), "%-5s %s\n", check.Status, text.Line(check.Text))
+			if check.Fix != "" {
+				fmt.Fprintf(cmd.OutOrStdout(), "      fix: %s\n", text.Line(check.Fix))
+			}
+		}
+		if !doctor.Healthy(checks) {
+			return errFound
+		}
+		return nil
+	}
+	return cmd
+}

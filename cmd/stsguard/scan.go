@@ -1,0 +1,93 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/stsguard/stsguard/internal/display"
+	"github.com/stsguard/stsguard/internal/inspect"
+	"github.com/stsguard/stsguard/internal/survey"
+	"github.com/stsguard/stsguard/internal/text"
+)
+
+// surveyFlags are the flags that explain and scan share.
+type surveyFlags struct {
+	kube          kubeFlags
+	configPath    string
+	selector      string
+	allNamespaces bool
+	exitCode      bool
+	format        display.Format
+}
+
+func addSurveyFlags(cmd *cobra.Command) *surveyFlags {
+	f := &surveyFlags{kube: addKubeFlags(cmd)}
+	cmd.Flags().StringVar(&f.configPath, "config", "", "Config file to judge by, in place of the installed one")
+	cmd.Flags().StringVarP(&f.selector, "selector", "l", "", "Label selector")
+	cmd.Flags().BoolVarP(&f.allNamespaces, "all-namespaces", "A", false, "Look in all namespaces")
+	cmd.Flags().BoolVar(&f.exitCode, "exit-code", false, "Exit 1 if a protected field is foreign-held or a rollout is fully held")
+	cmd.Flags().VarP(&f.format, "output", "o", "Output format: json, yaml or wide")
+	completeFlag(cmd, "output", cobra.FixedCompletions([]string{"json", "yaml", "wide"}, cobra.ShellCompDirectiveNoFileComp))
+	return f
+}
+
+func (f *surveyFlags) start(cmd *cobra.Command) (*survey.Survey, survey.Query, error) {
+	cluster, err := f.kube.connect()
+	if err != nil {
+		return nil, survey.Query{}, err
+	}
+	query := survey.Query{Namespace: cluster.namespace, Selector: f.selector}
+	if f.allNamespaces {
+		query.Namespace = ""
+	}
+	started, err := survey.Start(cmd.Context(), cluster.client, f.configPath)
+	return started, query, err
+}
+
+// finish reports what was not read, and picks the exit code.
+func (f *surveyFlags) finish(cmd *cobra.Command, result display.Result, missedSets bool) error {
+	for _, note := range result.Unread {
+		cmd.PrintErrln("warning:", text.Line(note))
+	}
+	switch {
+	case missedSets && (f.exitCode || len(result.Items) == 0):
+		return errors.New("some StatefulSets could not be read")
+	case f.exitCode && slices.ContainsFunc(result.Items, (*inspect.Report).NeedsAttention):
+		return errFound
+	}
+	return nil
+}
+
+func newScan() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "scan",
+		Short: "List StatefulSets with their owners, foreign edits and rollouts; changes nothing",
+		Args:  cobra.NoArgs,
+	}
+	flags := addSurveyFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		cluster, query, err := flags.start(cmd)
+		if err != nil {
+			return err
+		}
+		progress := display.NewProgress(cmd.ErrOrStderr())
+		reports, err := cluster.Scan(cmd.Context(), query, progress.Show)
+		if progress.Clear(); err != nil {
+			return err
+		}
+		result := display.Result{Items: reports, Unread: cluster.Unread}
+		if err := display.NewPrinter(cmd.OutOrStdout(), flags.format).Table(result, flags.allNamespaces); err != nil {
+			return err
+		}
+		if len(reports) == 0 && query.Namespace != "" {
+			fmt.Fprintf(cmd.ErrOrStderr(), "No StatefulSets found in namespace %s.\n", text.Line(query.Namespace))
+		} else if len(reports) == 0 {
+			cmd.PrintErrln("No StatefulSets found.")
+		}
+		return flags.finish(cmd, result, cluster.MissedSets)
+	}
+	return cmd
+}

@@ -1,0 +1,103 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+	"go.uber.org/zap/zapcore"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/stsguard/stsguard/internal/config"
+	"github.com/stsguard/stsguard/internal/serve"
+)
+
+const minCertValidity = 10 * time.Second
+
+type serveFlags struct {
+	serve.Options
+	rules      *clientcmd.ClientConfigLoadingRules
+	configPath string
+	mode       string
+	logLevel   zapcore.Level
+}
+
+func newServe() *cobra.Command {
+	f := &serveFlags{rules: clientcmd.NewDefaultClientConfigLoadingRules()}
+	f.WebhookAddress.Port, f.MetricsAddress.Port, f.HealthAddress.Port = 9443, 8080, 8081
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Run the admission webhook",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := f.resolve(); err != nil {
+				return err
+			}
+			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+			context.AfterFunc(ctx, stop) // a second signal ends the process at once
+			return serve.Run(ctx, f.Options, serve.NewLogger(f.logLevel))
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&f.rules.ExplicitPath, "kubeconfig", "", "Path to a kubeconfig; in a pod, its ServiceAccount is used")
+	flags.StringVar(&f.configPath, "config", "", "Path to the config file")
+	flags.StringVar(&f.mode, "mode", "", "Default mode, over the config's: enforce, annotate, warn or off")
+	flags.TextVar(&f.logLevel, "log-level", zapcore.InfoLevel, "Lowest `level` to log: debug, info, warn or error")
+	flags.Var(&f.WebhookAddress, "webhook-bind-address", "Where /validate and /mutate are served")
+	flags.Var(&f.MetricsAddress, "metrics-bind-address", "Where /metrics is served; 0 for nowhere")
+	flags.Var(&f.HealthAddress, "health-probe-bind-address", "Where /healthz and /readyz are served; 0 for nowhere")
+	flags.DurationVar(&f.ShutdownDelay, "shutdown-delay", 0, "How long to keep answering after SIGTERM")
+	flags.StringVar(&f.CertDir, "cert-dir", "/tmp/k8s-webhook-server/serving-certs", "Directory with tls.crt and tls.key")
+	flags.Var((*objectName)(&f.CertSecret), "cert-secret", "Manage a certificate in this Secret, in place of --cert-dir")
+	flags.StringVar(&f.CertDNSName, "cert-dns-name", "", "Name to issue the self-managed certificate for")
+	flags.DurationVar(&f.CertValidity, "cert-validity", 365*24*time.Hour, "Lifetime of a self-managed certificate")
+	flags.StringVar(&f.WebhookConfiguration, "webhook-configuration", "", "Name of the webhook configurations that get the self-managed CA")
+	flags.Var((*objectName)(&f.CertManagerCertificate), "cert-manager-certificate", "cert-manager Certificate to export metrics on")
+	cmd.MarkFlagsMutuallyExclusive("cert-dir", "cert-secret")
+	cmd.MarkFlagsRequiredTogether("cert-secret", "cert-dns-name", "webhook-configuration")
+	return cmd
+}
+
+func (f *serveFlags) resolve() (err error) {
+	if f.Config, err = config.Load(f.configPath); err != nil {
+		return err
+	}
+	if f.mode != "" {
+		if err := f.Config.Mode.UnmarshalText([]byte(f.mode)); err != nil {
+			return fmt.Errorf("--mode: %w", err)
+		}
+	}
+	switch {
+	case f.WebhookAddress.Port == 0:
+		return errors.New("--webhook-bind-address: needs a port")
+	case f.CertValidity < minCertValidity:
+		return fmt.Errorf("--cert-validity: must be at least %s", minCertValidity)
+	}
+	f.REST, err = clientcmd.NewNonInteractiveDeferredLoadingClientConfig(f.rules, &clientcmd.ConfigOverrides{}).ClientConfig()
+	if clientcmd.IsEmptyConfig(err) {
+		return errNoCluster
+	} else if err != nil {
+		return fmt.Errorf("--kubeconfig: %w", err)
+	}
+	return nil
+}
+
+// objectName is a namespace/name flag.
+type objectName types.NamespacedName
+
+func (n *objectName) Set(value string) error {
+	if n.Namespace, n.Name, _ = strings.Cut(value, "/"); n.Namespace == "" || n.Name == "" {
+		return errors.New("expected namespace/name")
+	}
+	return nil
+}
+
+func (n *objectName) String() string { return strings.Trim(n.Namespace+"/"+n.Name, "/") }
+func (*objectName) Type() string     { return "namespace/name" }
