@@ -3,6 +3,7 @@
 package conflict
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -21,28 +22,27 @@ func IsStale(stored, submitted *object.Object) bool {
 // diagnose explains a stale write, in which Old is the stored object and New
 // the writer's copy. Writes that were seen are better evidence than managedFields.
 func diagnose(write *object.Write, seen []seenWrite) finding.Finding {
-	copyVersion := write.New.Version()
-	var own *seenWrite
-	for i, earlier := range slices.Backward(seen) {
+	copyVersion, manager, own := write.New.Version(), write.Manager().Name, false
+	for _, earlier := range slices.Backward(seen) {
 		switch {
 		case earlier.baseVersion < copyVersion || !earlier.landedIn(write.Old):
 		case earlier.user != write.User.Username:
-			return otherWriter(earlier.name(), earlier.fields)
+			return otherWriter(cmp.Or(earlier.manager, shortUser(earlier.user)), earlier.fields)
 		case earlier.pod != write.Pod() && earlier.pod != "" && write.Pod() != "":
 			return otherPod(earlier.pod, write.Pod())
-		case earlier.manager != write.Manager().Name && earlier.manager != "" && write.Manager().Name != "":
-			return otherWriter(earlier.manager, earlier.fields)
+		case manager != "" && earlier.managerIn(write.Old) != "" && earlier.managerIn(write.Old) != manager:
+			return otherWriter(earlier.managerIn(write.Old), earlier.fields)
 		default:
-			own = &seen[i]
+			own = true
 		}
 	}
-	found := evidence{write: write, manager: write.Manager().Name}.diagnose()
+	found := evidence{write: write, manager: manager}.diagnose()
 	switch {
 	case found.Reason == finding.ConflictOtherWriter:
 		return found
 	case slices.ContainsFunc(seen, func(w seenWrite) bool { return w.showsUnchanged(write.Old, copyVersion) }):
 		return statusOnly()
-	case own != nil:
+	case own:
 		return ownWrite()
 	}
 	return found
@@ -89,10 +89,11 @@ func (e evidence) diagnose() finding.Finding {
 		return unsettled()
 	}
 	suspects := slices.DeleteFunc(writers, func(entry *object.Entry) bool {
-		return entry.Time.Before(latest) || len(e.differencesHeldBy(entry)) == 0
+		// An entry made through /scale has no time, so it may be the last.
+		return !entry.Time.IsZero() && entry.Time.Before(latest) || len(e.differencesHeldBy(entry)) == 0
 	})
 	// A removal leaves no trace in managedFields, and looks like an addition by the copy.
-	if len(suspects) != 1 || slices.ContainsFunc(e.write.Changes, field.Change.Added) {
+	if len(suspects) != 1 || suspects[0].Time.IsZero() && !specMoved || slices.ContainsFunc(e.write.Changes, field.Change.Added) {
 		return unsettled()
 	}
 	return e.accuse(suspects[0])

@@ -1,8 +1,6 @@
 package conflict
 
 import (
-	"cmp"
-
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/stsguard/stsguard/internal/field"
@@ -60,7 +58,15 @@ func checksum(values ...*field.Node) uint64 {
 	return digest.Sum64()
 }
 
-func (w seenWrite) name() string { return cmp.Or(w.manager, w.user) }
+// managerIn falls back on the stored object, since a scale shows no manager.
+func (w seenWrite) managerIn(stored *object.Object) string {
+	for _, entry := range stored.Managed {
+		if w.manager == "" && entry.Fields().Holds(w.marker) {
+			return entry.Manager
+		}
+	}
+	return w.manager
+}
 
 func (w seenWrite) landedIn(stored *object.Object) bool {
 	return w.baseVersion < stored.Version() && fingerprintOf(stored) != w.base && checksum(stored.At(w.marker)) == w.markerSum

@@ -1,6 +1,8 @@
 package inspect
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	"github.com/stsguard/stsguard/internal/field"
@@ -38,6 +40,14 @@ type Manager struct {
 	Fields      int       `json:"fields"`
 }
 
+// rank puts the operator first.
+func (m Manager) rank() int {
+	if m.Operator {
+		return 0
+	}
+	return 1
+}
+
 func managersOf(set *object.Object, holdings *ownership.Holdings) []Manager {
 	var managers []Manager
 	for _, entry := range set.Managed {
@@ -48,6 +58,7 @@ func managersOf(set *object.Object, holdings *ownership.Holdings) []Manager {
 			})
 		}
 	}
+	slices.SortStableFunc(managers, func(a, b Manager) int { return cmp.Compare(a.rank(), b.rank()) })
 	return managers
 }
 

@@ -1,4 +1,5 @@
-# OT Container Kit Redis Operator.
+# OT Container Kit Redis Operator. A role's resources replace the shared ones as a
+# whole, so no patch of a single value is offered for a RedisCluster.
 operators:
   - owner: Redis.redis.redis.opstreelabs.in
     managers: [operator, manager]
@@ -14,12 +15,12 @@ operators:
       - labels: {role: leader}
         replicas: spec.redisLeader.replicas
         image: spec.kubernetesConfig.image
-        resources: spec.redisLeader.resources
+        other: spec.redisLeader
         env: spec.env
       - labels: {role: follower}
         replicas: spec.redisFollower.replicas
         image: spec.kubernetesConfig.image
-        resources: spec.redisFollower.resources
+        other: spec.redisFollower
         env: spec.env
   - owner: RedisReplication.redis.redis.opstreelabs.in
     managers: [operator, manager]
