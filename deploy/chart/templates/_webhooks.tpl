@@ -1,0 +1,75 @@
+{{- define "stsguard.registration" -}}
+name: {{ include "stsguard.name" . }}
+labels:
+  {{- include "stsguard.labels" . | nindent 2 }}
+annotations:
+  stsguard.io/config-map: {{ include "stsguard.name" . }}
+  stsguard.io/certificate-secret: {{ include "stsguard.secretName" . | quote }}
+  {{- if eq .Values.certificate.source "cert-manager" }}
+  cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/{{ include "stsguard.name" . }}
+  {{- end }}
+{{- end }}
+
+{{/* What all entries share. Takes root, path, the modes it serves and, optionally, namespaces. */}}
+{{- define "stsguard.entry" -}}
+{{- $values := .root.Values -}}
+admissionReviewVersions: [v1]
+sideEffects: NoneOnDryRun
+timeoutSeconds: {{ $values.webhook.timeoutSeconds }}
+clientConfig:
+  service:
+    name: {{ include "stsguard.name" .root }}
+    namespace: {{ .root.Release.Namespace | quote }}
+    port: {{ $values.service.port }}
+    path: {{ .path }}
+  {{- if eq $values.certificate.source "supplied" }}
+  caBundle: {{ required "certificate.supplied.caBundle is needed when certificate.source is supplied" $values.certificate.supplied.caBundle | b64enc }}
+  {{- end }}
+namespaceSelector:
+  matchExpressions:
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values: {{ concat (list "kube-system" .root.Release.Namespace) $values.webhook.excludeNamespaces | uniq | toJson }}
+    {{- with .namespaces }}
+    - key: kubernetes.io/metadata.name
+      operator: In
+      values: {{ toJson . }}
+    {{- end }}
+    - key: stsguard.io/mode
+      {{- if has (include "stsguard.mode" .root) .modes }}
+      {{- $others := list "enforce" "annotate" "warn" "off" }}
+      {{- range .modes }}{{ $others = without $others . }}{{ end }}
+      operator: NotIn
+      values: {{ toJson $others }}
+      {{- else }}
+      operator: In
+      values: {{ toJson .modes }}
+      {{- end }}
+matchConditions:
+  - name: not-the-control-plane
+    expression: >-
+      !(request.userInfo.username in ['system:kube-controller-manager',
+      'system:serviceaccount:kube-system:generic-garbage-collector',
+      'system:serviceaccount:kube-system:namespace-controller'])
+{{- end }}
+
+{{/* CEL: the write changes a set that may be guarded. */}}
+{{- define "stsguard.changesGuardedSet" -}}
+{{- $matches := (.Files.Get "files/operators.yaml" | fromYaml).matches -}}
+{{- range .Values.config.operators }}{{ with .match }}{{ $matches = append $matches .labels }}{{ end }}{{ end -}}
+!has(oldObject.metadata.deletionTimestamp) &&
+(has(oldObject.metadata.ownerReferences) && oldObject.metadata.ownerReferences.exists(r, has(r.controller) && r.controller)
+{{- range $matches }} ||
+has(oldObject.metadata.labels)
+{{- range $key, $value := . }} && oldObject.metadata.labels[?{{ toJson $key }}].orValue('') == {{ toJson $value }}{{ end }}
+{{- end }}) &&
+(object.spec != oldObject.spec || object.metadata != oldObject.metadata)
+{{- end }}
+
+{{/* CEL: the write's resourceVersion is lower than the stored one. Comparing as text cannot fail. */}}
+{{- define "stsguard.isStale" -}}
+has(object.metadata.resourceVersion) && object.metadata.resourceVersion != '0' &&
+(size(object.metadata.resourceVersion) == size(oldObject.metadata.resourceVersion)
+? object.metadata.resourceVersion < oldObject.metadata.resourceVersion
+: size(object.metadata.resourceVersion) < size(oldObject.metadata.resourceVersion))
+{{- end }}

@@ -1,0 +1,133 @@
+{{- $name := include "stsguard.name" . -}}
+{{- $selfManaged := eq .Values.certificate.source "self-managed" -}}
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  {{- include "stsguard.metadata" (list . "") | nindent 2 }}
+data:
+  config.yaml: |
+    {{- include "stsguard.config" . | nindent 4 }}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  {{- include "stsguard.metadata" (list . "") | nindent 2 }}
+spec:
+  replicas: {{ .Values.replicas }}
+  strategy:
+    {{- if .Values.hostNetwork }}
+    # A new pod may need the ports that an old one holds.
+    rollingUpdate: {maxSurge: 0, maxUnavailable: 1}
+    {{- else }}
+    rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
+    {{- end }}
+  selector:
+    matchLabels:
+      {{- include "stsguard.selector" . | nindent 6 }}
+  template:
+    metadata:
+      labels:
+        {{- merge (include "stsguard.labels" . | fromYaml) .Values.podLabels | toYaml | nindent 8 }}
+      annotations:
+        {{- merge (dict "stsguard.io/config-checksum" (include "stsguard.config" . | sha256sum)) .Values.podAnnotations | toYaml | nindent 8 }}
+    spec:
+      serviceAccountName: {{ $name }}
+      terminationGracePeriodSeconds: {{ add .Values.shutdownDelaySeconds 25 }}
+      {{- if .Values.hostNetwork }}
+      hostNetwork: true
+      dnsPolicy: ClusterFirstWithHostNet
+      {{- end }}
+      {{- range $key, $value := pick .Values "affinity" "imagePullSecrets" "nodeSelector" "priorityClassName" "tolerations" }}
+      {{- with $value }}
+      {{- dict $key . | toYaml | nindent 6 }}
+      {{- end }}
+      {{- end }}
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: DoNotSchedule
+          nodeTaintsPolicy: Honor
+          matchLabelKeys: [pod-template-hash]
+          labelSelector:
+            matchLabels:
+              {{- include "stsguard.selector" . | nindent 14 }}
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile: {type: RuntimeDefault}
+      containers:
+        - name: stsguard
+          {{- with .Values.image }}
+          image: {{ ternary (printf "%s@%s" .repository .digest) (printf "%s:%s" .repository (.tag | default $.Chart.AppVersion)) (ne .digest "") | quote }}
+          imagePullPolicy: {{ .pullPolicy }}
+          {{- end }}
+          args:
+            - serve
+            - --config=/etc/stsguard/config/config.yaml
+            - --log-level={{ .Values.logLevel }}
+            - --webhook-bind-address=:{{ .Values.ports.webhook }}
+            - --metrics-bind-address=:{{ .Values.ports.metrics }}
+            - --health-probe-bind-address=:{{ .Values.ports.health }}
+            - --shutdown-delay={{ .Values.shutdownDelaySeconds }}s
+            {{- if $selfManaged }}
+            - --cert-secret={{ .Release.Namespace }}/{{ include "stsguard.secretName" . }}
+            - --cert-dns-name={{ include "stsguard.dnsName" . }}
+            - --cert-validity={{ .Values.certificate.validity }}
+            - --webhook-configuration={{ $name }}
+            {{- else }}
+            - --cert-dir=/etc/stsguard/tls
+            {{- end }}
+            {{- if eq .Values.certificate.source "cert-manager" }}
+            - --cert-manager-certificate={{ .Release.Namespace }}/{{ $name }}
+            {{- end }}
+          ports:
+            {{- range $port, $number := .Values.ports }}
+            - {name: {{ $port }}, containerPort: {{ $number }}}
+            {{- end }}
+          readinessProbe:
+            httpGet: {path: /readyz, port: health}
+            periodSeconds: 5
+            timeoutSeconds: 3
+          livenessProbe:
+            httpGet: {path: /healthz, port: health}
+            timeoutSeconds: 3
+          resources:
+            {{- toYaml .Values.resources | nindent 12 }}
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+          volumeMounts:
+            - {name: config, mountPath: /etc/stsguard/config, readOnly: true}
+            {{- if not $selfManaged }}
+            - {name: tls, mountPath: /etc/stsguard/tls, readOnly: true}
+            {{- end }}
+      volumes:
+        - name: config
+          configMap: {name: {{ $name }}}
+        {{- if not $selfManaged }}
+        - name: tls
+          secret: {secretName: {{ include "stsguard.secretName" . | quote }}}
+        {{- end }}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  {{- include "stsguard.metadata" (list . "") | nindent 2 }}
+spec:
+  selector:
+    {{- include "stsguard.selector" . | nindent 4 }}
+  ports:
+    - {name: webhook, port: {{ .Values.service.port }}, targetPort: webhook}
+    - {name: metrics, port: {{ .Values.ports.metrics }}, targetPort: metrics}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  {{- include "stsguard.metadata" (list . "") | nindent 2 }}
+spec:
+  maxUnavailable: 1
+  # A broken guard must not hold up a node drain.
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      {{- include "stsguard.selector" . | nindent 6 }}

@@ -1,0 +1,59 @@
+{{- $name := include "stsguard.name" . -}}
+{{- $owners := .Values.rbac.extraOwners -}}
+{{- if .Values.rbac.readOwners }}{{ $owners = concat (.Files.Get "files/operators.yaml" | fromYaml).pausable $owners }}{{ end -}}
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  {{- include "stsguard.metadata" (list . "") | nindent 2 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ $name }}
+  labels:
+    {{- include "stsguard.labels" . | nindent 4 }}
+rules:
+  - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
+  - {apiGroups: [""], resources: [namespaces], verbs: [get, list, watch]}
+  - {apiGroups: [""], resources: [events], verbs: [create]}
+  - {apiGroups: [apps], resources: [statefulsets], verbs: [get, list, watch]}
+  {{- if eq .Values.certificate.source "self-managed" }}
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingwebhookconfigurations, mutatingwebhookconfigurations]
+    resourceNames: [{{ $name }}]
+    verbs: [get, update]
+  {{- end }}
+  {{- range $owners }}
+  - {apiGroups: [{{ .group | quote }}], resources: {{ toJson .resources }}, verbs: [get, list, watch]}
+  {{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: {{ $name }}
+  labels:
+    {{- include "stsguard.labels" . | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ $name }}}
+subjects:
+  - {kind: ServiceAccount, name: {{ $name }}, namespace: {{ .Release.Namespace | quote }}}
+{{- if ne .Values.certificate.source "supplied" }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  {{- include "stsguard.metadata" (list . "") | nindent 2 }}
+rules:
+  {{- if eq .Values.certificate.source "self-managed" }}
+  - {apiGroups: [""], resources: [secrets], resourceNames: [{{ include "stsguard.secretName" . }}], verbs: [get, update]}
+  {{- else }}
+  - {apiGroups: [cert-manager.io], resources: [certificates], resourceNames: [{{ $name }}], verbs: [get]}
+  {{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  {{- include "stsguard.metadata" (list . "") | nindent 2 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: {{ $name }}}
+subjects:
+  - {kind: ServiceAccount, name: {{ $name }}, namespace: {{ .Release.Namespace | quote }}}
+{{- end }}

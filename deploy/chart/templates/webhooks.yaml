@@ -1,0 +1,63 @@
+{{- $active := list "enforce" "annotate" "warn" -}}
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  {{- include "stsguard.registration" . | nindent 2 }}
+webhooks:
+  - name: statefulsets.stsguard.io
+    failurePolicy: {{ .Values.webhook.failurePolicy }}
+    rules:
+      - {apiGroups: [apps], apiVersions: [v1], resources: [statefulsets], operations: [CREATE, UPDATE], scope: Namespaced}
+    {{- include "stsguard.entry" (dict "root" . "path" "/validate" "modes" $active) | nindent 4 }}
+      # The only create that is sent is the dry run of stsguard doctor.
+      - name: something-to-say
+        expression: >-
+          request.operation == 'CREATE'
+          ? has(request.dryRun) && request.dryRun && has(request.name) && request.name == 'stsguard-doctor-probe'
+          : {{ include "stsguard.changesGuardedSet" . | indent 10 | trim }} ||
+          object.spec.template != oldObject.spec.template
+  - name: scale.stsguard.io
+    failurePolicy: {{ .Values.webhook.failurePolicy }}
+    rules:
+      - {apiGroups: [apps], apiVersions: [v1], resources: [statefulsets/scale], operations: [UPDATE], scope: Namespaced}
+    {{- include "stsguard.entry" (dict "root" . "path" "/validate" "modes" $active) | nindent 4 }}
+      - name: changes-replicas
+        expression: object.spec != oldObject.spec
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata:
+  {{- include "stsguard.registration" . | nindent 2 }}
+webhooks:
+  - name: record.stsguard.io
+    failurePolicy: {{ .Values.webhook.failurePolicy }}
+    rules:
+      - {apiGroups: [apps], apiVersions: [v1], resources: [statefulsets], operations: [UPDATE], scope: Namespaced}
+    {{- include "stsguard.entry" (dict "root" . "path" "/mutate" "modes" (list "annotate")) | nindent 4 }}
+      - name: changes-a-guarded-set
+        expression: >-
+          {{- include "stsguard.changesGuardedSet" . | nindent 10 }}
+      - name: not-stale
+        expression: >-
+          !({{ include "stsguard.isStale" . | indent 10 | trim }})
+  # Always Ignore: a conflict must stay a 409, whatever happens to the guard.
+  - name: conflicts.stsguard.io
+    failurePolicy: Ignore
+    rules:
+      - {apiGroups: [apps], apiVersions: [v1], resources: [statefulsets], operations: [UPDATE], scope: Namespaced}
+    {{- include "stsguard.entry" (dict "root" . "path" "/mutate" "modes" $active) | nindent 4 }}
+      - name: stale
+        expression: >-
+          {{- include "stsguard.isStale" . | nindent 10 }}
+  {{- if .Values.secretConflicts.enabled }}
+  {{- $namespaces := .Values.secretConflicts.namespaces }}
+  {{- if not $namespaces }}{{ fail "secretConflicts.namespaces must name at least one namespace" }}{{ end }}
+  - name: secret-conflicts.stsguard.io
+    failurePolicy: Ignore
+    rules:
+      - {apiGroups: [""], apiVersions: [v1], resources: [secrets, configmaps], operations: [UPDATE], scope: Namespaced}
+    {{- include "stsguard.entry" (dict "root" . "path" "/mutate" "modes" $active "namespaces" $namespaces) | nindent 4 }}
+      - name: stale
+        expression: >-
+          {{- include "stsguard.isStale" . | nindent 10 }}
+  {{- end }}
