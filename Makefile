@@ -1,0 +1,66 @@
+SHELL := bash
+.SHELLFLAGS := -euo pipefail -c
+
+# A tag on HEAD, else the chart's version.
+VERSION ?= $(shell git describe --tags --exact-match 2>/dev/null || sed -n 's/^appVersion: //p' deploy/chart/Chart.yaml)
+PLATFORMS ?= linux/amd64,linux/arm64,darwin/amd64,darwin/arm64,windows/amd64
+IMAGE_PLATFORMS ?= linux/amd64,linux/arm64
+FUZZTIME ?= 30s
+
+# One set of build flags, so that every target shares the build cache.
+export GOFLAGS := $(shell go env GOFLAGS) -trimpath
+export CGO_ENABLED := 0
+
+CLUSTER := etcd kube-apiserver kube-controller-manager kubectl helm
+# $(call with,PROGRAMS) fetches the programs and points STSGUARD_TOOLS at them.
+with = STSGUARD_TOOLS=$$(hack/tools.sh $(1)); export STSGUARD_TOOLS;
+RACE_TEST := CGO_ENABLED=1 go test -race -count=1 -p 1 -parallel 4 -timeout 30m
+
+.PHONY: build demo playground test test-matrix golden fuzz bench lint manifests image image-push dist
+
+build:
+	go build -o bin/ ./cmd/stsguard
+
+demo:
+	@$(call with,$(CLUSTER)) go run ./test/demo
+
+playground:
+	@$(call with,$(CLUSTER)) go run ./test/demo -playground
+
+test:
+	$(call with,$(CLUSTER)) $(RACE_TEST) ./...
+
+test-matrix:
+	for versions in 1.30.3/3.19.0 1.32.3/3.19.0 1.34.3/4.2.0; do \
+	  export KUBERNETES_VERSION=$${versions%/*} HELM_VERSION=$${versions#*/}; unset STSGUARD_TOOLS; \
+	  echo "Kubernetes $$KUBERNETES_VERSION, Helm $$HELM_VERSION"; \
+	  $(call with,$(CLUSTER)) $(RACE_TEST) ./test/e2e ./deploy; \
+	done
+
+# Rewrites the golden files. Read the diff before you commit it.
+golden:
+	$(call with,$(CLUSTER)) UPDATE_GOLDEN=1 go test -count=1 -p 1 -run Golden ./...
+
+fuzz:
+	grep -r --include='*_test.go' -o '^func Fuzz[A-Za-z]*' . | while IFS=': ' read -r file _ name; do \
+	  go test -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) "$$(dirname "$$file")"; \
+	done
+
+bench:
+	@$(call with,$(CLUSTER) opa) go run ./test/bench $(BENCH)
+
+lint:
+	$(call with,golangci-lint) "$$STSGUARD_TOOLS/golangci-lint" run
+	go vet ./...
+
+manifests:
+	$(call with,helm) UPDATE_GOLDEN=1 go test -count=1 -run TestGoldenManifests ./deploy
+
+image:
+	go run ./hack/release -version $(VERSION) -platforms $(IMAGE_PLATFORMS) image
+
+image-push:
+	go run ./hack/release -version $(VERSION) -platforms $(IMAGE_PLATFORMS) -push "$(or $(IMAGE),$(error set IMAGE to a repository, such as registry.example.com/stsguard))" image
+
+dist:
+	$(call with,helm) go run ./hack/release -version $(VERSION) -platforms $(PLATFORMS) -helm "$$STSGUARD_TOOLS/helm" dist

@@ -1,0 +1,64 @@
+items:
+- foreignFields:
+  - declared: "1"
+    differsFromDeclared: true
+    live: "2"
+    manager: Apache-HttpClient
+    path: .spec.template.spec.containers[name="storaged"].resources.limits.cpu
+    protected: true
+    since: "YYYY-MM-DDThh:mm:ssZ"
+  guarded: true
+  hasManagedFields: true
+  managers:
+  - fields: 32
+    name: db-operator
+    operation: Update
+    operator: true
+    since: "YYYY-MM-DDThh:mm:ssZ"
+  - fields: 1
+    name: Apache-HttpClient
+    operation: Update
+    operator: false
+    since: "YYYY-MM-DDThh:mm:ssZ"
+  mode: warn
+  name: db
+  namespace: golden-edited
+  next:
+  - commands:
+    - kubectl patch nebulacluster.apps.nebula-graph.io db -n golden-edited --type=merge
+      -p '{"spec":{"storaged":{"resources":{"limits":{"cpu":"2"}}}}}'
+    text: 'Make the change in the NebulaCluster''s spec.storaged.resources, not in
+      the StatefulSet:'
+  - text: If Helm or Argo CD manages the NebulaCluster, the change belongs in its
+      values.
+  - text: The partition is the operator's to move. If the NebulaCluster has the change
+      and the pods stay old, read the operator's log.
+  owner:
+    apiVersion: apps.nebula-graph.io/v1
+    kind: NebulaCluster
+    name: db
+    namespace: golden-edited
+    uid: UID
+  recentFindings:
+  - message: 'write by dev@example.com: change NebulaCluster/db instead, whose operator
+      owns .spec.template.spec.containers[name="storaged"].resources.limits.cpu'
+    reason: EditWarned
+    time: "YYYY-MM-DDThh:mm:ssZ"
+  - message: 'write by dev@example.com: template change reaches 0 of 3 pods: partition
+      3 holds db-0..db-2'
+    reason: RolloutHeld
+    time: "YYYY-MM-DDThh:mm:ssZ"
+  rollout:
+    partition: 3
+    pods:
+    - name: db-0
+      revision: old
+    - name: db-1
+      revision: old
+    - name: db-2
+      revision: old
+    replicas: 3
+    state: Held
+    strategy: RollingUpdate
+    summary: 'the template change reaches 0 of 3 pods: partition 3 holds db-0..db-2'
+    updated: 0

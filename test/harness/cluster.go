@@ -1,0 +1,171 @@
+package harness
+
+import (
+	"context"
+	"crypto/rand"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	"k8s.io/client-go/util/cert"
+	"k8s.io/client-go/util/keyutil"
+)
+
+// Cluster is etcd, kube-apiserver with RBAC, and kube-controller-manager.
+type Cluster struct {
+	Dir string
+	// Binary is the stsguard under test.
+	Binary string
+	// Admin is a cluster admin. Dev may write StatefulSets, and no owner.
+	Admin, Dev *Client
+
+	server      string
+	ca          []byte
+	apiServer   *Process
+	controllers *Process
+	apiArgs     []string
+	ctx         context.Context
+	cleanups    []func()
+}
+
+// Start starts a control plane that serves the given owner kinds.
+func Start(binary string, kinds ...Kind) (_ *Cluster, err error) {
+	c := &Cluster{Binary: binary}
+	if c.Dir, err = os.MkdirTemp("", "stsguard-cluster-"); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	c.ctx, c.cleanups = ctx, []func(){func() { _ = os.RemoveAll(c.Dir) }}
+	// The kinds come before the controllers, as the garbage collector looks for new ones only twice a minute.
+	for _, step := range []func() error{c.startAPIServer, func() error { return c.AddKinds(kinds...) }, c.startControllers, c.admitDevelopers} {
+		if err := step(); err != nil {
+			cancel()
+			c.Stop()
+			return nil, err
+		}
+	}
+	c.runKubelet()
+	c.onStop(cancel)
+	return c, nil
+}
+
+// Stop ends every process and removes the cluster's files.
+func (c *Cluster) Stop() {
+	for _, cleanup := range slices.Backward(c.cleanups) {
+		cleanup()
+	}
+}
+
+func (c *Cluster) onStop(cleanup func()) { c.cleanups = append(c.cleanups, cleanup) }
+
+func (c *Cluster) path(name string) string { return filepath.Join(c.Dir, name) }
+
+func (c *Cluster) start(tool string, args ...string) (*Process, error) {
+	program, err := Tool(tool)
+	if err != nil {
+		return nil, err
+	}
+	process, err := StartProcess(c.path(tool+".log"), program, args...)
+	if err == nil {
+		c.onStop(process.Kill)
+	}
+	return process, err
+}
+
+const auditPolicy = `
+apiVersion: audit.k8s.io/v1
+kind: Policy
+omitStages: [RequestReceived]
+rules:
+  - level: Metadata
+    verbs: [update, patch]
+    resources: [{group: apps, resources: [statefulsets, statefulsets/scale]}, {resources: [secrets, configmaps]}]`
+
+func (c *Cluster) startAPIServer() error {
+	etcd := "http://" + Loopback(FreePort())
+	if _, err := c.start("etcd", "--data-dir="+c.path("etcd"), "--unsafe-no-fsync", "--listen-client-urls="+etcd,
+		"--advertise-client-urls="+etcd, "--listen-peer-urls=http://"+Loopback(FreePort())); err != nil {
+		return err
+	}
+	certificate, key, err := cert.GenerateSelfSignedCertKey("127.0.0.1", nil, nil)
+	if err != nil {
+		return err
+	}
+	signingKey, err := keyutil.MakeEllipticPrivateKeyPEM()
+	if err != nil {
+		return err
+	}
+	port, adminToken := FreePort(), rand.Text()
+	c.server, c.ca = "https://"+Loopback(port), certificate
+	for name, content := range map[string][]byte{
+		"server.crt": certificate, "server.key": key, "signing.key": signingKey, "audit.yaml": []byte(auditPolicy),
+		"tokens.csv": []byte(adminToken + ",admin@example.com,admin,system:masters\n"),
+	} {
+		if err := os.WriteFile(c.path(name), content, 0o600); err != nil {
+			return err
+		}
+	}
+	c.apiArgs = []string{
+		"--etcd-servers=" + etcd, "--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", "--secure-port=" + strconv.Itoa(port),
+		"--tls-cert-file=" + c.path("server.crt"), "--tls-private-key-file=" + c.path("server.key"), "--cert-dir=" + c.Dir,
+		"--token-auth-file=" + c.path("tokens.csv"), "--authorization-mode=RBAC",
+		"--service-account-issuer=https://kubernetes.default.svc",
+		"--service-account-key-file=" + c.path("signing.key"), "--service-account-signing-key-file=" + c.path("signing.key"),
+		"--audit-policy-file=" + c.path("audit.yaml"), "--audit-log-path=" + c.path("audit.log"),
+		"--disable-admission-plugins=ServiceAccount", "--endpoint-reconciler-type=none",
+		// With cluster IPs on loopback, the API server reaches a Service as it would in a cluster.
+		"--service-cluster-ip-range=127.0.10.0/24",
+	}
+	if c.Admin, err = c.newClient(c.server, c.ca, &clientcmdapi.AuthInfo{Token: adminToken}); err != nil {
+		return err
+	}
+	return c.launchAPIServer()
+}
+
+func (c *Cluster) launchAPIServer() (err error) {
+	if c.apiServer, err = c.start("kube-apiserver", c.apiArgs...); err != nil {
+		return err
+	}
+	return c.apiServer.WaitReady(func() error { return c.Admin.Discovery().RESTClient().Get().AbsPath("/readyz").Do(c.ctx).Error() })
+}
+
+// RestartAPIServer kills the API server and waits for a new one.
+func (c *Cluster) RestartAPIServer() error {
+	c.apiServer.Kill()
+	return c.launchAPIServer()
+}
+
+func (c *Cluster) startControllers() error {
+	identity, err := c.Person("system:kube-controller-manager")
+	if err != nil {
+		return err
+	}
+	c.controllers, err = c.start("kube-controller-manager", "--kubeconfig="+identity.Kubeconfig, "--secure-port=0", "--leader-elect=false",
+		"--use-service-account-credentials", "--kube-api-qps=200", "--kube-api-burst=400", "--horizontal-pod-autoscaler-sync-period=1s",
+		"--controllers=statefulset,garbagecollector,namespace,deployment,replicaset,horizontalpodautoscaling")
+	if err != nil {
+		return err
+	}
+	return c.controllers.WaitReady(func() error {
+		_, err := c.Admin.CoreV1().ServiceAccounts("kube-system").Get(c.ctx, "statefulset-controller", metav1.GetOptions{})
+		return err
+	})
+}
+
+// StopControllers ends kube-controller-manager, for work that it would only slow down.
+func (c *Cluster) StopControllers() { c.controllers.Kill() }
+
+func (c *Cluster) admitDevelopers() (err error) {
+	c.Dev, err = c.Person("dev@example.com",
+		Rule("", "secrets,configmaps,pods,events", "*"), Rule("", "namespaces", "get,list,watch,patch"))
+	return err
+}
+
+// AuditLog returns the API server's audit events on updates, one JSON object a line.
+func (c *Cluster) AuditLog() string {
+	data, _ := os.ReadFile(c.path("audit.log")) // nothing yet
+	return string(data)
+}
