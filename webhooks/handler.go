@@ -15,7 +15,6 @@ import (
 
 	"github.com/stsguard/stsguard/internal/finding"
 	"github.com/stsguard/stsguard/internal/guard"
-	"github.com/stsguard/stsguard/internal/text"
 )
 
 // defaultTimeout stands in where the API server does not send its own.
@@ -110,7 +109,7 @@ func (p *panicError) Error() string { return "internal error: " + p.cause }
 func failOpen(partial guard.Outcome, err error) guard.Outcome {
 	failure := finding.New(finding.FailedOpen, finding.FailedOpenPrefix+err.Error())
 	if panicked, ok := errors.AsType[*panicError](err); ok {
-		failure.Note = text.Clip(panicked.stack, 4096)
+		failure.Stack = panicked.stack
 	}
 	outcome := guard.Outcome{Notices: partial.Notices}
 	outcome.Findings = []finding.Finding{failure}

@@ -15,7 +15,7 @@ import (
 func listKeys(list string) (keys []string, keyed bool) {
 	switch list {
 	case "containers", "initContainers", "ephemeralContainers", "env", "volumes",
-		"imagePullSecrets", "schedulingGates", "resourceClaims", "claims":
+		"imagePullSecrets", "schedulingGates", "resourceClaims", "claims", "evictionResponders":
 		return []string{"name"}, true
 	case "ports":
 		return []string{"containerPort", "protocol"}, true
@@ -29,7 +29,7 @@ func listKeys(list string) (keys []string, keyed bool) {
 		return []string{"topologyKey", "whenUnsatisfiable"}, true
 	case "ownerReferences":
 		return []string{"uid"}, true
-	case "finalizers", "values":
+	case "finalizers", "bindMountOptions":
 		return nil, true
 	}
 	return nil, false

@@ -63,6 +63,8 @@ type Finding struct {
 	Fields []string
 	// Note adds to the message in the audit trail, where there is room.
 	Note string
+	// Stack locates an internal error, for the log alone.
+	Stack string
 	// NoEvent keeps a routine finding out of the object's Events.
 	NoEvent bool
 	// Repeat marks a further webhook call for a request that is already counted.

@@ -78,8 +78,12 @@ func (g *Guard) Validate(ctx context.Context, request *Request) (Outcome, error)
 		return Outcome{}, err
 	}
 	facts, err := g.gather(ctx, write, policy.Enforce, policy.Annotate, policy.Warn)
-	if err != nil || facts == nil {
+	if err != nil {
 		return Outcome{}, err
+	}
+	if facts == nil {
+		g.conflicts.Saw(write, write.Manager().Name)
+		return Outcome{}, nil
 	}
 	if facts.Denies() {
 		if facts.Paused, err = g.cluster.Paused(ctx, facts.Holdings.Owner); err != nil {

@@ -23,7 +23,7 @@ const (
 	selector              = "app.kubernetes.io/name=stsguard"
 	setsWebhook           = "statefulsets.stsguard.io"
 	configAnnotation      = "stsguard.io/config-map"
-	secretAnnotation      = "stsguard.io/certificate-secret" //nolint:gosec // a key, not a credential
+	secretAnnotation      = "stsguard.io/certificate-secret"
 	certificateAnnotation = "cert-manager.io/inject-ca-from"
 	configKey             = "config.yaml"
 )

@@ -57,6 +57,12 @@ func Parse(annotation string) (Record, error) {
 	case err != nil || record.Version != version:
 		return Record{}, errors.New("the record is not valid JSON of version 1")
 	}
+	// Only a hand-made record is past the bounds.
+	record.Edits = record.Edits[max(len(record.Edits)-maxEdits, 0):]
+	for i := range record.Edits {
+		edit := &record.Edits[i]
+		edit.Fields = edit.Fields[:min(len(edit.Fields), maxFields)]
+	}
 	return record, nil
 }
 
@@ -96,9 +102,13 @@ func (r *Record) Prune(holdings *ownership.Holdings) {
 	for i := range r.Edits {
 		edit := &r.Edits[i]
 		edit.Fields = slices.DeleteFunc(edit.Fields, func(path string) bool { return edit.takenBack(path, holdings) })
-		edit.Removed = slices.DeleteFunc(edit.Removed, func(path string) bool { return !slices.Contains(edit.Fields, path) })
+		edit.forgetUnlisted()
 	}
 	r.Edits = slices.DeleteFunc(r.Edits, func(edit Edit) bool { return len(edit.Fields) == 0 })
+}
+
+func (e *Edit) forgetUnlisted() {
+	e.Removed = slices.DeleteFunc(slices.Clone(e.Removed), func(path string) bool { return !slices.Contains(e.Fields, path) })
 }
 
 func (e *Edit) takenBack(printed string, holdings *ownership.Holdings) bool {
@@ -121,12 +131,16 @@ func (e *Edit) takenBack(printed string, holdings *ownership.Holdings) bool {
 // another's entry out by writing under many names.
 func (r Record) String() string {
 	r.Version, r.Edits = version, slices.Clone(r.Edits)
-	r.Edits = r.Edits[max(len(r.Edits)-2*maxEdits, 0):] // more can only come from a hand-made record
 	for len(r.Edits) > 0 {
 		if len(r.Edits) <= maxEdits {
 			if encoded, err := json.Marshal(r); err == nil && len(encoded) <= maxBytes {
 				return string(encoded)
 			}
+		}
+		if last := &r.Edits[0]; len(r.Edits) == 1 && len(last.Fields) > 1 {
+			last.Fields, last.Truncated = last.Fields[:len(last.Fields)-1], true
+			last.forgetUnlisted()
+			continue
 		}
 		counts, evict := map[string]int{}, 0
 		for _, edit := range r.Edits {

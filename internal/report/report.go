@@ -102,6 +102,9 @@ func (r *Reporter) Finding(found finding.Finding, context ...zap.Field) {
 	if found.Note != "" {
 		context = append(context, zap.String("note", found.Note))
 	}
+	if found.Stack != "" {
+		context = append(context, zap.String("stack", found.Stack))
+	}
 	level := zap.InfoLevel
 	if found.Reason == finding.FailedOpen {
 		level = zap.ErrorLevel

@@ -1,21 +1,11 @@
 package e2e
 
 import (
-	"context"
 	"fmt"
-	"net/http/httptest"
-	"strings"
 	"testing"
 
-	"github.com/stretchr/testify/require"
-	admissionv1 "k8s.io/api/admission/v1"
-	registrationv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
-
-	"github.com/stsguard/stsguard/test/harness"
 )
 
 func podPatch(spec string) string {
@@ -125,40 +115,4 @@ func TestUnguardedSetsAreLeftAlone(t *testing.T) {
 	removeFinalizer := jsonPatch(`{"op":"remove","path":"/metadata/finalizers"}`)
 	terminating.dev(removeFinalizer).isDenied("finalizers")
 	terminating.dev("kubectl delete statefulset db --wait=false && " + setImage + " && " + removeFinalizer).isSilent()
-}
-
-func TestAnotherWebhooksChangesAreNotTheWriters(t *testing.T) {
-	s := inParallel(t, "").withSet(unknownKind)
-	s.addMutatingWebhook(`[
-		{"op":"replace","path":"/spec/template/spec/containers/0/image","value":"mirror.example.com/db:1"},
-		{"op":"add","path":"/spec/template/spec/containers/0/args","value":["--injected"]},
-		{"op":"remove","path":"/spec/template/spec/containers/0/env/0"}]`)
-	eventually(t, "the other webhook", func() bool {
-		return strings.Contains(s.dev(`kubectl patch statefulset db -p '{"metadata":{"labels":{"a":"b"}}}' --dry-run=server -o yaml`).isSilent().Stdout, "mirror.example.com")
-	})
-	s.dev("kubectl set resources statefulset db --limits=cpu=2").isDenied("limits.cpu").omits(imagePath, "args", "ROLE")
-	s.patch(s.Dev.Named("dashboard"), `{"metadata":{"labels":{"a":"b"}}}`).isSilent()
-	require.Equal(t, "mirror.example.com/db:1", s.get().Spec.Template.Spec.Containers[0].Image)
-}
-
-func (s *space) addMutatingWebhook(patch string) {
-	server := httptest.NewTLSServer(&admission.Webhook{Handler: admission.HandlerFunc(func(context.Context, admission.Request) admission.Response {
-		return admission.Response{AdmissionResponse: admissionv1.AdmissionResponse{
-			Allowed: true, Patch: []byte(patch), PatchType: new(admissionv1.PatchTypeJSONPatch),
-		}}
-	})})
-	s.t.Cleanup(server.Close)
-	_, err := s.Admin.AdmissionregistrationV1().MutatingWebhookConfigurations().Create(s.t.Context(), &registrationv1.MutatingWebhookConfiguration{
-		ObjectMeta: metav1.ObjectMeta{Name: s.name},
-		Webhooks: []registrationv1.MutatingWebhook{{
-			Name: "injector.example.com", AdmissionReviewVersions: []string{"v1"}, SideEffects: new(registrationv1.SideEffectClassNone),
-			ClientConfig:      registrationv1.WebhookClientConfig{URL: &server.URL, CABundle: harness.ServerCA(server)},
-			NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: s.name}},
-			Rules: []registrationv1.RuleWithOperations{{
-				Operations: []registrationv1.OperationType{registrationv1.Update},
-				Rule:       registrationv1.Rule{APIGroups: []string{"apps"}, APIVersions: []string{"v1"}, Resources: []string{"statefulsets"}},
-			}},
-		}},
-	}, metav1.CreateOptions{})
-	require.NoError(s.t, err)
 }

@@ -8,6 +8,7 @@ import (
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/pem"
+	"fmt"
 	"net/http"
 	"time"
 
@@ -43,6 +44,11 @@ func (a *Authority) Issue(notAfter time.Time) map[string][]byte {
 		"tls.crt": pem.EncodeToMemory(&pem.Block{Type: cert.CertificateBlockType, Bytes: der}),
 		"tls.key": must(keyutil.MarshalPrivateKeyToPEM(key)),
 	}
+}
+
+// Values returns the chart values for a certificate of this CA in a Secret.
+func (a *Authority) Values(secret string) string {
+	return fmt.Sprintf("certificate: {source: supplied, supplied: {secretName: %s, caBundle: %q}}\n", secret, a.PEM)
 }
 
 // WebhookClient calls a webhook as the API server does: HTTP/1.1, kept alive, trusting the bundle.

@@ -1,0 +1,176 @@
+// Package deploy tests what the chart renders. test/e2e installs it.
+package deploy
+
+import (
+	"encoding/json"
+	"os"
+	"os/exec"
+	"regexp"
+	"strings"
+	"testing"
+
+	certmanagerv1 "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+	"github.com/stretchr/testify/require"
+	registrationv1 "k8s.io/api/admissionregistration/v1"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/stsguard/stsguard/internal/config"
+	"github.com/stsguard/stsguard/internal/finding"
+	"github.com/stsguard/stsguard/internal/policy"
+	"github.com/stsguard/stsguard/test/golden"
+	"github.com/stsguard/stsguard/test/harness"
+)
+
+func template(t *testing.T, values string) harness.Result {
+	t.Helper()
+	helm, err := harness.Tool("helm")
+	require.NoError(t, err)
+	cmd := exec.Command(helm, "template", harness.Release, "chart", "-n", harness.ReleaseNamespace, "--kube-version=1.30.0", "-f", "-")
+	cmd.Stdin = strings.NewReader(values)
+	return harness.Run(cmd)
+}
+
+// render decodes, strictly, the rendered objects of one kind.
+func render[T any](t *testing.T, kind, values string) []T {
+	t.Helper()
+	result := template(t, values)
+	require.NoError(t, result.Err())
+	var objects []T
+	for document := range strings.SplitSeq(result.Stdout, "\n---\n") {
+		if strings.Contains(document, "\nkind: "+kind+"\n") {
+			var object T
+			require.NoError(t, yaml.UnmarshalStrict([]byte(document), &object))
+			objects = append(objects, object)
+		}
+	}
+	require.NotEmpty(t, objects, kind)
+	return objects
+}
+
+func read(t *testing.T, path string) string {
+	t.Helper()
+	content, err := os.ReadFile(path)
+	require.NoError(t, err)
+	return string(content)
+}
+
+// Matching a file from an earlier run also shows that rendering is deterministic.
+func TestGoldenManifests(t *testing.T) {
+	result := template(t, "")
+	require.NoError(t, result.Err())
+	// Helm 3 and 4 differ in blank lines.
+	manifests := regexp.MustCompile(`(?m)^(# Source: .*| *)\n`).ReplaceAllString(result.Stdout, "")
+	golden.Check(t, "manifests/stsguard.yaml", "# Generated from the chart by make manifests.\n"+manifests)
+}
+
+func TestWebhooksFailOpenByDefault(t *testing.T) {
+	const values = "secretConflicts: {enabled: true, namespaces: [logging]}"
+	check := func(policy *registrationv1.FailurePolicyType, timeout *int32, excluded []string) {
+		require.Equal(t, registrationv1.Ignore, *policy)
+		require.LessOrEqual(t, *timeout, int32(3))
+		require.Equal(t, []string{"kube-system", harness.ReleaseNamespace}, excluded)
+	}
+	for _, w := range render[registrationv1.ValidatingWebhookConfiguration](t, "ValidatingWebhookConfiguration", values)[0].Webhooks {
+		check(w.FailurePolicy, w.TimeoutSeconds, w.NamespaceSelector.MatchExpressions[0].Values)
+	}
+	for _, w := range render[registrationv1.MutatingWebhookConfiguration](t, "MutatingWebhookConfiguration", values)[0].Webhooks {
+		check(w.FailurePolicy, w.TimeoutSeconds, w.NamespaceSelector.MatchExpressions[0].Values)
+	}
+	require.NotContains(t, template(t, "").Stdout, "configmaps")
+}
+
+func TestTheChartKnowsTheBuiltInProfiles(t *testing.T) {
+	settings, err := config.Load("")
+	require.NoError(t, err)
+	var pausable, granted []string
+	for _, profile := range settings.Catalog.Profiles() {
+		if len(profile.Pause) > 0 {
+			pausable = append(pausable, harness.KindOf(profile.Owner).Resource().GroupResource().String())
+		}
+		if profile.Match != nil {
+			labels, err := yaml.Marshal(profile.Match.Labels)
+			require.NoError(t, err)
+			require.Contains(t, read(t, "chart/files/operators.yaml"), strings.TrimSpace(string(labels)))
+		}
+	}
+	own := render[rbacv1.ClusterRole](t, "ClusterRole", "rbac: {readOwners: false}")[0].Rules
+	for _, rule := range render[rbacv1.ClusterRole](t, "ClusterRole", "")[0].Rules[len(own):] {
+		require.Equal(t, []string{"get", "list", "watch"}, rule.Verbs)
+		for _, resource := range rule.Resources {
+			granted = append(granted, resource+"."+rule.APIGroups[0])
+		}
+	}
+	require.ElementsMatch(t, pausable, granted)
+}
+
+func TestValuesReachTheConfigAndThePods(t *testing.T) {
+	const values = `
+mode: off
+hostNetwork: true
+ports: {webhook: 10260}
+tolerations: [{operator: Exists}]
+config: {exemptions: [{users: ["a: \"b\"\n#c"]}], operators: [{owner: A.b, match: {labels: {tier: db}, ownerNameLabel: x}}]}`
+	settings, err := config.Read(strings.NewReader(render[corev1.ConfigMap](t, "ConfigMap", values)[0].Data["config.yaml"]))
+	require.NoError(t, err)
+	require.Equal(t, policy.Off, settings.Mode)
+	require.Equal(t, []string{"a: \"b\"\n#c"}, settings.Exemptions[0].Users)
+	require.Contains(t, template(t, values).Stdout, `labels[?"tier"].orValue('') == "db"`)
+
+	pod, standard := render[appsv1.Deployment](t, "Deployment", values)[0].Spec.Template, render[appsv1.Deployment](t, "Deployment", "")[0].Spec.Template
+	require.True(t, pod.Spec.HostNetwork)
+	require.Len(t, pod.Spec.Tolerations, 1)
+	require.Contains(t, pod.Spec.Containers[0].Args, "--webhook-bind-address=:10260")
+	require.NotEqual(t, standard.Annotations, pod.Annotations)
+}
+
+func TestBadValuesAreRefused(t *testing.T) {
+	for values, cause := range map[string]string{
+		"mode: loud":                       "mode",
+		"replica: 3":                       "replica",
+		"config: {exemption: []}":          "exemption",
+		"certificate: {source: supplied}":  "certificate.supplied.",
+		"secretConflicts: {enabled: true}": "secretConflicts.namespaces",
+		`rbac: {extraOwners: [{group: a, resources: ["*"]}]}`: "extraOwners",
+	} {
+		require.ErrorContains(t, template(t, values).Err(), cause)
+	}
+}
+
+func TestCertManagerObjectsFitItsTypes(t *testing.T) {
+	const values = "certificate: {source: cert-manager}"
+	certificates, issuers := render[certmanagerv1.Certificate](t, "Certificate", values), render[certmanagerv1.Issuer](t, "Issuer", values)
+	serving, ca := certificates[0].Spec, certificates[1].Spec
+	require.Equal(t, []string{harness.ServiceName}, serving.DNSNames)
+	require.Equal(t, serving.IssuerRef.Name, issuers[0].Name)
+	require.Equal(t, ca.SecretName, issuers[0].Spec.CA.SecretName)
+	require.Equal(t, ca.IssuerRef.Name, issuers[1].Name)
+	require.Equal(t, certmanagerv1.RotationPolicyNever, ca.PrivateKey.RotationPolicy)
+	require.Equal(t, 2, strings.Count(template(t, values).Stdout, certmanagerv1.WantInjectAnnotation+": stsguard-system/stsguard\n"))
+
+	own := render[certmanagerv1.Certificate](t, "Certificate", "certificate: {source: cert-manager, certManager: {issuerRef: {name: corp, kind: ClusterIssuer}}}")
+	require.Len(t, own, 1)
+	require.Equal(t, "corp", own[0].Spec.IssuerRef.Name)
+}
+
+func TestMonitoringIsDocumented(t *testing.T) {
+	const values = "monitoring: {serviceMonitor: true, alerts: true, dashboard: true, labels: {release: prom}}"
+	require.Len(t, render[map[string]any](t, "ServiceMonitor", values), 1)
+	require.Len(t, render[map[string]any](t, "PrometheusRule", values), 1)
+	dashboard := render[corev1.ConfigMap](t, "ConfigMap", values)[1]
+	require.True(t, json.Valid([]byte(dashboard.Data["stsguard.json"])))
+	require.Equal(t, "prom", dashboard.Labels["release"])
+
+	alerts, reference := read(t, "chart/files/alerts.yaml"), read(t, "../docs/reasons.md")
+	for _, alert := range regexp.MustCompile(`alert: (\w+)`).FindAllStringSubmatch(alerts, -1) {
+		require.Contains(t, read(t, "../docs/runbook.md"), "## "+alert[1]+"\n")
+	}
+	for _, metric := range regexp.MustCompile(`stsguard_\w+`).FindAllString(alerts+dashboard.Data["stsguard.json"], -1) {
+		require.Contains(t, reference, "`"+strings.TrimSuffix(metric, "_bucket")+"`")
+	}
+	for _, reason := range finding.Reasons() {
+		require.Contains(t, reference, "| `"+string(reason)+"` |")
+	}
+}

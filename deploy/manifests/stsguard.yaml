@@ -1,0 +1,388 @@
+# Generated from the chart by make manifests.
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: stsguard
+  namespace: "stsguard-system"
+  labels:
+    app.kubernetes.io/name: stsguard
+    app.kubernetes.io/instance: "stsguard"
+    app.kubernetes.io/version: "v0.1.0"
+spec:
+  maxUnavailable: 1
+  # A broken guard must not hold up a node drain.
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: stsguard
+      app.kubernetes.io/instance: "stsguard"
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: stsguard
+  namespace: "stsguard-system"
+  labels:
+    app.kubernetes.io/name: stsguard
+    app.kubernetes.io/instance: "stsguard"
+    app.kubernetes.io/version: "v0.1.0"
+---
+# The guard fills this in. Rendered empty, it is the same on every render and goes with the release.
+apiVersion: v1
+kind: Secret
+metadata:
+  name: stsguard-tls
+  namespace: "stsguard-system"
+  labels:
+    app.kubernetes.io/name: stsguard
+    app.kubernetes.io/instance: "stsguard"
+    app.kubernetes.io/version: "v0.1.0"
+type: Opaque
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: stsguard
+  namespace: "stsguard-system"
+  labels:
+    app.kubernetes.io/name: stsguard
+    app.kubernetes.io/instance: "stsguard"
+    app.kubernetes.io/version: "v0.1.0"
+data:
+  config.yaml: |
+    apiVersion: stsguard.io/v1alpha1
+    kind: Config
+    mode: enforce
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: stsguard
+  labels:
+    app.kubernetes.io/name: stsguard
+    app.kubernetes.io/instance: "stsguard"
+    app.kubernetes.io/version: "v0.1.0"
+rules:
+  - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
+  - {apiGroups: [""], resources: [namespaces], verbs: [get, list, watch]}
+  - {apiGroups: [""], resources: [events], verbs: [create]}
+  - {apiGroups: [apps], resources: [statefulsets], verbs: [get, list, watch]}
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingwebhookconfigurations, mutatingwebhookconfigurations]
+    resourceNames: [stsguard]
+    verbs: [get, update]
+  - {apiGroups: ["clickhouse.altinity.com"], resources: ["clickhouseinstallations"], verbs: [get, list, watch]}
+  - {apiGroups: ["crdb.cockroachlabs.com"], resources: ["crdbclusters"], verbs: [get, list, watch]}
+  - {apiGroups: ["elasticsearch.k8s.elastic.co"], resources: ["elasticsearches"], verbs: [get, list, watch]}
+  - {apiGroups: ["monitoring.coreos.com"], resources: ["alertmanagers","prometheusagents","prometheuses","thanosrulers"], verbs: [get, list, watch]}
+  - {apiGroups: ["operator.victoriametrics.com"], resources: ["vlagents","vlclusters","vmagents","vmalertmanagers","vmanomalies","vmclusters","vtclusters"], verbs: [get, list, watch]}
+  - {apiGroups: ["pingcap.com"], resources: ["tidbclusters"], verbs: [get, list, watch]}
+  - {apiGroups: ["postgres-operator.crunchydata.com"], resources: ["postgresclusters"], verbs: [get, list, watch]}
+  - {apiGroups: ["rabbitmq.com"], resources: ["rabbitmqclusters"], verbs: [get, list, watch]}
+  - {apiGroups: ["redis.redis.opstreelabs.in"], resources: ["redis","redisclusters","redisreplications","redissentinels"], verbs: [get, list, watch]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: stsguard
+  labels:
+    app.kubernetes.io/name: stsguard
+    app.kubernetes.io/instance: "stsguard"
+    app.kubernetes.io/version: "v0.1.0"
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: stsguard}
+subjects:
+  - {kind: ServiceAccount, name: stsguard, namespace: "stsguard-system"}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: stsguard
+  namespace: "stsguard-system"
+  labels:
+    app.kubernetes.io/name: stsguard
+    app.kubernetes.io/instance: "stsguard"
+    app.kubernetes.io/version: "v0.1.0"
+rules:
+  - {apiGroups: [""], resources: [secrets], resourceNames: [stsguard-tls], verbs: [get, update]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: stsguard
+  namespace: "stsguard-system"
+  labels:
+    app.kubernetes.io/name: stsguard
+    app.kubernetes.io/instance: "stsguard"
+    app.kubernetes.io/version: "v0.1.0"
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: stsguard}
+subjects:
+  - {kind: ServiceAccount, name: stsguard, namespace: "stsguard-system"}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: stsguard
+  namespace: "stsguard-system"
+  labels:
+    app.kubernetes.io/name: stsguard
+    app.kubernetes.io/instance: "stsguard"
+    app.kubernetes.io/version: "v0.1.0"
+spec:
+  selector:
+    app.kubernetes.io/name: stsguard
+    app.kubernetes.io/instance: "stsguard"
+  ports:
+    - {name: webhook, port: 443, targetPort: webhook}
+    - {name: metrics, port: 8080, targetPort: metrics}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: stsguard
+  namespace: "stsguard-system"
+  labels:
+    app.kubernetes.io/name: stsguard
+    app.kubernetes.io/instance: "stsguard"
+    app.kubernetes.io/version: "v0.1.0"
+spec:
+  replicas: 2
+  strategy:
+    rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: stsguard
+      app.kubernetes.io/instance: "stsguard"
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/instance: stsguard
+        app.kubernetes.io/name: stsguard
+        app.kubernetes.io/version: v0.1.0
+      annotations:
+        stsguard.io/config-checksum: d58442cfc1b8dc17da34def327a44c2cf7efe017dfafc938bc03dd357c40a9d3
+    spec:
+      serviceAccountName: stsguard
+      terminationGracePeriodSeconds: 30
+      nodeSelector:
+        kubernetes.io/os: linux
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: DoNotSchedule
+          nodeTaintsPolicy: Honor
+          matchLabelKeys: [pod-template-hash]
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: stsguard
+              app.kubernetes.io/instance: "stsguard"
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile: {type: RuntimeDefault}
+      containers:
+        - name: stsguard
+          image: "stsguard:v0.1.0"
+          imagePullPolicy: IfNotPresent
+          args:
+            - serve
+            - --config=/etc/stsguard/config/config.yaml
+            - --log-level=info
+            - --webhook-bind-address=:9443
+            - --metrics-bind-address=:8080
+            - --health-probe-bind-address=:8081
+            - --shutdown-delay=5s
+            - --cert-secret=stsguard-system/stsguard-tls
+            - --cert-dns-name=stsguard.stsguard-system.svc
+            - --cert-validity=8760h
+            - --webhook-configuration=stsguard
+          ports:
+            - {name: health, containerPort: 8081}
+            - {name: metrics, containerPort: 8080}
+            - {name: webhook, containerPort: 9443}
+          readinessProbe:
+            httpGet: {path: /readyz, port: health}
+            periodSeconds: 5
+            timeoutSeconds: 3
+          livenessProbe:
+            httpGet: {path: /healthz, port: health}
+            timeoutSeconds: 3
+          resources:
+            limits:
+              memory: 256Mi
+            requests:
+              cpu: 50m
+              memory: 96Mi
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+          volumeMounts:
+            - {name: config, mountPath: /etc/stsguard/config, readOnly: true}
+      volumes:
+        - name: config
+          configMap: {name: stsguard}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata:
+  name: stsguard
+  labels:
+    app.kubernetes.io/name: stsguard
+    app.kubernetes.io/instance: "stsguard"
+    app.kubernetes.io/version: "v0.1.0"
+  annotations:
+    stsguard.io/config-map: stsguard
+    stsguard.io/certificate-secret: "stsguard-tls"
+webhooks:
+  - name: record.stsguard.io
+    failurePolicy: Ignore
+    rules:
+      - {apiGroups: [apps], apiVersions: [v1], resources: [statefulsets], operations: [UPDATE], scope: Namespaced}
+    admissionReviewVersions: [v1]
+    sideEffects: NoneOnDryRun
+    timeoutSeconds: 3
+    clientConfig:
+      service:
+        name: stsguard
+        namespace: "stsguard-system"
+        port: 443
+        path: /mutate
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["kube-system","stsguard-system"]
+        - key: stsguard.io/mode
+          operator: In
+          values: ["annotate"]
+    matchConditions:
+      - name: not-the-control-plane
+        expression: >-
+          !(request.userInfo.username in ['system:kube-controller-manager',
+          'system:serviceaccount:kube-system:generic-garbage-collector',
+          'system:serviceaccount:kube-system:namespace-controller'])
+      - name: changes-a-guarded-set
+        expression: >-
+          !has(oldObject.metadata.deletionTimestamp) &&
+          (has(oldObject.metadata.ownerReferences) && oldObject.metadata.ownerReferences.exists(r, has(r.controller) && r.controller) ||
+          has(oldObject.metadata.labels) && oldObject.metadata.labels[?"application"].orValue('') == "spilo") &&
+          (object.spec != oldObject.spec || object.metadata != oldObject.metadata)
+      - name: not-stale
+        expression: >-
+          !(has(object.metadata.resourceVersion) && object.metadata.resourceVersion != '0' &&
+          (size(object.metadata.resourceVersion) == size(oldObject.metadata.resourceVersion)
+          ? object.metadata.resourceVersion < oldObject.metadata.resourceVersion
+          : size(object.metadata.resourceVersion) < size(oldObject.metadata.resourceVersion)))
+  # Always Ignore: a conflict must stay a 409, whatever happens to the guard.
+  - name: conflicts.stsguard.io
+    failurePolicy: Ignore
+    rules:
+      - {apiGroups: [apps], apiVersions: [v1], resources: [statefulsets], operations: [UPDATE], scope: Namespaced}
+    admissionReviewVersions: [v1]
+    sideEffects: NoneOnDryRun
+    timeoutSeconds: 3
+    clientConfig:
+      service:
+        name: stsguard
+        namespace: "stsguard-system"
+        port: 443
+        path: /mutate
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["kube-system","stsguard-system"]
+        - key: stsguard.io/mode
+          operator: NotIn
+          values: ["off"]
+    matchConditions:
+      - name: not-the-control-plane
+        expression: >-
+          !(request.userInfo.username in ['system:kube-controller-manager',
+          'system:serviceaccount:kube-system:generic-garbage-collector',
+          'system:serviceaccount:kube-system:namespace-controller'])
+      - name: stale
+        expression: >-
+          has(object.metadata.resourceVersion) && object.metadata.resourceVersion != '0' &&
+          (size(object.metadata.resourceVersion) == size(oldObject.metadata.resourceVersion)
+          ? object.metadata.resourceVersion < oldObject.metadata.resourceVersion
+          : size(object.metadata.resourceVersion) < size(oldObject.metadata.resourceVersion))
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: stsguard
+  labels:
+    app.kubernetes.io/name: stsguard
+    app.kubernetes.io/instance: "stsguard"
+    app.kubernetes.io/version: "v0.1.0"
+  annotations:
+    stsguard.io/config-map: stsguard
+    stsguard.io/certificate-secret: "stsguard-tls"
+webhooks:
+  - name: statefulsets.stsguard.io
+    failurePolicy: Ignore
+    rules:
+      - {apiGroups: [apps], apiVersions: [v1], resources: [statefulsets], operations: [CREATE, UPDATE], scope: Namespaced}
+    admissionReviewVersions: [v1]
+    sideEffects: NoneOnDryRun
+    timeoutSeconds: 3
+    clientConfig:
+      service:
+        name: stsguard
+        namespace: "stsguard-system"
+        port: 443
+        path: /validate
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["kube-system","stsguard-system"]
+        - key: stsguard.io/mode
+          operator: NotIn
+          values: ["off"]
+    matchConditions:
+      - name: not-the-control-plane
+        expression: >-
+          !(request.userInfo.username in ['system:kube-controller-manager',
+          'system:serviceaccount:kube-system:generic-garbage-collector',
+          'system:serviceaccount:kube-system:namespace-controller'])
+      # The only create that is sent is the dry run of stsguard doctor.
+      - name: something-to-say
+        expression: >-
+          request.operation == 'CREATE'
+          ? has(request.dryRun) && request.dryRun && has(request.name) && request.name == 'stsguard-doctor-probe'
+          : !has(oldObject.metadata.deletionTimestamp) &&
+          (has(oldObject.metadata.ownerReferences) && oldObject.metadata.ownerReferences.exists(r, has(r.controller) && r.controller) ||
+          has(oldObject.metadata.labels) && oldObject.metadata.labels[?"application"].orValue('') == "spilo") &&
+          (object.spec != oldObject.spec || object.metadata != oldObject.metadata) ||
+          object.spec.template != oldObject.spec.template
+  - name: scale.stsguard.io
+    failurePolicy: Ignore
+    rules:
+      - {apiGroups: [apps], apiVersions: [v1], resources: [statefulsets/scale], operations: [UPDATE], scope: Namespaced}
+    admissionReviewVersions: [v1]
+    sideEffects: NoneOnDryRun
+    timeoutSeconds: 3
+    clientConfig:
+      service:
+        name: stsguard
+        namespace: "stsguard-system"
+        port: 443
+        path: /validate
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["kube-system","stsguard-system"]
+        - key: stsguard.io/mode
+          operator: NotIn
+          values: ["off"]
+    matchConditions:
+      - name: not-the-control-plane
+        expression: >-
+          !(request.userInfo.username in ['system:kube-controller-manager',
+          'system:serviceaccount:kube-system:generic-garbage-collector',
+          'system:serviceaccount:kube-system:namespace-controller'])
+      - name: changes-replicas
+        expression: object.spec != oldObject.spec

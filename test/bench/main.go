@@ -1,0 +1,99 @@
+// Command bench measures stsguard on a real control plane, and prints the
+// tables of docs/performance.md. All load stays on loopback.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/stsguard/stsguard/test/harness"
+)
+
+const (
+	ownerKind    = "NebulaCluster.apps.nebula-graph.io"
+	operatorUser = "system:serviceaccount:operators:graph"
+)
+
+type bench struct {
+	*harness.Cluster
+	addon     *harness.Addon
+	guard     *harness.Replica
+	operator  *harness.Client
+	ca        *harness.Authority
+	recording string
+}
+
+func main() {
+	baseline := flag.String("baseline", "", "run as this baseline server; arguments: port, certificate directory")
+	recording := flag.String("recording", "", "also measure the first denial and operator update in this recording of the Nebula operator")
+	flag.Parse()
+	var err error
+	if *baseline != "" {
+		err = serveBaseline(*baseline, flag.Arg(0), flag.Arg(1))
+	} else {
+		err = run(*recording, flag.Args())
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "error:", err)
+		os.Exit(1)
+	}
+}
+
+// run takes the names of the parts to measure, or none for all.
+func run(recording string, parts []string) error {
+	binary, err := harness.Build(filepath.Join(harness.Root(), "bin"))
+	if err != nil {
+		return err
+	}
+	b := &bench{ca: harness.NewAuthority(), recording: recording}
+	if b.Cluster, err = harness.Start(binary, harness.KindOf(ownerKind)); err != nil {
+		return err
+	}
+	defer b.Stop()
+	if err := b.install(); err != nil {
+		return err
+	}
+	b.StopControllers()
+	fmt.Printf("%s %s/%s, %d cores\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
+	for _, part := range []struct {
+		name    string
+		measure func() error
+	}{{"cpu", b.cpu}, {"latency", b.latency}, {"scale", b.scale}} {
+		if len(parts) == 0 || slices.Contains(parts, part.name) {
+			if err := part.measure(); err != nil {
+				return fmt.Errorf("%s: %w", part.name, err)
+			}
+		}
+	}
+	return nil
+}
+
+func (b *bench) install() (err error) {
+	if b.operator, err = b.ServiceAccount("operators", "graph", ownerRights()); err != nil {
+		return err
+	}
+	b.operator = b.operator.Named("controller-manager")
+	if err := b.Namespace(harness.ReleaseNamespace, nil); err != nil {
+		return err
+	}
+	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "tls"}, Data: b.ca.Issue(time.Now().Add(24 * time.Hour))}
+	if _, err := b.Admin.CoreV1().Secrets(harness.ReleaseNamespace).Create(context.Background(), secret, metav1.CreateOptions{}); err != nil {
+		return err
+	}
+	b.addon, b.guard, err = b.Guard(b.ca.Values("tls"))
+	return err
+}
+
+func ownerRights() rbacv1.PolicyRule {
+	return harness.Rule("apps.nebula-graph.io", "nebulaclusters,nebulaclusters/status", "update")
+}

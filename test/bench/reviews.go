@@ -1,0 +1,126 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	admissionv1 "k8s.io/api/admission/v1"
+	appsv1 "k8s.io/api/apps/v1"
+	authenticationv1 "k8s.io/api/authentication/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/stsguard/stsguard/internal/writer"
+	"github.com/stsguard/stsguard/test/harness"
+	"github.com/stsguard/stsguard/test/operator"
+)
+
+// Sidecar counts that give reviews of about 4, 40 and 400 KB.
+const (
+	smallSet  = 0
+	nebulaSet = 7
+	largeSet  = 80
+)
+
+// graphSet is shaped like the Nebula operator's sets: spec, last-applied
+// annotation and managedFields take about a third each.
+func graphSet(namespace, name, owner string, sidecars int) (*appsv1.StatefulSet, error) {
+	limits := corev1.ResourceList{"cpu": resource.MustParse("1"), "memory": resource.MustParse("1Gi")}
+	set := operator.StatefulSet(namespace, name, operator.Spec{Image: "example/db:1", Replicas: 3, Resources: corev1.ResourceRequirements{Limits: limits}})
+	set.Labels["app.kubernetes.io/component"] = "storaged"
+	set.OwnerReferences = []metav1.OwnerReference{{APIVersion: "apps.nebula-graph.io/v1", Kind: "NebulaCluster", Name: owner, UID: types.UID(owner), Controller: new(true)}}
+	set.Spec.UpdateStrategy.RollingUpdate.Partition = new(int32(3))
+	pod := &set.Spec.Template.Spec
+	pod.Containers[0].Name = "storaged"
+	if sidecars == 0 {
+		pod.Containers[0].Env = nil
+		return set, nil
+	}
+	for i := range sidecars {
+		sidecar := corev1.Container{
+			Name: fmt.Sprint("sidecar-", i), Image: "example/sidecar:1", Resources: corev1.ResourceRequirements{Limits: limits, Requests: limits},
+			Command:      []string{"/bin/sh", "-c", strings.Repeat("echo \"${PEER}\"\n", 10)},
+			Ports:        []corev1.ContainerPort{{Name: fmt.Sprint("http-", i), ContainerPort: int32(9000 + i)}},
+			VolumeMounts: []corev1.VolumeMount{{Name: "data", MountPath: "/var/lib/graph/data"}},
+		}
+		for j := range 4 {
+			sidecar.Env = append(sidecar.Env, corev1.EnvVar{Name: fmt.Sprint("SETTING_", j), Value: "a-value"})
+		}
+		pod.Containers = append(pod.Containers, sidecar)
+	}
+	pod.Volumes = []corev1.Volume{{Name: "data"}}
+	return set, operator.Declare(set, "nebula-graph.io/last-applied-configuration")
+}
+
+// reviews is a write that is denied, and the operator's own.
+type reviews struct{ denial, operator []byte }
+
+// reviewsOf builds reviews from what the API server itself computes, by dry
+// runs in a namespace that is left out. The operator's write changes the
+// template and its annotation under an unchanged managedFields time, which is
+// the slowest way to be recognised.
+func (b *bench) reviewsOf(name string, sidecars int) (r reviews, err error) {
+	ctx := context.Background()
+	set, err := graphSet(metav1.NamespaceSystem, name, "owner-name", sidecars)
+	if err != nil {
+		return r, err
+	}
+	if _, err := b.operator.AppsV1().StatefulSets(set.Namespace).Create(ctx, set, metav1.CreateOptions{}); err != nil {
+		return r, err
+	}
+	old, err := b.Admin.AppsV1().RESTClient().Get().Namespace(set.Namespace).Resource("statefulsets").Name(name).SetHeader("Accept", "application/json").DoRaw(ctx)
+	if err != nil {
+		return r, err
+	}
+	edited, err := b.Dev.Named("kubectl-set").AppsV1().RESTClient().Patch(types.StrategicMergePatchType).Namespace(set.Namespace).Resource("statefulsets").
+		Name(name).Param("dryRun", "All").SetHeader("Accept", "application/json").
+		Body([]byte(`{"spec":{"template":{"spec":{"containers":[{"name":"storaged","resources":{"limits":{"cpu":"2"}}}]}}}}`)).DoRaw(ctx)
+	if err != nil {
+		return r, err
+	}
+	r.denial, err = review("dev@example.com", "kubectl-set", old, edited)
+	if err == nil {
+		r.operator, err = review(operatorUser, "", old, bytes.ReplaceAll(old, []byte("example/db:1"), []byte("example/db:2")))
+	}
+	return r, err
+}
+
+func review(user, manager string, old, updated []byte) ([]byte, error) {
+	encoded, err := json.Marshal(admissionv1.AdmissionReview{
+		TypeMeta: metav1.TypeMeta{APIVersion: "admission.k8s.io/v1", Kind: "AdmissionReview"},
+		Request: &admissionv1.AdmissionRequest{
+			UID: "bench", Operation: admissionv1.Update, Namespace: metav1.NamespaceSystem, Name: "db",
+			Kind:     metav1.GroupVersionKind{Group: "apps", Version: "v1", Kind: "StatefulSet"},
+			Resource: metav1.GroupVersionResource{Group: "apps", Version: "v1", Resource: "statefulsets"},
+			UserInfo: authenticationv1.UserInfo{Username: user, Groups: []string{"system:authenticated"}},
+			Object:   runtime.RawExtension{Raw: updated}, OldObject: runtime.RawExtension{Raw: old},
+			Options: runtime.RawExtension{Object: &metav1.UpdateOptions{FieldManager: manager}},
+		},
+	})
+	return bytes.ReplaceAll(encoded, []byte(metav1.NamespaceSystem), []byte(metav1.NamespaceDefault)), err
+}
+
+func (b *bench) recordedReviews() (r reviews, err error) {
+	calls, err := harness.ReadRecording(b.recording)
+	if err != nil {
+		return r, err
+	}
+	for _, call := range calls {
+		switch user := call.Request.UserInfo.Username; {
+		case call.Phase != "validating" || call.Request.Operation != admissionv1.Update:
+		case !writer.IsServiceAccount(user) && r.denial == nil:
+			r.denial = call.Review
+		case writer.IsServiceAccount(user) && r.denial != nil:
+			r.operator = call.Review
+			return r, b.Grant(user, ownerRights())
+		}
+	}
+	return r, errors.New("the recording has no hand edit followed by an update by the operator")
+}

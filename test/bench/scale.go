@@ -1,0 +1,125 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/stsguard/stsguard/internal/field"
+	"github.com/stsguard/stsguard/test/harness"
+)
+
+const (
+	manySets    = 10_000
+	manyOwners  = 500
+	soakCallers = 64
+	soakSteps   = 6
+	soakStep    = 20 * time.Second
+)
+
+func (b *bench) scale() error {
+	fmt.Printf("\n`stsguard scan`\n\n| Sets | Output | Time | Per 1,000 | Peak memory |\n|---|---|---|---|---|\n")
+	created := 0
+	for _, count := range []int{manySets / 4, manySets / 2, manySets} {
+		if err := errors.Join(b.createSets(created, count), b.scan(count, "wide")); err != nil {
+			return err
+		}
+		created = count
+	}
+	return errors.Join(b.scan(manySets, "json"), b.scan(manySets, "yaml"), b.soak())
+}
+
+func (b *bench) createSets(from, to int) error {
+	var group errgroup.Group
+	group.SetLimit(4)
+	for i := from; i < to; i++ {
+		group.Go(func() error {
+			set, err := graphSet(metav1.NamespaceDefault, fmt.Sprint("db-", i), fmt.Sprint("owner-", i%manyOwners), nebulaSet)
+			if err == nil {
+				_, err = b.operator.AppsV1().StatefulSets(set.Namespace).Create(context.Background(), set, metav1.CreateOptions{})
+			}
+			return err
+		})
+	}
+	return group.Wait()
+}
+
+func (b *bench) scan(sets int, format string) error {
+	var output bytes.Buffer
+	cmd := b.Admin.Command("exec stsguard scan -o " + format)
+	cmd.Stdout = &output
+	start := time.Now()
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	var peak float64
+	for now := 1.0; now > 0; time.Sleep(5 * time.Millisecond) {
+		now = memory(cmd.Process.Pid, "VmHWM")
+		peak = max(peak, now)
+	}
+	if err := cmd.Wait(); err != nil || bytes.Count(output.Bytes(), []byte("NebulaCluster")) != sets {
+		return errors.Join(err, fmt.Errorf("scan did not list %d sets", sets))
+	}
+	took := time.Since(start).Seconds()
+	fmt.Printf("| %d | %s | %.1f s | %.2f s | %.0f MiB |\n", sets, format, took, took*1000/float64(sets), peak)
+	return nil
+}
+
+// soak starts a new guard, so that listing every set is part of its peak.
+func (b *bench) soak() error {
+	b.addon.Withdraw(b.guard)
+	b.guard.Kill()
+	started, err := b.addon.StartReplicas(1)
+	if err != nil {
+		return err
+	}
+	guard, client := started[0], harness.WebhookClient(b.ca.PEM)
+	sample, err := b.reviewsOf("soak", nebulaSet)
+	if err != nil {
+		return err
+	}
+	if err := harness.Eventually(func() error {
+		if calls := b.addon.API.Calls(); !strings.Contains(calls[len(calls)-1], "statefulsets?allowWatchBookmarks") {
+			return errors.New("the monitor has not listed every set")
+		}
+		return nil
+	}); err != nil {
+		return err
+	}
+
+	metadata := field.NewNode(sample.operator).Get("request", "object", "metadata")
+	version := []byte(`"resourceVersion":` + string(metadata.Get("resourceVersion").Raw()))
+	kinds := []struct {
+		route   string
+		body    []byte
+		allowed bool
+	}{
+		{"/validate", sample.denial, false},
+		{"/validate", sample.operator, true},
+		{"/mutate", bytes.Replace(sample.operator, version, []byte(`"resourceVersion":"1"`), 1), true},
+	}
+	call := func(n int) error {
+		kind := kinds[n%len(kinds)]
+		body := bytes.ReplaceAll(kind.body, metadata.Get("uid").Raw(), fmt.Appendf(nil, `"uid-%d"`, n%manySets))
+		body = bytes.ReplaceAll(body, []byte(`"name":"owner-name"`), fmt.Appendf(nil, `"name":"owner-%d"`, n%manyOwners))
+		return expect(client, "https://"+guard.Address+kind.route, body, kind.allowed)
+	}
+
+	fmt.Printf("\nResident memory with %d sets and %d callers\n\n| After | Reviews | Resident | Peak |\n|---|---|---|---|\n", manySets, soakCallers)
+	for step, total := 0, 0; step <= soakSteps; step++ {
+		if step > 0 {
+			count, err := load(soakCallers, soakStep, call)
+			if total += count; err != nil {
+				return err
+			}
+		}
+		fmt.Printf("| %s | %d | %.0f MiB | %.0f MiB |\n", time.Duration(step)*soakStep, total, memory(guard.PID(), "VmRSS"), memory(guard.PID(), "VmHWM"))
+	}
+	return nil
+}

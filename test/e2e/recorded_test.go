@@ -1,0 +1,87 @@
+//go:build recorded
+
+package e2e
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	admissionv1 "k8s.io/api/admission/v1"
+	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/stsguard/stsguard/internal/writer"
+	"github.com/stsguard/stsguard/test/harness"
+)
+
+// These tests read real operators' traffic, which is not part of the
+// repository, from the directory that STSGUARD_RECORDINGS names.
+
+func TestRecordedTraffic(t *testing.T) {
+	files, err := filepath.Glob(filepath.Join(os.Getenv("STSGUARD_RECORDINGS"), "*.jsonl"))
+	require.NoError(t, err)
+	require.NotEmpty(t, files, "STSGUARD_RECORDINGS has no .jsonl file")
+	for _, mode := range []string{"enforce", "annotate"} {
+		own := ownSite(t)
+		require.NoError(t, own.AddKinds(harness.KindOf(nebulaKind), harness.KindOf("EMQX.apps.emqx.io")))
+		own.guard(t, "mode: "+mode)
+		for _, file := range files {
+			t.Run(mode+" "+filepath.Base(file), func(t *testing.T) { own.space(t, "default", "").replay(file, mode == "enforce") })
+		}
+	}
+}
+
+func (s *space) replay(file string, enforcing bool) {
+	t := s.t
+	calls, err := harness.ReadRecording(file)
+	require.NoError(t, err)
+	require.NoError(t, s.Grant(calls[0].Request.UserInfo.Username,
+		harness.Rule("apps.nebula-graph.io,apps.emqx.io", "nebulaclusters,nebulaclusters/status,emqxes,emqxes/status", "update")))
+	s.createForScale(calls[0].Request)
+	client, checked := harness.WebhookClient(s.certificateSecret()["ca.crt"]), 0
+	for _, call := range calls {
+		route := map[string]string{"mutating": "/mutate", "validating": "/validate"}[call.Phase]
+		response, err := harness.Post(client, "https://"+s.replica.Address+route, call.Review)
+		require.NoError(t, err)
+		require.NotContains(t, response.AuditAnnotations, "FailedOpen")
+		switch {
+		case writer.IsServiceAccount(call.Request.UserInfo.Username):
+			require.True(t, response.Allowed, call.Step)
+			require.Empty(t, response.Patch, call.Step)
+			for reason := range response.AuditAnnotations {
+				require.Contains(t, []string{"RolloutHeld", "ConflictStatusOnly"}, reason, call.Step)
+			}
+		case route == "/validate":
+			protected := call.Step == "kubectl set resources" || call.Step == "kubectl scale"
+			require.Equal(t, !(enforcing && protected), response.Allowed, call.Step)
+			if !response.Allowed {
+				require.Contains(t, response.Result.Message, "kubectl patch")
+			}
+			checked++
+		case call.Step == "kubectl set resources":
+			require.Equal(t, !enforcing && strings.Contains(file, "emqx"), response.Patch != nil)
+		}
+	}
+	require.Equal(t, 4, checked)
+}
+
+// createForScale stores the recorded set, which the guard reads to judge a scale.
+func (s *space) createForScale(create *admissionv1.AdmissionRequest) {
+	var set appsv1.StatefulSet
+	require.NoError(s.t, json.Unmarshal(create.Object.Raw, &set))
+	// The garbage collector leaves alone a reference to a version that is not served.
+	set.Spec.Replicas, set.ManagedFields = new(int32(0)), nil
+	_, err := s.sets(s.Admin).Create(s.t.Context(), &set, metav1.CreateOptions{})
+	require.NoError(s.t, err)
+}
+
+func TestRecordedIncident(t *testing.T) {
+	inParallel(t, "").dev(`KUBECONFIG=/dev/null stsguard explain -f "$STSGUARD_RECORDINGS/nebula-incident.yaml" --exit-code`).exits(1).says(
+		"limits.cpu\n    Apache-HttpClient holds it at 2 where the operator declared 1",
+		"reaches 0 of 3 pods: partition 3",
+		"the NebulaCluster's spec.storaged.resources")
+}

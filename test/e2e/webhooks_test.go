@@ -1,0 +1,75 @@
+package e2e
+
+import (
+	"context"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"gomodules.xyz/jsonpatch/v2"
+	registrationv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
+
+	"github.com/stsguard/stsguard/test/harness"
+)
+
+func TestAnotherWebhooksChangesAreNotTheWriters(t *testing.T) {
+	s := inParallel(t, "").withSet(unknownKind)
+	s.addMutatingWebhook(func() admission.Response {
+		return admission.Patched("",
+			jsonpatch.NewOperation("replace", "/spec/template/spec/containers/0/image", "mirror.example.com/db:1"),
+			jsonpatch.NewOperation("add", "/spec/template/spec/containers/0/args", []string{"--injected"}),
+			jsonpatch.NewOperation("remove", "/spec/template/spec/containers/0/env/0", nil))
+	})
+	eventually(t, "the other webhook", func() bool {
+		return strings.Contains(s.dev(`kubectl patch statefulset db -p '{"metadata":{"labels":{"a":"b"}}}' --dry-run=server -o yaml`).isSilent().Stdout, "mirror.example.com")
+	})
+	s.dev("kubectl set resources statefulset db --limits=cpu=2").isDenied("limits.cpu").omits(imagePath, "args", "ROLE")
+	s.patch(s.Dev.Named("dashboard"), `{"metadata":{"labels":{"a":"b"}}}`).isSilent()
+	require.Equal(t, "mirror.example.com/db:1", s.get().Spec.Template.Spec.Containers[0].Image)
+}
+
+// The two reasons why the transport is our own, and why reason codes are plain words.
+func TestWhatTheAPIServerMakesOfAWebhooksAnswer(t *testing.T) {
+	s := inParallel(t, "").withSet("")
+	s.addMutatingWebhook(func() admission.Response { panic("boom") })
+	eventually(t, "a panic to deny despite failurePolicy: Ignore", func() bool {
+		return strings.Contains(s.patch(s.Dev, imagePatch).Output(), "denied the request: panic: boom")
+	})
+
+	audited := s.space(t, "", "").withSet("")
+	audited.addMutatingWebhook(func() admission.Response {
+		response := admission.Allowed("")
+		response.AuditAnnotations = map[string]string{"plain": "kept", "a/b": "dropped", strings.Repeat("k", 64): "dropped"}
+		return response
+	})
+	eventually(t, "the audit annotation", func() bool {
+		audited.patch(s.Dev, imagePatch).succeeds()
+		return strings.Contains(s.AuditLog(), `"injector.example.com/plain":"kept"`)
+	})
+	require.NotContains(t, s.AuditLog(), `"dropped"`)
+}
+
+func (s *space) addMutatingWebhook(answer func() admission.Response) {
+	server := httptest.NewTLSServer(&admission.Webhook{Handler: admission.HandlerFunc(func(context.Context, admission.Request) admission.Response {
+		return answer()
+	})})
+	s.t.Cleanup(server.Close)
+	_, err := s.Admin.AdmissionregistrationV1().MutatingWebhookConfigurations().Create(s.t.Context(), &registrationv1.MutatingWebhookConfiguration{
+		ObjectMeta: metav1.ObjectMeta{Name: s.name},
+		Webhooks: []registrationv1.MutatingWebhook{{
+			Name: "injector.example.com", AdmissionReviewVersions: []string{"v1"}, SideEffects: new(registrationv1.SideEffectClassNone),
+			FailurePolicy:     new(registrationv1.Ignore),
+			ClientConfig:      registrationv1.WebhookClientConfig{URL: &server.URL, CABundle: harness.ServerCA(server)},
+			NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: s.name}},
+			Rules: []registrationv1.RuleWithOperations{{
+				Operations: []registrationv1.OperationType{registrationv1.Update},
+				Rule:       registrationv1.Rule{APIGroups: []string{"apps"}, APIVersions: []string{"v1"}, Resources: []string{"statefulsets"}},
+			}},
+		}},
+	}, metav1.CreateOptions{})
+	require.NoError(s.t, err)
+}

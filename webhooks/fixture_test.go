@@ -1,0 +1,85 @@
+package webhooks
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	admissionv1 "k8s.io/api/admission/v1"
+	authenticationv1 "k8s.io/api/authentication/v1"
+
+	"github.com/stsguard/stsguard/internal/config"
+	"github.com/stsguard/stsguard/internal/guard"
+	"github.com/stsguard/stsguard/internal/object"
+	"github.com/stsguard/stsguard/internal/policy"
+	"github.com/stsguard/stsguard/internal/profile"
+	"github.com/stsguard/stsguard/internal/writer"
+)
+
+// These tests send what a real API server will not: broken reviews, and fields
+// from its future. Admission itself is tested in test/e2e.
+
+// fixedCluster lets only the user "system:serviceaccount:a:operator" write owners.
+type fixedCluster struct{ guard.Cluster }
+
+const operatorUser = "system:serviceaccount:a:operator"
+
+func (fixedCluster) Namespace(_ context.Context, name string) (policy.Namespace, error) {
+	return policy.Namespace{ModeLabel: name}, nil
+}
+
+func (fixedCluster) Rights(_ context.Context, user authenticationv1.UserInfo, _ object.Ref, _ bool) (writer.Rights, error) {
+	return writer.Rights{Status: user.Username == operatorUser}, nil
+}
+
+func (fixedCluster) Paused(context.Context, *profile.Owner) (bool, error) { return false, nil }
+
+func (fixedCluster) SetMetadata(context.Context, string, string, uint64) ([]byte, error) {
+	return []byte(set("{}", "")), nil
+}
+
+type noReporter struct{}
+
+func (noReporter) Request(string, *guard.Request, guard.Outcome, time.Duration) {}
+
+func realHandlers(t testing.TB) map[string]http.Handler {
+	t.Helper()
+	settings, err := config.Load("")
+	require.NoError(t, err)
+	judge := guard.New(settings, fixedCluster{})
+	return Handlers(judge.Validate, judge.Mutate, noReporter{})
+}
+
+// set is a guarded set in the namespace "enforce", whose operator holds the given FieldsV1 members of spec.
+func set(spec, operatorFields string) string {
+	return `{"metadata":{"name":"db","namespace":"enforce","resourceVersion":"5",
+		"ownerReferences":[{"apiVersion":"example.com/v1","kind":"DB","name":"db","uid":"u","controller":true}],
+		"managedFields":[{"manager":"op","fieldsV1":{"f:metadata":{"f:ownerReferences":{"k:{\"uid\":\"u\"}":{}}},"f:spec":{` + operatorFields + `}}}]},
+		"spec":` + spec + `}`
+}
+
+func review(old, updated string) string {
+	return fmt.Sprintf(`{"kind":"AdmissionReview","apiVersion":"admission.k8s.io/v1","request":{"uid":"the-uid","operation":"UPDATE",
+		"resource":{"group":"apps","version":"v1","resource":"statefulsets"},"userInfo":{"username":"dev"},"object":%s,"oldObject":%s}}`, updated, old)
+}
+
+func deniable() string { return review(set(`{"replicas":1}`, ""), set(`{"replicas":2}`, "")) }
+
+// post returns nil where the answer is an HTTP error.
+func post(t testing.TB, handler http.Handler, body string) *admissionv1.AdmissionResponse {
+	t.Helper()
+	recorder := httptest.NewRecorder()
+	handler.ServeHTTP(recorder, httptest.NewRequest(http.MethodPost, "/", strings.NewReader(body)))
+	if recorder.Code != http.StatusOK {
+		return nil
+	}
+	var answer admissionv1.AdmissionReview
+	require.NoError(t, json.Unmarshal(recorder.Body.Bytes(), &answer))
+	return answer.Response
+}
