@@ -1,6 +1,7 @@
 package webhooks
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
@@ -15,7 +16,7 @@ import (
 // maxSmallValue bounds every part of a request but the two objects.
 const maxSmallValue = 1 << 20
 
-// decodeReview checks the whole body in one pass and leaves the objects raw.
+// decodeReview checks the whole body in one pass and leaves most of the objects raw.
 // On an error, request has whatever came before it.
 func decodeReview(body []byte, request *guard.Request) error {
 	var kind, apiVersion string
@@ -36,7 +37,7 @@ func decodeReview(body []byte, request *guard.Request) error {
 		return errors.New("the request has no body")
 	case err != nil || !errors.Is(decoder.Skip(), io.EOF):
 		// The decoder's own error quotes the input, which may be a Secret.
-		return field.ErrInvalidJSON
+		return cmp.Or(request.Object.Err(), request.OldObject.Err(), field.ErrInvalidJSON)
 	case kind != reviewKind || apiVersion != admissionv1.SchemeGroupVersion.String():
 		return errors.New("the body is not an AdmissionReview of admission.k8s.io/v1")
 	case request.UID == "":
@@ -70,9 +71,9 @@ func decodeRequestMember(d *jx.Decoder, key []byte, request *guard.Request) (err
 		err = decodeSmall(d, &options)
 		request.FieldManager = options.FieldManager
 	case "object":
-		request.Object, err = d.Raw()
+		request.Object, err = field.Read(d)
 	case "oldObject":
-		request.OldObject, err = d.Raw()
+		request.OldObject, err = field.Read(d)
 	default:
 		err = d.Skip()
 	}

@@ -1,7 +1,6 @@
 package field
 
 import (
-	"bytes"
 	"slices"
 
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
@@ -81,7 +80,7 @@ func both(old, updated *Node, is func(*Node) bool) bool {
 
 func (d *differ) members(old, updated *Node) {
 	for name, value := range updated.Members {
-		if before := old.member(name); !d.ignores(name) && !bytes.Equal(before.Raw(), value.raw) {
+		if before := old.member(name); !d.ignores(name) && !sameBytes(before, value) {
 			d.descend(fieldpath.FieldNameElement(name), d.value, before, value)
 		}
 	}
@@ -146,66 +145,4 @@ func lastOf(items []*Node) *Node {
 		return nil
 	}
 	return items[len(items)-1]
-}
-
-func sameBytes(a, b *Node) bool { return bytes.Equal(a.Raw(), b.Raw()) }
-
-// Equal reports whether two values are the same, whatever their spacing and
-// member order. Scalars compare by text, so cpu: 2 in a file equals "2".
-func Equal(a, b *Node) bool { return equal(a, b, maxDepth) }
-
-func equal(a, b *Node, depth int) bool {
-	switch {
-	case sameBytes(a, b):
-		return true
-	case a == nil, b == nil, depth == 0, a.IsObject() != b.IsObject(), a.IsArray() != b.IsArray():
-		return false
-	case a.IsArray():
-		if a.Len() != b.Len() {
-			return false
-		}
-		for i, item := range a.Items {
-			if !equal(item, b.children[i].orNil(), depth-1) {
-				return false
-			}
-		}
-		return true
-	case a.IsObject():
-		for name, value := range a.Members {
-			if !equal(value, b.member(name), depth-1) {
-				return false
-			}
-		}
-		for name := range b.Members {
-			if a.member(name) == nil {
-				return false
-			}
-		}
-		return true
-	}
-	return a.Text() == b.Text()
-}
-
-// Includes reports whether whole has every value that part gives. A stored
-// list item includes its declaration, with the server's defaults on top.
-func Includes(whole, part *Node) bool { return part != nil && includes(whole, part, maxDepth) }
-
-func includes(whole, part *Node, depth int) bool {
-	switch {
-	case depth > 0 && part.IsObject() && whole.IsObject():
-		for name, value := range part.Members {
-			if !includes(whole.member(name), value, depth-1) {
-				return false
-			}
-		}
-		return true
-	case depth > 0 && part.IsArray() && whole.IsArray() && part.Len() == whole.Len():
-		for i, item := range part.Items {
-			if !includes(whole.children[i].orNil(), item, depth-1) {
-				return false
-			}
-		}
-		return true
-	}
-	return equal(whole, part, depth)
 }

@@ -27,6 +27,8 @@ func TestDiff(t *testing.T) {
 			`{"metadata":{"generation":1,"managedFields":[]},"status":{"a":1}}`, `{"metadata":{"generation":2},"status":{"a":2}}`, nil},
 		"spacing, order and null are no change": {
 			`{"spec":{"a":[{"x":1,"y":2}],"b":null}}`, `{ "spec": { "a": [ {"y":2, "x":1} ] } }`, nil},
+		"another escape is no change":         {`{"spec":{"a":"x<\n/y"}}`, `{"spec":{"a":"x\u003c\u000a\/y"}}`, nil},
+		"a change after an escape counts":     {`{"spec":{"a":"<1"}}`, `{"spec":{"a":"\u003c2"}}`, []string{".spec.a"}},
 		"an empty map of annotations is none": {`{"metadata":{"annotations":{}}}`, `{"metadata":{}}`, nil},
 		"a field unknown to our types counts": {`{"spec":{"future":{"a":1}}}`, `{"spec":{"future":{"a":2}}}`, []string{".spec.future.a"}},
 		"an unknown list is atomic":           {`{"spec":{"future":[{"name":"a"}]}}`, `{"spec":{"future":[{"name":"b"}]}}`, []string{".spec.future"}},

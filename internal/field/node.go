@@ -25,10 +25,11 @@ const indexAbove = 16
 // for. A nil Node is an absent or null value, and every method accepts it.
 // A Node is not safe for concurrent use.
 type Node struct {
+	// raw is nil for the values that Read opened on its way.
 	raw      []byte
+	kind     jx.Type
 	name     string
 	doc      *document
-	opened   bool
 	children []Node
 	index    map[string]*Node
 }
@@ -40,8 +41,29 @@ type document struct {
 
 // NewNode wraps raw JSON. Check Err once the reading is done.
 func NewNode(raw []byte) *Node {
-	node := &Node{raw: bytes.TrimSpace(raw), doc: &document{}}
+	node := &Node{raw: bytes.TrimSpace(raw), kind: jx.DecodeBytes(raw).Next(), doc: &document{}}
 	return node.orNil()
+}
+
+// Read takes a Kubernetes object from a decoder. Opening a value reads all of
+// it once more, so the large ones that are always needed are opened in this one pass.
+func Read(d *jx.Decoder) (*Node, error) {
+	node := &Node{kind: d.Next(), doc: &document{}}
+	if node.kind != jx.Object {
+		return nil, d.Skip()
+	}
+	return node, node.readChildren(d, eagerDepth)
+}
+
+// eagerDepth reaches .spec.template.spec.containers.
+const eagerDepth = 4
+
+func (n *Node) opensEagerly(child string) bool {
+	switch child {
+	case "metadata", "managedFields", "spec", "template", "containers":
+		return true
+	}
+	return n.name == "managedFields"
 }
 
 // Err reports the first problem met while opening any part of the document.
@@ -53,13 +75,13 @@ func (n *Node) Err() error {
 }
 
 func (n *Node) orNil() *Node {
-	if n == nil || len(n.raw) == 0 || n.raw[0] == 'n' {
+	if n == nil || n.kind == jx.Null || n.kind == jx.Invalid {
 		return nil
 	}
 	return n
 }
 
-// Raw returns the value's JSON.
+// Raw returns the value's JSON, or nil if Read opened it.
 func (n *Node) Raw() []byte {
 	if n == nil {
 		return nil
@@ -68,10 +90,10 @@ func (n *Node) Raw() []byte {
 }
 
 // IsObject reports whether the value is a JSON object.
-func (n *Node) IsObject() bool { return n != nil && n.raw[0] == '{' }
+func (n *Node) IsObject() bool { return n != nil && n.kind == jx.Object }
 
 // IsArray reports whether the value is a JSON array.
-func (n *Node) IsArray() bool { return n != nil && n.raw[0] == '[' }
+func (n *Node) IsArray() bool { return n != nil && n.kind == jx.Array }
 
 // Text returns a string's content, a number or boolean as written, and "" for
 // anything else.
@@ -79,7 +101,7 @@ func (n *Node) Text() string {
 	switch {
 	case n == nil, n.IsObject(), n.IsArray():
 		return ""
-	case n.raw[0] == '"':
+	case n.kind == jx.String:
 		text, _ := jx.DecodeBytes(n.raw).Str() // checked when the parent was opened
 		return text
 	}
@@ -161,33 +183,38 @@ func (n *Node) Len() int {
 }
 
 func (n *Node) open() {
-	if n.opened {
-		return
+	if n.children == nil {
+		_ = n.readChildren(jx.DecodeBytes(n.raw), 0) // kept for Err
 	}
-	n.opened = true
+}
+
+func (n *Node) readChildren(d *jx.Decoder, eager int) (err error) {
 	n.children = make([]Node, 0, 8)
-	decoder := jx.DecodeBytes(n.raw)
-	var err error
 	if n.IsObject() {
-		err = decoder.Obj(n.appendChild)
+		err = d.ObjBytes(func(d *jx.Decoder, name []byte) error { return n.appendChild(d, string(name), eager) })
 	} else {
-		err = decoder.Arr(func(d *jx.Decoder) error { return n.appendChild(d, "") })
+		err = d.Arr(func(d *jx.Decoder) error { return n.appendChild(d, "", eager) })
 	}
 	if err != nil && n.doc.err == nil {
 		// The decoder's own error quotes the input, which may be a Secret.
 		n.doc.err = ErrInvalidJSON
 	}
+	return n.doc.err
 }
 
-func (n *Node) appendChild(d *jx.Decoder, name string) error {
+func (n *Node) appendChild(d *jx.Decoder, name string, eager int) error {
 	if n.doc.values++; n.doc.values > MaxValues {
 		n.doc.err = fmt.Errorf("more than %d values to compare", MaxValues)
 		return n.doc.err
 	}
-	raw, err := d.Raw()
-	if err != nil {
-		return err
+	n.children = append(n.children, Node{kind: d.Next(), name: name, doc: n.doc})
+	child := &n.children[len(n.children)-1]
+	if eager > 0 && (child.IsObject() || child.IsArray()) && n.opensEagerly(name) {
+		return child.readChildren(d, eager-1)
 	}
-	n.children = append(n.children, Node{raw: bytes.TrimSpace(raw), name: name, doc: n.doc})
-	return nil
+	raw, err := d.Raw()
+	if child.raw = bytes.TrimSpace(raw); err != nil {
+		child.kind = jx.Invalid
+	}
+	return err
 }

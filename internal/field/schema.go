@@ -46,7 +46,8 @@ func isAtomic(path Path) bool {
 	case "requiredDuringSchedulingIgnoredDuringExecution":
 		return path.Name(last-1) == "nodeAffinity"
 	case "":
-		return path.Name(last-1) == "ownerReferences" || path.Name(last-1) == "imagePullSecrets"
+		list := path.Name(last - 1)
+		return list == "ownerReferences" || list == "imagePullSecrets" || list == "evictionResponders"
 	}
 	return false
 }

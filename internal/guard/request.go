@@ -23,7 +23,7 @@ type Request struct {
 	User              authenticationv1.UserInfo
 	FieldManager      string
 	DryRun            bool
-	Object, OldObject []byte
+	Object, OldObject *field.Node
 	// Subject is the object that findings are about, once it has been read.
 	Subject object.Ref
 }
@@ -45,14 +45,14 @@ func (r *Request) isConfiguration() bool {
 }
 
 func (r *Request) write() (*object.Write, error) {
-	old, err := object.Parse(r.OldObject)
+	old, err := object.From(r.OldObject)
 	if err != nil {
 		return nil, fmt.Errorf("oldObject: %w", err)
 	}
 	if r.Subject = old.Ref; r.onSets() {
 		r.Subject.APIVersion, r.Subject.Kind = "apps/v1", "StatefulSet" // a Scale has its set's name and UID
 	}
-	updated, err := object.Parse(r.Object)
+	updated, err := object.From(r.Object)
 	if err != nil {
 		return nil, fmt.Errorf("object: %w", err)
 	}

@@ -2,9 +2,11 @@
 package object
 
 import (
+	"cmp"
 	"errors"
 	"strconv"
 
+	"github.com/go-faster/jx"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -35,10 +37,18 @@ type Object struct {
 // Parse reads an object. Most of it stays unread until it is asked for, so
 // check Err before acting on what was read.
 func Parse(raw []byte) (*Object, error) {
-	root := field.NewNode(raw)
+	root, err := field.Read(jx.DecodeBytes(raw))
+	if err != nil {
+		return nil, cmp.Or(root.Err(), field.ErrInvalidJSON)
+	}
+	return From(root)
+}
+
+// From is Parse for JSON that has been read already.
+func From(root *field.Node) (*Object, error) {
 	metadata := root.Get("metadata")
 	if !metadata.IsObject() {
-		return nil, errors.Join(errors.New("the object has no metadata"), root.Err())
+		return nil, errors.New("the object has no metadata")
 	}
 	object := &Object{Node: root, Ref: Ref{
 		APIVersion: root.Get("apiVersion").Text(),

@@ -13,7 +13,7 @@ import (
 
 const (
 	cpuRounds  = 5
-	cpuRound   = 1500 * time.Millisecond
+	cpuRound   = 1000 * time.Millisecond
 	cpuCallers = 2
 )
 

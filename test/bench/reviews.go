@@ -26,7 +26,7 @@ import (
 const (
 	smallSet  = 0
 	nebulaSet = 7
-	largeSet  = 80
+	largeSet  = 85
 )
 
 // graphSet is shaped like the Nebula operator's sets: spec, last-applied

@@ -1,0 +1,86 @@
+package field
+
+import (
+	"bytes"
+
+	"github.com/go-faster/jx"
+)
+
+func sameBytes(a, b *Node) bool { return a == b || a.Raw() != nil && bytes.Equal(a.Raw(), b.Raw()) }
+
+// Equal reports whether two values are the same, whatever their spacing and
+// member order. Scalars compare by text, so cpu: 2 in a file equals "2".
+func Equal(a, b *Node) bool { return equal(a, b, maxDepth) }
+
+func equal(a, b *Node, depth int) bool {
+	switch {
+	case sameBytes(a, b):
+		return true
+	case a == nil, b == nil, depth == 0, a.IsObject() != b.IsObject(), a.IsArray() != b.IsArray():
+		return false
+	case a.IsArray():
+		if a.Len() != b.Len() {
+			return false
+		}
+		for i, item := range a.Items {
+			if !equal(item, b.children[i].orNil(), depth-1) {
+				return false
+			}
+		}
+		return true
+	case a.IsObject():
+		for name, value := range a.Members {
+			if !equal(value, b.member(name), depth-1) {
+				return false
+			}
+		}
+		for name := range b.Members {
+			if a.member(name) == nil {
+				return false
+			}
+		}
+		return true
+	}
+	return !plainlyDiffer(a, b) && a.Text() == b.Text()
+}
+
+// plainlyDiffer spares unescaping two long strings. Only \u and \/ are second
+// spellings of a character, so a first difference away from them is a real one.
+func plainlyDiffer(a, b *Node) bool {
+	if a.kind != jx.String || b.kind != jx.String {
+		return false
+	}
+	at := 0
+	for at < len(a.raw) && at < len(b.raw) && a.raw[at] == b.raw[at] {
+		at++
+	}
+	respelt := func(raw []byte) bool {
+		around := raw[max(at-len(`\u0000`), 0):min(at+2, len(raw))]
+		return bytes.Contains(around, []byte(`\u`)) || bytes.Contains(around, []byte(`\/`))
+	}
+	return !respelt(a.raw) && !respelt(b.raw)
+}
+
+// Includes reports whether whole has every value that part gives. A stored
+// list item includes its declaration, with the server's defaults on top.
+func Includes(whole, part *Node) bool { return part != nil && includes(whole, part, maxDepth) }
+
+func includes(whole, part *Node, depth int) bool {
+	switch {
+	case depth > 0 && part.IsObject() && whole.IsObject():
+		for name, value := range part.Members {
+			if !includes(whole.member(name), value, depth-1) {
+				return false
+			}
+		}
+		return true
+	case depth > 0 && part.IsArray() && whole.IsArray() && part.Len() == whole.Len():
+		for i, item := range part.Items {
+			if !includes(whole.children[i].orNil(), item, depth-1) {
+				return false
+			}
+		}
+		return true
+	}
+	return equal(whole, part, depth)
+}
