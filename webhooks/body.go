@@ -9,6 +9,8 @@ import (
 	"net/http"
 
 	"golang.org/x/sync/semaphore"
+
+	"github.com/stsguard/stsguard/internal/field"
 )
 
 const (
@@ -19,18 +21,26 @@ const (
 	// huge review does not hold them up.
 	smallReviewBytes = 1 << 20
 	smallAllowance   = 16 << 20
+	// Opened JSON values take many times their bytes, so they have an allowance
+	// too: one review at the limit for both its objects, and room for ordinary ones.
+	maxReviewValues = 2 * field.MaxValues
+	valueAllowance  = maxReviewValues + 50_000
 	// headBytes is enough of a refused review to find its uid.
 	headBytes = 1 << 10
 )
 
+var errBusy = errors.New("too many reviews at once")
+
 // bodyReader reads bodies within a deadline and a cap on the memory they take together.
-type bodyReader struct{ small, large *semaphore.Weighted }
+type bodyReader struct{ small, large, values *semaphore.Weighted }
 
 func newBodyReader() *bodyReader {
-	return &bodyReader{small: semaphore.NewWeighted(smallAllowance), large: semaphore.NewWeighted(maxReviewBytes)}
+	return &bodyReader{
+		small: semaphore.NewWeighted(smallAllowance), large: semaphore.NewWeighted(maxReviewBytes), values: semaphore.NewWeighted(valueAllowance),
+	}
 }
 
-// read returns the body, or with an error as much of it as was read.
+// read returns the body, or with an error its start.
 func (b *bodyReader) read(ctx context.Context, w http.ResponseWriter, r *http.Request) (body []byte, release func(), err error) {
 	deadline, _ := ctx.Deadline()
 	_ = http.NewResponseController(w).SetReadDeadline(deadline) // unsupported only by test recorders
@@ -46,7 +56,7 @@ func (b *bodyReader) read(ctx context.Context, w http.ResponseWriter, r *http.Re
 		return head(r), func() {}, errTooLarge()
 	}
 	if allowance.Acquire(ctx, size) != nil {
-		return head(r), func() {}, errors.New("too many reviews at once")
+		return head(r), func() {}, errBusy
 	}
 	buffer := bytes.NewBuffer(make([]byte, 0, max(r.ContentLength, 0)+bytes.MinRead))
 	if _, err = buffer.ReadFrom(io.LimitReader(r.Body, maxReviewBytes+1)); err != nil {
@@ -54,7 +64,15 @@ func (b *bodyReader) read(ctx context.Context, w http.ResponseWriter, r *http.Re
 	} else if buffer.Len() > maxReviewBytes {
 		err = errTooLarge()
 	}
-	return buffer.Bytes(), func() { allowance.Release(size) }, err
+	body = buffer.Bytes()
+	values := int64(min(bytes.Count(body, []byte(",")), maxReviewValues))
+	if err == nil && b.values.Acquire(ctx, values) != nil {
+		err = errBusy
+	}
+	if err != nil {
+		return body[:min(len(body), headBytes)], func() { allowance.Release(size) }, err
+	}
+	return body, func() { allowance.Release(size); b.values.Release(values) }, nil
 }
 
 func errTooLarge() error { return fmt.Errorf("the review is larger than %d MiB", maxReviewBytes>>20) }

@@ -57,7 +57,7 @@ func TestAnErrorNamesTheKeyAndTheLine(t *testing.T) {
 		"mode: warn\n\tx":                         "line 2:",
 		"\nmode: *gone":                           "line 2: unknown anchor",
 		"monitor:\n  heldAfter: 10":               `line 2: monitor.heldAfter: "10" is not a duration`,
-		"monitor:\n  enabled: perhaps":            `line 2: monitor.enabled: "perhaps" is not a valid bool`,
+		"monitor:\n  enabled: perhaps":            `line 2: monitor.enabled: "perhaps" is not an unquoted true or false`,
 		"conflicts:\n  loopThreshold: 1":          "line 2: conflicts.loopThreshold: must be from 2",
 		"operators:\n- owner: DB":                 `line 2: operators[0].owner: "DB" is not Kind.group`,
 		"operators:\n- users: [a]":                "line 2: operators[0].owner:",

@@ -75,8 +75,10 @@ func (k *keyChecker) value(key string, node *yaml.Node, want reflect.Type) error
 		return nil
 	case want == reflect.TypeFor[time.Duration]():
 		err = fmt.Errorf("%q is not a duration such as 10m", node.Value)
-	case !isText:
-		err = fmt.Errorf("%q is not a valid %s", node.Value, want.Kind())
+	case want.Kind() == reflect.Bool:
+		err = fmt.Errorf("%q is not an unquoted true or false", node.Value)
+	case want.Kind() == reflect.Int:
+		err = fmt.Errorf("%q is not an unquoted whole number", node.Value)
 	}
 	return keyError(node.Line, key, err)
 }

@@ -13,7 +13,7 @@ import (
 )
 
 // MaxValues bounds how many values of one document are opened, and so its memory.
-const MaxValues = 250_000
+const MaxValues = 150_000
 
 // ErrInvalidJSON stands for any JSON that cannot be read.
 var ErrInvalidJSON = errors.New("JSON is invalid, cut off or nested more than 10000 deep")

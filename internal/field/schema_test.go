@@ -28,7 +28,7 @@ func TestMergeRulesMatchThePublishedSchema(t *testing.T) {
 			keys, keyed := listKeys(name)
 			assert.Equal(t, atom.List.ElementRelationship == schema.Associative, keyed, "%s", path)
 			if keyed {
-				assert.Equal(t, slices.Sorted(slices.Values(atom.List.Keys)), keys, "%s", path)
+				assert.Equal(t, slices.Sorted(slices.Values(atom.Keys)), keys, "%s", path)
 				walk(path.Item("key", ""), atom.List.ElementType)
 			}
 		case atom.Map != nil:
@@ -36,8 +36,8 @@ func TestMergeRulesMatchThePublishedSchema(t *testing.T) {
 			if assert.Equal(t, atomic, len(path) > 0 && isAtomic(path), "%s", path); atomic {
 				return
 			}
-			assert.Equal(t, len(atom.Map.Fields) == 0, hasFreeKeys(name), "%s", path)
-			for _, member := range atom.Map.Fields {
+			assert.Equal(t, len(atom.Fields) == 0, hasFreeKeys(name), "%s", path)
+			for _, member := range atom.Fields {
 				walk(append(slices.Clip(path), NewPath(member.Name)...), member.Type)
 			}
 		}

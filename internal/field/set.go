@@ -41,7 +41,7 @@ func (s *Set) Holds(path Path) bool {
 // nil. FieldsV1 shows both an atomic map and an empty struct that way.
 func (s *Set) WholeAncestor(path Path) Path {
 	current := &s.paths
-	for i := 0; i < len(path)-1; i++ {
+	for i := range len(path) - 1 {
 		next, found := current.Children.Get(path[i])
 		if !found {
 			if current.Members.Has(path[i]) {

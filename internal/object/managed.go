@@ -2,9 +2,13 @@ package object
 
 import (
 	"bytes"
+	"cmp"
+	"fmt"
+	"strings"
 	"time"
 
 	"github.com/stsguard/stsguard/internal/field"
+	"github.com/stsguard/stsguard/internal/text"
 )
 
 // Entry is one managedFields entry.
@@ -26,7 +30,13 @@ func newEntry(node *field.Node) *Entry {
 		Subresource: node.Get("subresource").Text(),
 		raw:         node.Get("fieldsV1"),
 	}
-	entry.Time, _ = time.Parse(time.RFC3339, node.Get("time").Text()) // the time is optional
+	// YAML libraries rewrite the T of a time as a space.
+	if written := strings.Replace(node.Get("time").Text(), " ", "T", 1); written != "" {
+		var err error
+		if entry.Time, err = time.Parse(time.RFC3339, written); err != nil {
+			entry.err = fmt.Errorf("the time of manager %s is not RFC 3339", text.Clip(entry.Manager, 64))
+		}
+	}
 	return entry
 }
 
@@ -34,7 +44,8 @@ func newEntry(node *field.Node) *Entry {
 // shows in the object's Err.
 func (e *Entry) Fields() *field.Set {
 	if e.fields == nil {
-		e.fields, e.err = field.ParseSet(e.raw.Raw())
+		fields, err := field.ParseSet(e.raw.Raw())
+		e.fields, e.err = fields, cmp.Or(e.err, err)
 	}
 	return e.fields
 }

@@ -55,30 +55,40 @@ func (w *Write) Manager() Manager {
 	if w.Scale {
 		return Manager{}
 	}
-	var holder Manager
+	var unchanged []*Entry
 	for _, entry := range w.New.Managed {
 		if entry.IsStatus() || entry.Manager == AncientChanges {
 			continue
 		}
 		before := w.Old.Counterpart(entry)
-		if before != nil && entry.Time.After(before.Time) {
+		if before != nil && entry.Time.After(before.Time) || w.gained(before, entry) {
 			return Manager{Name: entry.Manager, Certain: true}
 		}
-		for _, change := range w.Changes {
-			if change.Removed() || change.Reordered || !entry.Fields().Holds(change.Path) {
-				continue
-			}
-			if before == nil || !entry.SameFields(before) && !before.Fields().Holds(change.Path) {
-				return Manager{Name: entry.Manager, Certain: true}
-			}
-			holder.Name = entry.Manager
-			if entry.SameFields(before) {
-				break
-			}
+		unchanged = append(unchanged, entry)
+	}
+	// Whoever sets a field holds it, so a lone entry need not be read.
+	if len(unchanged) == 1 && len(w.Changes) > 0 && !slices.ContainsFunc(w.Changes, leavesNoTrace) {
+		return Manager{Name: unchanged[0].Manager}
+	}
+	for _, entry := range unchanged {
+		if slices.ContainsFunc(w.Changes, entry.holdsChange) {
+			return Manager{Name: entry.Manager}
 		}
 	}
-	return holder
+	return Manager{}
 }
+
+func (w *Write) gained(before, after *Entry) bool {
+	return (before == nil || !after.SameFields(before)) && slices.ContainsFunc(w.Changes, func(c field.Change) bool {
+		return after.holdsChange(c) && (before == nil || !before.holdsChange(c))
+	})
+}
+
+func (e *Entry) holdsChange(c field.Change) bool {
+	return !leavesNoTrace(c) && e.Fields().Holds(c.Path)
+}
+
+func leavesNoTrace(c field.Change) bool { return c.Removed() || c.Reordered }
 
 // Names that the API server gives to fields whose writer it no longer knows.
 const (

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"os"
+	"runtime/debug"
 	"sync/atomic"
 	"time"
 
@@ -27,6 +29,9 @@ import (
 	"github.com/stsguard/stsguard/internal/report"
 	"github.com/stsguard/stsguard/webhooks"
 )
+
+// softMemoryLimit has garbage from huge reviews collected before the chart's limit is reached.
+const softMemoryLimit = 160 << 20
 
 // Options is what the flags of serve say.
 type Options struct {
@@ -61,6 +66,9 @@ type server struct {
 // answer from the API server to start.
 func Run(ctx context.Context, options Options, log *zap.Logger) error {
 	s := &server{Options: options, log: log, registry: prometheus.NewRegistry()}
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(softMemoryLimit)
+	}
 	if err := s.connect(); err != nil {
 		return err
 	}

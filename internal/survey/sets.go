@@ -20,7 +20,7 @@ import (
 )
 
 const (
-	pageSize     = 250
+	pageSize     = 500
 	recentEvents = 10
 )
 

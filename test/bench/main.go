@@ -68,7 +68,7 @@ func run(recording string, parts []string) error {
 	for _, part := range []struct {
 		name    string
 		measure func() error
-	}{{"cpu", b.cpu}, {"latency", b.latency}, {"scale", b.scale}} {
+	}{{"cpu", b.cpu}, {"latency", b.latency}, {"limits", b.limits}, {"scale", b.scale}} {
 		if len(parts) == 0 || slices.Contains(parts, part.name) {
 			if err := part.measure(); err != nil {
 				return fmt.Errorf("%s: %w", part.name, err)
@@ -91,6 +91,17 @@ func (b *bench) install() (err error) {
 		return err
 	}
 	b.addon, b.guard, err = b.Guard(b.ca.Values("tls"))
+	return err
+}
+
+// restartGuard starts a measurement of peak memory afresh.
+func (b *bench) restartGuard() error {
+	b.addon.Withdraw(b.guard)
+	b.guard.Kill()
+	started, err := b.addon.StartReplicas(1)
+	if err == nil {
+		b.guard = started[0]
+	}
 	return err
 }
 

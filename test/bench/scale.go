@@ -24,7 +24,7 @@ const (
 )
 
 func (b *bench) scale() error {
-	fmt.Printf("\n`stsguard scan`\n\n| Sets | Output | Time | Per 1,000 | Peak memory |\n|---|---|---|---|---|\n")
+	fmt.Printf("\n`stsguard scan`\n\n| Sets | Output | Time | Its own CPU | Peak memory |\n|---|---|---|---|---|\n")
 	created := 0
 	for _, count := range []int{manySets / 4, manySets / 2, manySets} {
 		if err := errors.Join(b.createSets(created, count), b.scan(count, "wide")); err != nil {
@@ -66,20 +66,17 @@ func (b *bench) scan(sets int, format string) error {
 	if err := cmd.Wait(); err != nil || bytes.Count(output.Bytes(), []byte("NebulaCluster")) != sets {
 		return errors.Join(err, fmt.Errorf("scan did not list %d sets", sets))
 	}
-	took := time.Since(start).Seconds()
-	fmt.Printf("| %d | %s | %.1f s | %.2f s | %.0f MiB |\n", sets, format, took, took*1000/float64(sets), peak)
+	took, cpu := time.Since(start), cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime()
+	fmt.Printf("| %d | %s | %.1f s | %.1f s | %.0f MiB |\n", sets, format, took.Seconds(), cpu.Seconds(), peak)
 	return nil
 }
 
 // soak starts a new guard, so that listing every set is part of its peak.
 func (b *bench) soak() error {
-	b.addon.Withdraw(b.guard)
-	b.guard.Kill()
-	started, err := b.addon.StartReplicas(1)
-	if err != nil {
+	if err := b.restartGuard(); err != nil {
 		return err
 	}
-	guard, client := started[0], harness.WebhookClient(b.ca.PEM)
+	guard, client := b.guard, harness.WebhookClient(b.ca.PEM)
 	sample, err := b.reviewsOf("soak", nebulaSet)
 	if err != nil {
 		return err

@@ -73,7 +73,7 @@ func TestScanSaysWhatItMayNotRead(t *testing.T) {
 
 func TestScanPages(t *testing.T) {
 	s := inParallel(t, "")
-	const count = 260
+	const count = 510
 	for i := range count {
 		set := operator.StatefulSet(s.name, fmt.Sprint("db", i), operator.Spec{Image: "example/db:1"})
 		_, err := s.sets(s.Admin).Create(t.Context(), set, metav1.CreateOptions{})

@@ -57,9 +57,9 @@ func (o outcome) isSilent() outcome {
 	return o.succeeds().omits("Warning")
 }
 
-func (o outcome) warns(parts ...string) outcome {
+func (o outcome) warns(parts ...string) {
 	o.t.Helper()
-	return o.succeeds().says("Warning: ").says(parts...)
+	o.succeeds().says("Warning: ").says(parts...)
 }
 
 // expectation is a row's outcome in a table test.

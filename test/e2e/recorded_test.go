@@ -57,7 +57,7 @@ func (s *space) replay(file string, enforcing bool) {
 			}
 		case route == "/validate":
 			protected := call.Step == "kubectl set resources" || call.Step == "kubectl scale"
-			require.Equal(t, !(enforcing && protected), response.Allowed, call.Step)
+			require.Equal(t, enforcing && protected, !response.Allowed, call.Step)
 			if !response.Allowed {
 				require.Contains(t, response.Result.Message, "kubectl patch")
 			}
@@ -73,7 +73,7 @@ func (s *space) replay(file string, enforcing bool) {
 func (s *space) createForScale(create *admissionv1.AdmissionRequest) {
 	var set appsv1.StatefulSet
 	require.NoError(s.t, json.Unmarshal(create.Object.Raw, &set))
-	// The garbage collector leaves alone a reference to a version that is not served.
+	// The garbage collector leaves it alone, as the recorded owner's version is not served.
 	set.Spec.Replicas, set.ManagedFields = new(int32(0)), nil
 	_, err := s.sets(s.Admin).Create(s.t.Context(), &set, metav1.CreateOptions{})
 	require.NoError(s.t, err)

@@ -17,7 +17,7 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 )
 
-// Hang, as a fault's status, never answers.
+// Hang is the status of a fault that never answers.
 const Hang = -1
 
 // Proxy stands between the guard and the API server, to count calls and to inject faults.
