@@ -23,6 +23,9 @@ func IsStale(stored, submitted *object.Object) bool {
 // the writer's copy. Writes that were seen are better evidence than managedFields.
 func diagnose(write *object.Write, seen []seenWrite) finding.Finding {
 	copyVersion, manager, own := write.New.Version(), write.Manager().Name, false
+	if slices.ContainsFunc(seen, func(w seenWrite) bool { return w.showsUnchanged(write.Old, copyVersion) }) {
+		return statusOnly()
+	}
 	for _, earlier := range slices.Backward(seen) {
 		switch {
 		case earlier.baseVersion < copyVersion || !earlier.landedIn(write.Old):
@@ -37,12 +40,7 @@ func diagnose(write *object.Write, seen []seenWrite) finding.Finding {
 		}
 	}
 	found := evidence{write: write, manager: manager}.diagnose()
-	switch {
-	case found.Reason == finding.ConflictOtherWriter:
-		return found
-	case slices.ContainsFunc(seen, func(w seenWrite) bool { return w.showsUnchanged(write.Old, copyVersion) }):
-		return statusOnly()
-	case own:
+	if own && found.Reason != finding.ConflictOtherWriter {
 		return ownWrite()
 	}
 	return found

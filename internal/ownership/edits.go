@@ -45,13 +45,16 @@ func (h *Holdings) byAnotherWebhook(write *object.Write, manager object.Manager,
 	if write.Scale || !manager.Certain || h.IsOperator(manager.Name) || len(write.New.Managed) == 0 {
 		return false
 	}
-	writer := func(name string) bool { return name == manager.Name }
+	// Past ten entries, the server may fold the writer's own into ancient-changes at once.
+	writer := func(name string) bool { return name == manager.Name || name == object.AncientChanges }
 	anyone := func(string) bool { return true }
 	switch {
 	case write.New.HeldBy(change.Path, writer) && !change.Removed():
 		return false
 	case write.New.HeldBy(change.Path, anyone):
-		return !change.Added() && write.Old.HeldBy(change.Path, anyone)
+		return !change.Added() && write.New.HeldBy(change.Path, func(holder string) bool {
+			return write.Old.HeldBy(change.Path, func(name string) bool { return name == holder })
+		})
 	}
 	return !change.Removed() && !write.Old.HeldBy(change.Path, anyone) && !h.takesAtomicParent(write, change.Path)
 }

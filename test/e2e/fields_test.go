@@ -1,11 +1,16 @@
 package e2e
 
 import (
+	"context"
 	"fmt"
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/stsguard/stsguard/test/harness"
 )
 
 func podPatch(spec string) string {
@@ -105,7 +110,11 @@ func TestTheServerFoldingOldManagersIsNobodysEdit(t *testing.T) {
 	for i := range 12 {
 		s.patch(s.Dev.Named(fmt.Sprint("tool", i)), fmt.Sprintf(`{"metadata":{"labels":{"l%d":"x"}}}`, i)).isSilent()
 	}
-	s.dev(setImage).isDenied()
+	// Within one second, the entry whose name sorts first counts as the oldest.
+	s.call(s.Dev, func(ctx context.Context, client *harness.Client) error {
+		_, err := s.sets(client).Patch(ctx, "db", types.StrategicMergePatchType, []byte(imagePatch), metav1.PatchOptions{FieldManager: "a"})
+		return err
+	}).isDenied(imagePath)
 }
 
 func TestUnguardedSetsAreLeftAlone(t *testing.T) {

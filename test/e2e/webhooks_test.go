@@ -5,10 +5,12 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	"gomodules.xyz/jsonpatch/v2"
 	registrationv1 "k8s.io/api/admissionregistration/v1"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
@@ -30,6 +32,20 @@ func TestAnotherWebhooksChangesAreNotTheWriters(t *testing.T) {
 	s.dev("kubectl set resources statefulset db --limits=cpu=2").isDenied("limits.cpu").omits(imagePath, "args", "ROLE")
 	s.patch(s.Dev.Named("dashboard"), `{"metadata":{"labels":{"a":"b"}}}`).isSilent()
 	require.Equal(t, "mirror.example.com/db:1", s.get().Spec.Template.Spec.Containers[0].Image)
+}
+
+func TestEditedManagedFieldsDoNotPassForAnotherWebhook(t *testing.T) {
+	s := inParallel(t, "").withSet(unknownKind)
+	s.patch(s.Dev.Named("decoy"), `{"metadata":{"labels":{"a":"b"}}}`).isSilent()
+	time.Sleep(2 * time.Second) // room for a later time that still sorts first
+	s.update(s.Dev.Named("script"), s.get(), func(set *appsv1.StatefulSet) {
+		set.Spec.Template.Spec.Containers[0].Image = "example/db:2"
+		for _, entry := range set.ManagedFields {
+			if entry.Manager == "decoy" {
+				entry.Time.Time = entry.Time.Add(time.Second)
+			}
+		}
+	}).isDenied(imagePath)
 }
 
 // The two reasons why the transport is our own, and why reason codes are plain words.
