@@ -2,7 +2,9 @@ package cluster
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -13,10 +15,22 @@ const (
 	// lookupTimeout outlasts a request, so a slow answer still warms the cache for the next.
 	lookupTimeout = 5 * time.Second
 	cacheEntries  = 16384
+	// After a lookup has taken stallAfter, nobody waits for its kind for stallFor,
+	// or until one is quick again.
+	stallAfter = 1500 * time.Millisecond
+	stallFor   = 10 * time.Second
 )
 
+var errStalled = errors.New("the API server is slow to answer such lookups")
+
 // shared lets concurrent callers with one key share one lookup.
-type shared[T any] struct{ group singleflight.Group }
+// It stops them waiting while lookups hang: the API server starts a write over
+// when the object changed during admission, so on a busy set a slow answer,
+// repeated, would keep the operator's write from ever landing.
+type shared[T any] struct {
+	group        singleflight.Group
+	stalledUntil atomic.Int64
+}
 
 func (s *shared[T]) do(ctx context.Context, key string, lookup func(context.Context) (T, error)) (T, error) {
 	result := s.group.DoChan(key, func() (value any, err error) {
@@ -29,14 +43,23 @@ func (s *shared[T]) do(ctx context.Context, key string, lookup func(context.Cont
 		// One caller giving up must not fail the others.
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lookupTimeout)
 		defer cancel()
+		stall := time.AfterFunc(stallAfter, func() { s.stalledUntil.Store(time.Now().Add(stallFor).UnixNano()) })
+		defer func() {
+			if stall.Stop() {
+				s.stalledUntil.Store(0)
+			}
+		}()
 		return lookup(ctx)
 	})
+	var none T
+	if time.Now().UnixNano() < s.stalledUntil.Load() {
+		return none, errStalled
+	}
 	select {
 	case done := <-result:
 		value, _ := done.Val.(T)
 		return value, done.Err
 	case <-ctx.Done():
-		var none T
 		return none, ctx.Err()
 	}
 }

@@ -23,8 +23,8 @@ func (o outcome) conflicts(parts ...string) outcome {
 	return o.exits(1).says("the object has been modified", "Warning: conflict").says(parts...)
 }
 
-func historyLimit(n int32) edit {
-	return func(set *appsv1.StatefulSet) { set.Spec.RevisionHistoryLimit = &n }
+func minReady(n int32) edit {
+	return func(set *appsv1.StatefulSet) { set.Spec.MinReadySeconds = n }
 }
 
 func (s *space) touchStatus() {
@@ -43,7 +43,7 @@ func TestAStaleWriteIsExplained(t *testing.T) {
 		"status moved":   {(*space).touchStatus, "only status changed"},
 		"another writer": {func(s *space) { s.dev("kubectl label statefulset db --overwrite app=x").succeeds() }, "kubectl-label changed .metadata.labels.app since"},
 		"a scale":        {func(s *space) { s.dev("kubectl scale statefulset db --replicas=1").succeeds() }, "changed .spec.replicas since"},
-		"its own write":  {func(s *space) { s.update(s.operator, s.get(), historyLimit(4)).succeeds() }, "your own earlier write"},
+		"its own write":  {func(s *space) { s.update(s.operator, s.get(), minReady(4)).succeeds() }, "your own earlier write"},
 	} {
 		for _, kind := range []string{"", unknownKind} {
 			t.Run(name+" "+kind, func(t *testing.T) {
@@ -51,7 +51,7 @@ func TestAStaleWriteIsExplained(t *testing.T) {
 				stale := s.get()
 				time.Sleep(1100 * time.Millisecond) // managedFields count in seconds
 				row.between(s)
-				s.update(s.operator, stale, historyLimit(5)).conflicts(row.expected)
+				s.update(s.operator, stale, minReady(5)).conflicts(row.expected)
 				s.flushEvents()
 				require.NotContains(t, fmt.Sprint(s.events("")), "Conflict")
 			})
@@ -64,7 +64,7 @@ func TestWeakEvidenceAccusesNobody(t *testing.T) {
 	s.dev("kubectl label statefulset db team=a").succeeds()
 	stale := s.get()
 	s.dev("kubectl label statefulset db team-").succeeds()
-	s.update(s.operator, stale, historyLimit(5)).conflicts("does not settle").omits("kubectl", "your own")
+	s.update(s.operator, stale, minReady(5)).conflicts("does not settle").omits("kubectl", "your own")
 }
 
 func TestAnEditThatTheCopyAlreadyHadIsNotBlamed(t *testing.T) {

@@ -70,7 +70,7 @@ func TestWhatChanged(t *testing.T) {
 		"replacing with the same": {export + "kubectl replace -f -", silent()},
 		"applying the same value": {apply(`{"replicas":0}`), silent()},
 		"scaling to the same":     {"kubectl scale statefulset db --replicas=0", silent()},
-		"a co-owned field":        {apply(`{"revisionHistoryLimit":10}`) + " && " + apply(`{"revisionHistoryLimit":3}`), denied(".spec.revisionHistoryLimit")},
+		"a co-owned field":        {apply(`{"template":{"spec":{"dnsPolicy":"ClusterFirst"}}}`) + " && " + apply(`{"template":{"spec":{"dnsPolicy":"Default"}}}`), denied(".dnsPolicy")},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := inParallel(t, "").withSet(unknownKind, func(set *appsv1.StatefulSet) {

@@ -50,7 +50,7 @@ func TestRolloutWarningsMatchTheController(t *testing.T) {
 					}
 					s.settle(int32(reached))
 					// Once the controller has seen a later generation, it has done all it will for this one.
-					s.patch(s.Dev, `{"spec":{"revisionHistoryLimit":9}}`).isSilent()
+					s.patch(s.Dev, `{"spec":{"minReadySeconds":9}}`).isSilent()
 					s.settle(int32(reached))
 					require.Equal(t, held, s.podsWithImage("example/db:1"))
 					require.Len(t, s.podsWithImage("example/db:2"), reached)

@@ -38,7 +38,7 @@ func (s *space) startTraffic() *traffic {
 	}
 	for writer := range 2 {
 		repeat(func(i int) {
-			result := s.patch(s.operator, fmt.Sprintf(`{"spec":{"revisionHistoryLimit":%d}}`, 100+2*i+writer))
+			result := s.patch(s.operator, fmt.Sprintf(`{"spec":{"minReadySeconds":%d}}`, 100+2*i+writer))
 			flow.mu.Lock()
 			defer flow.mu.Unlock()
 			if flow.operatorWrites.Add(1); result.Code != 0 {
