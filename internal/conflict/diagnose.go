@@ -91,7 +91,8 @@ func (e evidence) diagnose() finding.Finding {
 		return !entry.Time.IsZero() && entry.Time.Before(latest) || len(e.differencesHeldBy(entry)) == 0
 	})
 	// A removal leaves no trace in managedFields, and looks like an addition by the copy.
-	if len(suspects) != 1 || suspects[0].Time.IsZero() && !specMoved || slices.ContainsFunc(e.write.Changes, field.Change.Added) {
+	mayBeRemoval := func(c field.Change) bool { return c.Added() && (!specStayed || isMetadata(c)) }
+	if len(suspects) != 1 || suspects[0].Time.IsZero() && !specMoved || slices.ContainsFunc(e.write.Changes, mayBeRemoval) {
 		return unsettled()
 	}
 	return e.accuse(suspects[0])
