@@ -13,7 +13,7 @@ import (
 	"github.com/stsguard/stsguard/internal/writer"
 )
 
-// Request is an admission request whose objects are still raw JSON.
+// Request is an admission request whose objects are mostly unopened JSON.
 type Request struct {
 	UID               string
 	Resource          schema.GroupResource
@@ -28,7 +28,7 @@ type Request struct {
 	Subject object.Ref
 }
 
-// isUpdate leaves out the control plane, whose writes are not even read.
+// isUpdate leaves out the control plane, whose writes are never judged.
 func (r *Request) isUpdate() bool {
 	return r.Operation == admissionv1.Update && !writer.IsControlPlane(r.User.Username)
 }
