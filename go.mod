@@ -7,6 +7,7 @@ require (
 	github.com/cert-manager/cert-manager v1.21.3
 	github.com/cespare/xxhash/v2 v2.3.0
 	github.com/creack/pty v1.1.24
+	github.com/distribution/reference v0.6.0
 	github.com/evanphx/json-patch/v5 v5.9.11
 	github.com/go-faster/jx v1.2.0
 	github.com/go-logr/logr v1.4.4

@@ -2,10 +2,14 @@ package webhooks
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/stsguard/stsguard/internal/kube/object"
+	"github.com/stsguard/stsguard/internal/rules/revision"
 )
 
 func BenchmarkTwentyThousandAddedEnvEntries(b *testing.B) {
@@ -24,5 +28,46 @@ func BenchmarkTwentyThousandAddedEnvEntries(b *testing.B) {
 	validate := realHandlers(b)["/validate"]
 	for b.Loop() {
 		require.Contains(b, post(b, validate, body).Warnings[0], "drift from")
+	}
+}
+
+// The edit also changes the values that an earlier edit gave, so that each is looked for in every revision.
+func BenchmarkAnEditAgainstTenRevisions(b *testing.B) {
+	for _, size := range []int{1, 10} {
+		b.Run(fmt.Sprintf("%d entries added to %d KB", 100*size, 44*size), func(b *testing.B) {
+			entries := func(prefix string, count int, value string) (env, held string) {
+				var list, fields strings.Builder
+				for i := range count {
+					fmt.Fprintf(&list, `,{"name":"%s%05d","value":%q}`, prefix, i, value)
+					fmt.Fprintf(&fields, `,"k:{\"name\":\"%s%05d\"}":{"f:value":{}}`, prefix, i)
+				}
+				return list.String(), fields.String()
+			}
+			template := func(env string) string {
+				return `{"template":{"spec":{"containers":[{"name":"db","env":[{"name":"ROLE"}` + env + `]}]}}}`
+			}
+			const container = `"f:template":{"f:spec":{"f:containers":{"k:{\"name\":\"db\"}":{`
+			own, _ := entries("OWN", 400*size, strings.Repeat("x", 75))
+			before, taken := entries("TAKEN", 100*size, "before")
+			after, _ := entries("TAKEN", 100*size, "after")
+			added, held := entries("ADDED", 100*size, "x")
+			stored := func(env, hands string) string {
+				operators := container + `".":{},"f:env":{` + strings.ReplaceAll(taken[1:], "f:value", "f:name") + `}}}}}`
+				entries := `{"manager":"kubectl-set","fieldsV1":{"f:spec":{` + container + `"f:env":{` + hands[1:] + `}}}}}}}},{"manager":"op","time":"2030-01-01T00:00:00Z",`
+				return strings.Replace(set(template(own+env), operators), `{"manager":"op",`, entries, 1)
+			}
+			var revisions []revision.Revision
+			for number := range 10 {
+				env, _ := entries("TAKEN", 100*size, strconv.Itoa(number))
+				parsed, err := object.Parse(fmt.Appendf(nil, `{"metadata":{"creationTimestamp":"2030-01-01T00:%02d:00Z"},"revision":%d,"data":{"spec":%s}}`, number, number+1, template(own+env)))
+				require.NoError(b, err)
+				revisions = append(revisions, revision.Read(parsed))
+			}
+			body := review(stored(before, taken), stored(after+added, taken+held))
+			validate := realHandlers(b, revisions...)["/validate"]
+			for b.Loop() {
+				require.False(b, post(b, validate, body).Allowed)
+			}
+		})
 	}
 }

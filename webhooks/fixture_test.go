@@ -29,7 +29,10 @@ import (
 // from its future. Admission itself is tested in test/e2e.
 
 // fixedCluster lets only the user "system:serviceaccount:a:operator" write owners.
-type fixedCluster struct{ admission.Cluster }
+type fixedCluster struct {
+	admission.Cluster
+	revisions []revision.Revision
+}
 
 const operatorUser = "system:serviceaccount:a:operator"
 
@@ -44,27 +47,27 @@ func (fixedCluster) Rights(_ context.Context, user authenticationv1.UserInfo, _ 
 	return 0, nil
 }
 
-func (fixedCluster) Owner(context.Context, *profile.Owner, time.Time) (owner.State, error) {
-	return owner.State{}, nil
+func (fixedCluster) Owner(context.Context, *profile.Owner, time.Time) (owner.Snapshot, error) {
+	return owner.Snapshot{}, nil
 }
 
 func (fixedCluster) Summary(context.Context, *object.Scale) (verdict.Summary, error) {
 	return verdict.Summary{}, nil
 }
 
-func (fixedCluster) Revisions(context.Context, *object.Object) ([]revision.Revision, error) {
-	return nil, nil
+func (c fixedCluster) Revisions(context.Context, *object.Object) ([]revision.Revision, error) {
+	return c.revisions, nil
 }
 
 type noReporter struct{}
 
 func (noReporter) Request(string, *admission.Request, admission.Outcome, time.Duration) {}
 
-func realHandlers(t testing.TB) map[string]http.Handler {
+func realHandlers(t testing.TB, revisions ...revision.Revision) map[string]http.Handler {
 	t.Helper()
 	settings, err := config.Load("")
 	require.NoError(t, err)
-	judge := admission.New(settings, fixedCluster{}, "test")
+	judge := admission.New(settings, fixedCluster{revisions: revisions}, "test")
 	return Handlers(judge.Validate, judge.Mutate, noReporter{})
 }
 

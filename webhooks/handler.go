@@ -49,10 +49,11 @@ type handler struct {
 func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	start := time.Now()
 	// The server cancels requests in flight when it shuts down; they should finish.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), budget(r))
+	forLookups := budget(r)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), forLookups)
 	defer cancel()
 
-	result := h.inTime(ctx, h.bodies.read(ctx, w, r))
+	result := h.inTime(ctx, h.bodies.read(ctx, w, r), start.Add(forLookups+forLookups/3))
 	request, outcome := result.request, result.outcome
 	if result.err != nil {
 		outcome = failOpen(outcome, result.err)
@@ -68,7 +69,7 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_ = json.NewEncoder(w).Encode(respond(request, outcome)) // nobody is left to tell
 }
 
-// budget is half the API server's timeout, which leaves time to fail open.
+// budget is half the API server's timeout, which leaves time to judge without a lookup's answer, or to fail open.
 func budget(r *http.Request) time.Duration {
 	timeout, err := time.ParseDuration(r.URL.Query().Get("timeout"))
 	if err != nil || timeout <= 0 {
@@ -83,22 +84,26 @@ type evaluation struct {
 	err     error
 }
 
-// inTime answers by the deadline. An ordinary review is quick to judge, and its
-// lookups mind the deadline. A huge one is left to finish unheard.
-func (h *handler) inTime(ctx context.Context, review *body) evaluation {
-	if !review.huge || review.err != nil {
-		return h.evaluate(ctx, review)
-	}
+// inTime answers soon after the lookups' deadline, and before the API server gives up.
+// A review that takes longer is admitted, and left to finish unheard.
+func (h *handler) inTime(ctx context.Context, review *body, last time.Time) evaluation {
 	done := make(chan evaluation, 1)
 	go func() { done <- h.evaluate(ctx, review) }()
+	tooLate := time.NewTimer(time.Until(last))
+	defer tooLate.Stop()
 	select {
 	case result := <-done:
+		if time.Now().After(last) {
+			result.err = cmp.Or(result.err, errLate) // the process was starved, and the API server may have gone on without us
+		}
 		return result
-	case <-ctx.Done():
+	case <-tooLate.C:
 		request, _ := decodeReview(review.data[:min(len(review.data), headBytes)]) // for its uid
-		return evaluation{request: request, err: errors.New("the review is too large to judge in time")}
+		return evaluation{request: request, err: errLate}
 	}
 }
+
+var errLate = errors.New("the review could not be judged in time")
 
 func (h *handler) evaluate(ctx context.Context, review *body) (result evaluation) {
 	defer review.release()

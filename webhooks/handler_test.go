@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	"github.com/stretchr/testify/require"
@@ -112,16 +113,31 @@ func TestAnOrdinaryReviewNeverQueuesBehindHugeOnes(t *testing.T) {
 	}
 }
 
-func TestAHugeReviewIsAnsweredWhileItIsStillBeingJudged(t *testing.T) {
-	answered := make(chan struct{})
-	defer close(answered)
-	judge := func(context.Context, *admission.Request) (admission.Outcome, error) {
-		<-answered
-		return admission.Outcome{Verdict: verdict.Verdict{Denial: "too late"}}, nil
+// lastOutcome stands where the log would.
+type lastOutcome struct{ admission.Outcome }
+
+func (l *lastOutcome) Request(_ string, _ *admission.Request, outcome admission.Outcome, _ time.Duration) {
+	l.Outcome = outcome
+}
+
+func TestALateReviewIsAdmittedAndLoggedAsThat(t *testing.T) {
+	for _, padding := range []int{0, ordinaryBytes} {
+		synctest.Test(t, func(t *testing.T) {
+			answered := make(chan struct{})
+			defer close(answered)
+			judge := func(context.Context, *admission.Request) (admission.Outcome, error) {
+				<-answered
+				return admission.Outcome{Verdict: verdict.Verdict{Denial: "too late"}}, nil
+			}
+			logged, start := &lastOutcome{}, time.Now()
+			response := post(t, Handlers(judge, judge, logged)["/validate"], deniable()+strings.Repeat(" ", padding))
+			require.Less(t, time.Since(start), defaultTimeout) // on the bubble's own clock
+			require.True(t, response.Allowed)
+			require.Contains(t, response.Warnings[0], "could not be judged in time")
+			require.Empty(t, logged.Denial)
+			require.Equal(t, response.Warnings[0], logged.Findings[0].Message)
+		})
 	}
-	response := post(t, Handlers(judge, judge, noReporter{})["/validate"], deniable()+strings.Repeat(" ", ordinaryBytes))
-	require.True(t, response.Allowed)
-	require.Contains(t, response.Warnings[0], "too large to judge in time")
 }
 
 func TestShutdownDoesNotCancelARequestInFlight(t *testing.T) {

@@ -107,6 +107,7 @@ func validateProfile(p profile.Profile) (key string, err error) {
 			{"replicas", c.Replicas}, {"image", c.Image}, {"imageTag", c.ImageTag},
 			{"resources", c.Resources}, {"env", c.Env}, {"other", c.Other},
 			{"imageVersion", c.ImageVersion}, {"imageUnsets", c.ImageUnsets}, {"containers", c.Containers},
+			{"replicasFallback", c.ReplicasFallback}, {"imageTagFallback", c.ImageTagFallback},
 		} {
 			if err := validateOwnerField(named[1]); err != nil {
 				return fmt.Sprintf("components[%d].%s", i, named[0]), err

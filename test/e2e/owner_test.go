@@ -77,7 +77,7 @@ func TestExplainsWayBackWorksWhenPasted(t *testing.T) {
 			s.dev(harness.CommandIn(explained, row.back)).succeeds().omits("owns")
 			require.Equal(t, original, s.atRest().set.Spec)
 			s.scanExits(0)
-			s.admin("stsguard explain db -n $NS").says("hand edits are undone, and changes belong in")
+			s.admin("stsguard explain db -n $NS").says("Changes belong in", "spec.replicas, spec.image, spec.resources").omits("hand edits are undone")
 		})
 	}
 }

@@ -106,7 +106,7 @@ func TestRealCRDsHaveEveryPathAndTakeEveryPatch(t *testing.T) {
 		require.Contains(t, kinds, known.Owner)
 		var paths []string
 		for _, c := range known.Components {
-			paths = append(paths, c.Replicas, c.Image, c.ImageTag, c.ImageVersion, c.ImageUnsets, c.Resources, c.Containers, c.Env, c.Other)
+			paths = append(paths, c.Replicas, c.ReplicasFallback, c.Image, c.ImageTag, c.ImageTagFallback, c.ImageVersion, c.ImageUnsets, c.Resources, c.Containers, c.Env, c.Other)
 		}
 		for _, pause := range known.Pause {
 			paths = append(paths, pause.Field)

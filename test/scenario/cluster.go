@@ -27,15 +27,20 @@ import (
 // Gone is an owner that does not exist.
 const Gone = "gone"
 
+// NoSuchKind is an owner whose kind the cluster does not have.
+const NoSuchKind = "no such kind"
+
 // Cluster answers the guard's lookups.
 type Cluster struct {
 	// Labels and Annotations are the namespace's.
 	Labels, Annotations map[string]string
 	// OwnerYAML is the owner, or Gone. Empty, the guard may not read it.
 	OwnerYAML string
+	// HidesOwner leaves the owner to explain alone.
+	HidesOwner bool
 	// HidesRevisions takes away the right to list ControllerRevisions.
 	HidesRevisions bool
-	// Failing names the lookups that fail: namespace, summary, set, rights, owner and revisions.
+	// Failing names the lookups that fail: namespace, summary, set, rights, owner, siblings and revisions.
 	Failing []string
 	// Lookups lists those that the latest step made.
 	Lookups []string
@@ -74,16 +79,21 @@ func (c *Cluster) Rights(_ context.Context, _ authenticationv1.UserInfo, _ objec
 }
 
 // Owner implements admission.Cluster.
-func (c *Cluster) Owner(_ context.Context, of *profile.Owner, _ time.Time) (owner.State, error) {
+func (c *Cluster) Owner(_ context.Context, of *profile.Owner, _ time.Time) (owner.Snapshot, error) {
+	if c.HidesOwner {
+		return owner.Snapshot{}, c.look("owner")
+	}
 	return c.ownerState(of), c.look("owner")
 }
 
-func (c *Cluster) ownerState(of *profile.Owner) owner.State {
+func (c *Cluster) ownerState(of *profile.Owner) owner.Snapshot {
 	switch c.OwnerYAML {
 	case "":
-		return owner.State{}
+		return owner.Snapshot{}
+	case NoSuchKind:
+		return owner.Snapshot{Presence: owner.NoSuchKind}
 	case Gone:
-		return owner.State{Presence: owner.Missing}
+		return owner.Snapshot{Presence: owner.Missing}
 	}
 	t := c.scenario.t
 	resource := &unstructured.Unstructured{}
@@ -92,6 +102,14 @@ func (c *Cluster) ownerState(of *profile.Owner) owner.State {
 	resource.SetNamespace(of.Ref.Namespace)
 	resource.SetGroupVersionKind(schema.FromAPIVersionAndKind(of.Ref.APIVersion, of.Ref.Kind))
 	return owner.Read(must(object.Parse(must(json.Marshal(resource))(t)))(t), of.Profile)
+}
+
+// Siblings implements admission.Cluster.
+func (c *Cluster) Siblings(context.Context, *profile.Owner) ([]owner.Outline, error) {
+	if err := c.look("siblings"); err != nil {
+		return nil, err
+	}
+	return c.scenario.outlines(), nil
 }
 
 // Revisions implements admission.Cluster.
@@ -106,7 +124,7 @@ func (c *Cluster) revisions() []revision.Revision {
 	if c.HidesRevisions {
 		return nil
 	}
-	return c.scenario.revisions
+	return c.scenario.revisions()
 }
 
 // Summary implements admission.Cluster.

@@ -28,8 +28,9 @@ import (
 	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/rules/diagnosis"
+	"github.com/stsguard/stsguard/internal/rules/owner"
 	"github.com/stsguard/stsguard/internal/rules/policy"
-	"github.com/stsguard/stsguard/internal/rules/revision"
+	"github.com/stsguard/stsguard/internal/rules/verdict"
 	"github.com/stsguard/stsguard/internal/server/admission"
 	"github.com/stsguard/stsguard/test/operator"
 	"github.com/stsguard/stsguard/webhooks"
@@ -55,25 +56,31 @@ type Given struct {
 	Owner string
 	// Declares has the set carry its spec in a last-applied annotation that the guard knows.
 	Declares bool
+	// Siblings are the owner's other sets, each as a patch on the first.
+	Siblings []string
 }
 
 // NoOwner is the Kind of a set without an ownerReference.
 const NoOwner = "none"
 
-const lastApplied = "example.com/last-applied"
+// LastApplied is the annotation of a set that Declares.
+const LastApplied = "example.com/last-applied"
 
 // Scenario is one set, and the guard in front of it.
 type Scenario struct {
 	// Cluster is what the guard's lookups find. A test may change it between steps.
 	Cluster *Cluster
+	// Pace is the time that passes after each write.
+	Pace time.Duration
 
 	t         *testing.T
 	config    *config.Config
 	handlers  map[string]http.Handler
 	outcomes  *outcomes
 	stored    *appsv1.StatefulSet
+	siblings  []*appsv1.StatefulSet
 	pods      []string
-	revisions []revision.Revision
+	templates []template
 }
 
 // New starts a scenario.
@@ -81,9 +88,9 @@ func New(t *testing.T, given Given) *Scenario {
 	t.Helper()
 	kind := schema.ParseGroupKind(cmp.Or(given.Kind, "Store.example.com"))
 	if given.Declares {
-		given.Config += fmt.Sprintf("\noperators: [{owner: %s, lastAppliedAnnotation: %s}]", kind, lastApplied)
+		given.Config += fmt.Sprintf("\noperators: [{owner: %s, lastAppliedAnnotation: %s}]", kind, LastApplied)
 	}
-	s := &Scenario{t: t, outcomes: &outcomes{}}
+	s := &Scenario{t: t, Pace: time.Minute, outcomes: &outcomes{}}
 	s.Cluster = &Cluster{Labels: map[string]string{policy.ModeLabel: string(given.Mode)}, Annotations: map[string]string{}, OwnerYAML: given.Owner, scenario: s}
 	s.config = must(config.Read(strings.NewReader(given.Config)))(t)
 	s.Restart()
@@ -95,9 +102,12 @@ func New(t *testing.T, given Given) *Scenario {
 		set.OwnerReferences = []metav1.OwnerReference{{APIVersion: kind.Group + "/v1", Kind: kind.Kind, Name: "db", UID: "owner-uid", Controller: new(true)}}
 	}
 	if set = s.patched(set, given.Set); given.Declares {
-		require.NoError(t, operator.Declare(set, lastApplied))
+		require.NoError(t, operator.Declare(set, LastApplied))
 	}
 	s.create(set, cmp.Or(given.Creator, OperatorName))
+	for _, patch := range given.Siblings {
+		s.siblings = append(s.siblings, s.patched(s.stored, patch))
+	}
 	return s
 }
 
@@ -119,8 +129,18 @@ func (s *Scenario) Unguarded(steps func()) {
 func (s *Scenario) Stored() *appsv1.StatefulSet { return s.stored.DeepCopy() }
 
 // Object returns the stored set as the rules read it.
-func (s *Scenario) Object() *object.Object {
-	return must(object.Parse(must(json.Marshal(s.stored))(s.t)))(s.t)
+func (s *Scenario) Object() *object.Object { return s.parsed(s.stored) }
+
+func (s *Scenario) parsed(set *appsv1.StatefulSet) *object.Object {
+	return must(object.Parse(must(json.Marshal(set))(s.t)))(s.t)
+}
+
+func (s *Scenario) outlines() []owner.Outline {
+	var outlines []owner.Outline
+	for _, set := range append([]*appsv1.StatefulSet{s.stored}, s.siblings...) {
+		outlines = append(outlines, verdict.Summarise(s.parsed(set), s.config.Catalog).Outline)
+	}
+	return outlines
 }
 
 // Explain returns what explain says of the stored set.
@@ -130,6 +150,8 @@ func (s *Scenario) Explain() *diagnosis.Report {
 	evidence := diagnosis.Evidence{Revisions: s.Cluster.revisions()}
 	if of := stored.Owner(); of != nil {
 		evidence.Owner = s.Cluster.ownerState(of)
+		evidence.Family = owner.NewFamily(of, evidence.Owner, s.outlines())
+		evidence.Guard = diagnosis.GuardRights{Known: true, Owner: s.Cluster.OwnerYAML != "" && !s.Cluster.HidesOwner, Revisions: !s.Cluster.HidesRevisions}
 	}
 	return stored.Explain(evidence)
 }

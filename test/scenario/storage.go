@@ -9,7 +9,9 @@ import (
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/rules/revision"
@@ -38,19 +40,61 @@ func (s *Scenario) store(set *appsv1.StatefulSet) {
 			status.CurrentRevision = latest
 		}
 	})
+	s.pause()
 }
 
-// revise keeps the set's template as a ControllerRevision, unless there is one for it already.
+// template is a ControllerRevision as the controller keeps it.
+type template struct {
+	name            string
+	content         corev1.PodTemplateSpec
+	number          int
+	created, placed time.Time
+}
+
+// revise keeps the set's template as a ControllerRevision. One that comes back gets a higher number.
 func (s *Scenario) revise(set *appsv1.StatefulSet) string {
-	template := must(json.Marshal(set.Spec.Template))(s.t)
-	name := fmt.Sprintf("db-%x", crc32.ChecksumIEEE(template))
-	if !slices.ContainsFunc(s.revisions, func(r revision.Revision) bool { return r.Name == name }) {
-		count := len(s.revisions) + 1
-		stored := fmt.Appendf(nil, `{"metadata":{"name":%q,"creationTimestamp":%q},"revision":%d,"data":{"spec":{"template":%s}}}`,
-			name, time.Now().Format(time.RFC3339), count, template)
-		s.revisions = append(s.revisions, revision.Read(must(object.Parse(stored))(s.t)))
+	name := fmt.Sprintf("db-%x", crc32.ChecksumIEEE(must(json.Marshal(set.Spec.Template))(s.t)))
+	latest := template{name: name, content: set.Spec.Template, number: 1, created: time.Now(), placed: time.Now()}
+	if count := len(s.templates); count > 0 {
+		if s.templates[count-1].name == name {
+			return name
+		}
+		latest.number = s.templates[count-1].number + 1
 	}
+	if i := slices.IndexFunc(s.templates, func(earlier template) bool { return earlier.name == name }); i >= 0 {
+		latest.created = s.templates[i].created
+		s.templates = slices.Delete(s.templates, i, i+1)
+	}
+	s.templates = append(s.templates, latest)
+	s.templates = s.templates[max(len(s.templates)-historyLimit-1, 0):]
 	return name
+}
+
+// historyLimit is how many revisions the controller keeps besides the one in use.
+const historyLimit = 10
+
+func (s *Scenario) revisions() []revision.Revision {
+	var revisions []revision.Revision
+	for _, kept := range s.templates {
+		stored := fmt.Appendf(nil, `{"metadata":{"name":%q,"creationTimestamp":%q,"managedFields":[{"time":%q,"fieldsV1":{"f:revision":{}}}]},"revision":%d,"data":{"spec":{"template":%s}}}`,
+			kept.name, kept.created.Format(time.RFC3339), kept.placed.Format(time.RFC3339), kept.number, must(json.Marshal(kept.content))(s.t))
+		revisions = append(revisions, revision.Read(must(object.Parse(stored))(s.t)))
+	}
+	return revisions
+}
+
+// pause lets time pass after a write. The field manager reads the real clock, so all that is stored grows older instead.
+func (s *Scenario) pause() {
+	earlier := func(at time.Time) time.Time { return at.Add(-s.Pace) }
+	s.stored.CreationTimestamp.Time = earlier(s.stored.CreationTimestamp.Time)
+	for i, entry := range s.stored.ManagedFields {
+		if entry.Time != nil {
+			s.stored.ManagedFields[i].Time = &metav1.Time{Time: earlier(entry.Time.Time)}
+		}
+	}
+	for i, kept := range s.templates {
+		s.templates[i].created, s.templates[i].placed = earlier(kept.created), earlier(kept.placed)
+	}
 }
 
 // Status has the StatefulSet controller write the set's status.
@@ -75,5 +119,6 @@ func (s *Scenario) Restore(manager string) {
 
 func (s *Scenario) create(set *appsv1.StatefulSet, manager string) {
 	s.stored = &appsv1.StatefulSet{TypeMeta: set.TypeMeta}
+	set.CreationTimestamp = metav1.Now()
 	s.store(s.managed(set, manager, ""))
 }

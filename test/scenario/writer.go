@@ -108,3 +108,20 @@ func (w Writer) ApplyExport() Result {
 	export.ManagedFields, export.Status = nil, appsv1.StatefulSetStatus{}
 	return w.Apply(string(must(json.Marshal(export))(w.scenario.t)))
 }
+
+// RollBack does as kubectl rollout undo: it puts back the template that was in place so many revisions ago.
+func (w Writer) RollBack(revisions int) Result {
+	s := w.scenario
+	s.t.Helper()
+	set := s.Stored()
+	set.Spec.Template = s.templates[len(s.templates)-1-revisions].content
+	return w.Update(set)
+}
+
+// AnnotateThroughStatus writes to /status, which is never sent to the guard.
+func (w Writer) AnnotateThroughStatus(annotations map[string]string) {
+	s := w.scenario
+	set := s.Stored()
+	set.Annotations = annotations
+	s.put(s.managed(set, w.Manager, "status"))
+}

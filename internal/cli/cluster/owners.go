@@ -26,17 +26,20 @@ type ownersOf struct {
 
 	mu    sync.Mutex
 	asked int
-	all   map[types.NamespacedName]owner.State
+	all   map[types.NamespacedName]owner.Snapshot
 }
 
 // Owner reads an owner. One that does not exist is no error.
-func (r *Reader) Owner(ctx context.Context, ref object.Ref) (owner.State, error) {
+func (r *Reader) Owner(ctx context.Context, ref object.Ref) (owner.Snapshot, error) {
 	known, err := r.ownersOf(ref.GroupKind())
 	if err != nil {
-		return owner.State{}, err
+		return owner.Snapshot{}, err
 	}
-	state := owner.State{Presence: owner.Missing}
-	if known.mapping == nil || len(content.IsPathSegmentName(ref.Name)) > 0 {
+	if known.mapping == nil {
+		return owner.Snapshot{Presence: owner.NoSuchKind}, nil
+	}
+	state := owner.Snapshot{Presence: owner.Missing}
+	if len(content.IsPathSegmentName(ref.Name)) > 0 {
 		return state, nil
 	}
 	name := types.NamespacedName{Namespace: ref.Namespace, Name: ref.Name}
@@ -53,7 +56,7 @@ func (r *Reader) Owner(ctx context.Context, ref object.Ref) (owner.State, error)
 		state = owner.Read(resource, r.Catalog.For(ref.GroupKind()))
 	}))
 	if err != nil && !apierrors.IsNotFound(err) {
-		return owner.State{}, err
+		return owner.Snapshot{}, err
 	}
 	return state, nil
 }
@@ -72,11 +75,11 @@ func (r *Reader) ownersOf(kind schema.GroupKind) (*ownersOf, error) {
 }
 
 // listedOwners is nil until enough single owners have been asked for, and without the right to list them.
-func (r *Reader) listedOwners(ctx context.Context, known *ownersOf) map[types.NamespacedName]owner.State {
+func (r *Reader) listedOwners(ctx context.Context, known *ownersOf) map[types.NamespacedName]owner.Snapshot {
 	known.mu.Lock()
 	defer known.mu.Unlock()
 	if known.asked++; known.asked == narrowReads+1 {
-		all, operator := map[types.NamespacedName]owner.State{}, r.Catalog.For(known.mapping.GroupVersionKind.GroupKind())
+		all, operator := map[types.NamespacedName]owner.Snapshot{}, r.Catalog.For(known.mapping.GroupVersionKind.GroupKind())
 		if eachItem(ctx, func() *rest.Request { return r.request(known.mapping, r.scope) }, metav1.ListOptions{}, parsed(func(resource *object.Object) {
 			all[types.NamespacedName{Namespace: resource.Ref.Namespace, Name: resource.Ref.Name}] = owner.Read(resource, operator)
 		})) == nil {
@@ -93,6 +96,15 @@ func (r *Reader) request(mapping *meta.RESTMapping, namespace string) *rest.Requ
 	}
 	return r.Client.Discovery().RESTClient().Get().AbsPath(root, mapping.Resource.Group, mapping.Resource.Version).
 		NamespaceIfScoped(namespace, namespace != "" && mapping.Scope.Name() != meta.RESTScopeNameRoot).Resource(mapping.Resource.Resource)
+}
+
+// ResourceOf returns the resource under which an owner's kind is served.
+func (r *Reader) ResourceOf(ref object.Ref) (schema.GroupResource, bool) {
+	known, err := r.ownersOf(ref.GroupKind())
+	if err != nil || known.mapping == nil {
+		return schema.GroupResource{}, false
+	}
+	return known.mapping.Resource.GroupResource(), true
 }
 
 // descends reports whether a set belongs to an owner, directly or through owners that it generates.

@@ -19,6 +19,7 @@ import (
 	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/rules/diagnosis"
 	"github.com/stsguard/stsguard/internal/rules/owner"
+	"github.com/stsguard/stsguard/internal/rules/ownership"
 	"github.com/stsguard/stsguard/internal/rules/profile"
 	"github.com/stsguard/stsguard/internal/rules/revision"
 	"github.com/stsguard/stsguard/internal/rules/rollout"
@@ -43,7 +44,7 @@ type Connection struct {
 type Reader struct {
 	Connection
 	scope       string
-	shapes      *neighbours[string]
+	outlines    *neighbours[owner.Outline]
 	autoscalers *neighbours[bool]
 	pods        *neighbours[rollout.Pod]
 	events      *neighbours[diagnosis.Event]
@@ -57,9 +58,9 @@ type Reader struct {
 // NewReader returns a reader for the sets of one namespace, or of all for "".
 func NewReader(connection Connection, namespace string) *Reader {
 	core, apps := connection.Client.CoreV1().RESTClient(), connection.Client.AppsV1().RESTClient()
-	return &Reader{
+	r := &Reader{
 		Connection: connection, scope: namespace, owners: map[schema.GroupKind]*ownersOf{}, unread: map[string]bool{},
-		shapes:      &neighbours[string]{client: apps, resource: "statefulsets", scope: namespace, read: byShape},
+		outlines:    &neighbours[owner.Outline]{client: apps, resource: "statefulsets", scope: namespace},
 		autoscalers: &neighbours[bool]{client: connection.Client.AutoscalingV1().RESTClient(), resource: "horizontalpodautoscalers", scope: namespace, read: byTarget},
 		pods: &neighbours[rollout.Pod]{
 			client: core, resource: "pods", scope: namespace, read: bySet(diagnosis.ReadPod),
@@ -74,6 +75,8 @@ func NewReader(connection Connection, namespace string) *Reader {
 			ofAll: metav1.ListOptions{FieldSelector: "involvedObject.kind=StatefulSet"},
 		},
 	}
+	r.outlines.read = r.byOwner
+	return r
 }
 
 // bySet files an object under the UID of the set that it belongs to.
@@ -87,7 +90,13 @@ func bySet[T any](read func(*object.Object) (T, object.Ref)) func(*object.Object
 	}
 }
 
-func byShape(set *object.Object) (string, string) { return set.Ref.Name, diagnosis.Shape(set) }
+func (r *Reader) byOwner(set *object.Object) (owner.Outline, string) {
+	holdings := ownership.Of(set, r.Catalog)
+	if holdings == nil {
+		return owner.Outline{}, ""
+	}
+	return owner.OutlineOf(holdings, holdings.HeldByOthers()), holdings.Owner.Key()
+}
 
 func byTarget(autoscaler *object.Object) (bool, string) {
 	target := autoscaler.Get("spec", "scaleTargetRef")
@@ -145,9 +154,10 @@ func (r *Reader) Evidence(ctx context.Context, of *diagnosis.Case, wants diagnos
 			r.Missed(of.Owner().Profile.Owner+", so what the owner asks for is unknown", err)
 		}
 	}
-	if wants.Twins && evidence.Owner.Presence == owner.Present {
-		alike, err := r.shapes.of(ctx, set, diagnosis.Shape(set))
-		evidence.HasTwins = len(alike) > 1 || err != nil // in doubt, no count is taken for the set's
+	if evidence.Owner.Presence == owner.Present {
+		if outlines, err := r.outlines.of(ctx, set, of.Owner().Key()); err == nil {
+			evidence.Family = owner.NewFamily(of.Owner(), evidence.Owner, outlines)
+		}
 	}
 	if wants.Autoscalers {
 		aiming, _ := r.autoscalers.of(ctx, set, set.Ref.Namespace+"/"+set.Ref.Name) // unread, there is no sign of one

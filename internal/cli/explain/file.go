@@ -3,7 +3,6 @@ package explain
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -26,10 +25,15 @@ func FromFile(contents manifest.Contents, query cluster.Query, arg string, setti
 	if err != nil {
 		return result, fmt.Errorf("--selector: %w", err)
 	}
+	var all []*diagnosis.Case
 	for _, set := range contents.Sets {
+		all = append(all, diagnosis.Open(set, diagnosis.Setting{Now: time.Now(), Policy: settings}))
+	}
+	for _, saved := range all {
+		set := saved.Set()
 		inNamespace := query.Namespace == "" || set.Ref.Namespace == "" || set.Ref.Namespace == query.Namespace
-		if saved := diagnosis.Open(set, diagnosis.Setting{Now: time.Now(), Policy: settings}); inNamespace && isNamed(saved, arg) && selector.Matches(set.Labels()) {
-			result.Items = append(result.Items, saved.Explain(evidenceIn(contents, saved)))
+		if inNamespace && isNamed(saved, arg) && selector.Matches(set.Labels()) {
+			result.Items = append(result.Items, saved.Explain(evidenceIn(contents, all, saved)))
 		}
 		if err := set.Err(); err != nil {
 			return result, fmt.Errorf("StatefulSet %s: %w", finding.Name(set.Ref.Name), err)
@@ -48,7 +52,7 @@ func isNamed(saved *diagnosis.Case, arg string) bool {
 	return of != nil && of.Ref.Name == name && (strings.EqualFold(kind, of.Ref.Kind) || strings.EqualFold(kind, of.Profile.Owner))
 }
 
-func evidenceIn(contents manifest.Contents, of *diagnosis.Case) diagnosis.Evidence {
+func evidenceIn(contents manifest.Contents, all []*diagnosis.Case, of *diagnosis.Case) diagnosis.Evidence {
 	set := of.Set()
 	evidence := diagnosis.Evidence{
 		Pods:      belongingTo(set.Ref, contents.Pods, diagnosis.ReadPod),
@@ -65,8 +69,13 @@ func evidenceIn(contents manifest.Contents, of *diagnosis.Case) diagnosis.Eviden
 		}
 	}
 	if evidence.Owner.Presence == owner.Present {
-		shape := diagnosis.Shape(set)
-		evidence.HasTwins = slices.ContainsFunc(contents.Sets, func(other *object.Object) bool { return other != set && diagnosis.Shape(other) == shape })
+		var outlines []owner.Outline
+		for _, other := range all {
+			if other.Owner() != nil && other.Owner().Key() == of.Owner().Key() {
+				outlines = append(outlines, other.Outline())
+			}
+		}
+		evidence.Family = owner.NewFamily(of.Owner(), evidence.Owner, outlines)
 	}
 	return evidence
 }

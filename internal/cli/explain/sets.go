@@ -28,7 +28,12 @@ func (s *Survey) Scan(ctx context.Context, progress func()) (Result, error) {
 // Explain reports in full on the selected sets.
 func (s *Survey) Explain(ctx context.Context) (Result, error) {
 	return s.collect(ctx, func(set *diagnosis.Case) *diagnosis.Report {
-		return set.Explain(s.reader.Evidence(ctx, set, set.ExplainWants()))
+		wants := set.ExplainWants()
+		evidence := s.reader.Evidence(ctx, set, wants)
+		if wants.Guard {
+			evidence.Guard = s.guardRights(ctx, set.Owner().Ref)
+		}
+		return set.Explain(evidence)
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -14,15 +15,17 @@ import (
 
 	"github.com/stsguard/stsguard/internal/cli/cluster"
 	"github.com/stsguard/stsguard/internal/cli/installation"
+	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/rules/diagnosis"
 	"github.com/stsguard/stsguard/internal/rules/policy"
 )
 
 // Survey is one command's reading of a cluster.
 type Survey struct {
-	reader *cluster.Reader
-	query  cluster.Query
-	found  installation.Found
+	reader  *cluster.Reader
+	query   cluster.Query
+	found   installation.Found
+	account func() (installation.Account, error)
 
 	mu sync.Mutex
 	// settings reads a namespace once, whoever asks first.
@@ -37,6 +40,7 @@ func Start(ctx context.Context, connection cluster.Connection, query cluster.Que
 		return nil, err
 	}
 	s.reader.Catalog = s.found.Config.Catalog
+	s.account = sync.OnceValues(func() (installation.Account, error) { return s.found.Installation.Account(ctx, connection.Client) })
 	return s, nil
 }
 
@@ -79,4 +83,19 @@ func (s *Survey) listNamespaces(ctx context.Context) ([]string, error) {
 		return nil
 	})
 	return names, err
+}
+
+// guardRights leaves them unknown for a user who may not ask.
+func (s *Survey) guardRights(ctx context.Context, of object.Ref) diagnosis.GuardRights {
+	resource, served := s.reader.ResourceOf(of)
+	if s.found.Installation == nil || !served {
+		return diagnosis.GuardRights{}
+	}
+	account, err := s.account()
+	if err != nil {
+		return diagnosis.GuardRights{}
+	}
+	readsOwner, ownerErr := account.May(ctx, authorizationv1.ResourceAttributes{Verb: "get", Group: resource.Group, Resource: resource.Resource, Namespace: of.Namespace, Name: of.Name})
+	readsRevisions, revisionsErr := account.May(ctx, authorizationv1.ResourceAttributes{Verb: "list", Group: "apps", Resource: "controllerrevisions", Namespace: of.Namespace})
+	return diagnosis.GuardRights{Known: ownerErr == nil && revisionsErr == nil, Owner: readsOwner, Revisions: readsRevisions}
 }

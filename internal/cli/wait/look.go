@@ -26,9 +26,8 @@ type item struct {
 	name    string
 	done    bool
 	rollout diagnosis.Rollout
-	// report and shape are those of a set.
+	// report is that of a set.
 	report *diagnosis.Report
-	shape  string
 }
 
 func (i item) waits() bool { return !i.done }
@@ -97,10 +96,10 @@ func (w *Waiter) sets(ctx context.Context, reader *cluster.Reader, query cluster
 	described, err := cluster.MapSets(ctx, reader, query, func(set *object.Object) *item {
 		stored := diagnosis.Open(set, diagnosis.Setting{Now: time.Now(), Policy: w.Settings})
 		wants := stored.SummaryWants()
-		wants.Pods, wants.Owner, wants.Twins = true, query.Owner.Kind != "", true
+		wants.Pods, wants.Owner = true, query.Owner.Kind != ""
 		report, name := stored.Explain(reader.Evidence(ctx, stored, wants)), set.Ref.Namespace+"/"+set.Ref.Name
 		done := report.Rollout.State == rollout.Complete || w.AllowPartition && report.Rollout.Canary
-		return &item{name: name, done: done, rollout: report.Rollout, report: report, shape: diagnosis.Shape(set)}
+		return &item{name: name, done: done, rollout: report.Rollout, report: report}
 	})
 	var items []item
 	for _, one := range described {

@@ -35,7 +35,7 @@ func (w *Waiter) lookAtOwner(ctx context.Context, reader *cluster.Reader, target
 		return nil, nil
 	case unread != nil:
 		return nil, unread
-	case state.Presence == owner.Missing && first:
+	case state.Gone() && first:
 		return nil, fmt.Errorf("%s not found", name)
 	}
 	own := absent(name, pending(state, sets))
@@ -55,15 +55,15 @@ func (w *Waiter) lookAtOwner(ctx context.Context, reader *cluster.Reader, target
 }
 
 // mayYetOwn tells an owner that has made no set yet from a ServiceMonitor or a Certificate.
-func (w *Waiter) mayYetOwn(name string, ref object.Ref, state owner.State) bool {
+func (w *Waiter) mayYetOwn(name string, ref object.Ref, state owner.Snapshot) bool {
 	return w.owns[name] || w.Catalog.Knows(ref.GroupKind()) || state.HasSettings() && time.Since(state.Created) < makesSetsWithin
 }
 
 // pending says what the operator has yet to do, or "". An operator may report a
 // generation before it has written every set, so the values count in that case too.
-func pending(state owner.State, sets []item) string {
+func pending(state owner.Snapshot, sets []item) string {
 	switch {
-	case state.Presence == owner.Missing:
+	case state.Gone():
 		return "it is gone"
 	case state.Unobserved():
 		return fmt.Sprintf("it is at generation %d, and its operator has seen generation %d", state.Generation, state.Observed)
@@ -79,7 +79,7 @@ func pending(state owner.State, sets []item) string {
 	}
 	for _, set := range sets {
 		// Some operators make a new set for each template, and keep the old ones empty.
-		superseded := set.rollout.Replicas == 0 && slices.ContainsFunc(sets, func(other item) bool { return other.shape == set.shape && unapplied(other) == nil })
+		superseded := set.rollout.Replicas == 0 && slices.ContainsFunc(sets, func(other item) bool { return unapplied(other) == nil })
 		if link := unapplied(set); link != nil && !superseded {
 			return fmt.Sprintf("%s asks for %s, and %s has %s", link.OwnerField, link.Asked, set.name, link.Live)
 		}
@@ -87,7 +87,7 @@ func pending(state owner.State, sets []item) string {
 	return ""
 }
 
-func ownerBlocker(state owner.State, ref object.Ref, message string) rollout.Blocker {
+func ownerBlocker(state owner.Snapshot, ref object.Ref, message string) rollout.Blocker {
 	blocker := rollout.Blocker{Reason: "OwnerNotApplied", Message: message, Next: finding.Step{
 		Text: "Check that the operator runs, and read its log and the owner's conditions:", Commands: []string{advice.Command(ref, "describe")},
 	}}

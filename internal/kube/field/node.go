@@ -106,6 +106,9 @@ func (n *Node) IsObject() bool { return n != nil && n.kind == jx.Object }
 // IsArray reports whether the value is a JSON array.
 func (n *Node) IsArray() bool { return n != nil && n.kind == jx.Array }
 
+// IsString reports whether the value is a JSON string.
+func (n *Node) IsString() bool { return n != nil && n.kind == jx.String }
+
 // Text returns a string's content, a number or boolean as written, and "" for
 // anything else.
 func (n *Node) Text() string {

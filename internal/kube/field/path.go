@@ -92,16 +92,22 @@ func (n *Node) At(path Path) *Node {
 	for i, element := range path {
 		if element.FieldName != nil {
 			n = n.member(*element.FieldName)
+		} else if keys, keyed := listKeys(path.Name(i - 1)); keyed {
+			n = n.item(keys, element)
 		} else {
-			n = n.item(path.Name(i-1), element)
+			return nil
 		}
 	}
 	return n
 }
 
-func (n *Node) item(list string, element fieldpath.PathElement) *Node {
-	keys, keyed := listKeys(list)
-	if !n.IsArray() || !keyed {
+// Named returns the item of a list that has the given name.
+func (n *Node) Named(name string) *Node {
+	return n.item([]string{"name"}, fieldpath.KeyElementByFields("name", name))
+}
+
+func (n *Node) item(keys []string, element fieldpath.PathElement) *Node {
+	if !n.IsArray() {
 		return nil
 	}
 	if n.index == nil {

@@ -8,9 +8,21 @@ import (
 
 // SameAmount reports whether two values are one quantity, however each is spelt.
 func SameAmount(a, b *Node) bool {
+	order, valid := CompareAmounts(a, b)
+	return valid && order == 0
+}
+
+// CompareAmounts orders two quantities. It is false if either is none.
+func CompareAmounts(a, b *Node) (order int, valid bool) {
 	first, validFirst := quantity(a.Text())
 	second, validSecond := quantity(b.Text())
-	return validFirst && validSecond && first.Cmp(second) == 0
+	return first.Cmp(second), validFirst && validSecond
+}
+
+// IsAmount reports whether a value is a quantity.
+func IsAmount(value *Node) bool {
+	_, valid := quantity(value.Text())
+	return valid
 }
 
 func quantity(spelling string) (resource.Quantity, bool) {

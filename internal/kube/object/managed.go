@@ -53,9 +53,9 @@ func (e *Entry) Fields() *field.Set {
 	return e.fields
 }
 
-// holds answers for a field outside the template without parsing the whole entry, which is mostly template.
+// holds answers for a field that is not inside the template without parsing the whole entry, which is mostly template.
 func (e *Entry) holds(path field.Path) bool {
-	if e.fields != nil || len(path) == 0 || path.Under("spec", "template") || !e.raw.IsObject() {
+	if e.fields != nil || len(path) == 0 || len(path) > 2 && path.Under("spec", "template") || !e.raw.IsObject() {
 		return e.Fields().Holds(path)
 	}
 	node, rest := e.raw, path
@@ -106,4 +106,23 @@ func (o *Object) Holders(path field.Path) []string {
 		}
 	}
 	return holders
+}
+
+// LastWrite returns the latest time of the managers that match accepts and that hold the field or anything below it.
+func (o *Object) LastWrite(path field.Path, match func(manager string) bool) time.Time {
+	var latest time.Time
+	for _, entry := range o.Managed {
+		if !entry.IsStatus() && entry.Time.After(latest) && match(entry.Manager) && entry.holds(path) {
+			latest = entry.Time
+		}
+	}
+	return latest
+}
+
+// AnyManager accepts every manager.
+func AnyManager(string) bool { return true }
+
+// SetThroughStatus reports whether a write to /status gave a field its value.
+func (o *Object) SetThroughStatus(path field.Path) bool {
+	return slices.ContainsFunc(o.Managed, func(entry *Entry) bool { return entry.IsStatus() && entry.holds(path) })
 }

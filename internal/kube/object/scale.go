@@ -33,3 +33,6 @@ func NewScale(sender Sender, old, updated *Object) *Scale {
 func (s *Scale) Change() field.Change {
 	return field.Change{Path: Replicas(), Old: field.Number(s.From), New: field.Number(s.To)}
 }
+
+// Template is the path of a set's pod template.
+func Template() field.Path { return field.NewPath("spec", "template") }

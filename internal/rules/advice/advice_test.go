@@ -104,3 +104,13 @@ func TestClickHouseSuspendsUnderSeveralWords(t *testing.T) {
 		scenario.New(t, given).Dev().SetImage().Finds(reason)
 	}
 }
+
+func TestADenialNeverEndsAColonWithNothing(t *testing.T) {
+	for name, s := range map[string]*scenario.Scenario{
+		"a scale that the operator refuses": withComponent(t, "{replicas: spec.replicas, scaling: fixed}", ""),
+		"what the owner asks for already":   scenario.New(t, scenario.Given{Owner: "spec: {replicas: 5}"}),
+		"an owner that is gone":             scenario.New(t, scenario.Given{Owner: scenario.Gone}),
+	} {
+		require.NotRegexp(t, `(?m):(\n[^ ]|\z)`, s.Dev().Scale(5).Finds(finding.EditDenied).Denial, name)
+	}
+}

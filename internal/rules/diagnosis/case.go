@@ -7,12 +7,13 @@ import (
 	"time"
 
 	"github.com/stsguard/stsguard/internal/kube/object"
+	"github.com/stsguard/stsguard/internal/rules/intent"
+	"github.com/stsguard/stsguard/internal/rules/owner"
 	"github.com/stsguard/stsguard/internal/rules/ownership"
 	"github.com/stsguard/stsguard/internal/rules/policy"
 	"github.com/stsguard/stsguard/internal/rules/profile"
 	"github.com/stsguard/stsguard/internal/rules/record"
 	"github.com/stsguard/stsguard/internal/rules/rollout"
-	"github.com/stsguard/stsguard/internal/rules/undo"
 )
 
 // Setting is what surrounds a set.
@@ -45,8 +46,13 @@ type Case struct {
 	status  rollout.Status
 	// holdings is nil for a set with no owner.
 	holdings *ownership.Holdings
-	edits    []ownership.PastEdit
-	recorded record.Record
+	// traces is all that others have written, and edits the part of it that admission would have judged.
+	traces, edits []ownership.PastEdit
+	recorded      record.Record
+	// wasReverted is true if the record lists an edit that the operator has taken back.
+	wasReverted bool
+	// absentKind is the kind that the set's labels name, where the cluster has no such kind.
+	absentKind string
 }
 
 // Open returns the case of a set.
@@ -54,8 +60,11 @@ func Open(set *object.Object, setting Setting) *Case {
 	c := &Case{set: set, setting: setting, plan: rollout.PlanOf(set), status: rollout.StatusOf(set), holdings: ownership.Of(set, setting.Policy.Catalog)}
 	if c.holdings != nil {
 		c.recorded, _ = record.Parse(set.Annotation(record.Annotation)) // one that cannot be read lists nothing
+		listed := c.recorded.Count()
 		c.recorded.Prune(c.holdings)
-		c.edits = c.holdings.PastEdits(setting.Policy.Exemptions, c.recorded.Removals())
+		c.wasReverted = c.recorded.Count() < listed
+		c.traces = c.holdings.Traces(c.recorded.Removals())
+		c.edits = c.holdings.PastEdits(setting.Policy.Exemptions, c.traces)
 	}
 	return c
 }
@@ -71,6 +80,9 @@ func (c *Case) Owner() *profile.Owner {
 	return c.holdings.Owner
 }
 
+// Outline returns what the set's siblings need to know of it. The set must have an owner.
+func (c *Case) Outline() owner.Outline { return owner.OutlineOf(c.holdings, c.traces) }
+
 // SummaryWants spares a scan the reading around the sets that are at rest.
 func (c *Case) SummaryWants() Wants {
 	state := rollout.StateOf(c.plan, c.status)
@@ -80,18 +92,18 @@ func (c *Case) SummaryWants() Wants {
 		return slices.ContainsFunc(c.edits, func(edit ownership.PastEdit) bool { return edit.Path.Under(names...) })
 	}
 	return Wants{
-		Owner: edited() || c.holdings != nil && c.handMaker() != "",
-		Twins: edited("spec", "replicas"), Autoscalers: edited("spec", "replicas"),
-		Pods:      unsettled,
-		Events:    unsettled && c.status.Pods < c.plan.Replicas,
-		Revisions: edited("spec", "template") || unsettled && c.holdings != nil && c.status.Updated < c.status.Pods,
+		Owner:       edited() || c.holdings != nil && (c.handMaker() != "" || c.holdings.Owner.ByLabelsAlone),
+		Autoscalers: edited("spec", "replicas"),
+		Pods:        unsettled,
+		Events:      unsettled && c.status.Pods < c.plan.Replicas,
+		Revisions:   edited("spec", "template") || unsettled && c.holdings != nil && c.status.Updated < c.status.Pods,
 	}
 }
 
 // ExplainWants is what Explain has a use for.
 func (c *Case) ExplainWants() Wants {
 	wants := c.SummaryWants()
-	wants.Pods, wants.Events, wants.Owner, wants.Twins = true, true, c.holdings != nil, c.holdings != nil
+	wants.Pods, wants.Events, wants.Owner, wants.Guard = true, true, c.holdings != nil, len(c.edits) > 0
 	wants.Revisions = wants.Revisions || c.status.Updated < c.status.Pods || c.status.Lags()
 	return wants
 }
@@ -107,13 +119,16 @@ func (c *Case) Explain(evidence Evidence) *Report {
 	report, values := c.report(evidence, true)
 	report.Managers, report.Findings = managersOf(c.set, c.holdings), findingsAmong(evidence.Events)
 	if c.holdings != nil {
-		report.OwnerStatus, report.Chain = ownerStatus(values.Owner.State), c.chain(values.Owner, evidence)
+		report.OwnerStatus, report.Chain = ownerStatus(values.Owner.Snapshot), c.chain(values.Owner, evidence)
 	}
-	report.Next = c.nextSteps(report, values)
+	report.Next = c.nextSteps(report, values, evidence)
 	return report
 }
 
-func (c *Case) report(evidence Evidence, inFull bool) (report *Report, values undo.Evidence) {
+func (c *Case) report(evidence Evidence, inFull bool) (report *Report, values *intent.Finder) {
+	if c.holdings != nil && c.holdings.Owner.ByLabelsAlone && evidence.Owner.Presence == owner.NoSuchKind {
+		c.holdings, c.edits, c.absentKind = nil, nil, c.holdings.Owner.Profile.Owner
+	}
 	set, setting := c.set, c.setting
 	report = &Report{
 		Namespace: set.Ref.Namespace, Name: set.Ref.Name, HasManagedFields: len(set.Managed) > 0,
@@ -128,7 +143,7 @@ func (c *Case) report(evidence Evidence, inFull bool) (report *Report, values un
 	report.Override = policy.ActiveOverride(setting.Now, overrides...)
 	if c.holdings != nil {
 		state := evidence.Owner.For(c.holdings.Owner.Ref)
-		values = undo.Gather(c.holdings, state, evidence.Revisions, evidence.HasTwins)
+		values = intent.NewFinder(c.holdings, intent.Lookups{Owner: state, Family: evidence.Family, Revisions: evidence.Revisions})
 		report.Owner, report.ForeignFields, report.RecreatedBy = new(c.holdings.Owner.Ref), c.foreignFields(evidence, values), c.recreatedBy(state)
 	}
 	if report.NotGuarded = c.whyNotGuarded(report.Mode); setting.Installation == NotInstalled {
@@ -140,6 +155,8 @@ func (c *Case) report(evidence Evidence, inFull bool) (report *Report, values un
 
 func (c *Case) whyNotGuarded(mode policy.Mode) string {
 	switch nearly := c.setting.Policy.Catalog.NearlyMatching(c.set); {
+	case c.absentKind != "":
+		return "its labels name the kind " + c.absentKind + ", which this cluster does not have"
 	case c.holdings == nil && nearly != nil:
 		return fmt.Sprintf("it has the labels of a %s, but none called %s; set match.ownerNameLabel", nearly.GroupKind().Kind, nearly.Match.OwnerNameLabel)
 	case c.holdings == nil:

@@ -18,12 +18,12 @@ type OwnerStatus struct {
 	GeneratedBy        *object.Ref       `json:"generatedBy,omitempty"`
 }
 
-func ownerStatus(state owner.State) *OwnerStatus {
+func ownerStatus(state owner.Snapshot) *OwnerStatus {
 	if state.Presence == owner.Unread {
 		return nil
 	}
 	status := &OwnerStatus{
-		Missing: state.Presence == owner.Missing, Terminating: state.Terminating, Paused: state.Paused(),
+		Missing: state.Gone(), Terminating: state.Terminating, Paused: state.Paused(),
 		Generation: state.Generation, ObservedGeneration: state.Observed, Failing: state.Failing,
 	}
 	if state.GeneratedBy.Kind != "" {
@@ -46,22 +46,20 @@ type Link struct {
 // chain leaves out what is not the operator's to set, such as replicas under an autoscaler.
 func (c *Case) chain(pair *owner.Map, evidence Evidence) []Link {
 	var links []Link
-	for _, path := range pair.Decided() {
-		setting, _ := owner.SettingOf(path)
-		exempt := func(manager string) bool {
-			return c.setting.Policy.Exemptions.CoverManager(manager, pair.Owner.Profile, path)
+	for _, setting := range owner.SettingsOf(c.set) {
+		for _, ask := range pair.Asks(setting) {
+			exempt := func(manager string) bool {
+				return c.setting.Policy.Exemptions.CoverManager(manager, pair.Owner.Profile, ask.Path)
+			}
+			live := c.set.At(ask.Path)
+			asked, shown := finding.Value(ask.Path, ask.Value)
+			if !shown || c.set.HeldBy(ask.Path, exempt) || setting.Kind == owner.Count && evidence.Autoscaled {
+				continue
+			}
+			link := Link{Path: ask.Path.String(), OwnerField: ask.Field(), Asked: asked, Differs: !ask.IsMetBy(live), ByNameAlone: ask.Guess}
+			link.Live, _ = finding.Value(ask.Path, live)
+			links = append(links, link)
 		}
-		if c.set.HeldBy(path, exempt) || setting.Kind == owner.Count && evidence.Autoscaled {
-			continue
-		}
-		source, live := pair.Source(setting), c.set.At(path)
-		link := Link{Path: path.String(), OwnerField: source.Path.String(), Differs: !pair.Asks(path, live), ByNameAlone: source.Basis == owner.ByName}
-		if source.Tag != nil {
-			link.OwnerField += " and " + source.Tag.String()
-		}
-		link.Live, _ = finding.Value(path, live)
-		link.Asked, _ = finding.Value(path, pair.Value(path))
-		links = append(links, link)
 	}
 	return links
 }

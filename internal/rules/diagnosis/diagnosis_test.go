@@ -2,11 +2,14 @@ package diagnosis_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/stsguard/stsguard/internal/rules/diagnosis"
+	"github.com/stsguard/stsguard/internal/rules/finding"
 	"github.com/stsguard/stsguard/internal/rules/policy"
 	"github.com/stsguard/stsguard/test/scenario"
 )
@@ -18,13 +21,14 @@ func TestExplainSetsTheOwnerBesideTheSet(t *testing.T) {
 	const container = `.spec.template.spec.containers[name="db"]`
 	require.Equal(t, []diagnosis.Link{
 		{Path: ".spec.replicas", Live: "3", OwnerField: "spec.replicas", Asked: "3"},
-		{Path: container + ".image", Live: "example/db:1", OwnerField: "spec.image", Asked: "example/db:2", Differs: true, ByNameAlone: true},
+		{Path: container + ".image", Live: "example/db:1", OwnerField: "spec.image", Asked: "example/db:2", Differs: true},
 		{Path: container + ".resources.limits.cpu", Live: "1", OwnerField: "spec.resources", Asked: "1"},
 	}, s.Explain().Chain)
 	require.Contains(t, next(s), "does not have what the Store asks for in spec.image")
 
 	s.Operator().SetImage()
-	require.Contains(t, next(s), "The set is as the operator of Store/db wrote it. The operator rewrites this set, so hand edits are undone, and changes belong in the Store.")
+	require.Contains(t, next(s), "The set is as the operator of Store/db wrote it.")
+	require.Contains(t, next(s), "Its fields for this set are spec.replicas, spec.image, spec.resources.")
 }
 
 func TestExplainSaysHowTheOwnerStands(t *testing.T) {
@@ -56,7 +60,7 @@ func TestARemovalShowsInTheDeclarationOrTheRecord(t *testing.T) {
 		s := scenario.New(t, given)
 		s.Dev().PatchContainer("resources: {limits: {cpu: null}}")
 		s.Shows("resources.limits.cpu " + manager + " operator-container")
-		require.Contains(t, next(s), `"limits":{"cpu":"1"}`)
+		require.Equal(t, given.Declares, strings.Contains(next(s), `"limits":{"cpu":"1"}`), "only a declaration says that the operator still wants it")
 	}
 }
 
@@ -88,4 +92,41 @@ func TestARenamedOperatorIsNotAccused(t *testing.T) {
 func TestASetWithAProfilesLabelsThatIsNotRecognised(t *testing.T) {
 	s := scenario.New(t, scenario.Given{Kind: scenario.NoOwner, Set: "metadata: {labels: {application: spilo, my-cluster: orders}}"})
 	require.Contains(t, s.Explain().NotGuarded, "the labels of a postgresql, but none called cluster-name")
+}
+
+func TestOnlyAProfileOrTheHistorySaysThatEditsAreUndone(t *testing.T) {
+	const undone = "hand edits are undone"
+	require.NotContains(t, next(scenario.New(t, scenario.Given{})), undone)
+	require.Contains(t, next(scenario.New(t, scenario.Given{Config: "operators: [{owner: Store.example.com, undoesEdits: true}]"})), undone)
+
+	s := scenario.New(t, scenario.Given{Mode: policy.Annotate})
+	s.Dev().SetImage()
+	s.Operator().PatchContainer("image: 'example/db:1'")
+	require.Contains(t, next(s), undone)
+}
+
+func TestNoOverrideIsPromisedOnlyWhereTheGuardAgrees(t *testing.T) {
+	s := scenario.New(t, scenario.Given{Owner: "spec: {replicas: 3}"})
+	s.Unguarded(func() { s.Dev().Scale(1) })
+	require.Contains(t, next(s), "which needs no override")
+
+	s.Cluster.HidesOwner = true
+	back := s.Explain().Next[0]
+	require.Contains(t, back.Text, "set an override first, as stsguard may not read the Store")
+	require.Contains(t, back.Commands[0], "override-until")
+	s.Dev().Scale(3).Finds(finding.EditDenied)
+}
+
+func TestLabelsAloneGuardNothingWhereTheKindDoesNotExist(t *testing.T) {
+	s := scenario.New(t, scenario.Given{Kind: scenario.NoOwner, Creator: "helm", Set: "metadata: {labels: {application: spilo, cluster-name: db}}", Owner: scenario.NoSuchKind})
+	s.Dev().SetImage().Silent()
+	s.Dev().Scale(5).Silent()
+	s.Dev().Delete(metav1.DeleteOptions{}).Silent()
+	s.Cluster.Failing = []string{"rights"} // as they do for a kind that is not served
+	s.Account("argocd:controller", 0).Named("argocd-controller").Scale(2).Silent()
+	require.Contains(t, s.Explain().NotGuarded, "which this cluster does not have")
+	s.Shows()
+
+	s.Cluster.OwnerYAML = scenario.Gone
+	s.Dev().PatchContainer("args: [-v]").Finds(finding.EditDenied, finding.OperatorReacts)
 }

@@ -1,8 +1,6 @@
 package diagnosis
 
 import (
-	"strings"
-
 	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/rules/owner"
 	"github.com/stsguard/stsguard/internal/rules/revision"
@@ -16,13 +14,17 @@ type Evidence struct {
 	HasAllPods bool
 	Events     []Event
 	Revisions  []revision.Revision
-	Owner      owner.State
-	// HasTwins is true if the owner has other sets with the same containers, and Autoscaled if an autoscaler aims at this one.
-	HasTwins, Autoscaled bool
+	Owner      owner.Snapshot
+	// Family is nil where the owner or its other sets are unknown.
+	Family *owner.Family
+	// Autoscaled is true if an autoscaler aims at this set.
+	Autoscaled bool
+	// Guard is what the installed guard may read.
+	Guard GuardRights
 }
 
 // Wants names the evidence that is worth reading.
-type Wants struct{ Pods, Events, Revisions, Owner, Twins, Autoscalers bool }
+type Wants struct{ Pods, Events, Revisions, Owner, Autoscalers, Guard bool }
 
 // ReadPod summarises a pod, and returns its controller.
 func ReadPod(pod *object.Object) (rollout.Pod, object.Ref) {
@@ -34,14 +36,5 @@ func ReadRevision(stored *object.Object) (revision.Revision, object.Ref) {
 	return revision.Read(stored), stored.Controller()
 }
 
-// Shape is the same for the sets that one owner makes from one of its parts.
-func Shape(set *object.Object) string {
-	var shape []string
-	for _, reference := range set.References() {
-		shape = append(shape, reference.UID)
-	}
-	for _, container := range set.Get("spec", "template", "spec", "containers").Items {
-		shape = append(shape, container.Get("name").Text())
-	}
-	return set.Ref.Namespace + "/" + strings.Join(shape, "/")
-}
+// GuardRights is what the guard may read around a set. Unless they are Known, it may lack either.
+type GuardRights struct{ Known, Owner, Revisions bool }

@@ -9,9 +9,9 @@ import (
 	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/rules/finding"
 	"github.com/stsguard/stsguard/internal/rules/identity"
+	"github.com/stsguard/stsguard/internal/rules/intent"
 	"github.com/stsguard/stsguard/internal/rules/owner"
 	"github.com/stsguard/stsguard/internal/rules/ownership"
-	"github.com/stsguard/stsguard/internal/rules/undo"
 )
 
 // ForeignField is a spec field that someone other than the operator has changed.
@@ -75,13 +75,13 @@ func managersOf(set *object.Object, holdings *ownership.Holdings) []Manager {
 }
 
 // foreignFields leaves out the edits that were taken back, and the operator's own under a new name.
-func (c *Case) foreignFields(evidence Evidence, values undo.Evidence) []ForeignField {
+func (c *Case) foreignFields(evidence Evidence, values *intent.Finder) []ForeignField {
 	var fields []ForeignField
 	for _, edit := range c.edits {
-		asked := values.Owner.Value(edit.Path)
-		contradicted := asked != nil || edit.Old != nil
+		wanted := values.Of(edit.Path)
+		contradicted := wanted.Source == intent.Owner || wanted.Source == intent.OnlyCount || edit.Old != nil
 		switch {
-		case values.IsBack(edit.Path), slices.Contains(evidence.Owner.StatusWriters, edit.Manager):
+		case values.IsSettled(edit.Path), slices.Contains(evidence.Owner.StatusWriters, edit.Manager):
 			continue
 		case edit.ThroughScale && (evidence.Autoscaled || !contradicted && edit.New.Int(0) > 0):
 			continue
@@ -95,8 +95,8 @@ func (c *Case) foreignFields(evidence Evidence, values undo.Evidence) []ForeignF
 		if foreign.Live, _ = finding.Value(edit.Path, edit.New); foreign.Differs {
 			foreign.Declared, _ = finding.Value(edit.Path, edit.Old)
 		}
-		if asked != nil {
-			foreign.Asked, _ = finding.Value(edit.Path, asked)
+		if wanted.Source == intent.Owner {
+			foreign.Asked, _ = finding.Value(edit.Path, wanted.Value)
 		}
 		fields = append(fields, foreign)
 	}
@@ -113,7 +113,7 @@ func (c *Case) handMaker() string {
 }
 
 // recreatedBy needs a sign that the operator is a program of its own: some are scripts that run kubectl.
-func (c *Case) recreatedBy(state owner.State) string {
+func (c *Case) recreatedBy(state owner.Snapshot) string {
 	if len(c.holdings.Owner.Profile.Managers) > 0 || state.StatusWriters != nil || c.holdings.Declared(field.NewPath("spec", "template")) != nil {
 		return c.handMaker()
 	}

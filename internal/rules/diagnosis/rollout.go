@@ -70,7 +70,7 @@ func (c *Case) pendingChanges(evidence Evidence) []PendingChange {
 		if !running[earlier.Name] {
 			continue
 		}
-		for _, change := range earlier.ChangesTo(c.set) {
+		for _, change := range earlier.Open().ChangesTo(c.set) {
 			found := PendingChange{
 				Path: change.Path.String(), Added: change.Added(), Removed: change.Removed(),
 				Managers: c.set.Holders(change.Path), restart: policy.IsRolloutRestart(change.Path),

@@ -4,28 +4,59 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/stsguard/stsguard/internal/kube/field"
+	"github.com/stsguard/stsguard/internal/kube/image"
 )
 
 // derive finds a setting's field by the owner's own names and values. The names
 // come first: a field that names the set better rules out one that merely has its
 // value. A wrong patch is far worse than none, so any doubt leaves only candidates.
 func (m *Map) derive(setting Setting) Source {
-	main := m.mainContainer()
-	isMain, container := setting.Kind == Count || setting.In.Name == main, cmp.Or(setting.In.Name, main)
-	known := m.names().with(container, isMain)
+	best, score := m.bestNamed(setting, setting.Kind)
+	if setting.Kind == Image && m.isMain(setting) && best == nil {
+		best, score = m.loneVersion(setting)
+	}
+	agreeing := m.agreeing(setting, best)
+	switch {
+	case len(agreeing) == 1:
+		return m.sourceAt(agreeing[0], Corroborated)
+	case len(agreeing) > 1:
+		return undecided(agreeing)
+	case len(best) == 1 && m.isCorroborated(best[0], setting, score):
+		return m.sourceAt(best[0], Corroborated)
+	}
 
-	var best, agreeing []candidate
-	top := -1
-	for _, c := range m.candidates() {
-		if c.kind != setting.Kind {
-			continue
+	unnamed := m.agreeing(setting, m.candidatesOf(setting.Kind))
+	if setting.Kind == Image && !m.isMain(setting) {
+		// A sidecar's image is evidence enough, unless the field is the main container's too.
+		unnamed = slices.DeleteFunc(unnamed, func(c candidate) bool { return m.hasRepositoryOf(c, m.main().path) })
+		if len(unnamed) == 1 {
+			return m.sourceAt(unnamed[0], Corroborated)
 		}
-		if m.hasOperatorsValue(c, setting.Path) {
-			agreeing = append(agreeing, c)
-		}
+	}
+	switch {
+	case len(best) == 1 && m.isWorthAGuess(best[0], setting):
+		return m.sourceAt(best[0], Guessed)
+	case !m.isMain(setting):
+		return Source{}
+	}
+	return undecided(slices.Concat(best, unnamed))
+}
+
+func (m *Map) candidatesOf(kind *Kind) []candidate {
+	return slices.DeleteFunc(slices.Clone(m.candidates()), func(c candidate) bool { return c.kind != kind })
+}
+
+// bestNamed returns the candidates whose paths name the setting best, and their score.
+func (m *Map) bestNamed(setting Setting, kind *Kind) (best []candidate, top int) {
+	part := cmp.Or(setting.In.Name, m.main().path.ItemName(4))
+	if setting.Kind == Storage {
+		part = setting.Path.ItemName(len(Storage.place))
+	}
+	isMain := m.isMain(setting)
+	known := m.names().with(part, isMain)
+	for _, c := range m.candidatesOf(kind) {
 		switch score, fits := known.score(c); {
 		case !fits, !isMain && score < decisive, score < top:
 		case score > top:
@@ -34,23 +65,86 @@ func (m *Map) derive(setting Setting) Source {
 			best = append(best, c)
 		}
 	}
-	if best == nil && !isMain && setting.Kind == Image {
-		// A sidecar's image is evidence enough, unless the field is the main container's too.
-		agreeing = slices.DeleteFunc(agreeing, func(c candidate) bool { return m.hasOperatorsValue(c, m.mainPath().Below("image")) })
-		best = agreeing
-	}
+	return best, top
+}
 
-	switch confirmed := slices.DeleteFunc(slices.Clone(best), func(c candidate) bool { return !m.hasOperatorsValue(c, setting.Path) }); {
-	case len(confirmed) == 1:
-		return m.sourceAt(confirmed[0], ByValue)
-	case len(confirmed) > 1:
-		return undecided(confirmed)
-	case len(best) == 1 && m.isPlausible(best[0], setting):
-		return m.sourceAt(best[0], ByName)
-	case !isMain:
-		return Source{}
+// loneVersion stands in for an image where the owner has a full version in the form of the container's tag.
+func (m *Map) loneVersion(setting Setting) (best []candidate, score int) {
+	versions, score := m.bestNamed(setting, version)
+	inSet := image.VersionOf(m.imageOf(setting.In.Container).Tag)
+	for _, c := range versions {
+		if asked := image.VersionOf(m.At(c.path).Text()); asked.IsFull() && asked.SameForm(inSet) {
+			best = append(best, c)
+		}
 	}
-	return undecided(slices.Concat(best, agreeing))
+	return best, score
+}
+
+// agreeing keeps the candidates that have the value which the operator gave the set.
+func (m *Map) agreeing(setting Setting, candidates []candidate) []candidate {
+	return slices.DeleteFunc(slices.Clone(candidates), func(c candidate) bool {
+		agrees, differs := m.compare(setting, c)
+		return !agrees || differs
+	})
+}
+
+// compare says whether any of a candidate's values is the one that the operator gave the set, and whether any is not.
+// The operator may add resources of its own, and a hand edit may hide some of the rest.
+func (m *Map) compare(setting Setting, c candidate) (agrees, differs bool) {
+	for _, ask := range m.asksOf(setting, m.sourceAt(c, Guessed)) {
+		if given, known := m.Given(ask.Path); known {
+			met := ask.IsMetBy(given)
+			agrees, differs = agrees || met, differs || !met
+		}
+	}
+	return agrees, differs
+}
+
+// isCorroborated says whether something besides its name speaks for the only candidate, though its value does not.
+func (m *Map) isCorroborated(c candidate, setting Setting, score int) bool {
+	_, differs := m.compare(setting, c)
+	switch {
+	case c.kind == Image:
+		return m.hasRepositoryOf(c, setting.In.Container) && m.hasPlausibleTag(c, setting)
+	case !m.isMain(setting), setting.In.Name != "" && !m.main().isCertain && score < ofSet:
+		return false
+	case m.Family.isMixed() && score < ofSet:
+		return false // it may be about another of the owner's sets
+	case c.kind == Count && m.Family == nil:
+		return false // it may be a count of sets
+	case c.kind == Resources && differs && m.Snapshot.Precedes(m.Written):
+		return false // the operator has seen it, and chose otherwise
+	}
+	return c.kind.telling == nil || hasAny(c.words(), c.kind.telling)
+}
+
+// isWorthAGuess drops an image of another repository, unless it may be a change that is still to be applied.
+func (m *Map) isWorthAGuess(c candidate, setting Setting) bool {
+	if c.kind != Image || m.hasRepositoryOf(c, setting.In.Container) {
+		return true
+	}
+	return m.isMain(setting) && slices.Contains(c.words(), "image") && !m.Snapshot.Precedes(m.Written)
+}
+
+// imageOf returns the image that the operator gave a container, or where a hand edit hides that, the live one.
+func (m *Map) imageOf(container field.Path) image.Name {
+	given, _ := m.Given(container.Below("image"))
+	return image.Parse(cmp.Or(given, m.Set.At(container.Below("image"))).Text())
+}
+
+func (m *Map) hasRepositoryOf(c candidate, container field.Path) bool {
+	asked, inSet := image.Parse(m.At(c.path).Text()), m.imageOf(container)
+	_, isOperators := m.Given(container.Below("image"))
+	return inSet.SameRepository(asked) || isOperators && inSet.Mirrors(asked)
+}
+
+// hasPlausibleTag doubts a version that has another form than the tag, or that a sidecar would share with the main container.
+func (m *Map) hasPlausibleTag(c candidate, setting Setting) bool {
+	if c.tag.lastKey() != "version" {
+		return true
+	}
+	sameForm := image.VersionOf(m.At(c.tag).Text()).SameForm(image.VersionOf(m.imageOf(setting.In.Container).Tag))
+	return sameForm && (m.isMain(setting) || len(c.tag) == len(c.path))
 }
 
 func undecided(candidates []candidate) Source {
@@ -62,71 +156,60 @@ func undecided(candidates []candidate) Source {
 }
 
 func (m *Map) sourceAt(c candidate, basis Basis) Source {
+	if c.kind == version {
+		return Source{Basis: basis, Tag: c.path}
+	}
 	source := Source{Basis: basis, Path: c.path, Tag: c.tag}
 	if c.kind == Image && c.tag == nil {
 		// A version that repeats the image's tag has to move with it.
-		_, tag := SplitImage(c.value.Text())
-		if version, path := c.path[:len(c.path)-1].Below("version").in(m.settings); tag != "" && strings.TrimPrefix(version.Text(), "v") == strings.TrimPrefix(tag, "v") {
-			source.Version = path
+		beside := c.path[:len(c.path)-1].Below("version")
+		number := image.VersionOf(m.At(beside).Text()).Number
+		if number != "" && number == image.VersionOf(image.Parse(m.At(c.path).Text()).Tag).Number {
+			source.Version = beside
 		}
 	}
 	return source
 }
 
-// hasOperatorsValue reports whether the candidate holds what the operator gave the set.
-// The operator may add resources of its own, and a hand edit may hide some of the rest.
-func (m *Map) hasOperatorsValue(c candidate, path field.Path) bool {
-	if c.kind != Resources {
-		written, _ := m.Written(path)
-		return field.Equal(written, c.value) || c.kind == Image && sameImage(written.Text(), c.value.Text())
+// isMain reports whether a setting is one that the owner's unqualified fields are about.
+func (m *Map) isMain(setting Setting) bool {
+	if setting.Kind == Storage {
+		return m.Set.Get(Storage.place...).Len() == 1
 	}
-	confirmed := false
-	for key, amount := range quantities(c.value) {
-		written, known := m.Written(path.Below(key[:]...))
-		if known && !field.SameAmount(written, amount) {
-			return false
-		}
-		confirmed = confirmed || known
-	}
-	return confirmed
+	return setting.In.Name == "" || m.main().path.Covers(setting.Path)
 }
 
-// isPlausible says whether a field with the best name but another value can still be the setting's.
-func (m *Map) isPlausible(c candidate, setting Setting) bool {
-	switch setting.Kind {
-	case Count:
-		return !m.HasTwins // the count may be one of sets
-	case Image:
-		inSet, _ := SplitImage(m.Set.At(setting.Path).Text())
-		inOwner, _ := SplitImage(c.value.Text())
-		return sameImage(inSet, inOwner) || m.Set.Get("spec", "template", "spec", "containers").Len() == 1 && strings.ContainsAny(c.value.Text(), ":@")
-	}
-	return true
+// mainContainer is not certain where it merely comes first among several.
+type mainContainer struct {
+	path      field.Path
+	isCertain bool
 }
 
-func (m *Map) mainContainer() string { return m.mainPath().ItemName(4) }
-
-// findMain picks the container that the owner's unqualified fields are about: one that
-// runs an image which names no other part, or else the one that the set's names
-// account for best, or else the first.
-func (m *Map) findMain() field.Path {
+// findMain picks the profile's container, or else one that runs an image which names
+// no other part, or else the one that the set's names account for best, or else the first.
+func (m *Map) findMain() mainContainer {
 	known := maps.Clone(m.names())
 	known.add(ofSet, m.Set.Ref.Name)
-	var main field.Path
+	containers := slices.DeleteFunc(containersOf(m.Set), func(container field.Path) bool { return container.Name(3) != "containers" })
+	var main mainContainer
 	top := -2
-	for _, container := range containersOf(m.Set) {
-		score, fits := known.score(candidate{kind: Resources, path: Path{{Name: container.ItemName(4)}}})
+	for _, container := range containers {
+		in, _ := container.InContainer()
+		if m.Component.Configures(m.Set, in) {
+			return mainContainer{container, true}
+		}
+		score, fits := known.score(candidate{kind: Resources, path: Path{{Name: in.Name}}})
 		if !fits {
 			score = -1
 		}
-		if slices.ContainsFunc(m.candidates(), func(c candidate) bool {
+		if slices.ContainsFunc(m.candidatesOf(Image), func(c candidate) bool {
 			_, fits := m.names().score(c)
-			return c.kind == Image && fits && m.hasOperatorsValue(c, container.Below("image"))
+			return fits && m.hasRepositoryOf(c, container)
 		}) {
 			score += decisive
 		}
-		if container.Name(3) == "containers" && score > top {
-			main, top = container, score
+		if score > top {
+			main, top = mainContainer{container, score >= 0 || len(containers) == 1}, score
 		}
 	}
 	return main

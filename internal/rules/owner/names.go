@@ -1,29 +1,46 @@
 package owner
 
 import (
+	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/stsguard/stsguard/internal/kube/object"
 )
 
-var word = regexp.MustCompile(`[A-Z]?[a-z0-9]+|[A-Z]+`)
-
 // wordsOf splits camelCase and dashed names.
 func wordsOf(name string) []string {
-	words := word.FindAllString(name, -1)
-	for i := range words {
-		words[i] = strings.ToLower(words[i])
+	var words []string
+	start := 0
+	for end := 0; end <= len(name); end++ {
+		separates := end == len(name) || !unicode.IsLetter(rune(name[end])) && !unicode.IsDigit(rune(name[end]))
+		if !separates && !startsWord(name, end) {
+			continue
+		}
+		if end > start {
+			words = append(words, strings.ToLower(name[start:end]))
+		}
+		start = end
+		if separates {
+			start++
+		}
 	}
 	return words
+}
+
+// startsWord is true of the S and the V in mySQLVersion.
+func startsWord(name string, at int) bool {
+	isUpper := func(i int) bool { return i >= 0 && i < len(name) && unicode.IsUpper(rune(name[i])) }
+	lowerFollows := at+1 < len(name) && unicode.IsLower(rune(name[at+1]))
+	return isUpper(at) && (!isUpper(at-1) || lowerFollows)
 }
 
 // structural words say how an owner is laid out, and nothing of what a field is for.
 var structural = strings.Fields(`spec specs template pod pods container containers resources resource requirements image images
 	config configuration settings kubernetes k8s stateful set sets statefulset workload override overrides
-	cluster node nodes common global default defaults main`)
+	cluster node nodes common global general default defaults main custom kube options`)
 
 // names is the words by which a set, or one of its containers, is known, each with a weight.
 type names map[string]int
@@ -57,10 +74,10 @@ func namesOf(set *object.Object, owner object.Ref) names {
 	return n
 }
 
-// with adds a container's name. The words that only a sidecar has outweigh all others.
-func (n names) with(container string, isMain bool) names {
+// with adds the name of a container or a claim. Where that is not the set's main one, the words that it alone has outweigh all others.
+func (n names) with(part string, isMain bool) names {
 	all := maps.Clone(n)
-	for _, word := range append(wordsOf(container), strings.ToLower(container)) {
+	for _, word := range append(wordsOf(part), strings.ToLower(part)) {
 		if _, known := n[word]; isMain {
 			all.add(ofSet, word)
 		} else if !known {
@@ -72,36 +89,25 @@ func (n names) with(container string, isMain bool) names {
 
 // score weighs how well a candidate's path names the set. It is false if any word
 // there is not accounted for: the field may then be about something else.
-func (n names) score(c candidate) (int, bool) {
-	total, words := 0, slices.Clone(c.qualifiers)
-	path := c.path
-	if c.kind != Resources {
-		path = path[:len(path)-1]
-	}
-	for i, step := range path {
-		switch listed := i+1 < len(path) && path[i+1].Key == ""; {
-		case step.Key == "" && step.Name != "":
-			// An item's name is the user's choice, so even "default" must be the set's.
-			for _, word := range wordsOf(step.Name) {
-				weight, known := n[word]
-				if total += weight; !known {
-					return 0, false
-				}
-			}
-		case listed && path[i+1].Name != "":
+func (n names) score(c candidate) (total int, fits bool) {
+	for i, step := range c.path {
+		words := wordsOf(cmp.Or(step.Key, step.Name))
+		switch {
+		case i+1 < len(c.path) && c.path[i+1].Name != "":
+			continue // the item's name says what the list's key would
 		case n[strings.ToLower(step.Key)] > 0:
-			words = append(words, strings.ToLower(step.Key))
-		default:
-			words = append(words, wordsOf(step.Key)...)
+			words = []string{strings.ToLower(step.Key)}
 		}
-	}
-	for _, word := range words {
-		if slices.Contains(structural, word) {
-			continue
-		}
-		weight, known := n[word]
-		if total += weight; !known {
-			return 0, false
+		for _, word := range words {
+			weight, known := n[word]
+			switch {
+			case step.Key != "" && slices.Contains(structural, word): // but an item's name is the user's choice, so even "default" must be the set's
+			case i == len(c.path)-1 && (slices.Contains(c.kind.marks, word) || slices.Contains(c.kind.fillers, word)):
+			case known:
+				total += weight
+			case step.Key == "" || !slices.Contains(c.kind.layout, word):
+				return 0, false
+			}
 		}
 	}
 	return total, true

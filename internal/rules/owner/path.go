@@ -13,9 +13,24 @@ import (
 type Step struct {
 	// Key is empty for an item.
 	Key string
-	// Index is -1 where the owner was not read, or has no such item. Name may be empty.
+	// Index is -1 where the owner was not read, or has no such item.
 	Index int
-	Name  string
+	// Name is the item's value in its member By, and empty for an item that has none.
+	By, Name string
+}
+
+// keyOf returns the member by which a list item goes.
+func keyOf(item *field.Node) string {
+	for _, key := range []string{"name", "component", "id", "role", "pool", "rack"} {
+		if item.Get(key).IsString() {
+			return key
+		}
+	}
+	return "name"
+}
+
+func itemStep(index int, item *field.Node) Step {
+	return Step{Index: index, By: keyOf(item), Name: item.Get(keyOf(item)).Text()}
 }
 
 // Path addresses a field of an owner: spec.pools[name="hot"].size
@@ -26,7 +41,7 @@ func ParsePath(text, item string) Path {
 	var path Path
 	for key := range strings.SplitSeq(text, ".") {
 		if list, isList := strings.CutSuffix(key, "[]"); isList {
-			path = append(path, Step{Key: list}, Step{Index: -1, Name: item})
+			path = append(path, Step{Key: list}, Step{Index: -1, By: "name", Name: item})
 		} else if key != "" {
 			path = append(path, Step{Key: key})
 		}
@@ -41,7 +56,7 @@ func (p Path) String() string {
 		case step.Key != "":
 			text.WriteString("." + step.Key)
 		case step.Name != "":
-			text.WriteString("[name=" + strconv.Quote(step.Name) + "]")
+			text.WriteString("[" + step.By + "=" + strconv.Quote(step.Name) + "]")
 		case step.Index >= 0:
 			fmt.Fprintf(&text, "[%d]", step.Index)
 		default:
@@ -79,11 +94,21 @@ func (p Path) in(node *field.Node) (*field.Node, Path) {
 		list := node
 		node = nil
 		for index, item := range list.Items {
-			if index == step.Index || step.Index < 0 && step.Name != "" && item.Get("name").Text() == step.Name {
-				node, p[i].Index = item, index
+			if index == step.Index || step.Index < 0 && step.Name != "" && item.Get(keyOf(item)).Text() == step.Name {
+				node, p[i] = item, itemStep(index, item)
 				break
 			}
 		}
 	}
 	return node, p
+}
+
+// lastKey returns the member that the path ends in, or whose item it ends in.
+func (p Path) lastKey() string {
+	for _, step := range slices.Backward(p) {
+		if step.Key != "" {
+			return step.Key
+		}
+	}
+	return ""
 }

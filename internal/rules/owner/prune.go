@@ -2,67 +2,115 @@ package owner
 
 import (
 	"bytes"
-	"regexp"
+	"fmt"
 	"strings"
 
-	"github.com/go-faster/jx"
+	"k8s.io/apimachinery/pkg/api/validate/content"
 
 	"github.com/stsguard/stsguard/internal/kube/field"
 	"github.com/stsguard/stsguard/internal/rules/profile"
 )
 
-const maxDepth = 12
-
-var (
-	// keptText is the members whose text may be a part of an image, or the name of a list item.
-	keptText = regexp.MustCompile(`(?i)image|repo|registry|version$|tag$|^name$`)
-	// skipped is the parts of a pod's spec that hold no setting, and most of an owner's bytes.
-	skipped = regexp.MustCompile(`(?i)^(metadata|labels|annotations|affinity|tolerations|volumes|volumeMounts|ports)$|^(extra)?env|probe$|securityContext$`)
+const (
+	maxDepth = 12
+	// maxKept bounds what is kept of any one list or object, and so of an owner. A larger one is left out.
+	maxKept = 32 << 10
 )
 
-// settingsOf copies a spec with all its shape, but of its values only those that may be settings.
+// settingsOf copies the settings of a spec, and the objects and lists that lead to them.
 func settingsOf(spec *field.Node, operator *profile.Profile) []byte {
-	p := pruner{named: map[string]bool{}}
-	for _, component := range operator.Components {
-		for _, path := range []string{component.Image, component.ImageTag} {
-			p.named[path[strings.LastIndex(path, ".")+1:]] = true
-		}
+	p := pruner{profiled: map[string]*Kind{}, shapes: map[string]bool{"limits": true, "requests": true}}
+	for _, c := range operator.Components {
+		p.expect(Count, c.Replicas, c.ReplicasFallback)
+		p.expect(Image, c.Image)
+		p.expect(version, c.ImageTag, c.ImageTagFallback, c.ImageVersion, c.ImageUnsets)
+		p.expect(nil, c.Resources, c.Containers, c.Env)
 	}
-	p.out.Obj(func(*jx.Encoder) { p.member("", "spec", spec, 0) })
-	return bytes.Clone(p.out.Bytes())
+	kept := p.keep("", "spec", spec, 0)
+	if kept == nil {
+		return nil
+	}
+	return fmt.Appendf(nil, `{"spec":%s}`, kept)
 }
 
 type pruner struct {
-	out   jx.Encoder
-	named map[string]bool
+	// profiled is the kind of each key that a profile names.
+	profiled map[string]*Kind
+	// shapes is the keys that stay even when nothing in them does, as a JSON patch must know what exists.
+	shapes map[string]bool
 }
 
-func (p *pruner) member(parent, name string, value *field.Node, depth int) {
-	switch {
-	case depth > maxDepth, skipped.MatchString(name):
-	case value.IsObject(), value.IsArray() && value.Len() > 0:
-		p.out.FieldStart(name)
-		p.nested(name, value, depth)
-	case value.Text() == "":
-	case value.Int(-1) >= 0, parent == "limits", parent == "requests", p.named[name], keptText.MatchString(name):
-		p.out.FieldStart(name)
-		p.out.Raw(value.Raw())
-	}
-}
-
-// nested keeps a place for every item of a list, since patches go by position.
-func (p *pruner) nested(name string, value *field.Node, depth int) {
-	if value.IsArray() && depth <= maxDepth {
-		p.out.Arr(func(*jx.Encoder) {
-			for _, item := range value.Items {
-				p.nested(name, item, depth+1)
+func (p pruner) expect(kind *Kind, paths ...string) {
+	for _, text := range paths {
+		path := ParsePath(text, "")
+		for i, step := range path {
+			if i == len(path)-1 && kind != nil {
+				p.profiled[step.Key] = kind
+			} else {
+				p.shapes[step.Key] = true
 			}
-		})
-		return
-	}
-	p.out.Obj(func(*jx.Encoder) {
-		for key, member := range value.Members {
-			p.member(name, key, member, depth+1)
 		}
-	})
+	}
+}
+
+// keep returns the JSON to keep of a member, or nil.
+func (p pruner) keep(parent, key string, value *field.Node, depth int) []byte {
+	if depth > maxDepth || holdsNoSetting(key) {
+		return nil
+	}
+	_, kept := recognise(parent, key, value)
+	switch {
+	case kept != nil:
+	case value.IsObject():
+		kept = p.object(key, value, depth, "enabled")
+	case value.IsArray():
+		kept = p.list(key, value, depth)
+	case p.profiled[key] != nil:
+		kept = p.profiled[key].parse(value)
+	}
+	if len(kept) > maxKept {
+		return nil
+	}
+	return kept
+}
+
+// holdsNoSetting names the parts of a pod's spec that are most of an owner's bytes.
+func holdsNoSetting(key string) bool {
+	switch key {
+	case "metadata", "labels", "annotations", "affinity", "tolerations", "volumes", "volumeMounts", "ports", "envFrom":
+		return true
+	}
+	return strings.HasSuffix(key, "Probe") || strings.HasSuffix(key, "ecurityContext")
+}
+
+// object keeps the member called label too, provided that anything else stays.
+func (p pruner) object(key string, value *field.Node, depth int, label string) []byte {
+	var members [][]byte
+	for name, member := range value.Members {
+		if kept := p.keep(key, name, member, depth+1); kept != nil {
+			members = append(members, fmt.Appendf(nil, "%s:%s", field.String(name).Raw(), kept))
+		}
+	}
+	if members == nil && !p.shapes[key] {
+		return nil
+	}
+	if name := value.Get(label).Text(); name != "" && len(content.IsLabelValue(name)) == 0 {
+		members = append(members, fmt.Appendf(nil, "%q:%q", label, name))
+	}
+	return fmt.Appendf(nil, "{%s}", bytes.Join(members, []byte(",")))
+}
+
+// list keeps a place for every item, since patches go by position.
+func (p pruner) list(key string, value *field.Node, depth int) []byte {
+	items, keepsAny := make([][]byte, value.Len()), p.shapes[key]
+	for i, item := range value.Items {
+		items[i] = []byte("{}")
+		if kept := p.object(key, item, depth+1, keyOf(item)); kept != nil {
+			items[i], keepsAny = kept, true
+		}
+	}
+	if !keepsAny {
+		return nil
+	}
+	return fmt.Appendf(nil, "[%s]", bytes.Join(items, []byte(",")))
 }

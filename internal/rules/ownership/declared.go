@@ -25,17 +25,9 @@ func (h *Holdings) Declared(path field.Path) *field.Node {
 	return h.declaredSpec().At(path[1:])
 }
 
-// Restores reports whether a change puts a field back to what the operator declared.
-// A field that the operator holds has its latest word, as a partition in mid-rollout does.
-func (h *Holdings) Restores(change field.Change) bool {
-	if !change.Path.Under("spec") || h.OperatorHolds(change.Path) || h.declaredSpec() == nil {
-		return false
-	}
-	declared := h.Declared(change.Path)
-	if change.Removed() {
-		return declared == nil && h.Set.HeldBy(change.Path, identity.IsTool)
-	}
-	return field.Equal(change.New, declared) || change.Added() && field.Includes(change.New, declared)
+// IsUndeclaredAddition reports whether a tool holds a spec field that the operator's last-applied annotation does not have.
+func (h *Holdings) IsUndeclaredAddition(path field.Path) bool {
+	return path.Under("spec") && h.declaredSpec() != nil && h.Declared(path) == nil && h.Set.HeldBy(path, identity.IsTool)
 }
 
 func (h *Holdings) readDeclaredSpec() *field.Node {

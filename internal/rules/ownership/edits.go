@@ -51,13 +51,10 @@ func (e Edits) Rules() []string {
 type Exempt func(field.Path) bool
 
 // judge is what updates, scales and past edits have in common. It returns no
-// edit for a declared value being restored, or for the writer's own metadata.
+// edit for the writer's own metadata.
 func (h *Holdings) judge(change field.Change, writer string, after *object.Object) Edits {
 	var rule string
 	if !change.Reordered {
-		if h.Restores(change) {
-			return nil
-		}
 		rule = question{h, change.Path, writer, after}.protection()
 	}
 	if rule == "" && !change.Path.Under("spec") {

@@ -3,7 +3,6 @@ package ownership
 import (
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/stsguard/stsguard/internal/kube/field"
 	"github.com/stsguard/stsguard/internal/kube/object"
@@ -48,17 +47,6 @@ func (h *Holdings) ShowsOperator() bool { return len(h.managers().operators) > 0
 
 // OperatorHolds reports whether the operator's managers hold the field or anything below it.
 func (h *Holdings) OperatorHolds(path field.Path) bool { return h.Set.HeldBy(path, h.IsOperator) }
-
-// OperatorWrote returns the time of the operator's latest write.
-func (h *Holdings) OperatorWrote() time.Time {
-	var latest time.Time
-	for _, entry := range h.Set.Managed {
-		if !entry.IsStatus() && h.IsOperator(entry.Manager) && entry.Time.After(latest) {
-			latest = entry.Time
-		}
-	}
-	return latest
-}
 
 // Makers names who created the set in the operator's place. The selector never changes, so they hold it.
 func (h *Holdings) Makers() []string {

@@ -17,7 +17,10 @@ func ownerOf(set *object.Object, catalog *profile.Catalog) (*profile.Owner, fiel
 	reference, referenced := guardingReference(set)
 	matched := catalog.Matching(set)
 	switch {
+	case !referenced && matched == nil:
+		return nil, nil
 	case !referenced:
+		matched.ByLabelsAlone = true
 		return matched, nil
 	case matched != nil && matched.Ref.GroupKind() != reference.GroupKind() && copiesReference(set, matched.Profile.Match, reference):
 		return matched, reference.Path()

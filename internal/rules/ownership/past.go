@@ -20,11 +20,16 @@ type PastEdit struct {
 	ThroughScale bool
 }
 
-// PastEdits judges what a stored set shows of others' writes, as admission would have judged them.
+// Traces lists what a stored set shows of others' writes.
 // removed is the fields that our record lists as removed, with their managers.
-func (h *Holdings) PastEdits(exemptions policy.Exemptions, removed []PastEdit) []PastEdit {
+func (h *Holdings) Traces(removed []PastEdit) []PastEdit {
+	return slices.Concat(h.HeldByOthers(), h.unheld(removed))
+}
+
+// PastEdits judges traces as admission would have judged them.
+func (h *Holdings) PastEdits(exemptions policy.Exemptions, traces []PastEdit) []PastEdit {
 	var past []PastEdit
-	for _, trace := range slices.Concat(h.heldByOthers(), h.unheld(removed)) {
+	for _, trace := range traces {
 		trace.Old, trace.New = h.Declared(trace.Path), h.Set.At(trace.Path)
 		if isAsDeclared(trace.Change) || exemptions.CoverManager(trace.Manager, h.Owner.Profile, trace.Path) {
 			continue
@@ -51,8 +56,8 @@ func Removal(path field.Path, manager string, at time.Time) PastEdit {
 
 func traceOf(path field.Path) PastEdit { return PastEdit{Edit: Edit{Change: field.Change{Path: path}}} }
 
-// heldByOthers is empty after a restore or a reset, when holding a field says nothing about who set it.
-func (h *Holdings) heldByOthers() []PastEdit {
+// HeldByOthers lists the spec fields that others hold. It is empty after a restore or a reset, when holding a field says nothing about who set it.
+func (h *Holdings) HeldByOthers() []PastEdit {
 	var traces []PastEdit
 	for _, entry := range h.Set.Managed {
 		if !h.ShowsOperator() || entry.IsStatus() || h.standsForOperator(entry.Manager) {

@@ -36,6 +36,10 @@ var protections = []struct {
 	{"atomic-parent", takesAtomicParent},
 }
 
+// RollbackRule protects what a write adds by putting back a template from the operator's time.
+// It needs the set's revisions, and so is applied with the undos.
+const RollbackRule = "rollback"
+
 // protection returns the name of the rule that protects the field, or "".
 func (q question) protection() string {
 	for _, rule := range protections {

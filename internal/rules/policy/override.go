@@ -11,6 +11,7 @@ import (
 	authenticationv1 "k8s.io/api/authentication/v1"
 	"k8s.io/apimachinery/pkg/util/duration"
 
+	"github.com/stsguard/stsguard/internal/kube/field"
 	"github.com/stsguard/stsguard/internal/kube/object"
 )
 
@@ -40,7 +41,10 @@ func (l OverrideLimits) Allow(user authenticationv1.UserInfo) bool {
 
 // On reads the override on a set.
 func (l OverrideLimits) On(set *object.Object) Override {
-	return Override{On: "statefulset", Until: set.Annotation(OverrideUntil), Reason: set.Annotation(OverrideReason), longest: l.Longest()}
+	override := Override{On: "statefulset", Until: set.Annotation(OverrideUntil), Reason: set.Annotation(OverrideReason), longest: l.Longest()}
+	annotations := field.NewPath("metadata", "annotations")
+	override.unjudged = override.Given() && (set.SetThroughStatus(annotations.Below(OverrideUntil)) || set.SetThroughStatus(annotations.Below(OverrideReason)))
+	return override
 }
 
 // Override is a request to let hand edits through for a while.
@@ -51,6 +55,8 @@ type Override struct {
 	Reason string `json:"reason"`
 
 	longest time.Duration
+	// unjudged marks one that came in through /status, whose writes the guard never sees.
+	unjudged bool
 }
 
 // Given reports whether either annotation is set.
@@ -65,6 +71,8 @@ func (o Override) end() time.Time {
 // Check returns why the override does not hold at the given time, or nil.
 func (o Override) Check(now time.Time) error {
 	switch until := o.end(); {
+	case o.unjudged:
+		return errors.New("it was set through /status")
 	case o.Until == "":
 		return errors.New(OverrideUntil + " is missing")
 	case until.IsZero():

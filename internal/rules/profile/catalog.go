@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"cmp"
 	"embed"
 	"io/fs"
 
@@ -54,9 +55,16 @@ type Owner struct {
 	// Ref has no UID when the owner was recognised by labels.
 	Ref     object.Ref
 	Profile *Profile
+	// ByLabelsAlone is true where the set has no ownerReference at all.
+	ByLabelsAlone bool
 }
 
 func (o *Owner) String() string { return o.Ref.Kind + "/" + o.Ref.Name }
+
+// Key is the same for all sets of one owner, also for those of a cluster-scoped one.
+func (o *Owner) Key() string {
+	return cmp.Or(o.Ref.UID, o.Ref.Namespace+"/"+o.Profile.Owner+"/"+o.Ref.Name)
+}
 
 // Matching returns the owner that a set's labels name by a profile's match, or nil.
 func (c *Catalog) Matching(set *object.Object) *Owner {

@@ -24,11 +24,15 @@ type Component struct {
 	// ItemAfter is what stands between the owner's name and the item's in the set's name.
 	ItemAfter string `yaml:"itemAfter"`
 
-	Replicas string  `yaml:"replicas"`
-	Scaling  Scaling `yaml:"scaling"`
-	Image    string  `yaml:"image"`
+	Replicas string `yaml:"replicas"`
+	// ReplicasFallback counts where the owner does not set Replicas.
+	ReplicasFallback string  `yaml:"replicasFallback"`
+	Scaling          Scaling `yaml:"scaling"`
+	Image            string  `yaml:"image"`
 	// ImageTag is set where the owner keeps the tag apart from the repository.
 	ImageTag string `yaml:"imageTag"`
+	// ImageTagFallback gives the tag where neither Image nor ImageTag does.
+	ImageTagFallback string `yaml:"imageTagFallback"`
 	// ImageVersion must be given the tag beside a whole image, and ImageUnsets must go when one is set.
 	ImageVersion string `yaml:"imageVersion"`
 	ImageUnsets  string `yaml:"imageUnsets"`

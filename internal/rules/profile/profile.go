@@ -29,6 +29,10 @@ type Profile struct {
 	LastAppliedAnnotation *string `yaml:"lastAppliedAnnotation"`
 	// OtherLastAppliedAnnotations are the keys that other releases of the operator use.
 	OtherLastAppliedAnnotations []string `yaml:"otherLastAppliedAnnotations"`
+	// UndoesEdits operators put their own values back soon after a hand edit.
+	UndoesEdits *bool `yaml:"undoesEdits"`
+	// MinimumLimits operators raise a resource limit that is below their minimum.
+	MinimumLimits *bool `yaml:"minimumLimits"`
 	// Consequences is what the operator does about a hand edit. The first that fits is told.
 	Consequences        []Consequence `yaml:"consequences"`
 	ExemptAutoscalers   *bool         `yaml:"exemptAutoscalers"`
@@ -73,6 +77,12 @@ func (p *Profile) ToleratesAnnotations() bool {
 	return p.AnnotationSensitive == nil || !*p.AnnotationSensitive
 }
 
+// RevertsEdits reports whether the operator is known to undo hand edits.
+func (p *Profile) RevertsEdits() bool { return p.UndoesEdits != nil && *p.UndoesEdits }
+
+// RaisesLimits reports whether the operator may give a set a higher limit than its owner asks for.
+func (p *Profile) RaisesLimits() bool { return p.MinimumLimits != nil && *p.MinimumLimits }
+
 // overlay replaces the keys that other gives.
 func (p *Profile) overlay(other *Profile) {
 	overlayList(&p.Users, other.Users)
@@ -82,6 +92,8 @@ func (p *Profile) overlay(other *Profile) {
 	overlayList(&p.OtherLastAppliedAnnotations, other.OtherLastAppliedAnnotations)
 	overlayList(&p.Pause, other.Pause)
 	overlayList(&p.DirectEdits, other.DirectEdits)
+	p.UndoesEdits = cmp.Or(other.UndoesEdits, p.UndoesEdits)
+	p.MinimumLimits = cmp.Or(other.MinimumLimits, p.MinimumLimits)
 	p.Match = cmp.Or(other.Match, p.Match)
 	p.AnnotationSensitive = cmp.Or(other.AnnotationSensitive, p.AnnotationSensitive)
 	p.LastAppliedAnnotation = cmp.Or(other.LastAppliedAnnotation, p.LastAppliedAnnotation)

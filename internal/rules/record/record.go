@@ -172,3 +172,12 @@ func (r Record) Removals() []ownership.PastEdit {
 	}
 	return removals
 }
+
+// Count returns how many fields the record lists.
+func (r Record) Count() int {
+	count := 0
+	for _, edit := range r.Edits {
+		count += len(edit.Fields)
+	}
+	return count
+}

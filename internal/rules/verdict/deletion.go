@@ -7,7 +7,6 @@ import (
 	"github.com/stsguard/stsguard/internal/kube/text"
 	"github.com/stsguard/stsguard/internal/rules/finding"
 	"github.com/stsguard/stsguard/internal/rules/identity"
-	"github.com/stsguard/stsguard/internal/rules/owner"
 	"github.com/stsguard/stsguard/internal/rules/ownership"
 	"github.com/stsguard/stsguard/internal/rules/policy"
 	"github.com/stsguard/stsguard/internal/rules/rollout"
@@ -29,7 +28,7 @@ func (d Deletion) Decide(facts Facts) Verdict {
 		deleter := newWriter(d.Sender, holdings.Name(""), holdings.Owner, d.Settings)
 		verdict := deleter.identify(facts)
 		switch {
-		case verdict.isOpen(), verdict.Writer.Class == identity.Operator:
+		case verdict.isFinal():
 			return verdict
 		case d.Settings.Exemptions.Cover(d.User, holdings.Owner.Profile, nil):
 		case verdict.Writer.Class == identity.Unverified:
@@ -44,12 +43,12 @@ func (d Deletion) Decide(facts Facts) Verdict {
 func (d Deletion) byForeigner(verdict Verdict, deleter writer, mode policy.Mode, facts Facts) Verdict {
 	overrides := []policy.Override{d.Settings.Overrides.On(d.Stored), facts.Namespace.Value.Override}
 	deniable := d.Settings.Deletion == policy.DenyDeletion
-	override, state := policy.ActiveOverride(facts.Now, overrides...), deleter.ownerState(facts)
+	override, state := policy.ActiveOverride(facts.Now, overrides...), deleter.snapshot(facts)
 	if deniable && override == nil && facts.Owner == nil {
-		return *deleter.beforeDenial(facts, true, false) // in any mode, to tell what enforce would do
+		return *deleter.beforeDenial(facts, reliance{ownerDecides: true}) // in any mode, to tell what enforce would do
 	}
 	pods := text.Count(rollout.PlanOf(d.Stored).Replicas, "pod")
-	if deniable = deniable && state.Presence != owner.Missing && !state.Terminating; deniable {
+	if deniable = deniable && !state.Gone() && !state.Terminating; deniable {
 		verdict.Tally = deleter.tally(mode, override != nil, state.Paused())
 	}
 	if !deniable || mode.Action(override != nil, state.Paused()) != policy.Deny {
@@ -61,7 +60,7 @@ func (d Deletion) byForeigner(verdict Verdict, deleter writer, mode policy.Mode,
 		verdict.Findings = []finding.Finding{warning}
 		return verdict
 	}
-	if open := deleter.beforeDenial(facts, true, false); open != nil {
+	if open := deleter.beforeDenial(facts, reliance{ownerDecides: true}); open != nil {
 		return *open
 	}
 	var denial message

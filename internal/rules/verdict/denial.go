@@ -19,8 +19,7 @@ import (
 )
 
 const (
-	listedChanges   = 5
-	offeredOverride = time.Hour
+	listedChanges = 5
 	// maxCommand is more than real names need. A longer command is left out.
 	maxCommand = 1000
 )
@@ -52,25 +51,34 @@ func (e handEdit) denial(pair *owner.Map, changes []field.Change, now time.Time)
 	}
 
 	instead, kind := advice.For(pair, changes), finding.Name(e.owner.Ref.Kind)
-	if len(instead.Fields) > 0 {
-		m.line("Change %s of the %s instead:", text.Fold(instead.Fields, 120, finding.Name), kind)
-	} else {
-		m.line("Change the %s instead:", kind)
-	}
-	for _, words := range instead.Commands {
-		m.command(words)
-	}
+	m.instead(instead, kind)
 	m.lines = append(m.lines, instead.Remarks...)
 	if advice.NeedsOwner(pair, changes) {
 		m.line("stsguard could not read the %s. With your rights, this shows its fields:", kind)
 		m.command(text.Command("stsguard", "explain", pair.Set.Ref.Name, "-n", pair.Set.Ref.Namespace))
 	}
-	m.waysRound(e.writer, pair.Set.Ref, "edit", pair.State, e.overrides, now)
+	m.waysRound(e.writer, pair.Set.Ref, "edit", pair.Snapshot, e.overrides, now)
 	return m.String()
 }
 
+// instead is left out where the remarks say that changing the owner is no way either.
+func (m *message) instead(way advice.Advice, kind string) {
+	commands := slices.DeleteFunc(slices.Clone(way.Commands), func(words string) bool { return len(words) > maxCommand })
+	if len(commands) == 0 {
+		return
+	}
+	place := "the " + kind
+	if len(way.Fields) > 0 {
+		place = text.Fold(way.Fields, 120, finding.Name) + " of " + place
+	}
+	m.line("Change %s instead:", place)
+	for _, words := range commands {
+		m.command(words)
+	}
+}
+
 // waysRound says how to edit or delete the set all the same. The pause comes first, as only that makes a hand edit last.
-func (m *message) waysRound(w writer, set object.Ref, verb string, state owner.State, overrides []policy.Override, now time.Time) {
+func (m *message) waysRound(w writer, set object.Ref, verb string, state owner.Snapshot, overrides []policy.Override, now time.Time) {
 	if switches := w.owner.Profile.Pause; len(switches) > 0 {
 		m.line("%s", strings.TrimSpace("To "+verb+" the StatefulSet by hand, pause the operator, and resume it afterwards. "+text.Clip(switches[0].Note, finding.MaxMessage)))
 		m.command(advice.Pause(w.owner.Ref, switches[0]))
@@ -89,23 +97,17 @@ func (m *message) waysRound(w writer, set object.Ref, verb string, state owner.S
 }
 
 func (m *message) override(w writer, set object.Ref, verb string, now time.Time) {
-	lasts, span := min(offeredOverride, w.limits.Longest()), "an hour"
-	if lasts < offeredOverride {
+	lasts, span := advice.OverrideSpan(w.limits), "an hour"
+	if lasts < time.Hour {
 		span = duration.HumanDuration(lasts)
 	}
-	annotations := []string{
-		"--overwrite", policy.OverrideUntil + "=" + now.Add(lasts).UTC().Format(time.RFC3339),
-		policy.OverrideReason + "=urgent " + verb + " by " + finding.Name(w.User),
-	}
 	effect := "An override stops stsguard for " + span + ", but not the operator, which may undo the change"
-	if !w.owner.Profile.ToleratesAnnotations() {
-		m.line("%s. It goes on the namespace; if you may not annotate that, ask an admin to run:", effect)
-		m.command(object.Kubectl("annotate", "namespace", object.Ref{Name: set.Namespace}, annotations...))
-		return
-	}
-	if !w.mayOverride {
+	switch {
+	case !w.owner.Profile.ToleratesAnnotations():
+		effect += ". It goes on the namespace; if you may not annotate that, ask an admin to run"
+	case !w.mayOverride:
 		effect += ". Ask " + overriders(w.limits) + " to run"
 	}
 	m.line("%s:", effect)
-	m.command(object.Kubectl("annotate", "statefulset", set, annotations...))
+	m.command(advice.Override(w.owner, set, now.Add(lasts), "urgent "+verb+" by "+finding.Name(w.User)))
 }

@@ -2,12 +2,14 @@ package verdict
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/stsguard/stsguard/internal/kube/field"
 	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/rules/finding"
 	"github.com/stsguard/stsguard/internal/rules/identity"
+	"github.com/stsguard/stsguard/internal/rules/intent"
 	"github.com/stsguard/stsguard/internal/rules/ownership"
 	"github.com/stsguard/stsguard/internal/rules/policy"
 	"github.com/stsguard/stsguard/internal/rules/record"
@@ -30,8 +32,8 @@ type handEdit struct {
 // decide completes a verdict that has the writer's class.
 func (e handEdit) decide(verdict Verdict, mode policy.Mode, facts Facts) Verdict {
 	if verdict.Writer.Class == identity.Unverified {
-		if len(e.edits) > 0 {
-			verdict.Findings = append(verdict.Findings, about(e.unverified(verdict, facts), e.edits))
+		if edits := e.undeclared(); len(edits) > 0 {
+			verdict.Findings = append(verdict.Findings, about(e.unverified(verdict, facts), edits))
 		}
 		return verdict
 	}
@@ -44,9 +46,9 @@ func (e handEdit) decide(verdict Verdict, mode policy.Mode, facts Facts) Verdict
 			return verdict
 		}
 	}
-	if undone := remaining.byRevision; undone != nil && verdict.Denial == "" {
+	if undone := remaining.doubtful; undone != nil && verdict.Denial == "" {
 		verdict.Findings = append(verdict.Findings, finding.New(finding.EditUndone, fmt.Sprintf(
-			"admitted as an undo: an earlier revision had this in %s; check that %s agrees", finding.List(undone), e.ownerName())).About(undone))
+			"admitted as an undo: this seems to be the operator's earlier value in %s; check that %s agrees", finding.List(undone), e.ownerName())).About(undone))
 	}
 	if drift := remaining.edits.Drift(); len(drift) > 0 {
 		found := finding.New(finding.SpecDrift, fmt.Sprintf("drift from %s, which its operator may undo: %s", e.ownerName(), finding.List(drift.Changes())))
@@ -56,19 +58,28 @@ func (e handEdit) decide(verdict Verdict, mode policy.Mode, facts Facts) Verdict
 	return verdict
 }
 
+// undeclared leaves out the undos that need no lookup. A writer that may be the operator waits for none.
+func (e handEdit) undeclared() ownership.Edits {
+	if e.holdings == nil {
+		return e.edits
+	}
+	finder := intent.NewFinder(e.holdings, intent.Lookups{})
+	return slices.DeleteFunc(slices.Clone(e.edits), func(edit ownership.Edit) bool { return finder.IsUndo(edit.Change) })
+}
+
 // onProtected acts on protected edits that are no undos.
 func (e handEdit) onProtected(verdict Verdict, remaining sorted, mode policy.Mode, facts Facts) Verdict {
 	protected, override := remaining.edits.Protected(), policy.ActiveOverride(facts.Now, e.overrides...)
-	pausable, paused := len(e.owner.Profile.Pause) > 0, e.ownerState(facts).Paused()
+	pausable, paused := len(e.owner.Profile.Pause) > 0, e.snapshot(facts).Paused()
 	action := mode.Action(override != nil, paused)
 	switch {
 	case action == policy.Deny && remaining.unsure != nil:
 		return Verdict{Err: remaining.unsure}
 	case action == policy.Deny:
-		if open := e.beforeDenial(facts, pausable, e.mayBeOld); open != nil {
+		if open := e.beforeDenial(facts, reliance{ownerDecides: pausable, ownerMayUndo: remaining.ownerMayUndo, setMayBeOld: e.mayBeOld}); open != nil {
 			return *open
 		}
-		verdict.Denial = e.denial(remaining.evidence.Owner, protected.Changes(), facts.Now)
+		verdict.Denial = e.denial(remaining.finder.Owner, protected.Changes(), facts.Now)
 	case override == nil && pausable && facts.Owner == nil:
 		return Verdict{Needs: &Needs{Owner: true, Of: e.owner}} // to tell what enforce would do
 	}

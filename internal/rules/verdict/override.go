@@ -35,12 +35,12 @@ func (o overrideWrite) refusal(by identity.Class) string {
 }
 
 func (o overrideWrite) deny(verdict Verdict, refusal string, facts Facts) Verdict {
-	if open := o.beforeDenial(facts, false, false); open != nil {
+	if open := o.beforeDenial(facts, reliance{}); open != nil {
 		return *open
 	}
 	var denial message
 	denial.line("the override on StatefulSet %s is not allowed: %s.", finding.Name(o.set.Name), refusal)
-	denial.waysRound(o.writer, o.set, "edit", o.ownerState(facts), nil, o.now)
+	denial.waysRound(o.writer, o.set, "edit", o.snapshot(facts), nil, o.now)
 	denied := finding.New(finding.OverrideDenied, "denied: the override is not allowed: "+refusal)
 	denied.Note = overrideNote(&o.given)
 	verdict.Denial, verdict.Findings, verdict.Tally = denial.String(), []finding.Finding{denied}, o.tally(policy.Enforce, false, false)

@@ -2,8 +2,11 @@ package verdict_test
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/stretchr/testify/require"
 
@@ -88,4 +91,14 @@ func TestOtherModesSayThatEnforceWouldRefuseTheOverride(t *testing.T) {
 	s := scenario.New(t, scenario.Given{Config: restricted, Mode: policy.Warn})
 	result := s.Dev().Patch("{"+annotated(time.Minute, "x")+", spec: {replicas: 1}}").Finds(finding.EditWarned, finding.OverrideSet)
 	require.Equal(t, "warned", result.Says("override set, which enforce would deny").Tally.Result)
+}
+
+func TestAnOverrideThatCameThroughStatusDoesNotHold(t *testing.T) {
+	s := scenario.New(t, scenario.Given{Config: "overrides: {groups: [oncall]}"})
+	s.Dev().AnnotateThroughStatus(map[string]string{policy.OverrideUntil: time.Now().Add(time.Hour).Format(time.RFC3339), policy.OverrideReason: "x"})
+	s.Dev().SetImage().Finds(finding.EditDenied).Says("it was set through /status")
+
+	laundered := s.Stored()
+	laundered.ManagedFields = slices.DeleteFunc(laundered.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool { return entry.Subresource == "status" })
+	s.Dev().Update(laundered).Finds(finding.OverrideDenied)
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/rules/finding"
 	"github.com/stsguard/stsguard/internal/rules/identity"
+	"github.com/stsguard/stsguard/internal/rules/owner"
 	"github.com/stsguard/stsguard/internal/rules/ownership"
 	"github.com/stsguard/stsguard/internal/rules/policy"
 	"github.com/stsguard/stsguard/internal/rules/profile"
@@ -23,11 +24,17 @@ type Summary struct {
 	Managers ownership.Managers
 	Plan     rollout.Plan
 	Status   rollout.Status
+	Outline  owner.Outline
 }
 
 // Summarise returns a set's summary.
 func Summarise(set *object.Object, catalog *profile.Catalog) Summary {
-	return summarise(set, ownership.Guarded(set, catalog))
+	holdings := ownership.Guarded(set, catalog)
+	summary := summarise(set, holdings)
+	if holdings != nil {
+		summary.Outline = owner.OutlineOf(holdings, holdings.HeldByOthers())
+	}
+	return summary
 }
 
 func summarise(set *object.Object, holdings *ownership.Holdings) Summary {
@@ -94,7 +101,7 @@ func (s Scale) onOwnership(summary Summary, holdings *ownership.Holdings, mode p
 	edit := handEdit{writer: newWriter(s.Sender, summary.Managers.Name(s.Manager), summary.Owner, s.Settings), mayBeOld: facts.FreshSet == nil}
 	verdict := edit.identify(facts)
 	switch {
-	case verdict.isOpen(), verdict.Writer.Class == identity.Operator, s.Settings.Exemptions.Cover(s.User, summary.Owner.Profile, object.Replicas()):
+	case verdict.isFinal(), s.Settings.Exemptions.Cover(s.User, summary.Owner.Profile, object.Replicas()):
 		return verdict
 	case verdict.Writer.Class == identity.Unverified:
 		edit.edits = ownership.Edits{{Change: s.Change()}}

@@ -1,70 +1,115 @@
 package verdict
 
 import (
-	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/stsguard/stsguard/internal/kube/field"
+	"github.com/stsguard/stsguard/internal/rules/intent"
+	"github.com/stsguard/stsguard/internal/rules/owner"
 	"github.com/stsguard/stsguard/internal/rules/ownership"
-	"github.com/stsguard/stsguard/internal/rules/revision"
-	"github.com/stsguard/stsguard/internal/rules/undo"
 )
 
 // sorted is a foreign writer's edits, with the undos set apart.
 type sorted struct {
 	edits ownership.Edits
-	// byRevision are the undos that rest on an earlier revision alone.
-	byRevision []field.Change
+	// doubtful are the undos that rest on an earlier revision, or on the only count, alone.
+	doubtful []field.Change
 	// unsure is why a lookup failed that might have made an undo of every protected edit.
-	unsure   error
-	evidence undo.Evidence
+	unsure error
+	// ownerMayUndo is true if the owner could make an undo of a protected edit.
+	ownerMayUndo bool
+	finder       *intent.Finder
 }
 
-// withoutUndos looks up only what could turn a protected edit into an undo.
+// withoutUndos looks up only what could turn a protected edit into an undo, or an addition into a rollback.
 func (e handEdit) withoutUndos(facts Facts) (sorted, *Needs) {
-	needs := Needs{Of: e.owner}
-	protected := e.edits.Protected()
-	for _, edit := range protected {
-		ways := undo.Possible(e.holdings, edit.Change)
-		needs.Owner = needs.Owner || ways.ByOwner && facts.Owner == nil
-		if ways.ByRevision && facts.Revisions == nil {
-			needs.RevisionsOf = e.holdings.Set
+	finder := intent.NewFinder(e.holdings, e.lookups(facts))
+	edits := e.withRollback(finder)
+	if needs := e.undoNeeds(finder, edits, facts); needs != nil {
+		return sorted{}, needs
+	}
+	result := sorted{finder: finder}
+	for _, edit := range edits {
+		switch wanted := finder.Of(edit.Path); {
+		case edit.Reordered, !wanted.Is(edit.New):
+			result.edits = append(result.edits, edit)
+		case wanted.Source == intent.Revision, wanted.Source == intent.OnlyCount:
+			result.doubtful = append(result.doubtful, edit.Change)
 		}
 	}
-	if needs.Owner || needs.RevisionsOf != nil {
-		return sorted{}, &needs
+	isCertain := false
+	for _, edit := range result.edits.Protected() {
+		helpful := intent.Helpful(e.holdings, edit.Path)
+		result.ownerMayUndo = result.ownerMayUndo || helpful.Owner
+		result.unsure = failedLookup(helpful, facts)
+		isCertain = isCertain || result.unsure == nil
 	}
-
-	revisions := cmp.Or(facts.Revisions, &Lookup[[]revision.Revision]{})
-	result := sorted{evidence: undo.Gather(e.holdings, e.ownerState(facts), revisions.Value, false)}
-	if len(protected) == 0 {
-		result.edits = e.edits
-		return result, nil
-	}
-	var unsure error
-	allUnsure := true
-	for _, edit := range e.edits {
-		switch result.evidence.Ground(edit.Change) {
-		case undo.EarlierRevision:
-			result.byRevision = append(result.byRevision, edit.Change)
-		case undo.None:
-			if result.edits = append(result.edits, edit); edit.Rule != "" {
-				unsure = failedLookup(undo.Possible(e.holdings, edit.Change), facts)
-				allUnsure = allUnsure && unsure != nil
-			}
-		}
-	}
-	if allUnsure {
-		result.unsure = unsure
+	if isCertain {
+		result.unsure = nil
 	}
 	return result, nil
 }
 
-func failedLookup(ways undo.Ways, facts Facts) error {
+func (e handEdit) lookups(facts Facts) intent.Lookups {
+	lookups := intent.Lookups{Owner: e.snapshot(facts)}
+	if facts.Revisions != nil {
+		lookups.Revisions = facts.Revisions.Value
+	}
+	if facts.Siblings != nil && facts.Siblings.Value != nil {
+		lookups.Family = owner.NewFamily(e.owner, lookups.Owner, facts.Siblings.Value)
+	}
+	return lookups
+}
+
+// isFreeAddition is true of what anyone may add to the template, unless it is the operator's own that comes back.
+func isFreeAddition(edit ownership.Edit) bool {
+	return edit.Rule == "" && edit.Added() && edit.Path.Under("spec", "template")
+}
+
+// withRollback protects what a write adds by going back to a template from the operator's time.
+// A removal belongs to no manager, so it may well be the operator that took those fields away.
+func (e handEdit) withRollback(finder *intent.Finder) ownership.Edits {
+	first := slices.IndexFunc(e.edits, isFreeAddition)
+	if first < 0 || !finder.IsRollback(e.write.New, e.edits[first].Path) {
+		return e.edits
+	}
+	edits := slices.Clone(e.edits)
+	for i, edit := range edits {
+		if isFreeAddition(edit) {
+			edits[i].Rule = ownership.RollbackRule
+		}
+	}
+	return edits
+}
+
+func (e handEdit) undoNeeds(finder *intent.Finder, edits ownership.Edits, facts Facts) *Needs {
+	needs := Needs{Of: e.owner}
+	wantsRevisions := slices.ContainsFunc(edits, isFreeAddition)
+	for _, edit := range edits.Protected() {
+		helpful := intent.Helpful(e.holdings, edit.Path)
+		wantsRevisions = wantsRevisions || helpful.Revisions
+		needs.Owner = needs.Owner || helpful.Owner && facts.Owner == nil
+		if setting, isSetting := owner.SettingOf(edit.Path); isSetting && facts.Siblings == nil {
+			needs.Siblings = needs.Siblings || finder.Owner.Derives(setting)
+		}
+	}
+	if wantsRevisions && facts.Revisions == nil {
+		needs.RevisionsOf = e.holdings.Set
+	}
+	if !needs.Owner && !needs.Siblings && needs.RevisionsOf == nil {
+		return nil
+	}
+	return &needs
+}
+
+func failedLookup(helpful intent.Wants, facts Facts) error {
 	switch {
-	case ways.ByOwner && facts.Owner.Err != nil:
+	case helpful.Owner && facts.Owner.Err != nil:
 		return fmt.Errorf("reading the owner: %w", facts.Owner.Err)
-	case ways.ByRevision && facts.Revisions.Err != nil:
+	case helpful.Owner && facts.Siblings != nil && facts.Siblings.Err != nil:
+		return fmt.Errorf("reading the owner's StatefulSets: %w", facts.Siblings.Err)
+	case helpful.Revisions && facts.Revisions.Err != nil:
 		return fmt.Errorf("reading the ControllerRevisions: %w", facts.Revisions.Err)
 	}
 	return nil

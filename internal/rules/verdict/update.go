@@ -65,7 +65,7 @@ func (u *Update) Decide(facts Facts) Verdict {
 // consequences applies to every set, guarded or not.
 func (u *Update) consequences(by identity.Class) []finding.Finding {
 	byOperator := by == identity.Operator
-	warnings := rollout.Warnings(u.write, rollout.Audience{Operator: byOperator, Guarded: u.holdings != nil})
+	warnings := rollout.Warnings(u.write, rollout.Audience{Operator: byOperator, Guarded: by != ""})
 	if byOperator || u.write.Old.Terminating() {
 		return warnings
 	}
@@ -84,7 +84,7 @@ func (u *Update) onOwnership(mode policy.Mode, facts Facts) Verdict {
 		return Verdict{Manager: u.manager.Name}
 	}
 	verdict := u.writer.identify(facts)
-	if verdict.Needs != nil || verdict.Writer.Class == identity.Operator {
+	if verdict.isFinal() {
 		return verdict
 	}
 	edit := u.handEdit(mode, facts)

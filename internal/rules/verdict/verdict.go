@@ -28,8 +28,11 @@ type Facts struct {
 	// Rights has those of CheckedRights that the writer has.
 	Rights, FreshRights *Lookup[identity.Rights]
 	CheckedRights       identity.Rights
-	Owner               *Lookup[owner.State]
-	Revisions           *Lookup[[]revision.Revision]
+	Owner               *Lookup[owner.Snapshot]
+	OwnerIsFresh        bool
+	// Siblings is all of the owner's sets, or nil without the right to list them.
+	Siblings  *Lookup[[]owner.Outline]
+	Revisions *Lookup[[]revision.Revision]
 }
 
 // Lookup is an answer from the cluster, or why there is none.
@@ -43,12 +46,13 @@ func Looked[T any](value T, err error) *Lookup[T] { return &Lookup[T]{value, err
 
 // Needs names the lookups without which there is no verdict. They can be made together.
 type Needs struct {
-	Namespace, Summary, Set, Owner bool
-	Rights                         identity.Rights
+	Namespace, Summary, Set, Owner, Siblings bool
+	Rights                                   identity.Rights
 	// RevisionsOf is the set whose ControllerRevisions are needed.
 	RevisionsOf *object.Object
-	// Since, if set, asks for a fresh set, owner and rights: read at that time or later.
-	Since time.Time
+	// Since, if set, asks for a fresh set and rights, and with FreshOwner a fresh owner: read at that time or later.
+	Since      time.Time
+	FreshOwner bool
 	// Of is whom the rights and the owner are about.
 	Of *profile.Owner
 }
@@ -103,6 +107,11 @@ func inMode(settings policy.Settings, facts Facts, decide func(policy.Mode) Verd
 
 // isOpen reports whether the verdict lacks a fact, or has failed.
 func (v Verdict) isOpen() bool { return v.Needs != nil || v.Err != nil }
+
+// isFinal reports whether knowing the writer leaves nothing to judge: it is the operator, or the set is not guarded after all.
+func (v Verdict) isFinal() bool {
+	return v.isOpen() || v.Writer.Class == identity.Operator || v.Writer.Class == ""
+}
 
 // foretelling adds what the request will lead to. After a denial that makes no
 // Event, as it never happens, and a loss of data is repeated where nobody can miss it.

@@ -38,7 +38,7 @@ func TestAVerdictAsksForWhatItLacksAndIsTheSameEachTime(t *testing.T) {
 	require.True(t, update.Decide(facts).Needs.Namespace)
 	facts.Namespace = verdict.Looked(policy.Namespace{}, nil)
 	require.NotZero(t, update.Decide(facts).Needs.Rights)
-	facts.Rights, facts.CheckedRights, facts.Owner = verdict.Looked(identity.Rights(0), nil), identity.AllRights, verdict.Looked(owner.State{}, nil)
+	facts.Rights, facts.CheckedRights, facts.Owner = verdict.Looked(identity.Rights(0), nil), identity.AllRights, verdict.Looked(owner.Snapshot{}, nil)
 	require.Equal(t, facts.Now, update.Decide(facts).Needs.Since)
 	facts.FreshRights = facts.Rights
 	require.NotEmpty(t, update.Decide(facts).Denial)

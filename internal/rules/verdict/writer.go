@@ -36,6 +36,7 @@ func newWriter(sender object.Sender, name identity.Name, of *profile.Owner, sett
 }
 
 // identify starts a verdict with who writes, by the newest rights that are known.
+// The writer has no class where the set turns out not to be guarded.
 func (w writer) identify(facts Facts) Verdict {
 	switch rights := facts.newestRights(); {
 	case w.deciding == 0:
@@ -44,37 +45,59 @@ func (w writer) identify(facts Facts) Verdict {
 	default:
 		w.Rights, w.RightsUnknown = rights.Value, rights.Err != nil
 	}
-	return Verdict{Manager: w.Name.Manager, Writer: identity.Classify(w.Writer), RightsUnknown: w.RightsUnknown}
+	result := identity.Classify(w.Writer)
+	// A chart may copy an operator's labels into a cluster that has no such operator.
+	if w.owner.ByLabelsAlone && result.Class != identity.Operator {
+		switch {
+		case facts.Owner == nil:
+			return Verdict{Needs: &Needs{Owner: true, Of: w.owner}}
+		case facts.Owner.Value.Presence == owner.NoSuchKind:
+			return Verdict{Manager: w.Name.Manager}
+		}
+	}
+	return Verdict{Manager: w.Name.Manager, Writer: result, RightsUnknown: w.RightsUnknown}
 }
 
 func (f Facts) newestRights() *Lookup[identity.Rights] { return cmp.Or(f.FreshRights, f.Rights) }
 
-// toRecheck returns the rights to ask for anew before a ServiceAccount's write is
-// denied or altered: it may be an operator whose rights have only just arrived.
+// toRecheck returns the rights to ask for anew before a write is denied or altered:
+// it may be that of an operator whose rights have only just arrived.
 func (w writer) toRecheck(facts Facts) identity.Rights {
-	if facts.FreshRights != nil || !identity.IsServiceAccount(w.User) {
+	if facts.FreshRights != nil {
 		return 0
 	}
 	return w.deciding
 }
 
+// reliance is what a denial rests on, besides the writer's rights.
+type reliance struct {
+	// ownerDecides is true if the owner's state alone could admit the write, and ownerMayUndo if its values could.
+	ownerDecides, ownerMayUndo bool
+	setMayBeOld                bool
+}
+
 // beforeDenial returns what stands between these facts and a denial, or nil. An owner
-// that could not be read stops it only if ownerDecides: for advice alone, it does not.
-func (w writer) beforeDenial(facts Facts, ownerDecides, needsSet bool) *Verdict {
-	needs := Needs{Owner: facts.Owner == nil, Set: needsSet, Rights: w.toRecheck(facts), Since: facts.Now, Of: w.owner}
-	switch {
-	case ownerDecides && facts.Owner != nil && facts.Owner.Err != nil:
+// that could not be read stops it only if the owner decides: for advice alone, it does not.
+func (w writer) beforeDenial(facts Facts, on reliance) *Verdict {
+	ownerDecides := on.ownerDecides || w.owner.ByLabelsAlone
+	if ownerDecides && facts.Owner != nil && facts.Owner.Err != nil {
 		return &Verdict{Err: fmt.Errorf("reading the owner: %w", facts.Owner.Err)}
-	case needs.Owner, needs.Set, needs.Rights != 0:
+	}
+	// That an owner is missing or may not be read can come from a cache, and be over by now.
+	mayBeOld := facts.Owner == nil || facts.Owner.Err == nil && facts.Owner.Value.Presence != owner.Present && !facts.OwnerIsFresh
+	needs := Needs{Set: on.setMayBeOld, Rights: w.toRecheck(facts), Since: facts.Now, Of: w.owner}
+	needs.FreshOwner = mayBeOld && (ownerDecides || on.ownerMayUndo)
+	needs.Owner = facts.Owner == nil || needs.FreshOwner
+	if needs.Owner || needs.Set || needs.Rights != 0 {
 		return &Verdict{Needs: &needs}
 	}
 	return nil
 }
 
-// ownerState is Unread unless the owner has been looked up with success.
-func (w writer) ownerState(facts Facts) owner.State {
+// snapshot is Unread unless the owner has been looked up with success.
+func (w writer) snapshot(facts Facts) owner.Snapshot {
 	if facts.Owner == nil || facts.Owner.Err != nil {
-		return owner.State{}
+		return owner.Snapshot{}
 	}
 	return facts.Owner.Value.For(w.owner.Ref)
 }

@@ -3,6 +3,7 @@ package admission
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"sync"
 	"time"
 
@@ -24,7 +25,8 @@ type Cluster interface {
 	Summary(ctx context.Context, scale *object.Scale) (verdict.Summary, error)
 	Set(ctx context.Context, scale *object.Scale, since time.Time) (*object.Object, error)
 	Rights(ctx context.Context, user authenticationv1.UserInfo, of object.Ref, asked identity.Rights, since time.Time) (identity.Rights, error)
-	Owner(ctx context.Context, of *profile.Owner, since time.Time) (owner.State, error)
+	Owner(ctx context.Context, of *profile.Owner, since time.Time) (owner.Snapshot, error)
+	Siblings(ctx context.Context, of *profile.Owner) ([]owner.Outline, error)
 	Revisions(ctx context.Context, set *object.Object) ([]revision.Revision, error)
 	MissingRights(ctx context.Context, needed []authorizationv1.ResourceAttributes) ([]string, error)
 }
@@ -38,9 +40,13 @@ type inquiry struct {
 	scale *object.Scale
 }
 
+// maxRounds is more than any verdict needs. Past it, a fault in the rules would otherwise never end.
+const maxRounds = 12
+
 // decide asks for a verdict until it needs nothing more.
 func (g *Guard) decide(ctx context.Context, in inquiry) verdict.Verdict {
-	for facts := (verdict.Facts{Now: time.Now()}); ; {
+	facts := verdict.Facts{Now: time.Now()}
+	for range maxRounds {
 		decided := in.Decide(facts)
 		if decided.Needs == nil {
 			if set := cmp.Or(facts.FreshSet, facts.Set); set != nil && set.Err == nil {
@@ -50,6 +56,7 @@ func (g *Guard) decide(ctx context.Context, in inquiry) verdict.Verdict {
 		}
 		facts = g.fetch(ctx, in, facts, *decided.Needs)
 	}
+	return verdict.Verdict{Err: fmt.Errorf("no verdict after %d rounds of lookups", maxRounds)}
 }
 
 // fetch returns the facts with what is needed added.
@@ -75,7 +82,14 @@ func (g *Guard) fetch(ctx context.Context, in inquiry, facts verdict.Facts, need
 		})
 	}
 	if needs.Owner {
-		lookups = append(lookups, func() { facts.Owner = verdict.Looked(g.cluster.Owner(ctx, needs.Of, needs.Since)) })
+		var since time.Time
+		if needs.FreshOwner {
+			since, facts.OwnerIsFresh = needs.Since, true
+		}
+		lookups = append(lookups, func() { facts.Owner = verdict.Looked(g.cluster.Owner(ctx, needs.Of, since)) })
+	}
+	if needs.Siblings {
+		lookups = append(lookups, func() { facts.Siblings = verdict.Looked(g.cluster.Siblings(ctx, needs.Of)) })
 	}
 	if needs.RevisionsOf != nil {
 		lookups = append(lookups, func() { facts.Revisions = verdict.Looked(g.cluster.Revisions(ctx, needs.RevisionsOf)) })

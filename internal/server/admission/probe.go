@@ -28,11 +28,8 @@ func (g *Guard) answerProbe(ctx context.Context) (Outcome, error) {
 		{Verb: "watch", Resource: "namespaces"},
 		{Verb: "create", Resource: "events"},
 		{Verb: "get", Group: "apps", Resource: "statefulsets"},
-	}
-	if g.config.Monitor.Enabled {
-		needed = append(needed,
-			authorizationv1.ResourceAttributes{Verb: "list", Group: "apps", Resource: "statefulsets"},
-			authorizationv1.ResourceAttributes{Verb: "watch", Group: "apps", Resource: "statefulsets"})
+		{Verb: "list", Group: "apps", Resource: "statefulsets"},
+		{Verb: "watch", Group: "apps", Resource: "statefulsets"},
 	}
 	missing, err := g.cluster.MissingRights(ctx, needed)
 	outcome := Outcome{Notices: []string{fmt.Sprintf("%sversion %s%s%s", finding.ProbeAnswer, g.version, finding.ProbeMode, g.config.Mode)}}

@@ -34,10 +34,11 @@ func (a *answers[T]) get(ctx context.Context, asked question, lookup func(contex
 	if known, found := a.known.Get(asked.key); found && !known.read.Before(asked.since) && time.Since(known.read) < a.ttl {
 		return known.value, nil
 	}
-	return a.lookups.do(ctx, asked.lane, asked.key, func(ctx context.Context) (T, error) {
+	return a.lookups.do(ctx, asked, func(ctx context.Context) (T, error) {
+		started := time.Now() // the answer may be as old as that
 		value, err := lookup(ctx)
 		if err == nil {
-			a.known.Add(asked.key, answer[T]{value, time.Now()})
+			a.known.Add(asked.key, answer[T]{value, started})
 		}
 		return value, err
 	})

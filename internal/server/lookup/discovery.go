@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/validate/content"
@@ -34,9 +35,10 @@ func (r ownerResource) scope(namespace string) string {
 
 // resourceOf asks for the one group it needs, so that a broken aggregated API
 // elsewhere does not matter. The reference's own version nearly always spares a second call.
-func (l *Lookups) resourceOf(ctx context.Context, ref object.Ref) (ownerResource, error) {
+func (l *Lookups) resourceOf(ctx context.Context, ref object.Ref, since time.Time) (ownerResource, error) {
 	kind := schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind)
-	resource, err := l.resources.get(ctx, question{lane: kind.Group, key: kind.GroupKind().String()}, func(ctx context.Context) (ownerResource, error) {
+	asked := question{lane: kind.Group, key: kind.GroupKind().String(), since: since}
+	resource, err := l.resources.get(ctx, asked, func(ctx context.Context) (ownerResource, error) {
 		resource, err := l.findKind(ctx, kind)
 		if !errors.Is(err, errNotServed) {
 			return resource, err
@@ -49,6 +51,9 @@ func (l *Lookups) resourceOf(ctx context.Context, ref object.Ref) (ownerResource
 		}
 		return ownerResource{}, cmp.Or(err, errNotServed)
 	})
+	if errors.Is(err, errNotServed) {
+		l.resources.known.Remove(asked.key)
+	}
 	if err != nil {
 		return resource, fmt.Errorf("discovery of %s: %w", ref.GroupKind(), err)
 	}

@@ -59,9 +59,9 @@ func newFlights[T any]() *flights[T] {
 	return &flights[T]{running: map[string]*flight[T]{}, inVain: inVain, landed: make(chan struct{})}
 }
 
-func (f *flights[T]) do(ctx context.Context, lane, key string, lookup func(context.Context) (T, error)) (value T, err error) {
+func (f *flights[T]) do(ctx context.Context, asked question, lookup func(context.Context) (T, error)) (value T, err error) {
 	for {
-		joined, room, err := f.join(ctx, lane, key, lookup)
+		joined, room, err := f.join(ctx, asked, lookup)
 		if err != nil {
 			return value, err
 		}
@@ -73,17 +73,18 @@ func (f *flights[T]) do(ctx context.Context, lane, key string, lookup func(conte
 		case <-ctx.Done():
 			f.mu.Lock()
 			defer f.mu.Unlock()
-			f.inVain.Add(key, failure{time.Now(), errSlow})
+			f.inVain.Add(asked.key, failure{time.Now(), errSlow})
 			return value, errSlow
 		}
 	}
 }
 
-// join returns the key's flight, or nil if there is no room for one, and what to
-// wait on in either case. An error means not to wait.
-func (f *flights[T]) join(ctx context.Context, lane, key string, lookup func(context.Context) (T, error)) (*flight[T], <-chan struct{}, error) {
+// join returns the key's flight, or nil if there is no room for one or it started too
+// early, and what to wait on in either case. An error means not to wait.
+func (f *flights[T]) join(ctx context.Context, asked question, lookup func(context.Context) (T, error)) (*flight[T], <-chan struct{}, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	lane, key := asked.lane, asked.key
 	joined, awaited := f.running[key], f.running[key]
 	if joined == nil {
 		if awaited = f.inTheWay(lane); awaited == nil {
@@ -99,6 +100,8 @@ func (f *flights[T]) join(ctx context.Context, lane, key string, lookup func(con
 		return nil, nil, errSlow
 	case joined == nil:
 		return nil, f.landed, nil
+	case joined.started.Before(asked.since):
+		return nil, joined.done, nil
 	}
 	return joined, joined.done, nil
 }

@@ -91,3 +91,21 @@ func TestABurstWaitsForRoom(t *testing.T) {
 		requests.Wait()
 	})
 }
+
+func TestAFreshQuestionDoesNotJoinAnOlderLookup(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		cache := newAnswers[string](10, time.Minute)
+		var granted atomic.Bool
+		check := func(context.Context) (string, error) {
+			answer := fmt.Sprint(granted.Load())
+			time.Sleep(50 * time.Millisecond)
+			return answer, nil
+		}
+		go func() { _, _ = cache.get(t.Context(), question{key: "rights"}, check) }()
+		time.Sleep(10 * time.Millisecond)
+		granted.Store(true)
+		answer, err := cache.get(t.Context(), question{key: "rights", since: time.Now()}, check)
+		require.NoError(t, err)
+		require.Equal(t, "true", answer)
+	})
+}

@@ -26,8 +26,8 @@ import (
 )
 
 const (
-	// cacheTTL is how long rights and discovery are trusted. A ServiceAccount is
-	// never denied on a cached answer.
+	// cacheTTL is how long rights and discovery are trusted. Nobody is
+	// denied on a cached answer.
 	cacheTTL     = 5 * time.Minute
 	cacheEntries = 16384
 	// retryTTL is how long a read stands in for a watch: long enough for the
@@ -50,17 +50,18 @@ type Lookups struct {
 	namespaceReads *answers[policy.Namespace]
 	sets           *Mirror[*verdict.Summary]
 	setReads       *answers[[]byte]
+	siblingReads   *answers[[]*verdict.Summary]
 	rights         *answers[identity.Rights]
 	resources      *answers[ownerResource]
 	revisions      *answers[[]revision.Revision]
 	covered        *answers[labels.Selector]
 
-	ownerReads *answers[owner.State]
+	ownerReads *answers[owner.Snapshot]
 	ownersMu   sync.Mutex
-	owners     map[schema.GroupKind]*ownerWatch
+	owners     map[schema.GroupVersionResource]*Mirror[owner.Snapshot]
 }
 
-// Start returns lookups whose watches run until ctx ends. Sets are watched only for the monitor.
+// Start returns lookups whose watches run until ctx ends.
 func Start(ctx context.Context, client kubernetes.Interface, dynamicClient dynamic.Interface, settings *config.Config, log *zap.Logger) *Lookups {
 	l := &Lookups{
 		lifetime: ctx, client: client, dynamic: dynamicClient, catalog: settings.Catalog, log: log,
@@ -68,17 +69,18 @@ func Start(ctx context.Context, client kubernetes.Interface, dynamicClient dynam
 		namespaces:     NewMirror(client.CoreV1().Namespaces(), summariseNamespace),
 		namespaceReads: newAnswers[policy.Namespace](cacheEntries, retryTTL),
 		setReads:       newAnswers[[]byte](wholeObjects, retryTTL),
+		siblingReads:   newAnswers[[]*verdict.Summary](wholeObjects, retryTTL),
 		rights:         newAnswers[identity.Rights](cacheEntries, cacheTTL),
 		resources:      newAnswers[ownerResource](cacheEntries, cacheTTL),
 		revisions:      newAnswers[[]revision.Revision](wholeObjects/4, time.Minute),
 		covered:        newAnswers[labels.Selector](1, time.Minute),
-		ownerReads:     newAnswers[owner.State](wholeObjects, retryTTL),
-		owners:         map[schema.GroupKind]*ownerWatch{},
+		ownerReads:     newAnswers[owner.Snapshot](wholeObjects, retryTTL),
+		owners:         map[schema.GroupVersionResource]*Mirror[owner.Snapshot]{},
 	}
 	go l.namespaces.Run(ctx, log.With(zap.String("resource", "namespaces")))
-	if l.sets = NewMirror(client.AppsV1().StatefulSets(""), l.summariseSet); settings.Monitor.Enabled {
-		go l.sets.Run(ctx, log.With(zap.String("resource", "statefulsets")))
-	}
+	l.sets = NewMirror(client.AppsV1().StatefulSets(""), l.summariseSet)
+	l.sets.GroupOf = ownerKeyOf
+	go l.sets.Run(ctx, log.With(zap.String("resource", "statefulsets")))
 	return l
 }
 

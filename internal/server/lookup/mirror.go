@@ -19,7 +19,7 @@ import (
 	"k8s.io/utils/clock"
 )
 
-const mirrorPageSize = 100
+const groupIndex = "group"
 
 // Source is a client for one resource, whose lists are of type L.
 type Source[L runtime.Object] interface {
@@ -31,7 +31,11 @@ type Source[L runtime.Object] interface {
 // informer it summarises page by page, so it never holds a whole list, and it
 // says when it has lost touch with the API server.
 type Mirror[T any] struct {
-	store     cache.Store
+	// PageSize and GroupOf may be set before the mirror runs. GroupOf gives the key that Group finds a summary by, or "".
+	PageSize int64
+	GroupOf  func(T) string
+
+	store     cache.Indexer
 	current   atomic.Bool
 	source    *cache.ListWatch
 	summarise func(runtime.Object) T
@@ -39,8 +43,8 @@ type Mirror[T any] struct {
 
 // NewMirror returns a mirror that is empty until it runs.
 func NewMirror[T any, L runtime.Object](source Source[L], summarise func(runtime.Object) T) *Mirror[T] {
-	m := &Mirror[T]{summarise: summarise}
-	m.store = cache.NewStore(func(item any) (string, error) { return item.(*summary[T]).key.String(), nil })
+	m := &Mirror[T]{PageSize: 100, summarise: summarise}
+	m.store = cache.NewIndexer(func(item any) (string, error) { return item.(*summary[T]).key.String(), nil }, cache.Indexers{groupIndex: m.groupsOf})
 	m.source = &cache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
 			return m.list(func(options metav1.ListOptions) (runtime.Object, error) { return source.List(ctx, options) })
@@ -64,7 +68,7 @@ func NewMirror[T any, L runtime.Object](source Source[L], summarise func(runtime
 
 func (m *Mirror[T]) list(page func(metav1.ListOptions) (runtime.Object, error)) (runtime.Object, error) {
 	all := &internalversion.List{}
-	for options := (metav1.ListOptions{Limit: mirrorPageSize}); ; {
+	for options := (metav1.ListOptions{Limit: m.PageSize}); ; {
 		list, err := page(options)
 		if err != nil {
 			return nil, err
@@ -115,13 +119,27 @@ func (m *Mirror[T]) Get(namespace, name string) (T, bool) {
 }
 
 // All returns every summary, and whether they are current.
-func (m *Mirror[T]) All() ([]T, bool) {
-	items := m.store.List()
+func (m *Mirror[T]) All() ([]T, bool) { return valuesOf[T](m.store.List()), m.current.Load() }
+
+// Group returns the summaries with one key, and whether they are current.
+func (m *Mirror[T]) Group(key string) ([]T, bool) {
+	items, _ := m.store.ByIndex(groupIndex, key) // the index exists
+	return valuesOf[T](items), m.current.Load()
+}
+
+func (m *Mirror[T]) groupsOf(item any) ([]string, error) {
+	if m.GroupOf == nil {
+		return nil, nil
+	}
+	return []string{m.GroupOf(item.(*summary[T]).value)}, nil
+}
+
+func valuesOf[T any](items []any) []T {
 	values := make([]T, len(items))
 	for i, item := range items {
 		values[i] = item.(*summary[T]).value
 	}
-	return values, m.current.Load()
+	return values
 }
 
 // pagedOnly turns off streamed lists, which older API servers refuse.

@@ -3,7 +3,6 @@ package lookup
 import (
 	"context"
 	"errors"
-	"sync/atomic"
 	"time"
 
 	"go.uber.org/zap"
@@ -17,75 +16,97 @@ import (
 	"github.com/stsguard/stsguard/internal/rules/profile"
 )
 
-// rewatchAfter is how long a kind is left alone once its watch has failed.
-const rewatchAfter = 30 * time.Second
+const (
+	// rewatchAfter is how long a kind is left alone once its watch has failed.
+	rewatchAfter = 30 * time.Second
+	// ownersPerPage is small, as an owner can be large and takes many times its size while it is decoded.
+	ownersPerPage = 10
+)
 
-// ownerWatch follows the owners of one kind. It is a watch and
-// no cache, because people pause an operator and edit in the next second.
-type ownerWatch struct {
-	states *Mirror[owner.State]
-	// unreadable is set when the kind may not be read at all.
-	unreadable atomic.Bool
-}
-
-// Owner returns an owner's state. One that is missing, or that we may not read, is no error.
-func (l *Lookups) Owner(ctx context.Context, of *profile.Owner, since time.Time) (owner.State, error) {
-	resource, err := l.resourceOf(ctx, of.Ref)
-	if errors.Is(err, errNotServed) || len(content.IsPathSegmentName(of.Ref.Name)) > 0 {
-		return owner.State{Presence: owner.Missing}, nil
-	} else if err != nil {
-		return owner.State{}, err
+// Owner returns an owner's snapshot. One that is missing, or that we may not read, is no error.
+// It comes from a watch and no cache, because people pause an operator and edit in the next second.
+func (l *Lookups) Owner(ctx context.Context, of *profile.Owner, since time.Time) (owner.Snapshot, error) {
+	resource, err := l.resourceOf(ctx, of.Ref, time.Time{})
+	if err != nil {
+		return unserved(err)
 	}
 	namespace := resource.scope(of.Ref.Namespace)
-	watch := l.watchOwners(resource, of.Profile)
-	if state, found := watch.states.Get(namespace, of.Ref.Name); found || watch.unreadable.Load() {
-		return state, nil
+	if snapshot, found := l.watchOwners(resource, of.Profile).Get(namespace, of.Ref.Name); found {
+		return snapshot, nil
 	}
-	return l.ownerReads.get(ctx, question{namespace, of.Profile.Owner + "/" + namespace + "/" + of.Ref.Name, since}, func(ctx context.Context) (owner.State, error) {
-		live, err := l.dynamic.Resource(resource.GroupVersionResource).Namespace(namespace).Get(ctx, of.Ref.Name, metav1.GetOptions{})
-		switch {
-		case apierrors.IsForbidden(err):
-			watch.unreadable.Store(true)
-			return owner.State{}, nil
-		case apierrors.IsNotFound(err):
-			return owner.State{Presence: owner.Missing}, nil
-		case err != nil:
-			return owner.State{}, err
+	asked := question{lane: namespace, key: of.Profile.Owner + "/" + namespace + "/" + of.Ref.Name, since: since}
+	return l.ownerReads.get(ctx, asked, func(ctx context.Context) (owner.Snapshot, error) {
+		snapshot, err := l.readOwner(ctx, resource, of)
+		if err != nil || snapshot.Presence == owner.Present {
+			return snapshot, err
 		}
-		return summariseOwner(live, of.Profile), nil
+		// A 403 or a 404 may only mean that the kind has another plural or version by now.
+		if since.IsZero() {
+			since = time.Now().Add(-retryTTL)
+		}
+		switch current, err := l.resourceOf(ctx, of.Ref, since); {
+		case err != nil:
+			return unserved(err)
+		case current != resource:
+			return l.readOwner(ctx, current, of)
+		}
+		return snapshot, nil
 	})
 }
 
-// watchOwners starts a kind's watch on first use, and forgets one that fails so
+// unserved turns a kind that does not exist from a failure of discovery into an answer.
+func unserved(err error) (owner.Snapshot, error) {
+	if errors.Is(err, errNotServed) {
+		return owner.Snapshot{Presence: owner.NoSuchKind}, nil
+	}
+	return owner.Snapshot{}, err
+}
+
+func (l *Lookups) readOwner(ctx context.Context, resource ownerResource, of *profile.Owner) (owner.Snapshot, error) {
+	if len(content.IsPathSegmentName(of.Ref.Name)) > 0 {
+		return owner.Snapshot{Presence: owner.Missing}, nil
+	}
+	live, err := l.dynamic.Resource(resource.GroupVersionResource).Namespace(resource.scope(of.Ref.Namespace)).Get(ctx, of.Ref.Name, metav1.GetOptions{})
+	switch {
+	case apierrors.IsForbidden(err):
+		return owner.Snapshot{}, nil
+	case apierrors.IsNotFound(err):
+		return owner.Snapshot{Presence: owner.Missing}, nil
+	case err != nil:
+		return owner.Snapshot{}, err
+	}
+	return summariseOwner(live, of.Profile), nil
+}
+
+// watchOwners starts a resource's watch on first use, and forgets one that fails so
 // that a later request starts it again.
-func (l *Lookups) watchOwners(resource ownerResource, operator *profile.Profile) *ownerWatch {
-	kind := operator.GroupKind()
+func (l *Lookups) watchOwners(resource ownerResource, operator *profile.Profile) *Mirror[owner.Snapshot] {
+	served := resource.GroupVersionResource
 	l.ownersMu.Lock()
 	defer l.ownersMu.Unlock()
-	if watch := l.owners[kind]; watch != nil {
+	if watch := l.owners[served]; watch != nil {
 		return watch
 	}
-	watch := &ownerWatch{states: NewMirror(l.dynamic.Resource(resource.GroupVersionResource), func(item runtime.Object) owner.State {
-		return summariseOwner(item, operator)
-	})}
-	l.owners[kind] = watch
+	watch := NewMirror(l.dynamic.Resource(served), func(item runtime.Object) owner.Snapshot { return summariseOwner(item, operator) })
+	watch.PageSize = ownersPerPage
+	l.owners[served] = watch
 	go func() {
-		if err := watch.states.Sync(l.lifetime); err != nil && l.lifetime.Err() == nil {
-			l.log.Info("not watching owners", zap.Stringer("owner", kind), zap.Error(err))
+		if err := watch.Sync(l.lifetime); err != nil && l.lifetime.Err() == nil {
+			l.log.Info("not watching owners", zap.String("owner", operator.Owner), zap.Error(err))
 		}
 		time.AfterFunc(rewatchAfter, func() {
 			l.ownersMu.Lock()
 			defer l.ownersMu.Unlock()
-			delete(l.owners, kind)
+			delete(l.owners, served)
 		})
 	}()
 	return watch
 }
 
-func summariseOwner(item runtime.Object, operator *profile.Profile) owner.State {
+func summariseOwner(item runtime.Object, operator *profile.Profile) owner.Snapshot {
 	resource, err := parse(item)
 	if err != nil {
-		return owner.State{}
+		return owner.Snapshot{}
 	}
 	return owner.Read(resource, operator)
 }
@@ -94,12 +115,12 @@ func summariseOwner(item runtime.Object, operator *profile.Profile) owner.State 
 // UID, and with no namespace if its kind has none.
 func (l *Lookups) EventSubject(ctx context.Context, of *profile.Owner) object.Ref {
 	subject := of.Ref
-	if resource, err := l.resourceOf(ctx, subject); err == nil {
+	if resource, err := l.resourceOf(ctx, subject, time.Time{}); err == nil {
 		subject.Namespace = resource.scope(subject.Namespace)
 	}
 	if subject.UID == "" {
-		state, _ := l.Owner(ctx, of, time.Time{}) // without the UID, kubectl get events still shows it
-		subject.UID = state.Ref.UID
+		snapshot, _ := l.Owner(ctx, of, time.Time{}) // without the UID, kubectl get events still shows it
+		subject.UID = snapshot.Ref.UID
 	}
 	return subject
 }

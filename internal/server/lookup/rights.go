@@ -24,7 +24,7 @@ import (
 // Rights returns those of the asked rights that a user has on an owner. All checks run together.
 func (l *Lookups) Rights(ctx context.Context, user authenticationv1.UserInfo, of object.Ref, asked identity.Rights, since time.Time) (identity.Rights, error) {
 	return l.rights.get(ctx, question{user.Username, rightsKey(user, of, asked), since}, func(ctx context.Context) (identity.Rights, error) {
-		resource, err := l.resourceOf(ctx, of)
+		resource, err := l.resourceOf(ctx, of, since) // rights go by the plural, which a new CRD may have changed
 		if err != nil {
 			return 0, err
 		}

@@ -6,9 +6,14 @@ import (
 	"slices"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/tools/pager"
 
 	"github.com/stsguard/stsguard/internal/kube/object"
+	"github.com/stsguard/stsguard/internal/rules/owner"
+	"github.com/stsguard/stsguard/internal/rules/profile"
 	"github.com/stsguard/stsguard/internal/rules/verdict"
 )
 
@@ -57,4 +62,48 @@ func (l *Lookups) Set(ctx context.Context, scale *object.Scale, since time.Time)
 		return nil, err
 	}
 	return object.Parse(raw)
+}
+
+func ownerKeyOf(set *verdict.Summary) string {
+	if set == nil || set.Owner == nil {
+		return ""
+	}
+	return set.Owner.Key()
+}
+
+// Siblings returns the outlines of an owner's sets. Without the right to list sets, it returns nil.
+func (l *Lookups) Siblings(ctx context.Context, of *profile.Owner) ([]owner.Outline, error) {
+	sets, current := l.sets.Group(of.Key())
+	if !current {
+		var err error
+		sets, err = l.listSets(ctx, of)
+		if apierrors.IsForbidden(err) {
+			return nil, nil
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	outlines := make([]owner.Outline, len(sets))
+	for i, set := range sets {
+		outlines[i] = set.Outline
+	}
+	return outlines, nil
+}
+
+// listSets stands in for a broken watch.
+func (l *Lookups) listSets(ctx context.Context, of *profile.Owner) ([]*verdict.Summary, error) {
+	return l.siblingReads.get(ctx, question{lane: of.Ref.Namespace, key: of.Key()}, func(ctx context.Context) ([]*verdict.Summary, error) {
+		var sets []*verdict.Summary
+		pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+			return l.client.AppsV1().StatefulSets(of.Ref.Namespace).List(ctx, options)
+		})
+		pages.PageSize, pages.PageBufferSize = l.sets.PageSize, 0
+		err := pages.EachListItem(ctx, metav1.ListOptions{}, func(item runtime.Object) error {
+			if set := l.summariseSet(item); ownerKeyOf(set) == of.Key() {
+				sets = append(sets, set)
+			}
+			return nil
+		})
+		return sets, err
+	})
 }

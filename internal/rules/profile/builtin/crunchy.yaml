@@ -3,6 +3,7 @@
 operators:
   - owner: PostgresCluster.postgres-operator.crunchydata.com
     managers: [postgrescluster-controller]
+    undoesEdits: true
     pause: [{field: spec.paused}]
     consequences:
       - {when: [scaleUp, scaleDown], says: "each instance is a StatefulSet of its own, and the operator puts its replicas back at once; spec.shutdown stops the cluster"}

@@ -11,6 +11,7 @@ operators:
         itemAfter: "-es-"
         replicas: spec.nodeSets[].count
         image: spec.image
+        imageTagFallback: spec.version
         resources: spec.nodeSets[].resources
         containers: spec.nodeSets[].podTemplate.spec.containers
         other: spec.nodeSets[].podTemplate

@@ -2,6 +2,7 @@
 operators:
   - owner: Fluentd.fluentd.fluent.io
     managers: [manager]
+    undoesEdits: true
     components:
       - container: fluentd
         replicas: spec.replicas
@@ -10,6 +11,7 @@ operators:
         env: spec.envVars
   - owner: Collector.fluentbit.fluent.io
     managers: [manager]
+    undoesEdits: true
     components:
       - container: fluent-bit
         replicas: spec.replicas

@@ -7,6 +7,7 @@ operators:
       - container: prometheus
         replicas: spec.replicas
         image: spec.image
+        imageTagFallback: spec.version
         imageVersion: spec.version
         resources: spec.resources
         containers: spec.containers
@@ -18,6 +19,7 @@ operators:
       - container: prometheus
         replicas: spec.replicas
         image: spec.image
+        imageTagFallback: spec.version
         imageVersion: spec.version
         resources: spec.resources
         containers: spec.containers
@@ -29,6 +31,7 @@ operators:
       - container: alertmanager
         replicas: spec.replicas
         image: spec.image
+        imageTagFallback: spec.version
         imageVersion: spec.version
         resources: spec.resources
         containers: spec.containers
@@ -40,6 +43,7 @@ operators:
       - container: thanos-ruler
         replicas: spec.replicas
         image: spec.image
+        imageTagFallback: spec.version
         imageVersion: spec.version
         resources: spec.resources
         containers: spec.containers

@@ -2,6 +2,7 @@
 operators:
   - owner: RabbitmqCluster.rabbitmq.com
     managers: [manager]
+    undoesEdits: true
     pause: [{label: rabbitmq.com/pauseReconciliation}]
     consequences:
       - {when: [scaleDown], says: "the operator cannot scale down: it puts the pods back, and lowering the owner's spec.replicas blocks its later changes"}

@@ -3,6 +3,7 @@
 operators:
   - owner: Redis.redis.redis.opstreelabs.in
     managers: [operator, manager]
+    undoesEdits: true
     lastAppliedAnnotation: banzaicloud.com/last-applied
     pause: [{annotation: redis.opstreelabs.in/skip-reconcile}]
     components:
@@ -12,23 +13,27 @@ operators:
         env: spec.env
   - owner: RedisCluster.redis.redis.opstreelabs.in
     managers: [operator, manager]
+    undoesEdits: true
     lastAppliedAnnotation: banzaicloud.com/last-applied
     pause: [{annotation: rediscluster.opstreelabs.in/skip-reconcile}]
     components:
       - labels: {role: leader}
         replicas: spec.redisLeader.replicas
+        replicasFallback: spec.clusterSize
         image: spec.kubernetesConfig.image
         other: spec.redisLeader
         containerNamedAfterSet: true
         env: spec.env
       - labels: {role: follower}
         replicas: spec.redisFollower.replicas
+        replicasFallback: spec.clusterSize
         image: spec.kubernetesConfig.image
         other: spec.redisFollower
         containerNamedAfterSet: true
         env: spec.env
   - owner: RedisReplication.redis.redis.opstreelabs.in
     managers: [operator, manager]
+    undoesEdits: true
     lastAppliedAnnotation: banzaicloud.com/last-applied
     pause: [{annotation: redisreplication.opstreelabs.in/skip-reconcile}]
     components:
@@ -39,6 +44,7 @@ operators:
         env: spec.env
   - owner: RedisSentinel.redis.redis.opstreelabs.in
     managers: [operator, manager]
+    undoesEdits: true
     lastAppliedAnnotation: banzaicloud.com/last-applied
     pause: [{annotation: redissentinel.opstreelabs.in/skip-reconcile}]
     components:

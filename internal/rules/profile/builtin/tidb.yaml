@@ -13,6 +13,7 @@ operators:
         replicas: spec.pd.replicas
         image: spec.pd.baseImage
         imageTag: spec.pd.version
+        imageTagFallback: spec.version
         resources: spec.pd
         env: spec.pd.env
       - labels: {app.kubernetes.io/component: tikv}
@@ -20,6 +21,7 @@ operators:
         replicas: spec.tikv.replicas
         image: spec.tikv.baseImage
         imageTag: spec.tikv.version
+        imageTagFallback: spec.version
         resources: spec.tikv
         env: spec.tikv.env
       - labels: {app.kubernetes.io/component: tidb}
@@ -27,6 +29,7 @@ operators:
         replicas: spec.tidb.replicas
         image: spec.tidb.baseImage
         imageTag: spec.tidb.version
+        imageTagFallback: spec.version
         resources: spec.tidb
         env: spec.tidb.env
       - labels: {app.kubernetes.io/component: tiflash}
@@ -34,6 +37,7 @@ operators:
         replicas: spec.tiflash.replicas
         image: spec.tiflash.baseImage
         imageTag: spec.tiflash.version
+        imageTagFallback: spec.version
         resources: spec.tiflash
         env: spec.tiflash.env
       - labels: {app.kubernetes.io/component: ticdc}
@@ -41,6 +45,7 @@ operators:
         replicas: spec.ticdc.replicas
         image: spec.ticdc.baseImage
         imageTag: spec.ticdc.version
+        imageTagFallback: spec.version
         resources: spec.ticdc
         env: spec.ticdc.env
   - owner: DMCluster.pingcap.com

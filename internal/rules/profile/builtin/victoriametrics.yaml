@@ -2,6 +2,7 @@
 operators:
   - owner: VMCluster.operator.victoriametrics.com
     managers: [app]
+    undoesEdits: true
     pause: [{field: spec.paused}]
     components:
       - labels: {app.kubernetes.io/name: vmstorage}
@@ -20,6 +21,7 @@ operators:
         env: spec.vmselect.extraEnvs
   - owner: VMAgent.operator.victoriametrics.com
     managers: [app]
+    undoesEdits: true
     pause: [{field: spec.paused}]
     components:
       - replicas: spec.replicaCount
@@ -29,6 +31,7 @@ operators:
         env: spec.extraEnvs
   - owner: VMAlertmanager.operator.victoriametrics.com
     managers: [app]
+    undoesEdits: true
     pause: [{field: spec.paused}]
     components:
       - replicas: spec.replicaCount
@@ -38,6 +41,7 @@ operators:
         env: spec.extraEnvs
   - owner: VMAnomaly.operator.victoriametrics.com
     managers: [app]
+    undoesEdits: true
     pause: [{field: spec.paused}]
     components:
       - replicas: spec.replicaCount
@@ -47,6 +51,7 @@ operators:
         env: spec.extraEnvs
   - owner: VLAgent.operator.victoriametrics.com
     managers: [app]
+    undoesEdits: true
     pause: [{field: spec.paused}]
     components:
       - replicas: spec.replicaCount
@@ -56,7 +61,9 @@ operators:
         env: spec.extraEnvs
   - owner: VLCluster.operator.victoriametrics.com
     managers: [app]
+    undoesEdits: true
     pause: [{field: spec.paused}]
   - owner: VTCluster.operator.victoriametrics.com
     managers: [app]
+    undoesEdits: true
     pause: [{field: spec.paused}]

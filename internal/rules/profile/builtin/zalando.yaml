@@ -2,7 +2,9 @@
 operators:
   - owner: postgresql.acid.zalan.do
     managers: [postgres-operator]
+    undoesEdits: true
     annotationSensitive: true
+    minimumLimits: true
     match:
       labels: {application: spilo}
       ownerNameLabel: cluster-name

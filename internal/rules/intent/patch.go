@@ -1,4 +1,4 @@
-package undo
+package intent
 
 import (
 	"maps"

@@ -1,6 +1,7 @@
-package undo_test
+package intent_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -109,4 +110,90 @@ func TestAValueThatMayBeSecretGoesBackByRevision(t *testing.T) {
 
 	s.Operator().SetImage()
 	require.Empty(t, s.Explain().Next[0].Commands, "that revision would take the operator's new image along")
+}
+
+func TestRealUndosPass(t *testing.T) {
+	s := edited(t, scenario.Given{}, scenario.Container(image("example/db:2")+", args: [-v]"))
+	s.Dev().RollBack(1).Finds(finding.EditUndone)
+	s.Shows()
+
+	s = edited(t, scenario.Given{}, scenario.Container("resources: {requests: {cpu: 1}}"))
+	s.Operator().Patch("spec: {minReadySeconds: 1}").Silent() // it leaves the edit in place
+	s.Dev().PatchContainer("resources: {requests: null}").Finds(finding.EditUndone)
+}
+
+func TestOnesOwnAdditionMayComeAndGo(t *testing.T) {
+	s := scenario.New(t, scenario.Given{})
+	for _, entry := range []string{"value: '1'", "$patch: delete", "value: '1'"} {
+		require.Empty(t, s.Dev().PatchContainer("env: [{name: DEBUG, "+entry+"}]").Denial)
+	}
+}
+
+func TestTheOnlyCountMayBeTypedBack(t *testing.T) {
+	s := edited(t, scenario.Given{Owner: "spec: {size: 3}"}, "spec: {replicas: 1}")
+	s.Dev().Scale(2).Finds(finding.EditDenied)
+	s.Dev().Scale(3).Finds(finding.EditUndone)
+	s.Shows()
+
+	s = edited(t, scenario.Given{Owner: "spec: {size: 3}", Siblings: []string{"metadata: {name: db-proxy}"}}, "spec: {replicas: 1}")
+	s.Dev().Scale(3).Finds(finding.EditDenied)
+}
+
+func TestTheOwnerOutranksTheDeclaration(t *testing.T) {
+	s := edited(t, scenario.Given{Declares: true, Owner: "spec: {image: 'example/db:2'}"}, scenario.Container(image("example/db:debug")))
+	s.Dev().PatchContainer(image("example/db:1")).Finds(finding.EditDenied)
+	s.Dev().PatchContainer(image("example/db:2")).Silent()
+}
+
+func TestARevisionGivesNothingWhereItsWriterIsInDoubt(t *testing.T) {
+	for name, steps := range map[string]func(*scenario.Scenario){
+		"the holder may be the operator renamed": func(s *scenario.Scenario) { s.Operator().Named("new-name").SetImage() },
+		"two images in one second": func(s *scenario.Scenario) {
+			s.Pace = 0
+			s.Operator().PatchContainer(image("example/db:9"))
+			s.Operator().PatchContainer(image("example/db:1"))
+			s.Dev().SetImage()
+		},
+		"two edits before the operator's last write": func(s *scenario.Scenario) {
+			s.Dev().PatchContainer(image("example/db:9"))
+			s.Dev().SetImage()
+			s.Operator().Patch("spec: {minReadySeconds: 1}")
+		},
+		"the operator's revision was pruned": func(s *scenario.Scenario) {
+			for tag := range 12 {
+				s.Dev().PatchContainer(image(fmt.Sprint("example/db:", 20-tag)))
+			}
+			s.Dev().SetImage()
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := scenario.New(t, scenario.Given{})
+			s.Unguarded(func() { steps(s) })
+			s.Dev().PatchContainer(image("example/db:9")).Finds(finding.EditDenied)
+			s.Dev().PatchContainer(image("example/db:1")).Finds(finding.EditDenied)
+		})
+	}
+}
+
+func TestAProfilesFallbackCounts(t *testing.T) {
+	for kind, row := range map[string]struct{ set, container, owner string }{
+		"TidbCluster.pingcap.com":                       {"metadata: {labels: {app.kubernetes.io/component: pd}}", "pd", "{version: v8.1.0, pd: {baseImage: example/db}}"},
+		"MongoDBCommunity.mongodbcommunity.mongodb.com": {"", "mongod", "{version: 8.1.0}"},
+		"Prometheus.monitoring.coreos.com":              {"", "prometheus", "{version: 8.1.0}"},
+		"Elasticsearch.elasticsearch.k8s.elastic.co":    {"", "elasticsearch", "{version: 8.1.0}"},
+	} {
+		t.Run(kind, func(t *testing.T) {
+			runs := func(tag string) string {
+				return scenario.Pod("{containers: [{name: " + row.container + ", image: 'example/db:" + tag + "'}]}")
+			}
+			s := scenario.New(t, scenario.Given{Kind: kind, Set: row.set, Owner: "spec: " + row.owner})
+			s.Operator().Patch(runs("v8.0.0"))
+			s.Dev().Patch(runs("v8.2.0")).Says(`"version":"`).Omits(`"image"`)
+			s.Unguarded(func() { s.Dev().Patch(runs("debug")) })
+			s.Dev().Patch(runs("v8.0.0")).Finds(finding.EditDenied)
+			s.Dev().Patch(runs("v8.1.0")).Silent()
+		})
+	}
+	s := edited(t, scenario.Given{Kind: "RedisCluster.redis.redis.opstreelabs.in", Set: "metadata: {labels: {role: leader}}", Owner: "spec: {clusterSize: 3}"}, "spec: {replicas: 1}")
+	s.Dev().Scale(3).Silent()
 }

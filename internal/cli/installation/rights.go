@@ -1,0 +1,35 @@
+package installation
+
+import (
+	"cmp"
+	"context"
+
+	authorizationv1 "k8s.io/api/authorization/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
+)
+
+// Account is the ServiceAccount that the guard runs as.
+type Account struct {
+	client          kubernetes.Interface
+	namespace, name string
+}
+
+// Account reads it from the guard's Deployment.
+func (i *Installation) Account(ctx context.Context, client kubernetes.Interface) (Account, error) {
+	service := i.Service()
+	deployment, err := client.AppsV1().Deployments(service.Namespace).Get(ctx, service.Name, metav1.GetOptions{})
+	if err != nil {
+		return Account{}, err
+	}
+	return Account{client, service.Namespace, cmp.Or(deployment.Spec.Template.Spec.ServiceAccountName, "default")}, nil
+}
+
+// May asks the API server whether the guard has a right. Such a review stores nothing.
+func (a Account) May(ctx context.Context, right authorizationv1.ResourceAttributes) (bool, error) {
+	review, err := a.client.AuthorizationV1().SubjectAccessReviews().Create(ctx, &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
+		ResourceAttributes: &right, User: "system:serviceaccount:" + a.namespace + ":" + a.name,
+		Groups: []string{"system:authenticated", "system:serviceaccounts", "system:serviceaccounts:" + a.namespace},
+	}}, metav1.CreateOptions{})
+	return err == nil && review.Status.Allowed, err
+}

@@ -1,0 +1,171 @@
+// Package intent answers one question: what does the operator want a field of its set to be?
+package intent
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/stsguard/stsguard/internal/kube/field"
+	"github.com/stsguard/stsguard/internal/kube/object"
+	"github.com/stsguard/stsguard/internal/rules/owner"
+	"github.com/stsguard/stsguard/internal/rules/ownership"
+	"github.com/stsguard/stsguard/internal/rules/revision"
+)
+
+// Source is where an intent comes from.
+type Source int
+
+// The sources, best first. The first that has an answer decides.
+const (
+	Unknown Source = iota
+	// Held is the live value, where the operator holds the field.
+	Held
+	// Owner is the owner's value, where a profile names the field or a derived one is corroborated.
+	Owner
+	// Declared is the value in the operator's last-applied annotation.
+	Declared
+	// Revision is the value from before a hand edit that is still in place.
+	Revision
+	// OnlyCount is the only candidate count of an owner's only set, after a hand scale. It may be typed back, and is never printed.
+	OnlyCount
+)
+
+// Intent is what the operator wants one field to be.
+type Intent struct {
+	Source Source
+	// Value is nil where the field should be absent, and where the value is Hidden.
+	Value *field.Node
+	// Hidden marks a value that can be recognised, but was not kept.
+	Hidden bool
+
+	is func(*field.Node) bool
+}
+
+// Is reports whether a value, or nil for none, is the intended one.
+func (i Intent) Is(value *field.Node) bool {
+	if i.is != nil {
+		return i.is(value)
+	}
+	return i.Source != Unknown && field.Equal(value, i.Value)
+}
+
+// Lookups is what has been read around a set. Any of it may be absent.
+type Lookups struct {
+	Owner     owner.Snapshot
+	Family    *owner.Family
+	Revisions []revision.Revision
+}
+
+// Finder finds the intents for one stored set. It is not safe for concurrent use.
+type Finder struct {
+	// Owner leads to the owner's fields.
+	Owner *owner.Map
+
+	holdings *ownership.Holdings
+	history  func() *revision.History
+}
+
+// NewFinder returns the finder for a set.
+func NewFinder(holdings *ownership.Holdings, lookups Lookups) *Finder {
+	f := &Finder{holdings: holdings}
+	f.history = sync.OnceValue(func() *revision.History {
+		return revision.NewHistory(holdings.Set, lookups.Revisions, holdings.Set.LastWrite(object.Template(), holdings.IsOperator))
+	})
+	f.Owner = owner.NewMap(owner.Pair{
+		Owner: holdings.Owner, Snapshot: lookups.Owner, Family: lookups.Family, Set: holdings.Set, Given: f.given, Written: owner.LastWritten(holdings),
+	})
+	return f
+}
+
+// Of returns the intent for a field.
+func (f *Finder) Of(path field.Path) Intent {
+	if f.holdings.OperatorHolds(path) {
+		return Intent{Source: Held, Value: f.holdings.Set.At(path)}
+	}
+	ask := f.Owner.Ask(path)
+	if ask != nil && !ask.Guess && !ask.CountsSets {
+		return Intent{Source: Owner, Value: ask.Value, Hidden: ask.Value == nil, is: ask.Is}
+	}
+	if written := f.lastWritten(path); written.Source != Unknown {
+		return written
+	}
+	if ask != nil && ask.Kind == owner.Count && f.mayTypeBack(ask) {
+		return Intent{Source: OnlyCount, Hidden: true, is: ask.Is}
+	}
+	return Intent{}
+}
+
+func (f *Finder) mayTypeBack(count *owner.Ask) bool {
+	handScaled := f.holdings.ShowsOperator() && !f.holdings.HasOperatorsValue(count.Path)
+	return handScaled && !count.CountsSets && f.Owner.Family.HasOnly(f.holdings.Set.Ref.Name)
+}
+
+// lastWritten is the intent by the two sources that tell what the operator wrote before someone took the field.
+func (f *Finder) lastWritten(path field.Path) Intent {
+	live := f.holdings.Set.At(path)
+	if declared := f.holdings.Declared(path); declared != nil {
+		// A list item that comes back has the server's defaults on top.
+		is := func(value *field.Node) bool {
+			return field.Equal(value, declared) || live == nil && field.Includes(value, declared)
+		}
+		return Intent{Source: Declared, Value: declared, is: is}
+	}
+	var earlier Intent
+	if Helpful(f.holdings, path).Revisions {
+		if value, known := f.history().Before(path, live); known && !f.mayBeRenamed(path) {
+			earlier = Intent{Source: Revision, Value: value}
+		}
+	}
+	// The annotation leaves out the server's defaults, which a revision has.
+	if earlier.Value == nil && f.holdings.IsUndeclaredAddition(path) {
+		return Intent{Source: Declared}
+	}
+	return earlier
+}
+
+func (f *Finder) mayBeRenamed(path field.Path) bool {
+	return f.holdings.Set.HeldBy(path, func(manager string) bool {
+		return f.holdings.Name(manager).MayBeRenamedOperator() || slices.Contains(f.Owner.Snapshot.StatusWriters, manager)
+	})
+}
+
+// given returns the value that the operator gave a field, now or before a hand edit. The owner has no say in that.
+func (f *Finder) given(path field.Path) (*field.Node, bool) {
+	h := f.holdings
+	live := owner.ValueIn(h.Set, path)
+	if h.OperatorHolds(path) || path.Under("spec", "volumeClaimTemplates") {
+		return live, true
+	}
+	if written := f.lastWritten(path); written.Source != Unknown {
+		return written.Value, true
+	}
+	if h.HasOperatorsValue(path) || !h.ShowsOperator() {
+		return live, true
+	}
+	return nil, false
+}
+
+// IsSettled reports whether a field that someone else holds has the operator's value: the one that it wants, or the one that it last wrote.
+func (f *Finder) IsSettled(path field.Path) bool {
+	live := f.holdings.Set.At(path)
+	return f.Of(path).Is(live) || f.lastWritten(path).Is(live)
+}
+
+// IsRollback reports whether a write puts back a whole template from the operator's time, and with it the given field.
+func (f *Finder) IsRollback(updated *object.Object, added field.Path) bool {
+	return f.history().IsOperatorsPast(updated, added)
+}
+
+// Wants names lookups.
+type Wants struct{ Owner, Revisions bool }
+
+// Helpful says which lookups could give a field an intent. A revision names no writer,
+// so it counts only where a manager that does not stand for the operator holds the field now.
+func Helpful(holdings *ownership.Holdings, path field.Path) Wants {
+	if holdings.OperatorHolds(path) {
+		return Wants{}
+	}
+	_, isSetting := owner.SettingOf(path)
+	handEdited := holdings.ShowsOperator() && holdings.Set.HeldBy(path, object.AnyManager) && !holdings.HasOperatorsValue(path)
+	return Wants{Owner: isSetting, Revisions: handEdited && path.Under("spec", "template")}
+}
