@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -22,13 +21,12 @@ func newDoctor() *cobra.Command {
 		Args:  cobra.NoArgs,
 	}
 	kube := addKubeFlags(cmd)
-	format := cmd.Flags().StringP("output", "o", "", "Output format: json")
+	var asJSON bool
+	addJSONFlag(cmd, &asJSON)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		printChecks := doctor.Print
-		if *format == "json" {
+		if asJSON {
 			printChecks = doctor.PrintJSON
-		} else if *format != "" {
-			return fmt.Errorf("--output: %q is not json", *format)
 		}
 		cluster, err := kube.connect()
 		if err != nil {

@@ -8,13 +8,8 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 
 	"github.com/stsguard/stsguard/internal/cli/explain"
-	"github.com/stsguard/stsguard/internal/config"
+	"github.com/stsguard/stsguard/internal/rules/diagnosis"
 )
-
-type explainFlags struct {
-	*surveyFlags
-	file string
-}
 
 func newExplain() *cobra.Command {
 	cmd := &cobra.Command{
@@ -26,28 +21,29 @@ func newExplain() *cobra.Command {
 		Args:                  cobra.MaximumNArgs(2),
 		DisableFlagsInUseLine: true,
 	}
-	flags := &explainFlags{surveyFlags: addSurveyFlags(cmd)}
-	cmd.Flags().StringVarP(&flags.file, "filename", "f", "", "Read from a YAML or JSON file, or - for standard input; needs no cluster")
+	flags := addSurveyFlags(cmd)
 	cmd.ValidArgsFunction = flags.kube.completeNames(appsv1.SchemeGroupVersion.WithResource("statefulsets"), true)
-	cmd.RunE = flags.run
+	cmd.RunE = flags.explain
 	return cmd
 }
 
-func (f *explainFlags) run(cmd *cobra.Command, args []string) error {
+func (f *surveyFlags) explain(cmd *cobra.Command, args []string) error {
 	name := strings.Join(args, "/") // kubectl takes KIND NAME as well
-	read := f.fromCluster
+	var result explain.Result
+	var err error
 	switch {
 	case f.file != "":
-		read = f.fromFile
+		result, err = f.fromFile(cmd, name, (*diagnosis.Case).Explain)
 	case name != "" && f.selector != "", name == "" && f.selector == "" && !f.allNamespaces:
 		return errors.New("give one of a StatefulSet's name, -l SELECTOR and -f FILE, or -A for every set")
+	default:
+		result, err = f.explainLive(cmd, name)
 	}
-	result, err := read(cmd, name)
 	if err != nil {
 		return err
 	}
 	if len(result.Items) == 0 && !result.MissedSets {
-		return errors.New("no StatefulSet matches")
+		return errors.New(strings.Join(append([]string{"no StatefulSet matches"}, result.Unread...), "; "))
 	}
 	if err := explain.NewPrinter(cmd.OutOrStdout(), f.format).Explain(result); err != nil {
 		return err
@@ -55,22 +51,10 @@ func (f *explainFlags) run(cmd *cobra.Command, args []string) error {
 	return f.finish(cmd, result)
 }
 
-func (f *explainFlags) fromCluster(cmd *cobra.Command, name string) (explain.Result, error) {
+func (f *surveyFlags) explainLive(cmd *cobra.Command, name string) (explain.Result, error) {
 	survey, _, err := f.start(cmd, name)
 	if err != nil {
 		return explain.Result{}, err
 	}
 	return survey.Explain(cmd.Context())
-}
-
-func (f *explainFlags) fromFile(cmd *cobra.Command, name string) (explain.Result, error) {
-	settings, err := config.Load(f.configPath)
-	if err != nil {
-		return explain.Result{}, err
-	}
-	contents, err := readManifest(cmd, f.file, false)
-	if err != nil {
-		return explain.Result{}, err
-	}
-	return explain.FromFile(contents, f.query(*f.kube.Namespace), name, settings.Settings)
 }

@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/stsguard/stsguard/internal/cli/cluster"
 	"github.com/stsguard/stsguard/internal/cli/manifest"
 )
 
@@ -22,19 +24,33 @@ func openInput(cmd *cobra.Command, path string) (string, io.ReadCloser, error) {
 	return path, file, err
 }
 
-// readManifest reads the file of -f.
-func readManifest(cmd *cobra.Command, path string, ownersSuffice bool) (manifest.Contents, error) {
+// readManifest reads the file of -f, and gives its name for messages.
+func readManifest(cmd *cobra.Command, path string) (manifest.Contents, string, error) {
 	source, input, err := openInput(cmd, path)
 	if err != nil {
-		return manifest.Contents{}, err
+		return manifest.Contents{}, source, err
 	}
 	defer input.Close()
 	contents, err := manifest.Read(input)
-	if err == nil && len(contents.Sets) == 0 && (!ownersSuffice || len(contents.CustomResources) == 0) {
-		err = errors.New("holds no StatefulSet")
+	switch {
+	case err != nil:
+		return contents, source, badFile(source, err)
+	case contents.Empty && path == "-":
+		return contents, source, errors.New("standard input is empty, so the command before the pipe has probably failed")
 	}
-	if err != nil {
-		return contents, fmt.Errorf("%s: %w. It must be YAML or JSON alone, with no prompt, code fence or kubectl describe output; %s", source, err, howToSave)
+	return contents, source, nil
+}
+
+func badFile(source string, cause error) error {
+	return fmt.Errorf("%s: %w. It must be YAML or JSON alone, with no prompt, code fence or kubectl describe output; %s", source, cause, howToSave)
+}
+
+// noSets names the workload that a file has in a StatefulSet's place, if there is one.
+func noSets(source string, contents manifest.Contents, lack string) error {
+	for _, other := range slices.Concat(contents.Workloads, contents.CustomResources) {
+		if !other.Ref.IsCustom() || other.Ref.Kind == "StatefulSet" {
+			return fmt.Errorf("%s: %s; %w", source, lack, cluster.Unsupported(other.Ref.GroupKind().String()))
+		}
 	}
-	return contents, nil
+	return badFile(source, errors.New(lack))
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -11,35 +10,39 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/client-go/metadata"
 
-	"github.com/stsguard/stsguard/internal/cli/cluster"
 	"github.com/stsguard/stsguard/internal/cli/installation"
 	"github.com/stsguard/stsguard/internal/cli/wait"
+	"github.com/stsguard/stsguard/internal/kube/object"
+	"github.com/stsguard/stsguard/internal/rules/ownerstate"
 )
 
 type waitFlags struct {
+	wait.Options
 	kube                       kubeFlags
 	selector, file, configPath string
-	timeout                    time.Duration
-	allowPartition             bool
 }
 
 func newWait() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "wait (NAME... | OWNER-KIND/NAME... | -l SELECTOR | -f FILE)",
-		Short: "Wait until every pod of the StatefulSets runs their template and is available",
-		Long: "Wait until every pod of the StatefulSets runs their template and is available.\n" +
-			"Exits 0 when they are done, 1 at the timeout with what they wait on, and 2 on an error.",
+		Use:   "wait (NAME... | KIND/NAME... | -l SELECTOR | -f FILE)",
+		Short: "Wait until a change has reached every pod, from the owner down",
+		Long: "Wait until a change has reached every pod: owners have been applied, and StatefulSets, Deployments and DaemonSets have rolled out.\n" +
+			"Exits 0 when they are done, 1 when they are not with what they wait on, and 2 on an error.",
 		Example: "  stsguard wait db -n production --timeout 20m\n" +
 			"  stsguard wait nebulacluster/nebula\n" +
 			"  helm get manifest RELEASE | stsguard wait -f -",
 		DisableFlagsInUseLine: true,
 	}
-	f := &waitFlags{kube: addKubeFlags(cmd)}
-	cmd.Flags().StringVarP(&f.selector, "selector", "l", "", "Label selector")
-	cmd.Flags().StringVarP(&f.file, "filename", "f", "", "Wait for the objects in a YAML or JSON file, or - for standard input")
-	cmd.Flags().StringVar(&f.configPath, "config", "", "Config file with your own operators' profiles, in place of the installed one")
-	cmd.Flags().DurationVar(&f.timeout, "timeout", 10*time.Minute, "How long to wait; 0 looks once")
-	cmd.Flags().BoolVar(&f.allowPartition, "allow-partition", false, "Accept a canary: a partition that lets the change reach some pods")
+	f, flags := &waitFlags{kube: addKubeFlags(cmd)}, cmd.Flags()
+	flags.StringVarP(&f.selector, "selector", "l", "", "Label selector")
+	flags.StringVarP(&f.file, "filename", "f", "", "Wait for the objects in a YAML or JSON file, or - for standard input")
+	flags.StringVar(&f.configPath, "config", "", "Config file with your own operators' profiles, in place of the installed one")
+	flags.DurationVar(&f.Timeout, "timeout", 10*time.Minute, "How long to wait; 0 looks once")
+	flags.DurationVar(&f.Settle, "settle", ownerstate.DefaultSettle, "How long things must be quiet before an operator counts as finished")
+	flags.BoolVar(&f.AllowPartition, "allow-partition", false, "Accept a canary: a partition that lets the change reach some pods")
+	flags.BoolVar(&f.Strict, "strict", false, "Fail on an owner that is Unconfirmed")
+	flags.BoolVar(&f.IgnoreOwnerConditions, "ignore-owner-conditions", false, "Leave out what an owner's own conditions and phase say")
+	addJSONFlag(cmd, &f.JSON)
 	cmd.ValidArgsFunction = f.kube.completeNames(appsv1.SchemeGroupVersion.WithResource("statefulsets"), true)
 	cmd.RunE = f.run
 	return cmd
@@ -47,15 +50,18 @@ func newWait() *cobra.Command {
 
 func (f *waitFlags) run(cmd *cobra.Command, args []string) error {
 	given := slices.DeleteFunc([]string{strings.Join(args, " "), f.selector, f.file}, func(value string) bool { return value == "" })
-	if len(given) != 1 || f.timeout < 0 {
-		return errors.New("give one of StatefulSets' names, -l SELECTOR and -f FILE, and no negative --timeout")
+	if len(given) != 1 || f.Timeout < 0 || f.Settle < 0 {
+		return errors.New("give one of StatefulSets' names, -l SELECTOR and -f FILE, and no negative --timeout or --settle")
 	}
 	connected, err := f.kube.connect()
 	if err != nil {
 		return err
 	}
-	targets, err := f.targets(cmd, args, connected)
-	if err != nil {
+	waiter := wait.Waiter{
+		Options: f.Options, Metadata: metadata.NewForConfigOrDie(connected.config),
+		Out: cmd.OutOrStdout(), Warn: func(note string) { warn(cmd, note) },
+	}
+	if waiter.Targets, waiter.Skipped, err = f.targets(cmd, args, connected); err != nil {
 		return err
 	}
 	found, err := installation.Look(cmd.Context(), connected.Client, f.configPath, func(string, error) {}) // it needs no guard
@@ -63,11 +69,7 @@ func (f *waitFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	connected.Catalog = found.Config.Catalog
-	waiter := wait.Waiter{
-		Connection: connected.Connection, Metadata: metadata.NewForConfigOrDie(connected.config), Settings: found.Config.Settings,
-		Targets: targets, Timeout: f.timeout, AllowPartition: f.allowPartition,
-		Out: cmd.OutOrStdout(), Warn: func(note string) { warn(cmd, note) },
-	}
+	waiter.Connection, waiter.Settings = connected.Connection, found.Config.Settings
 	done, err := waiter.Run(cmd.Context())
 	if err == nil && !done {
 		return errFound
@@ -75,35 +77,21 @@ func (f *waitFlags) run(cmd *cobra.Command, args []string) error {
 	return err
 }
 
-func (f *waitFlags) targets(cmd *cobra.Command, args []string, connected connection) ([]wait.Target, error) {
-	here := cluster.Query{Namespace: connected.namespace, Selector: f.selector}
-	if f.selector != "" {
-		return []wait.Target{{Query: here}}, nil
+func (f *waitFlags) targets(cmd *cobra.Command, args []string, connected connection) (targets []wait.Target, skipped []string, err error) {
+	switch {
+	case f.selector != "":
+		return []wait.Target{{Ref: object.Ref{Namespace: connected.namespace}.AsSet(), Selector: f.selector}}, nil, nil
+	case f.file == "":
+		targets, err = wait.Named(connected.Mapper, connected.namespace, args)
+		return targets, nil, err
 	}
-	var targets []wait.Target
-	for _, arg := range args {
-		query, err := cluster.Target(connected.Mapper, here, arg)
-		if err != nil {
-			return nil, err
-		}
-		targets = append(targets, wait.Target{Query: query})
-	}
-	if f.file == "" {
-		return targets, nil
-	}
-	contents, err := readManifest(cmd, f.file, true)
+	contents, source, err := readManifest(cmd, f.file)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	for _, set := range contents.Sets {
-		targets = append(targets, wait.Target{Query: cluster.Query{Namespace: cmp.Or(set.Ref.Namespace, here.Namespace), Name: set.Ref.Name}})
+	targets, skipped, err = wait.Declared(connected.Mapper, connected.namespace, contents)
+	if err == nil && targets == nil {
+		err = noSets(source, contents, "holds no StatefulSet, Deployment, DaemonSet or custom resource")
 	}
-	for _, resource := range contents.CustomResources {
-		query, err := cluster.OfOwner(connected.Mapper, here, resource.Ref)
-		if err != nil {
-			return nil, err
-		}
-		targets = append(targets, wait.Target{Query: query, MayOwnNothing: true})
-	}
-	return targets, nil
+	return targets, skipped, err
 }

@@ -71,7 +71,7 @@ func run(recording string, parts []string) error {
 	for _, part := range []struct {
 		name    string
 		measure func() error
-	}{{"cpu", b.cpu}, {"latency", b.latency}, {"limits", b.limits}, {"isolation", b.isolation}, {"frozen", b.frozen}, {"scale", b.scale}, {"namespaces", b.namespaces}, {"owners", b.largeOwners}} {
+	}{{"cpu", b.cpu}, {"latency", b.latency}, {"limits", b.limits}, {"isolation", b.isolation}, {"frozen", b.frozen}, {"scale", b.scale}, {"namespaces", b.namespaces}, {"gate", b.gate}, {"owners", b.largeOwners}} {
 		if len(parts) == 0 || slices.Contains(parts, part.name) {
 			if err := part.measure(); err != nil {
 				return fmt.Errorf("%s: %w", part.name, err)

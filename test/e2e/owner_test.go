@@ -183,7 +183,7 @@ func TestWaitOnAnOwner(t *testing.T) {
 	// helm reports success, and no pod changes.
 	s.admin(upgrade + "--set paused=true,image=example/db:2").succeeds()
 	s.admin(gate+"--timeout=1s").exits(1).says("OwnerPaused", "spec.image asks for example/db:2")
-	s.admin(upgrade + "--set paused=false && stsguard wait db.example.com/db -n $NS").succeeds()
+	s.admin(upgrade + "--set paused=false && stsguard wait db.example.com/db -n $NS --settle=1s").succeeds()
 	require.Len(t, s.podsWithImage("example/db:2"), 3)
 
 	s.admin("stsguard wait db/other -n $NS").exits(2).says("not found")
@@ -194,7 +194,7 @@ func TestWaitOnAnOwner(t *testing.T) {
 func TestWaitGoesByTheGenerationThatAnOperatorReports(t *testing.T) {
 	s := inParallel(t, "").withSet(unknownKind, replicas(1)).patchOwner(unknownKind, `{"spec":{"tuning":"fast"}}`)
 	s.patchOwner(unknownKind, `{"status":{"observedGeneration":1}}`, "--subresource=status")
-	waiter := s.startWait(s.Admin, "store/db")
+	waiter := s.startWait(s.Admin, "store/db", "--settle=1s")
 	waiter.shows("its operator has seen generation 1")
 	s.patchOwner(unknownKind, `{"status":{"observedGeneration":2}}`, "--subresource=status")
 	waiter.succeeds()

@@ -37,3 +37,41 @@ func TestRealCases(t *testing.T) {
 		s.dev(`stsguard explain -f "$1"`, paste).exits(2).says("kubectl get statefulset NAME -o yaml --show-managed-fields")
 	}
 }
+
+func TestRealCasesOfTheWholeChain(t *testing.T) {
+	s := inParallel(t, "")
+	for name, row := range map[string]struct {
+		strict int
+		says   []string
+	}{
+		"config-changed-no-restart": {0, []string{"ConfigMap orders-config changed after orders-0, orders-1 started"}},
+		"env-not-applied":           {1, []string{"spec.env has METRICS_AUTH, and orders does not"}},
+		"kruise-holds-the-pods":     {1, []string{"orders-0, orders-1 cannot be created", "StatefulSet.apps.kruise.io", "0 of 2 pods exist"}},
+		"limit-raised-to-minimum":   {1, []string{"128Mi", "250Mi", "the operator's own choice", "Unconfirmed"}},
+		"limits-defaulted":          {0, []string{"1 (the operator added it)"}},
+		"owner-phase-failed":        {1, []string{"phase=Failed", "updates to statefulset spec", "30Gi", "10Gi"}},
+		"pod-failed-mount":          {1, []string{"orders-1 is not ready", "FailedMount", "drive is not mountable"}},
+		"pod-finalizer":             {1, []string{"orders-1 has ended, and is held only by the finalizer queue.example.com/managed"}},
+		"pod-image-edited":          {1, []string{"orders-1 runs example.com/db:4.1.0-debug", "kubectl set image pod orders-1"}},
+		"pod-resized":               {0, []string{"requests.memory 6Gi", "template has 2Gi", "no fault"}},
+		"scale-refused":             {1, []string{"spec.replicas asks for 3, and orders has 2"}},
+		"storage-size-ignored":      {1, []string{"asks for 50Gi", "20Gi", "cannot be changed in place"}},
+		"version-not-applied":       {1, []string{"spec.version asks for example.com/db:4.2.0", "4.1.0"}},
+	} {
+		file := realFiles(t, "cases/"+name+".yaml")[0]
+		s.dev(`stsguard explain --strict -o wide -f "$1"`, file).exits(row.strict).says(row.says...).omits("Nothing to do", "Wait for")
+		s.dev(`stsguard scan --strict -f "$1"`, file).exits(row.strict)
+	}
+}
+
+func TestRealOwnersAreCleanUnlessAChangeIsPending(t *testing.T) {
+	s := inParallel(t, "")
+	for _, file := range realFiles(t, "owners/*.yaml") {
+		for _, command := range []string{"scan", "explain"} {
+			s.dev("stsguard "+command+` --strict -f "$1"`, file).exits(strings.Count(file, "-pending"))
+		}
+	}
+	for name, state := range map[string]string{"emqx-2.2": "Applied", "nebula": "Applied", "rabbitmq": "Failing", "zalando": "Failing"} {
+		s.dev(`stsguard scan -o json -f "$1"`, realFiles(t, "live/"+name+".yaml")[0]).succeeds().says(`"state": "` + state + `"`)
+	}
+}

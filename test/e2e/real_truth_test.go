@@ -85,7 +85,8 @@ func leaves(into map[string]string, path string, value any) {
 			leaves(into, path+step, item)
 		}
 	default:
-		into[path] = fmt.Sprint(value)
+		encoded, _ := json.Marshal(value) // a number is one whether it was read as a float or not
+		into[path] = string(encoded)
 	}
 }
 
@@ -108,7 +109,8 @@ func TestRealOperatorsWithoutAProfileGetNoWrongPatch(t *testing.T) {
 		own.system(t).admin(`gunzip -c "$1" | kubectl create -f -`, file).succeeds()
 	}
 	own.system(t).admin("kubectl wait --for=condition=Established crds --all").succeeds()
-	own.guard(t, `rbac: {extraOwners: [{group: "*", resources: [kubegres, solrclouds, etcdclusters, opensearchclusters, dragonflies, mysqlclusters]}]}`)
+	own.guard(t, "")
+	require.NoError(t, own.Grant("system:serviceaccount:stsguard-system:stsguard", harness.Rule("*", "*", "get,list,watch")))
 	var truths map[string]truth
 	content, err := os.ReadFile(realFiles(t, "owners/truth.json")[0])
 	require.NoError(t, errors.Join(err, json.Unmarshal(content, &truths)))

@@ -36,7 +36,7 @@ type snapshot struct {
 
 func (s *space) snapshot() snapshot {
 	s.t.Helper()
-	pods, err := s.Admin.CoreV1().Pods(s.name).List(s.t.Context(), metav1.ListOptions{})
+	pods, err := s.Admin.CoreV1().Pods(s.name).List(s.t.Context(), metav1.ListOptions{LabelSelector: "app=db"})
 	require.NoError(s.t, err)
 	return snapshot{s.get(), pods.Items}
 }

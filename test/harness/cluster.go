@@ -55,8 +55,8 @@ func StartWithGates(binary, gates string, kinds ...Kind) (*Cluster, error) {
 	c, err := startControlPlane(binary, kinds, layout{
 		host: "127.0.0.1", port: FreePort(), gates: gates,
 		// With cluster IPs on loopback, the API server reaches a Service as it would in a cluster.
-		apiArgs:     []string{"--service-cluster-ip-range=127.0.10.0/24", "--disable-admission-plugins=ServiceAccount"},
-		controllers: "statefulset,garbagecollector,namespace,deployment,replicaset,horizontalpodautoscaling",
+		apiArgs:     []string{"--service-cluster-ip-range=127.0.10.0/24", "--disable-admission-plugins=ServiceAccount", "--allow-privileged"},
+		controllers: "statefulset,garbagecollector,namespace,deployment,replicaset,daemonset,horizontalpodautoscaling",
 	})
 	if err == nil {
 		c.runKubelet()

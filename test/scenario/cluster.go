@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/stretchr/testify/require"
 	authenticationv1 "k8s.io/api/authentication/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
@@ -36,6 +38,8 @@ type Cluster struct {
 	Labels, Annotations map[string]string
 	// OwnerYAML is the owner, or Gone. Empty, the guard may not read it.
 	OwnerYAML string
+	// OwnerAge is how long ago the owner was made, and so last changed unless it has a generation.
+	OwnerAge time.Duration
 	// HidesOwner leaves the owner to explain alone.
 	HidesOwner bool
 	// HidesRevisions takes away the right to list ControllerRevisions.
@@ -99,6 +103,7 @@ func (c *Cluster) ownerState(of *profile.Owner) owner.Snapshot {
 	resource := &unstructured.Unstructured{}
 	require.NoError(t, yaml.Unmarshal([]byte(c.OwnerYAML), &resource.Object))
 	resource.SetName(of.Ref.Name)
+	resource.SetCreationTimestamp(metav1.NewTime(time.Now().Add(-c.OwnerAge)))
 	resource.SetNamespace(of.Ref.Namespace)
 	resource.SetGroupVersionKind(schema.FromAPIVersionAndKind(of.Ref.APIVersion, of.Ref.Kind))
 	return owner.Read(must(object.Parse(must(json.Marshal(resource))(t)))(t), of.Profile)

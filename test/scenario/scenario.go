@@ -29,6 +29,7 @@ import (
 	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/rules/diagnosis"
 	"github.com/stsguard/stsguard/internal/rules/owner"
+	"github.com/stsguard/stsguard/internal/rules/ownerstate"
 	"github.com/stsguard/stsguard/internal/rules/policy"
 	"github.com/stsguard/stsguard/internal/rules/verdict"
 	"github.com/stsguard/stsguard/internal/server/admission"
@@ -91,7 +92,7 @@ func New(t *testing.T, given Given) *Scenario {
 		given.Config += fmt.Sprintf("\noperators: [{owner: %s, lastAppliedAnnotation: %s}]", kind, LastApplied)
 	}
 	s := &Scenario{t: t, Pace: time.Minute, outcomes: &outcomes{}}
-	s.Cluster = &Cluster{Labels: map[string]string{policy.ModeLabel: string(given.Mode)}, Annotations: map[string]string{}, OwnerYAML: given.Owner, scenario: s}
+	s.Cluster = &Cluster{Labels: map[string]string{policy.ModeLabel: string(given.Mode)}, Annotations: map[string]string{}, OwnerYAML: given.Owner, OwnerAge: 24 * time.Hour, scenario: s}
 	s.config = must(config.Read(strings.NewReader(given.Config)))(t)
 	s.Restart()
 
@@ -151,6 +152,10 @@ func (s *Scenario) Explain() *diagnosis.Report {
 	if of := stored.Owner(); of != nil {
 		evidence.Owner = s.Cluster.ownerState(of)
 		evidence.Family = owner.NewFamily(of, evidence.Owner, s.outlines())
+		if evidence.Owner.Presence != owner.Unread {
+			clock := ownerstate.Clock{Now: time.Now(), Settle: ownerstate.DefaultSettle}
+			evidence.State = new(ownerstate.Assess(ownerstate.Case{Family: evidence.Family, Exemptions: s.config.Exemptions, Clock: clock}))
+		}
 		evidence.Guard = diagnosis.GuardRights{Known: true, Owner: s.Cluster.OwnerYAML != "" && !s.Cluster.HidesOwner, Revisions: !s.Cluster.HidesRevisions}
 	}
 	return stored.Explain(evidence)

@@ -52,8 +52,12 @@ func eachItem(ctx context.Context, list func() *rest.Request, options metav1.Lis
 	}
 }
 
+func asJSON(request *rest.Request) *rest.Request {
+	return request.SetHeader("Accept", "application/json")
+}
+
 func fetch(ctx context.Context, request *rest.Request) ([]byte, error) {
-	result := request.SetHeader("Accept", "application/json").Do(ctx)
+	result := request.Do(ctx)
 	raw, _ := result.Raw()
 	return raw, result.Error()
 }

@@ -13,46 +13,72 @@ import (
 // narrowReads is how many lists are made for single sets or namespaces before one is made for all.
 const narrowReads = 20
 
-// neighbours reads the objects of one kind that stand around sets, and keeps a summary of each.
+// neighbours reads the objects of one kind that stand around sets, and keeps a summary of each. No list is made twice.
 type neighbours[T any] struct {
 	client          rest.Interface
 	resource, scope string
 	// read returns the summary and the key to file it under, or "" to drop it.
 	read func(*object.Object) (T, string)
-	// ofOne narrows a list to one set. Without it, the set's namespace is listed.
-	ofOne func(set *object.Object) metav1.ListOptions
-	ofAll metav1.ListOptions
+	// ofAll selects all that may be of use, and metadataOnly leaves their content on the server.
+	ofAll        metav1.ListOptions
+	metadataOnly bool
 
-	mu    sync.Mutex
-	asked int
-	all   map[string][]T
+	mu     sync.Mutex
+	narrow map[narrowList]func() (map[string][]T, error)
+	all    map[string][]T
+	// triedAll keeps a user who may not list the whole scope on the narrow lists.
+	triedAll bool
 }
 
-func (n *neighbours[T]) of(ctx context.Context, set *object.Object, key string) ([]T, error) {
-	if all := n.listedAll(ctx); all != nil {
-		return all[key], nil
-	}
-	options := n.ofAll
-	if n.ofOne != nil {
-		options = n.ofOne(set)
-	}
-	own, err := n.list(ctx, set.Ref.Namespace, options)
-	return own[key], err
+type narrowList struct{ namespace, labels, fields string }
+
+// in returns what is filed under a key, from a list of its namespace.
+func (n *neighbours[T]) in(ctx context.Context, namespace, key string) ([]T, error) {
+	return n.selected(ctx, namespace, n.ofAll, key)
 }
 
-// listedAll is nil until enough narrow lists have been asked for.
-func (n *neighbours[T]) listedAll(ctx context.Context) map[string][]T {
+// selected is in, from a narrower list while few have been asked for.
+func (n *neighbours[T]) selected(ctx context.Context, namespace string, options metav1.ListOptions, key string) ([]T, error) {
+	filed, err := n.listFor(ctx, namespace, options)()
+	return filed[key], err
+}
+
+func (n *neighbours[T]) listFor(ctx context.Context, namespace string, options metav1.ListOptions) func() (map[string][]T, error) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if n.asked++; n.all == nil && (n.asked == narrowReads+1 || n.asked == 1 && n.ofOne == nil && n.scope != "") {
-		n.all, _ = n.list(ctx, n.scope, n.ofAll) // without that right, the narrow lists go on
+	asked := narrowList{namespace, options.LabelSelector, options.FieldSelector}
+	if n.narrow[asked] == nil && len(n.narrow) >= narrowReads && !n.triedAll {
+		n.all, _ = n.list(ctx, n.scope, n.ofAll)
+		n.triedAll = true
 	}
-	return n.all
+	if all := n.all; all != nil {
+		return func() (map[string][]T, error) { return all, nil }
+	}
+	if n.narrow == nil {
+		n.narrow = map[narrowList]func() (map[string][]T, error){}
+	}
+	if n.narrow[asked] == nil {
+		n.narrow[asked] = sync.OnceValues(func() (map[string][]T, error) { return n.list(ctx, namespace, options) })
+	}
+	return n.narrow[asked]
+}
+
+// know takes all that there is in the scope from someone who has listed it anyway.
+func (n *neighbours[T]) know(all map[string][]T) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.all, n.triedAll = all, true
 }
 
 func (n *neighbours[T]) list(ctx context.Context, namespace string, options metav1.ListOptions) (map[string][]T, error) {
 	filed := map[string][]T{}
-	request := func() *rest.Request { return n.client.Get().Namespace(namespace).Resource(n.resource) }
+	request := func() *rest.Request {
+		request := asJSON(n.client.Get().Namespace(namespace).Resource(n.resource))
+		if n.metadataOnly {
+			request.SetHeader("Accept", "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1")
+		}
+		return request
+	}
 	if err := eachItem(ctx, request, options, parsed(func(item *object.Object) {
 		if summary, key := n.read(item); key != "" {
 			filed[key] = append(filed[key], summary)

@@ -2,17 +2,16 @@
 package cluster
 
 import (
-	"context"
 	"fmt"
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes"
 
@@ -20,6 +19,7 @@ import (
 	"github.com/stsguard/stsguard/internal/rules/diagnosis"
 	"github.com/stsguard/stsguard/internal/rules/owner"
 	"github.com/stsguard/stsguard/internal/rules/ownership"
+	"github.com/stsguard/stsguard/internal/rules/ownerstate"
 	"github.com/stsguard/stsguard/internal/rules/profile"
 	"github.com/stsguard/stsguard/internal/rules/revision"
 	"github.com/stsguard/stsguard/internal/rules/rollout"
@@ -43,51 +43,71 @@ type Connection struct {
 // needs a new one. It is safe to share.
 type Reader struct {
 	Connection
-	scope       string
-	outlines    *neighbours[owner.Outline]
-	autoscalers *neighbours[bool]
-	pods        *neighbours[rollout.Pod]
-	events      *neighbours[diagnosis.Event]
-	revisions   *neighbours[revision.Revision]
+	// KeepsOwners has it keep each owner whole, for LiveOwner.
+	KeepsOwners bool
+	// Versions has the API version in which to read an owner kind, where that is not the preferred one.
+	Versions map[schema.GroupKind][]string
 
-	mu     sync.Mutex
-	owners map[schema.GroupKind]*ownersOf
-	unread map[string]bool
+	scope            string
+	outlines         *neighbours[owner.Outline]
+	autoscalers      *neighbours[bool]
+	pods             *neighbours[rollout.Pod]
+	events, warnings *neighbours[diagnosis.Event]
+	revisions        *neighbours[revision.Revision]
+	claims           *neighbours[ownerstate.Claim]
+	configMaps       *neighbours[time.Time]
+
+	mu       sync.Mutex
+	owners   map[schema.GroupKind]*ownersOf
+	families map[string]func() (*owner.Family, error)
+	unread   map[string]bool
 }
 
 // NewReader returns a reader for the sets of one namespace, or of all for "".
 func NewReader(connection Connection, namespace string) *Reader {
 	core, apps := connection.Client.CoreV1().RESTClient(), connection.Client.AppsV1().RESTClient()
 	r := &Reader{
-		Connection: connection, scope: namespace, owners: map[schema.GroupKind]*ownersOf{}, unread: map[string]bool{},
-		outlines:    &neighbours[owner.Outline]{client: apps, resource: "statefulsets", scope: namespace},
+		Connection: connection, scope: namespace,
+		owners: map[schema.GroupKind]*ownersOf{}, families: map[string]func() (*owner.Family, error){}, unread: map[string]bool{},
+
 		autoscalers: &neighbours[bool]{client: connection.Client.AutoscalingV1().RESTClient(), resource: "horizontalpodautoscalers", scope: namespace, read: byTarget},
-		pods: &neighbours[rollout.Pod]{
-			client: core, resource: "pods", scope: namespace, read: bySet(diagnosis.ReadPod),
-			ofOne: bySelector, ofAll: metav1.ListOptions{LabelSelector: appsv1.StatefulSetPodNameLabel},
-		},
-		revisions: &neighbours[revision.Revision]{client: apps, resource: "controllerrevisions", scope: namespace, read: bySet(diagnosis.ReadRevision), ofOne: bySelector},
-		events: &neighbours[diagnosis.Event]{
-			client: core, resource: "events", scope: namespace, read: bySet(diagnosis.ReadEvent),
-			ofOne: func(set *object.Object) metav1.ListOptions {
-				return metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("involvedObject.uid", set.Ref.UID).String()}
-			},
-			ofAll: metav1.ListOptions{FieldSelector: "involvedObject.kind=StatefulSet"},
-		},
+		pods:        &neighbours[rollout.Pod]{client: core, resource: "pods", scope: namespace, read: bySetName, ofAll: metav1.ListOptions{LabelSelector: appsv1.StatefulSetPodNameLabel}},
+		revisions:   &neighbours[revision.Revision]{client: apps, resource: "controllerrevisions", scope: namespace, read: byController},
+		events:      &neighbours[diagnosis.Event]{client: core, resource: "events", scope: namespace, read: bySubject, ofAll: metav1.ListOptions{FieldSelector: "involvedObject.kind=StatefulSet"}},
+		warnings:    &neighbours[diagnosis.Event]{client: core, resource: "events", scope: namespace, read: bySubject, ofAll: metav1.ListOptions{FieldSelector: "type=Warning"}},
+		claims:      &neighbours[ownerstate.Claim]{client: core, resource: "persistentvolumeclaims", scope: namespace, read: byName(ownerstate.ReadClaim)},
+		configMaps:  &neighbours[time.Time]{client: core, resource: "configmaps", scope: namespace, read: byName(diagnosis.DataChanged), metadataOnly: true},
 	}
-	r.outlines.read = r.byOwner
+	r.outlines = &neighbours[owner.Outline]{client: apps, resource: "statefulsets", scope: namespace, read: r.byOwner}
 	return r
 }
 
-// bySet files an object under the UID of the set that it belongs to.
-func bySet[T any](read func(*object.Object) (T, object.Ref)) func(*object.Object) (T, string) {
-	return func(item *object.Object) (T, string) {
-		summary, set := read(item)
-		if set.Kind != "StatefulSet" {
-			return summary, ""
-		}
-		return summary, set.UID
+func byName[T any](read func(*object.Object) T) func(*object.Object) (T, string) {
+	return func(item *object.Object) (T, string) { return read(item), item.Ref.Namespace + "/" + item.Ref.Name }
+}
+
+func bySetName(pod *object.Object) (rollout.Pod, string) {
+	return rollout.ReadPod(pod), pod.Ref.Namespace + "/" + diagnosis.SetOfPod(pod.Ref.Name)
+}
+
+func byController(stored *object.Object) (revision.Revision, string) {
+	if controller := stored.Controller(); controller.IsSet() {
+		return revision.Read(stored), controller.UID
 	}
+	return revision.Revision{}, ""
+}
+
+func bySubject(stored *object.Object) (diagnosis.Event, string) {
+	event := diagnosis.ReadEvent(stored)
+	return event, event.About.UID
+}
+
+func byTarget(autoscaler *object.Object) (bool, string) {
+	return true, workloadKey(diagnosis.ScaleTarget(autoscaler))
+}
+
+func workloadKey(ref object.Ref) string {
+	return ref.GroupKind().String() + "/" + ref.Namespace + "/" + ref.Name
 }
 
 func (r *Reader) byOwner(set *object.Object) (owner.Outline, string) {
@@ -95,19 +115,7 @@ func (r *Reader) byOwner(set *object.Object) (owner.Outline, string) {
 	if holdings == nil {
 		return owner.Outline{}, ""
 	}
-	return owner.OutlineOf(holdings, holdings.HeldByOthers()), holdings.Owner.Key()
-}
-
-func byTarget(autoscaler *object.Object) (bool, string) {
-	target := autoscaler.Get("spec", "scaleTargetRef")
-	if target.Get("kind").Text() != "StatefulSet" {
-		return false, ""
-	}
-	return true, autoscaler.Ref.Namespace + "/" + target.Get("name").Text()
-}
-
-func bySelector(set *object.Object) metav1.ListOptions {
-	return metav1.ListOptions{LabelSelector: set.Selector()}
+	return owner.OutlineOf(holdings, holdings.Traces(nil)), holdings.Owner.Key()
 }
 
 // Missed notes, once, something that could not be read.
@@ -126,42 +134,4 @@ func (r *Reader) Unread() []string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return slices.Sorted(maps.Keys(r.unread))
-}
-
-// Evidence reads what is wanted around a set. What cannot be read is noted and left out.
-func (r *Reader) Evidence(ctx context.Context, of *diagnosis.Case, wants diagnosis.Wants) diagnosis.Evidence {
-	var evidence diagnosis.Evidence
-	var err error
-	set := of.Set()
-	if wants.Pods {
-		if evidence.Pods, err = r.pods.of(ctx, set, set.Ref.UID); err != nil {
-			r.Missed("pods, so their revisions are inferred", err)
-		}
-		evidence.HasAllPods = err == nil
-	}
-	if wants.Events {
-		if evidence.Events, err = r.events.of(ctx, set, set.Ref.UID); err != nil {
-			r.Missed("Events, so recent findings are missing", err)
-		}
-	}
-	if wants.Revisions {
-		if evidence.Revisions, err = r.revisions.of(ctx, set, set.Ref.UID); err != nil {
-			r.Missed("ControllerRevisions, so earlier templates are unknown", err)
-		}
-	}
-	if wants.Owner {
-		if evidence.Owner, err = r.Owner(ctx, of.Owner().Ref); err != nil {
-			r.Missed(of.Owner().Profile.Owner+", so what the owner asks for is unknown", err)
-		}
-	}
-	if evidence.Owner.Presence == owner.Present {
-		if outlines, err := r.outlines.of(ctx, set, of.Owner().Key()); err == nil {
-			evidence.Family = owner.NewFamily(of.Owner(), evidence.Owner, outlines)
-		}
-	}
-	if wants.Autoscalers {
-		aiming, _ := r.autoscalers.of(ctx, set, set.Ref.Namespace+"/"+set.Ref.Name) // unread, there is no sign of one
-		evidence.Autoscaled = len(aiming) > 0
-	}
-	return evidence
 }

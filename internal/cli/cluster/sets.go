@@ -10,25 +10,48 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/stsguard/stsguard/internal/kube/object"
+	"github.com/stsguard/stsguard/internal/rules/ownership"
 )
 
-// setsAtOnce hides the round trips that are made for single sets.
-const setsAtOnce = 16
+// workloadsAtOnce hides the round trips that are made for single sets.
+const workloadsAtOnce = 16
 
 // MapSets describes the sets that a query selects, several at once, and keeps their order.
 func MapSets[T any](ctx context.Context, r *Reader, query Query, describe func(*object.Object) *T) ([]*T, error) {
+	var wanted Wanted
+	wanted.Add(query.Owner)
+	return MapWorkloads(ctx, r, "statefulsets", query, func(set *object.Object, _ []byte) (*T, error) {
+		if query.Owner.Kind == "" {
+			return describe(set), nil
+		}
+		holdings := ownership.Of(set, r.Catalog)
+		if holdings == nil {
+			return nil, nil
+		}
+		line, err := r.Ancestry(ctx, holdings.Owner.Ref, &wanted)
+		if err != nil {
+			r.Missed("an owner", err)
+		}
+		if line == nil {
+			return nil, nil
+		}
+		return describe(set), nil
+	})
+}
+
+// MapWorkloads is MapSets for any resource of the group apps. It leaves the query's owner to describe, which may return nil.
+func MapWorkloads[T any](ctx context.Context, r *Reader, resource string, query Query, describe func(item *object.Object, raw []byte) (*T, error)) ([]*T, error) {
 	var slots []**T
 	var tasks errgroup.Group
-	tasks.SetLimit(setsAtOnce)
-	err := r.eachSet(ctx, query, func(raw []byte) error {
+	tasks.SetLimit(workloadsAtOnce)
+	err := r.eachWorkload(ctx, resource, query, func(raw []byte) error {
 		slot := new(*T)
 		slots = append(slots, slot)
-		visit := parsed(func(set *object.Object) {
-			if query.Owner.Kind == "" || r.descends(ctx, set, query.Owner) {
-				*slot = describe(set)
-			}
+		tasks.Go(func() error {
+			var failure error
+			err := parsed(func(item *object.Object) { *slot, failure = describe(item, raw) })(raw)
+			return cmp.Or(err, failure)
 		})
-		tasks.Go(func() error { return visit(raw) })
 		return nil
 	})
 	err = cmp.Or(err, tasks.Wait())
@@ -41,15 +64,15 @@ func MapSets[T any](ctx context.Context, r *Reader, query Query, describe func(*
 	return described, err
 }
 
-func (r *Reader) eachSet(ctx context.Context, query Query, visit func(raw []byte) error) error {
-	sets := func() *rest.Request {
-		return r.Client.AppsV1().RESTClient().Get().Namespace(query.Namespace).Resource("statefulsets")
+func (r *Reader) eachWorkload(ctx context.Context, resource string, query Query, visit func(raw []byte) error) error {
+	request := func() *rest.Request {
+		return asJSON(r.Client.AppsV1().RESTClient().Get().Namespace(query.Namespace).Resource(resource))
 	}
 	options := metav1.ListOptions{LabelSelector: query.Selector}
 	if query.Name != "" && query.Namespace != "" {
-		return visitOne(ctx, sets().Name(query.Name), visit)
+		return visitOne(ctx, request().Name(query.Name), visit)
 	} else if query.Name != "" {
 		options.FieldSelector = fields.OneTermEqualSelector("metadata.name", query.Name).String()
 	}
-	return eachItem(ctx, sets, options, visit)
+	return eachItem(ctx, request, options, visit)
 }

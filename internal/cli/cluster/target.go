@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,41 +11,75 @@ import (
 	"github.com/stsguard/stsguard/internal/kube/object"
 )
 
-// Split reads an argument as kubectl does: NAME or KIND/NAME. The kind is "" for a StatefulSet.
+// Split reads an argument as kubectl does: NAME or KIND/NAME. The kind is "" for Kubernetes' own StatefulSet.
 func Split(arg string) (kind, name string) {
 	kind, name, found := strings.Cut(arg, "/")
 	if !found {
 		return "", arg
 	}
-	if resource, _, _ := strings.Cut(strings.ToLower(kind), "."); slices.Contains([]string{"sts", "statefulset", "statefulsets"}, resource) {
+	resource, group, _ := strings.Cut(strings.ToLower(kind), ".")
+	if isSetResource(resource) && slices.Contains([]string{"", "apps", "v1.apps"}, group) {
 		return "", name
 	}
 	return kind, name
 }
 
-// Target returns the query for an argument: a set by its name, or an owner as KIND/NAME.
-func Target(mapper meta.RESTMapper, query Query, arg string) (Query, error) {
-	kind, name := Split(arg)
-	if kind == "" {
-		query.Name = name
-		return query, nil
-	}
-	found, err := mapper.KindFor(schema.ParseGroupResource(strings.ToLower(kind)).WithVersion(""))
-	if err != nil {
-		return query, fmt.Errorf("the kind %s: %w", kind, err)
-	}
-	return OfOwner(mapper, query, object.Ref{APIVersion: found.GroupVersion().String(), Kind: found.Kind, Name: name})
+func isSetResource(resource string) bool {
+	return slices.Contains([]string{"sts", "statefulset", "statefulsets"}, resource)
 }
 
-// OfOwner returns the query for an owner's sets. Those of a cluster-scoped one can be anywhere.
-func OfOwner(mapper meta.RESTMapper, query Query, ref object.Ref) (Query, error) {
-	mapping, err := mapper.RESTMapping(ref.GroupKind())
-	if err != nil {
+// Resolve returns the object that an argument names, with no namespace yet.
+func Resolve(mapper meta.RESTMapper, arg string) (object.Ref, error) {
+	kind, name := Split(arg)
+	if kind == "" {
+		return object.Ref{Name: name}.AsSet(), nil
+	}
+	resource := schema.ParseGroupResource(strings.ToLower(kind))
+	if isSetResource(resource.Resource) {
+		return object.Ref{}, Unsupported("StatefulSet." + resource.Group)
+	}
+	found, err := mapper.KindFor(resource.WithVersion(""))
+	switch {
+	case err != nil:
+		return object.Ref{}, fmt.Errorf("the kind %s: %w", kind, err)
+	case found.Kind == "StatefulSet":
+		return object.Ref{}, Unsupported(found.GroupKind().String())
+	}
+	return object.Ref{APIVersion: found.GroupVersion().String(), Kind: found.Kind, Name: name}, nil
+}
+
+// Unsupported is the error for a workload that is not Kubernetes' own StatefulSet.
+func Unsupported(kind string) error {
+	return fmt.Errorf("%s is not supported: this works on the StatefulSets of apps/v1, and on their owners", kind)
+}
+
+// Target returns the query for an argument: a set by its name, or an owner as KIND/NAME.
+func Target(mapper meta.RESTMapper, query Query, arg string) (Query, error) {
+	ref, err := Resolve(mapper, arg)
+	switch {
+	case err != nil:
 		return query, err
+	case ref.IsSet():
+		query.Name = ref.Name
+		return query, nil
+	case ref.GroupKind().Group == "apps":
+		return query, Unsupported(ref.Kind)
 	}
-	if query.Namespace = cmp.Or(ref.Namespace, query.Namespace); mapping.Scope.Name() == meta.RESTScopeNameRoot {
-		query.Namespace = ""
+	query.Owner, err = Place(mapper, ref, query.Namespace)
+	query.Namespace = query.Owner.Namespace
+	return query, err
+}
+
+// Place gives an object the namespace that it is in: its own, else the default one, or none if its kind has none.
+func Place(mapper meta.RESTMapper, ref object.Ref, defaultNamespace string) (object.Ref, error) {
+	mapping, err := mapper.RESTMapping(ref.GroupKind())
+	switch {
+	case err != nil:
+		return ref, err
+	case mapping.Scope.Name() == meta.RESTScopeNameRoot:
+		ref.Namespace = ""
+	case ref.Namespace == "":
+		ref.Namespace = defaultNamespace
 	}
-	query.Owner, query.Owner.Namespace = ref, query.Namespace
-	return query, nil
+	return ref, nil
 }

@@ -3,6 +3,7 @@ package explain
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -14,26 +15,47 @@ import (
 	"github.com/stsguard/stsguard/internal/rules/diagnosis"
 	"github.com/stsguard/stsguard/internal/rules/finding"
 	"github.com/stsguard/stsguard/internal/rules/owner"
+	"github.com/stsguard/stsguard/internal/rules/ownerstate"
 	"github.com/stsguard/stsguard/internal/rules/policy"
+	"github.com/stsguard/stsguard/internal/rules/profile"
+	"github.com/stsguard/stsguard/internal/rules/revision"
 	"github.com/stsguard/stsguard/internal/rules/rollout"
 )
 
-// FromFile reports in full on the sets of a file that the query and the argument select.
-func FromFile(contents manifest.Contents, query cluster.Query, arg string, settings policy.Settings) (Result, error) {
+// File is the sets that a file holds, and the objects around them.
+type File struct {
+	contents manifest.Contents
+	setting  diagnosis.Setting
+	cases    []*diagnosis.Case
+	events   []diagnosis.Event
+	// assessed has the evidence on each owner, by its key.
+	assessed map[string]diagnosis.Evidence
+}
+
+// OpenFile prepares the reports on a file.
+func OpenFile(contents manifest.Contents, settings policy.Settings) *File {
+	f := &File{contents: contents, setting: diagnosis.Setting{Now: time.Now(), Policy: settings}, assessed: map[string]diagnosis.Evidence{}}
+	for _, set := range contents.Sets {
+		f.cases = append(f.cases, diagnosis.Open(set, f.setting))
+	}
+	for _, event := range contents.Around["Event"] {
+		f.events = append(f.events, diagnosis.ReadEvent(event))
+	}
+	return f
+}
+
+// Report describes the sets that the query and the argument select.
+func (f *File) Report(query cluster.Query, arg string, describe func(*diagnosis.Case, diagnosis.Evidence) *diagnosis.Report) (Result, error) {
 	var result Result
 	selector, err := labels.Parse(query.Selector)
 	if err != nil {
 		return result, fmt.Errorf("--selector: %w", err)
 	}
-	var all []*diagnosis.Case
-	for _, set := range contents.Sets {
-		all = append(all, diagnosis.Open(set, diagnosis.Setting{Now: time.Now(), Policy: settings}))
-	}
-	for _, saved := range all {
+	for _, saved := range f.cases {
 		set := saved.Set()
 		inNamespace := query.Namespace == "" || set.Ref.Namespace == "" || set.Ref.Namespace == query.Namespace
 		if inNamespace && isNamed(saved, arg) && selector.Matches(set.Labels()) {
-			result.Items = append(result.Items, saved.Explain(evidenceIn(contents, all, saved)))
+			result.Items = append(result.Items, describe(saved, f.evidence(saved)))
 		}
 		if err := set.Err(); err != nil {
 			return result, fmt.Errorf("StatefulSet %s: %w", finding.Name(set.Ref.Name), err)
@@ -52,41 +74,80 @@ func isNamed(saved *diagnosis.Case, arg string) bool {
 	return of != nil && of.Ref.Name == name && (strings.EqualFold(kind, of.Ref.Kind) || strings.EqualFold(kind, of.Profile.Owner))
 }
 
-func evidenceIn(contents manifest.Contents, all []*diagnosis.Case, of *diagnosis.Case) diagnosis.Evidence {
-	set := of.Set()
-	evidence := diagnosis.Evidence{
-		Pods:      belongingTo(set.Ref, contents.Pods, diagnosis.ReadPod),
-		Events:    belongingTo(set.Ref, contents.Events, diagnosis.ReadEvent),
-		Revisions: belongingTo(set.Ref, contents.Revisions, diagnosis.ReadRevision),
+func (f *File) evidence(of *diagnosis.Case) diagnosis.Evidence {
+	var evidence diagnosis.Evidence
+	if of.Owner() != nil {
+		evidence = f.ownerEvidence(of.Owner())
 	}
+	set := of.Set().Ref.AsSet()
+	evidence.Surroundings, evidence.ConfigMaps = f.around(set), map[string]time.Time{}
 	// People often save only the pod that they wonder about.
-	evidence.HasAllPods = len(evidence.Pods) >= max(rollout.StatusOf(set).Pods, 1)
-	if wanted := of.Owner(); wanted != nil {
-		for _, resource := range contents.CustomResources {
-			if ref := resource.Ref; ref.GroupKind() == wanted.Ref.GroupKind() && ref.Name == wanted.Ref.Name && cmp.Or(ref.Namespace, set.Ref.Namespace) == set.Ref.Namespace {
-				evidence.Owner = owner.Read(resource, wanted.Profile)
-			}
+	evidence.HasAllPods = len(evidence.Pods) > 0 && len(diagnosis.OwnPods(set, evidence.Pods)) >= rollout.StatusOf(of.Set()).Pods
+	for _, event := range f.events {
+		if event.About.Namespace == set.Namespace && diagnosis.Controls(set, event.About) {
+			evidence.Events = append(evidence.Events, event)
+		} else if cmp.Or(event.About.Namespace, set.Namespace) == set.Namespace {
+			evidence.Warnings = append(evidence.Warnings, event)
 		}
 	}
-	if evidence.Owner.Presence == owner.Present {
-		var outlines []owner.Outline
-		for _, other := range all {
-			if other.Owner() != nil && other.Owner().Key() == of.Owner().Key() {
-				outlines = append(outlines, other.Outline())
-			}
+	for _, stored := range f.beside(set, "ControllerRevision") {
+		if diagnosis.Controls(set, stored.Controller()) {
+			evidence.Revisions = append(evidence.Revisions, revision.Read(stored))
 		}
-		evidence.Family = owner.NewFamily(of.Owner(), evidence.Owner, outlines)
+	}
+	for _, configMap := range f.beside(set, "ConfigMap") {
+		if slices.Contains(of.ConfigMaps(), configMap.Ref.Name) {
+			evidence.ConfigMaps[configMap.Ref.Name] = diagnosis.DataChanged(configMap)
+		}
 	}
 	return evidence
 }
 
-// belongingTo goes by names, as a file that was tidied has no UIDs.
-func belongingTo[T any](set object.Ref, objects []*object.Object, read func(*object.Object) (T, object.Ref)) []T {
-	var own []T
-	for _, candidate := range objects {
-		if summary, of := read(candidate); of.Kind == "StatefulSet" && of.Name == set.Name && of.Namespace == set.Namespace {
-			own = append(own, summary)
+// beside returns the objects of a kind in a set's namespace.
+func (f *File) beside(set object.Ref, kind string) []*object.Object {
+	return slices.DeleteFunc(slices.Clone(f.contents.Around[kind]), func(other *object.Object) bool { return other.Ref.Namespace != set.Namespace })
+}
+
+func (f *File) around(set object.Ref) ownerstate.Surroundings {
+	var around ownerstate.Surroundings
+	for _, pod := range f.beside(set, "Pod") {
+		if diagnosis.SetOfPod(pod.Ref.Name) == set.Name && pod.Controller().Kind != "" {
+			around.Pods = append(around.Pods, rollout.ReadPod(pod))
 		}
 	}
-	return own
+	for _, claim := range f.beside(set, "PersistentVolumeClaim") {
+		around.Claims = append(around.Claims, ownerstate.ReadClaim(claim))
+	}
+	around.Autoscaled = slices.ContainsFunc(f.beside(set, "HorizontalPodAutoscaler"), func(autoscaler *object.Object) bool {
+		return diagnosis.Controls(set, diagnosis.ScaleTarget(autoscaler))
+	})
+	return around
+}
+
+// ownerEvidence has only the owner, its family and its state.
+func (f *File) ownerEvidence(of *profile.Owner) diagnosis.Evidence {
+	evidence, known := f.assessed[of.Key()]
+	i := slices.IndexFunc(f.contents.CustomResources, func(resource *object.Object) bool {
+		ref := resource.Ref
+		return ref.GroupKind() == of.Ref.GroupKind() && ref.Name == of.Ref.Name && cmp.Or(ref.Namespace, of.Ref.Namespace) == of.Ref.Namespace
+	})
+	if known || i < 0 {
+		return evidence
+	}
+	asked := ownerstate.Case{
+		Exemptions: f.setting.Policy.Exemptions, Around: map[object.Ref]ownerstate.Surroundings{},
+		Clock: ownerstate.Clock{Now: f.setting.Now, Settle: ownerstate.DefaultSettle},
+	}
+	var outlines []owner.Outline
+	for _, saved := range f.cases {
+		if saved.Owner() != nil && saved.Owner().Key() == of.Key() {
+			outline := saved.Outline()
+			outlines, asked.Around[outline.Ref] = append(outlines, outline), f.around(outline.Ref)
+		}
+	}
+	evidence.Owner = owner.Read(f.contents.CustomResources[i], of.Profile)
+	asked.Family = owner.NewFamily(of, evidence.Owner.For(of.Ref), outlines)
+	evidence.Family, evidence.State = asked.Family, new(ownerstate.Assess(asked))
+	f.assessed[of.Key()] = evidence
+	return evidence
 }

@@ -28,7 +28,7 @@ func (p *Printer) Explain(result Result) error {
 	var pages []string
 	for _, report := range result.Items {
 		page := &page{Printer: p, report: report}
-		for _, section := range []func(){page.heading, page.chain, page.managers, page.foreignFields, page.rollout, page.blockers, page.pendingChanges, page.history, page.next} {
+		for _, section := range []func(){page.heading, page.chain, page.managers, page.foreignFields, page.rollout, page.blockers, page.pendingChanges, page.notes, page.history, page.next} {
 			section()
 		}
 		pages = append(pages, page.content.String())
@@ -126,6 +126,8 @@ func describeForeign(foreign diagnosis.ForeignField) string {
 		return sentence + " where the owner asks for " + foreign.Asked
 	case foreign.MayBeOperator:
 		return sentence + ", and may be the operator under a new name"
+	case foreign.MayBeUndone:
+		return sentence + ", which may be the operator's own value again"
 	case foreign.Rule == "":
 		return sentence + " as an addition"
 	}
@@ -185,6 +187,15 @@ func (p *page) pendingChanges() {
 		p.line("  %s%s", change.Path, detail)
 	}
 	p.more(len(changes))
+}
+
+func (p *page) notes() {
+	if len(p.report.Notes) > 0 {
+		p.section("Notes")
+	}
+	for _, note := range p.report.Notes {
+		p.line("  %s", note)
+	}
 }
 
 func (p *page) shown(fields int) int {

@@ -12,33 +12,80 @@ import (
 	"github.com/stsguard/stsguard/internal/cli/cluster"
 	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/rules/diagnosis"
+	"github.com/stsguard/stsguard/internal/rules/owner"
+	"github.com/stsguard/stsguard/internal/rules/profile"
 )
 
 // namespacesAtOnce is how many are listed together where all cannot be listed in one.
 const namespacesAtOnce = 32
 
+// surveyed is a report, and what its owner's state needs of the set.
+type surveyed struct {
+	*diagnosis.Report
+	// owner is nil for a set that has none.
+	owner    *profile.Owner
+	snapshot owner.Snapshot
+	outline  owner.Outline
+}
+
 // Scan summarises the selected sets, and calls progress, from any goroutine, for each.
+// An owner's state needs all of its sets, and so is added once they have been seen.
 func (s *Survey) Scan(ctx context.Context, progress func()) (Result, error) {
-	return s.collect(ctx, func(set *diagnosis.Case) *diagnosis.Report {
+	sets, result, err := s.collect(ctx, func(set *diagnosis.Case) *surveyed {
 		progress()
-		return set.Summarise(s.reader.Evidence(ctx, set, set.SummaryWants()))
+		evidence := s.reader.Evidence(ctx, set, set.SummaryWants())
+		found := &surveyed{Report: set.Summarise(evidence), owner: set.Owner(), snapshot: evidence.Owner}
+		if found.owner != nil {
+			found.outline = set.Outline()
+		}
+		return found
 	})
+	sets = slices.DeleteFunc(sets, func(set *surveyed) bool { return set.owner == nil })
+	if s.query.Selector == "" && !result.MissedSets {
+		outlines := map[string][]owner.Outline{}
+		for _, set := range sets {
+			outlines[set.owner.Key()] = append(outlines[set.owner.Key()], set.outline)
+		}
+		s.reader.KnowSets(outlines)
+	}
+	var tasks errgroup.Group
+	tasks.SetLimit(namespacesAtOnce)
+	for _, set := range sets {
+		tasks.Go(func() error {
+			set.OwnerStatus = diagnosis.StatusOf(set.snapshot.For(set.owner.Ref), s.assess(ctx, set.owner, set.snapshot).result, nil)
+			set.OwnerUnread = set.OwnerStatus == nil
+			return nil
+		})
+	}
+	_ = tasks.Wait() // none fails
+	result.Unread = s.reader.Unread()
+	return result, err
 }
 
 // Explain reports in full on the selected sets.
 func (s *Survey) Explain(ctx context.Context) (Result, error) {
-	return s.collect(ctx, func(set *diagnosis.Case) *diagnosis.Report {
+	_, result, err := s.collect(ctx, func(set *diagnosis.Case) *surveyed {
 		wants := set.ExplainWants()
 		evidence := s.reader.Evidence(ctx, set, wants)
 		if wants.Guard {
 			evidence.Guard = s.guardRights(ctx, set.Owner().Ref)
 		}
-		return set.Explain(evidence)
+		if wants.Owner {
+			assessed := s.assess(ctx, set.Owner(), evidence.Owner)
+			around := assessed.around[set.Set().Ref.AsSet()]
+			evidence.State, evidence.Claims, evidence.Autoscaled = assessed.result, around.Claims, evidence.Autoscaled || around.Autoscaled
+			evidence.Warnings = append(evidence.Warnings, s.reader.Warnings(ctx, evidence.Owner.Ref)...)
+		}
+		report := set.Explain(evidence)
+		report.OwnerUnread = report.Owner != nil && report.OwnerStatus == nil
+		return &surveyed{Report: report}
 	})
+	result.Unread = s.reader.Unread()
+	return result, err
 }
 
-func (s *Survey) collect(ctx context.Context, describe func(*diagnosis.Case) *diagnosis.Report) (Result, error) {
-	report := func(set *object.Object) *diagnosis.Report {
+func (s *Survey) collect(ctx context.Context, describe func(*diagnosis.Case) *surveyed) ([]*surveyed, Result, error) {
+	report := func(set *object.Object) *surveyed {
 		return describe(diagnosis.Open(set, s.setting(ctx, set.Ref.Namespace)))
 	}
 	var namespaces []string
@@ -46,22 +93,24 @@ func (s *Survey) collect(ctx context.Context, describe func(*diagnosis.Case) *di
 		namespaces, _ = s.listNamespaces(ctx) // without the right to list, they are read one by one
 	}
 	result := Result{NotInstalled: s.found.State == diagnosis.NotInstalled}
-	var err error
-	switch result.Items, err = cluster.MapSets(ctx, s.reader, s.query, report); {
+	sets, err := cluster.MapSets(ctx, s.reader, s.query, report)
+	switch {
 	case apierrors.IsForbidden(err) && len(namespaces) > 0:
-		result.Items, result.MissedSets, err = s.byNamespace(ctx, namespaces, report)
-	case len(result.Items) == 0 && s.query.Namespace != "":
+		sets, result.MissedSets, err = s.byNamespace(ctx, namespaces, report)
+	case len(sets) == 0 && s.query.Namespace != "":
 		if _, missing := s.reader.Client.CoreV1().Namespaces().Get(ctx, s.query.Namespace, metav1.GetOptions{}); apierrors.IsNotFound(missing) {
 			err = missing
 		}
 	}
-	result.Unread = s.reader.Unread()
-	return result, err
+	for _, set := range sets {
+		result.Items = append(result.Items, set.Report)
+	}
+	return sets, result, err
 }
 
 // byNamespace tries each namespace, for a user who may not list all sets at once.
-func (s *Survey) byNamespace(ctx context.Context, namespaces []string, report func(*object.Object) *diagnosis.Report) (_ []*diagnosis.Report, missed bool, err error) {
-	reports := make([][]*diagnosis.Report, len(namespaces))
+func (s *Survey) byNamespace(ctx context.Context, namespaces []string, report func(*object.Object) *surveyed) (_ []*surveyed, missed bool, err error) {
+	reports := make([][]*surveyed, len(namespaces))
 	var forbidden atomic.Bool
 	tasks, ctx := errgroup.WithContext(ctx)
 	tasks.SetLimit(namespacesAtOnce)

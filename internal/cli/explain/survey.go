@@ -17,7 +17,10 @@ import (
 	"github.com/stsguard/stsguard/internal/cli/installation"
 	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/rules/diagnosis"
+	"github.com/stsguard/stsguard/internal/rules/owner"
+	"github.com/stsguard/stsguard/internal/rules/ownerstate"
 	"github.com/stsguard/stsguard/internal/rules/policy"
+	"github.com/stsguard/stsguard/internal/rules/profile"
 )
 
 // Survey is one command's reading of a cluster.
@@ -30,11 +33,13 @@ type Survey struct {
 	mu sync.Mutex
 	// settings reads a namespace once, whoever asks first.
 	settings map[string]func() diagnosis.Setting
+	// assessments does the same for each owner's state.
+	assessments map[string]func() assessment
 }
 
 // Start finds the configuration to judge by.
 func Start(ctx context.Context, connection cluster.Connection, query cluster.Query, configPath string) (*Survey, error) {
-	s := &Survey{reader: cluster.NewReader(connection, query.Namespace), query: query, settings: map[string]func() diagnosis.Setting{}}
+	s := &Survey{reader: cluster.NewReader(connection, query.Namespace), query: query, settings: map[string]func() diagnosis.Setting{}, assessments: map[string]func() assessment{}}
 	var err error
 	if s.found, err = installation.Look(ctx, connection.Client, configPath, s.reader.Missed); err != nil {
 		return nil, err
@@ -98,4 +103,30 @@ func (s *Survey) guardRights(ctx context.Context, of object.Ref) diagnosis.Guard
 	readsOwner, ownerErr := account.May(ctx, authorizationv1.ResourceAttributes{Verb: "get", Group: resource.Group, Resource: resource.Resource, Namespace: of.Namespace, Name: of.Name})
 	readsRevisions, revisionsErr := account.May(ctx, authorizationv1.ResourceAttributes{Verb: "list", Group: "apps", Resource: "controllerrevisions", Namespace: of.Namespace})
 	return diagnosis.GuardRights{Known: ownerErr == nil && revisionsErr == nil, Owner: readsOwner, Revisions: readsRevisions}
+}
+
+// assessment has no result where the owner or its sets could not be read.
+type assessment struct {
+	result *ownerstate.Result
+	around map[object.Ref]ownerstate.Surroundings
+}
+
+func (s *Survey) assess(ctx context.Context, of *profile.Owner, snapshot owner.Snapshot) assessment {
+	s.mu.Lock()
+	if s.assessments[of.Key()] == nil {
+		s.assessments[of.Key()] = sync.OnceValue(func() assessment {
+			family := s.reader.Family(ctx, of, snapshot)
+			if family == nil {
+				return assessment{}
+			}
+			result, around := s.reader.Assess(ctx, ownerstate.Case{
+				Family: family, Exemptions: s.found.Config.Exemptions, Clock: ownerstate.Clock{Now: time.Now(), Settle: ownerstate.DefaultSettle},
+			})
+			result.Links = nil // each set has its own in its report
+			return assessment{&result, around}
+		})
+	}
+	assess := s.assessments[of.Key()]
+	s.mu.Unlock()
+	return assess()
 }

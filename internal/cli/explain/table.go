@@ -11,6 +11,7 @@ import (
 	"github.com/stsguard/stsguard/internal/cli/terminal"
 	"github.com/stsguard/stsguard/internal/kube/text"
 	"github.com/stsguard/stsguard/internal/rules/diagnosis"
+	"github.com/stsguard/stsguard/internal/rules/ownerstate"
 	"github.com/stsguard/stsguard/internal/rules/rollout"
 )
 
@@ -51,7 +52,7 @@ func (p *Printer) Table(result Result, withNamespace, withHeader bool) error {
 		if report.Override != nil {
 			override = "until " + report.Override.Until
 		}
-		row(report.Namespace, report.Name, owner, modeCell(report), p.foreignCell(report), rolloutCell(report.Rollout), override, guardedCell(report))
+		row(report.Namespace, report.Name, owner, modeCell(report), p.foreignCell(report), chainCell(report), override, guardedCell(report))
 	}
 	if err := table.Flush(); err != nil {
 		return err
@@ -86,7 +87,7 @@ func guardedCell(report *diagnosis.Report) string {
 }
 
 func (p *Printer) foreignCell(report *diagnosis.Report) string {
-	fields := slices.DeleteFunc(slices.Clone(report.ForeignFields), func(f diagnosis.ForeignField) bool { return f.MayBeOperator })
+	fields := slices.DeleteFunc(slices.Clone(report.ForeignFields), func(f diagnosis.ForeignField) bool { return f.MayBeOperator || f.MayBeUndone })
 	switch {
 	case report.RecreatedBy != "":
 		return "recreated by " + report.RecreatedBy
@@ -110,6 +111,18 @@ func shortPath(path string) string {
 		return inItem
 	}
 	return strings.TrimPrefix(path, ".spec.")
+}
+
+// chainCell calls no set complete whose owner is known to ask for more.
+func chainCell(report *diagnosis.Report) string {
+	cell, status := rolloutCell(report.Rollout), report.OwnerStatus
+	switch {
+	case status == nil, status.State == "", status.State == ownerstate.Applied:
+		return cell
+	case report.Rollout.State != rollout.Complete, status.State == ownerstate.Settling, status.State == ownerstate.Unconfirmed:
+		return cell + ", owner " + string(status.State)
+	}
+	return "owner " + string(status.State)
 }
 
 // rolloutCell adds the first blocker, unless the state says as much.

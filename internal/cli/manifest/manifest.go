@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/stsguard/stsguard/internal/kube/field"
@@ -27,13 +28,25 @@ type document struct {
 	json []byte
 }
 
-// Contents is what a file holds of use. Other kinds are skipped.
-type Contents struct{ Sets, Pods, Revisions, Events, CustomResources []*object.Object }
+// Contents is what a file holds of use.
+type Contents struct {
+	Sets, CustomResources []*object.Object
+	// Workloads are the Deployments and DaemonSets.
+	Workloads []*object.Object
+	// Around has the pods, ControllerRevisions, Events, claims, ConfigMaps and autoscalers, by kind.
+	Around map[string][]*object.Object
+	// OtherKinds lists, each once, the kinds that are no set, workload or custom resource.
+	OtherKinds []string
+	// Empty is true of a file with nothing but space and comments.
+	Empty bool
+}
+
+var aroundSets = []string{"Pod", "ControllerRevision", "Event", "PersistentVolumeClaim", "ConfigMap", "HorizontalPodAutoscaler"}
 
 // Read reads YAML or JSON: one object, a List, or several documents. An error
 // never quotes the file's values, which may be secret.
 func Read(r io.Reader) (Contents, error) {
-	var contents Contents
+	contents := Contents{Around: map[string][]*object.Object{}}
 	data, err := text.ReadFile(r, maxBytes)
 	if err != nil {
 		return contents, err
@@ -42,6 +55,7 @@ func Read(r io.Reader) (Contents, error) {
 	if err != nil {
 		return contents, err
 	}
+	contents.Empty = !slices.ContainsFunc(documents, func(doc document) bool { return field.NewNode(doc.json) != nil })
 	for _, doc := range documents {
 		if err := contents.add(field.NewNode(doc.json), "", 0); err != nil {
 			return contents, fmt.Errorf("line %d: %w", doc.line, err)
@@ -90,7 +104,7 @@ func splitJSON(data []byte) ([]document, error) {
 // add takes in one value. The items of a typed list have no kind of their own.
 func (c *Contents) add(value *field.Node, impliedKind string, depth int) error {
 	kind := cmp.Or(value.Get("kind").Text(), impliedKind)
-	items := value
+	items, ref := value, object.Ref{APIVersion: value.Get("apiVersion").Text(), Kind: kind}
 	if itemKind, isList := strings.CutSuffix(kind, "List"); isList {
 		items, impliedKind = value.Get("items"), itemKind
 	}
@@ -101,20 +115,23 @@ func (c *Contents) add(value *field.Node, impliedKind string, depth int) error {
 				return err
 			}
 		}
-	case kind == "Pod":
-		c.Pods = appendReadable(c.Pods, value)
-	case kind == "ControllerRevision":
-		c.Revisions = appendReadable(c.Revisions, value)
-	case kind == "Event":
-		c.Events = appendReadable(c.Events, value)
-	case kind == "StatefulSet" && isApps(value.Get("apiVersion").Text()):
+	case ref.IsSet():
 		set, err := readSet(value.Raw())
 		if err != nil {
 			return fmt.Errorf("StatefulSet %s: %w", finding.Name(value.Get("metadata", "name").Text()), err)
 		}
 		c.Sets = append(c.Sets, set)
-	case object.Ref{APIVersion: value.Get("apiVersion").Text()}.IsCustom():
+	case ref.IsCustom():
 		c.CustomResources = appendReadable(c.CustomResources, value)
+	case ref.GroupKind().Group == "apps" && (kind == "Deployment" || kind == "DaemonSet"):
+		c.Workloads = appendReadable(c.Workloads, value)
+	case kind != "":
+		if slices.Contains(aroundSets, kind) {
+			c.Around[kind] = appendReadable(c.Around[kind], value)
+		}
+		if !slices.Contains(c.OtherKinds, kind) {
+			c.OtherKinds = append(c.OtherKinds, kind)
+		}
 	}
 	return value.Err()
 }
@@ -124,11 +141,6 @@ func appendReadable(objects []*object.Object, value *field.Node) []*object.Objec
 		return append(objects, parsed)
 	}
 	return objects
-}
-
-// isApps is false for OpenKruise's kind of the same name.
-func isApps(apiVersion string) bool {
-	return apiVersion == "" || strings.HasPrefix(apiVersion, "apps/")
 }
 
 // readSet refuses what would otherwise be misread as a default.

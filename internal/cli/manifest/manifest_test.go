@@ -95,7 +95,7 @@ func TestABrokenFileGivesTheLine(t *testing.T) {
 	}
 	for content, expected := range map[string]string{
 		"a: 1\nb: [\n":           "line 2:",
-		"a: 1\nb: 2\na: 3":       "line 3: a key is repeated",
+		"kind: A\nb: 2\nkind: B": "line 3: a key is repeated",
 		"{\n\"a\": 1,\n\"b\" 2}": "line 3: not valid JSON",
 		"{}\n\n{\n\"a\": [1,":    "line 4: not valid JSON",
 		"a: 1\nb: \x00":          "line 2: control character",
@@ -116,7 +116,7 @@ func TestABrokenFileGivesTheLine(t *testing.T) {
 
 func TestAnErrorQuotesNoValue(t *testing.T) {
 	for _, content := range []string{
-		"a: *Hunter2pass", "a: !!int Hunter2pass", "a: !Hunter2pass!x y", "a: \"\\Hunter2pass\"", "Hunter2pass: 1\nHunter2pass: 2", "a: @Hunter2pass",
+		"a: *Hunter2pass", "a: !!int Hunter2pass", "a: !Hunter2pass!x y", "a: \"\\Hunter2pass\"", "kind: Hunter2pass\nkind: Hunter2pass", "a: @Hunter2pass",
 		`{"a": Hunter2pass"`, "? [Hunter2pass]\n: b", strings.Replace(sample, "partition: 3", "partition: Hunter2pass", 1),
 	} {
 		_, err := Read(strings.NewReader(content))
@@ -140,4 +140,11 @@ func FuzzRead(f *testing.F) {
 			require.NotEmpty(t, diagnosis.Open(set, diagnosis.Setting{Policy: settings.Settings}).Explain(diagnosis.Evidence{}).Rollout.Summary)
 		}
 	})
+}
+
+func TestOfARepeatedKeyTheLastCounts(t *testing.T) {
+	contents, err := Read(strings.NewReader("kind: StatefulSet\nmetadata:\n  name: db\n  labels: {app: a, app: b}\nspec: {template: {}}\nspec: {template: {}, replicas: 2}"))
+	require.NoError(t, err)
+	require.Equal(t, "b", contents.Sets[0].Label("app"))
+	require.EqualValues(t, 2, contents.Sets[0].Get("spec", "replicas").Int(0))
 }

@@ -33,6 +33,7 @@ func splitYAML(data []byte) ([]document, error) {
 		if _, err := limits.measure(&root, 0); err != nil {
 			return nil, err
 		}
+		dropRepeatedKeys(&root)
 		var value any
 		if err := root.Decode(&value); err != nil {
 			return nil, text.YAMLError(data, err)
@@ -87,4 +88,32 @@ func (l *yamlLimits) measure(node *yaml.Node, depth int) (extent, error) {
 		l.anchors[node] = size
 	}
 	return size, nil
+}
+
+// dropRepeatedKeys keeps the last of each, as Kubernetes does with what a chart renders. A second kind at
+// the top stays an error: that is two objects with no --- between them, and the first would be lost.
+func dropRepeatedKeys(document *yaml.Node) {
+	for _, top := range document.Content {
+		keepLast(top, "kind")
+	}
+}
+
+func keepLast(node *yaml.Node, except string) {
+	for _, child := range node.Content {
+		keepLast(child, "")
+	}
+	if node.Kind != yaml.MappingNode {
+		return
+	}
+	last := map[string]int{}
+	for i := 0; i < len(node.Content); i += 2 {
+		last[node.Content[i].Value] = i
+	}
+	var kept []*yaml.Node
+	for i := 0; i < len(node.Content); i += 2 {
+		if key := node.Content[i]; last[key.Value] == i || key.Value == except || key.Tag == "!!merge" {
+			kept = append(kept, key, node.Content[i+1])
+		}
+	}
+	node.Content = kept
 }

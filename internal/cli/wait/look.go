@@ -4,106 +4,106 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/stsguard/stsguard/internal/cli/cluster"
 	"github.com/stsguard/stsguard/internal/kube/object"
-	"github.com/stsguard/stsguard/internal/rules/diagnosis"
-	"github.com/stsguard/stsguard/internal/rules/rollout"
 )
 
 // comesBackWithin is how long a selected set that has vanished is expected back.
 // One that was asked for by name is waited for until the timeout.
 const comesBackWithin = 30 * time.Second
 
-// item is one thing that is waited for.
-type item struct {
-	name    string
-	done    bool
-	rollout diagnosis.Rollout
-	// report is that of a set.
-	report *diagnosis.Report
+var errNothing = errors.New("nothing to wait for: no StatefulSet, Deployment or DaemonSet is selected, and no custom resource that has one")
+
+// scope is one look at the targets in one namespace, or at the cluster-scoped ones.
+type scope struct {
+	*Waiter
+	sight
+	reader    *cluster.Reader
+	namespace string
+	targets   []Target
+	// first makes an error of a target that selects nothing.
+	first  bool
+	owners cluster.Wanted
 }
 
-func (i item) waits() bool { return !i.done }
-
-func absent(name, summary string) item {
-	return item{name: name, rollout: diagnosis.Rollout{State: rollout.Unknown, Summary: summary}}
-}
-
-// look reads every target once. At the first look, a target that selects nothing is an error.
-func (w *Waiter) look(ctx context.Context, first bool) ([]item, error) {
-	items := map[string]item{}
-	readers := map[string]*cluster.Reader{}
+// look reads every target once. Each namespace is listed once, however many targets it has.
+func (w *Waiter) look(ctx context.Context, first bool) (sight, error) {
+	byNamespace := map[string][]Target{}
 	for _, target := range w.Targets {
-		if readers[target.Namespace] == nil {
-			readers[target.Namespace] = cluster.NewReader(w.Connection, target.Namespace)
+		byNamespace[target.Namespace] = append(byNamespace[target.Namespace], target)
+	}
+	items, unchecked := map[string]item{}, map[string]bool{}
+	for namespace, targets := range byNamespace {
+		s := w.newScope(namespace, targets, first)
+		if err := s.look(ctx); err != nil {
+			return sight{}, err
 		}
-		lookAt := w.lookAtSets
-		if target.Owner.Kind != "" {
-			lookAt = w.lookAtOwner
+		for _, one := range s.items {
+			if earlier, seen := items[one.Name]; !seen || earlier.Done {
+				items[one.Name] = one
+			}
 		}
-		found, err := lookAt(ctx, readers[target.Namespace], target, first)
-		if err != nil {
-			return nil, err
-		}
-		for _, one := range found {
-			items[one.name] = one
+		for _, note := range slices.Concat(s.unchecked, s.reader.Unread()) {
+			unchecked[note] = true
 		}
 	}
-	for name, seen := range w.lastSeen {
-		if _, present := items[name]; !present && time.Since(seen) < comesBackWithin {
-			items[name] = absent(name, gone)
+	for ref, seen := range w.lastSeen {
+		if _, present := items[nameOf(ref)]; !present && time.Since(seen) < comesBackWithin {
+			items[nameOf(ref)] = absent(ref)
 		}
 	}
-	if len(items) == 0 {
-		return nil, errNothing
-	}
-	if ctx.Err() != nil {
-		return nil, ctx.Err() // a look that was cut short proves nothing
-	}
-	for _, reader := range readers {
-		for _, note := range reader.Unread() {
-			w.warn(note)
-		}
-	}
-	return slices.SortedFunc(maps.Values(items), func(a, b item) int { return cmp.Compare(a.name, b.name) }), nil
-}
-
-const gone = "the StatefulSet is gone, and has not been made anew"
-
-var errNothing = errors.New("nothing to wait for: no StatefulSet is selected, and no custom resource that has one")
-
-func (w *Waiter) lookAtSets(ctx context.Context, reader *cluster.Reader, target Target, first bool) ([]item, error) {
-	found, err := w.sets(ctx, reader, target.Query)
 	switch {
-	case err != nil && (first || !apierrors.IsNotFound(err)):
-		return nil, err
-	case len(found) == 0 && first:
-		return nil, fmt.Errorf("no StatefulSet in namespace %s matches %s", target.Namespace, target.Selector)
-	case len(found) == 0:
-		return []item{absent(target.Namespace+"/"+cmp.Or(target.Name, target.Selector), gone)}, nil
+	case ctx.Err() != nil:
+		return sight{}, ctx.Err() // a look that was cut short proves nothing
+	case len(items) == 0:
+		return sight{}, errNothing
 	}
-	return found, nil
+	byName := func(a, b item) int { return cmp.Compare(a.Name, b.Name) }
+	return sight{slices.SortedFunc(maps.Values(items), byName), slices.Sorted(maps.Keys(unchecked))}, nil
 }
 
-func (w *Waiter) sets(ctx context.Context, reader *cluster.Reader, query cluster.Query) ([]item, error) {
-	described, err := cluster.MapSets(ctx, reader, query, func(set *object.Object) *item {
-		stored := diagnosis.Open(set, diagnosis.Setting{Now: time.Now(), Policy: w.Settings})
-		wants := stored.SummaryWants()
-		wants.Pods, wants.Owner = true, query.Owner.Kind != ""
-		report, name := stored.Explain(reader.Evidence(ctx, stored, wants)), set.Ref.Namespace+"/"+set.Ref.Name
-		done := report.Rollout.State == rollout.Complete || w.AllowPartition && report.Rollout.Canary
-		return &item{name: name, done: done, rollout: report.Rollout, report: report}
-	})
-	var items []item
-	for _, one := range described {
-		items, w.lastSeen[one.name] = append(items, *one), time.Now()
+func (w *Waiter) newScope(namespace string, targets []Target, first bool) *scope {
+	s := &scope{Waiter: w, reader: cluster.NewReader(w.Connection, namespace), namespace: namespace, targets: targets, first: first}
+	s.reader.Versions = map[schema.GroupKind][]string{}
+	for _, target := range targets {
+		// A manifest can be compared only with its own version of the object.
+		if target.Declared != nil && isOwner(target.Ref) {
+			s.reader.KeepsOwners = true
+			s.reader.Versions[target.GroupKind()] = []string{schema.FromAPIVersionAndKind(target.APIVersion, target.Kind).Version}
+		}
 	}
-	return items, err
+	return s
+}
+
+func isOwner(ref object.Ref) bool { return ref.GroupKind().Group != "apps" }
+
+// look reads the owners before their workloads, so that those are never older than they.
+func (s *scope) look(ctx context.Context) error {
+	for _, target := range s.targets {
+		if isOwner(target.Ref) {
+			_, _ = s.reader.Owner(ctx, target.Ref) // the reader keeps the answer, a failure too
+			s.owners.Add(target.Ref)
+		}
+	}
+	var found []*workload
+	for _, kind := range []string{"StatefulSet", "Deployment", "DaemonSet"} {
+		ofKind, err := s.workloads(ctx, kind)
+		if err != nil {
+			return err
+		}
+		found = append(found, ofKind...)
+	}
+	for _, one := range found {
+		s.items = append(s.items, one.item)
+		if one.Object.IsSet() {
+			s.lastSeen[object.Ref{Namespace: one.Object.Namespace, Name: one.Object.Name}.AsSet()] = time.Now()
+		}
+	}
+	return s.lookAtOwners(ctx, found)
 }

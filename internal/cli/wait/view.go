@@ -1,6 +1,7 @@
 package wait
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
@@ -13,38 +14,28 @@ import (
 
 // view redraws the sets on a terminal, and elsewhere prints a line for each change.
 type view struct {
-	out     io.Writer
-	live    bool
-	palette terminal.Palette
-	drawn   int
-	printed map[string]string
+	out          io.Writer
+	live, asJSON bool
+	palette      terminal.Palette
+	drawn        int
+	printed      map[string]string
 }
 
-func newView(out io.Writer) *view {
-	return &view{out: out, live: terminal.Is(out), palette: terminal.PaletteFor(out), printed: map[string]string{}}
-}
-
-func (i item) String() string {
-	line := fmt.Sprintf("%s: %s: %s", i.name, i.rollout.State, i.rollout.Summary)
-	switch {
-	case i.done && i.rollout.Canary:
-		line += " (accepted as a canary)"
-	case i.done && i.report != nil:
-		line = fmt.Sprintf("%s: %s: %d of %d pods are on the template and available", i.name, i.rollout.State, i.rollout.Updated, i.rollout.Replicas)
-	case len(i.rollout.Blockers) > 0:
-		line += " (" + string(i.rollout.Blockers[0].Reason) + ")"
-	}
-	return text.Line(line)
+func newView(out io.Writer, asJSON bool) *view {
+	return &view{out: out, asJSON: asJSON, live: terminal.Is(out), palette: terminal.PaletteFor(out), printed: map[string]string{}}
 }
 
 func (v *view) show(items []item) {
+	if v.asJSON {
+		return
+	}
 	if v.live {
 		v.redraw(items)
 		return
 	}
 	for _, one := range items {
-		if line := one.String(); v.printed[one.name] != line {
-			v.printed[one.name] = line
+		if line := one.String(); v.printed[one.Name] != line {
+			v.printed[one.Name] = line
 			fmt.Fprintln(v.out, line)
 		}
 	}
@@ -56,7 +47,7 @@ func (v *view) redraw(items []item) {
 	var lines []string
 	for _, one := range items {
 		lines = append(lines, one.String())
-		for row := range slices.Chunk(one.rollout.Pods, max(columns/(len(one.name)+len(" [-0 unknown]")), 1)) {
+		for row := range slices.Chunk(one.pods, max(columns/(len(one.Name)+len(" [-0 unknown]")), 1)) {
 			strip := " "
 			for _, pod := range row {
 				strip += " " + v.palette.Pod(pod)
@@ -72,15 +63,24 @@ func (v *view) redraw(items []item) {
 	v.drawn = len(lines)
 }
 
-func (v *view) timedOut(items []item, after time.Duration) {
-	line := func(format string, args ...any) { fmt.Fprintln(v.out, text.Line(fmt.Sprintf(format, args...))) }
-	fmt.Fprintf(v.out, "\nNot done after %s:\n", after)
-	for _, one := range items {
-		if one.done {
+// finish prints what is not done with its next step, and then what was not checked.
+func (v *view) finish(result Result, after time.Duration) error {
+	if v.asJSON {
+		encoder := json.NewEncoder(v.out)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(result)
+	}
+	var lines strings.Builder
+	line := func(format string, args ...any) { lines.WriteString(text.Line(fmt.Sprintf(format, args...)) + "\n") }
+	if !result.Done {
+		fmt.Fprintf(&lines, "\nNot done after %s:\n", after)
+	}
+	for _, one := range result.Items {
+		if one.Done {
 			continue
 		}
-		line("%s: %s: %s", one.name, one.rollout.State, one.rollout.Summary)
-		for _, blocker := range one.rollout.Blockers {
+		line("%s: %s: %s", one.Name, one.State, one.Summary)
+		for _, blocker := range one.Blockers {
 			line("  %s: %s", blocker.Reason, blocker.Message)
 			line("    %s", blocker.Next.Text)
 			for _, command := range blocker.Next.Commands {
@@ -88,4 +88,12 @@ func (v *view) timedOut(items []item, after time.Duration) {
 			}
 		}
 	}
+	if len(result.NotChecked) > 0 {
+		lines.WriteString("\nNot checked:\n")
+	}
+	for _, note := range result.NotChecked {
+		line("  %s", note)
+	}
+	_, err := io.WriteString(v.out, lines.String())
+	return err
 }

@@ -1,4 +1,4 @@
-// Package wait is the command wait: it follows sets until their rollouts are done.
+// Package wait is the command wait: it follows sets, other workloads and owners until they are done.
 package wait
 
 import (
@@ -11,78 +11,114 @@ import (
 	"k8s.io/client-go/metadata"
 
 	"github.com/stsguard/stsguard/internal/cli/cluster"
+	"github.com/stsguard/stsguard/internal/kube/object"
+	"github.com/stsguard/stsguard/internal/rules/ownerstate"
 	"github.com/stsguard/stsguard/internal/rules/policy"
 )
 
 const (
-	// settle gathers a burst of changes into one look.
-	settle = 200 * time.Millisecond
+	// gather makes one look of a burst of changes.
+	gather = 200 * time.Millisecond
 	// lookAtLeast covers what no watch shows, and a watch that has died unnoticed.
 	lookAtLeast = 5 * time.Second
 	// firstLook is given even to a timeout of zero.
 	firstLook = 30 * time.Second
 )
 
-// Target is sets to wait for.
+// Target is something to wait for: a set, a Deployment, a DaemonSet or an owner.
 type Target struct {
-	cluster.Query
-	// MayOwnNothing marks a custom resource from a file, which need not be an owner at all.
-	MayOwnNothing bool
+	// Ref has no name where Selector picks sets, and no namespace for a cluster-scoped owner.
+	object.Ref
+	Selector string
+	// Declared is the object as a manifest has it, or nil. Such a custom resource need not be an owner at all.
+	Declared *object.Object
 }
 
-// Waiter waits for the sets of its targets.
+// Options is what the flags of wait say.
+type Options struct {
+	Timeout, Settle time.Duration
+	// AllowPartition accepts a canary, and Strict no Unconfirmed owner.
+	AllowPartition, Strict bool
+	IgnoreOwnerConditions  bool
+	JSON                   bool
+}
+
+// Waiter waits for its targets.
 type Waiter struct {
 	cluster.Connection
+	Options
 	Metadata metadata.Interface
 	Settings policy.Settings
 	Targets  []Target
-	Timeout  time.Duration
-	// AllowPartition accepts a canary.
-	AllowPartition bool
-	// Out gets the progress and the result, and Warn what could not be read.
+	// Skipped is what a manifest holds besides the targets.
+	Skipped []string
+	// Out gets the progress and the result, and Warn a read that failed and is tried again.
 	Out  io.Writer
 	Warn func(string)
 
-	lastSeen     map[string]time.Time
+	started      time.Time
+	lastSeen     map[object.Ref]time.Time
 	warned, owns map[string]bool
 }
 
-// Run reports whether every set got done in time. A read that fails is an error
+// Run reports whether everything got done in time. A read that fails is an error
 // only at the first look. After that it is tried again until the timeout.
 func (w *Waiter) Run(ctx context.Context) (bool, error) {
-	w.lastSeen, w.warned, w.owns = map[string]time.Time{}, map[string]bool{}, map[string]bool{}
+	w.started, w.lastSeen, w.warned, w.owns = time.Now(), map[object.Ref]time.Time{}, map[string]bool{}, map[string]bool{}
 	first, cancel := context.WithTimeout(ctx, firstLook)
 	defer cancel()
 	ctx, cancel = context.WithTimeout(ctx, w.Timeout)
 	defer cancel()
 	changed := w.watch(ctx)
-	items, err := w.look(first, true)
+	seen, err := w.look(first, true)
 	if err != nil {
 		return false, err
 	}
-
-	view := newView(w.Out)
-	for view.show(items); slices.ContainsFunc(items, item.waits); view.show(items) {
+	view := newView(w.Out, w.JSON)
+	view.show(seen.items)
+	for slices.ContainsFunc(seen.items, item.mayYetPass) {
 		select {
 		case <-changed:
-			time.Sleep(settle)
-		case <-time.After(lookAtLeast):
+			time.Sleep(gather)
+		case <-time.After(seen.nextLook()):
 		case <-ctx.Done():
 		}
 		latest, err := w.look(ctx, false)
 		switch {
 		case ctx.Err() != nil:
-			view.timedOut(items, w.Timeout)
-			return false, nil
+			return w.finish(view, w.atTimeout(seen))
 		case errors.Is(err, errNothing):
 			return false, err
 		case err != nil:
-			w.warn("could not read the StatefulSets, and will try again: " + err.Error())
+			w.warn("a read failed, and will be tried again: " + err.Error())
 		default:
-			items = latest
+			seen = latest
+			view.show(seen.items)
 		}
 	}
-	return true, nil
+	return w.finish(view, seen)
+}
+
+// atTimeout judges the owners that have had no time to settle.
+func (w *Waiter) atTimeout(seen sight) sight {
+	for i, one := range seen.items {
+		if one.owner != nil {
+			seen.items[i] = w.ownerItem(*one.owner, one.owner.state.AtTimeout())
+		}
+	}
+	return seen
+}
+
+func (w *Waiter) finish(view *view, seen sight) (bool, error) {
+	result := Result{Done: !slices.ContainsFunc(seen.items, func(one item) bool { return !one.Done }), NotChecked: slices.Concat(w.Skipped, seen.unchecked)}
+	for _, one := range seen.items {
+		result.Items = append(result.Items, one.Item)
+		if one.owner != nil && one.OwnerStatus.State == ownerstate.Unconfirmed {
+			result.NotChecked = append(result.NotChecked, one.Name+" is Unconfirmed: "+one.Summary)
+		}
+	}
+	view.show(seen.items)
+	return result.Done, view.finish(result, min(time.Since(w.started), w.Timeout).Round(time.Second))
 }
 
 func (w *Waiter) warn(note string) {

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	apiwait "k8s.io/apimachinery/pkg/util/wait"
@@ -13,22 +12,27 @@ import (
 
 const rewatchAfter = time.Second
 
-// watch signals whenever an owner, a set or one of its pods may have changed. What did
+// watch signals whenever an owner, a workload or one of a set's pods may have changed. What did
 // change is then read anew, so a broken watch can delay an answer but not falsify it.
 func (w *Waiter) watch(ctx context.Context) <-chan struct{} {
 	changed := make(chan struct{}, 1)
 	watched := map[string]bool{}
-	for _, target := range w.Targets {
-		if kind := target.Namespace + "/" + target.Owner.Kind; target.Owner.Kind != "" && !watched[kind] {
-			if mapping, err := w.Mapper.RESTMapping(target.Owner.GroupKind()); err == nil {
-				watched[kind] = true
-				go w.follow(ctx, mapping.Resource, target.Namespace, "", changed)
-			}
+	start := func(kind schema.GroupKind, namespace, selector string) {
+		key := namespace + "/" + kind.String()
+		if watched[key] {
+			return
 		}
-		if !watched[target.Namespace] {
-			watched[target.Namespace] = true
-			go w.follow(ctx, appsv1.SchemeGroupVersion.WithResource("statefulsets"), target.Namespace, "", changed)
-			go w.follow(ctx, corev1.SchemeGroupVersion.WithResource("pods"), target.Namespace, appsv1.StatefulSetPodNameLabel, changed)
+		watched[key] = true
+		if mapping, err := w.Mapper.RESTMapping(kind); err == nil {
+			go w.follow(ctx, mapping.Resource, namespace, selector, changed)
+		}
+	}
+	for _, target := range w.Targets {
+		start(target.GroupKind(), target.Namespace, "")
+		start(schema.GroupKind{Group: "apps", Kind: "StatefulSet"}, target.Namespace, "")
+		start(schema.GroupKind{Kind: "Pod"}, target.Namespace, appsv1.StatefulSetPodNameLabel)
+		if isOwner(target.Ref) {
+			start(schema.GroupKind{Group: "apps", Kind: "Deployment"}, target.Namespace, "")
 		}
 	}
 	return changed

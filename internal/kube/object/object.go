@@ -35,6 +35,11 @@ func (r Ref) IsCustom() bool {
 	return strings.Contains(group, ".") && !strings.HasSuffix(group, ".k8s.io")
 }
 
+// IsSet is false for another group's StatefulSet, such as OpenKruise's. A tidied file may leave the version out.
+func (r Ref) IsSet() bool {
+	return r.Kind == "StatefulSet" && (r.APIVersion == "" || r.GroupKind().Group == "apps")
+}
+
 // AsSet returns the reference with a StatefulSet's kind, which neither a Scale
 // nor an item of a list carries.
 func (r Ref) AsSet() Ref {

@@ -4,12 +4,14 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/rules/intent"
 	"github.com/stsguard/stsguard/internal/rules/owner"
 	"github.com/stsguard/stsguard/internal/rules/ownership"
+	"github.com/stsguard/stsguard/internal/rules/ownerstate"
 	"github.com/stsguard/stsguard/internal/rules/policy"
 	"github.com/stsguard/stsguard/internal/rules/profile"
 	"github.com/stsguard/stsguard/internal/rules/record"
@@ -40,10 +42,11 @@ const (
 
 // Case is one stored set.
 type Case struct {
-	set     *object.Object
-	setting Setting
-	plan    rollout.Plan
-	status  rollout.Status
+	set        *object.Object
+	setting    Setting
+	plan       rollout.Plan
+	status     rollout.Status
+	containers func() []rollout.Container
 	// holdings is nil for a set with no owner.
 	holdings *ownership.Holdings
 	// traces is all that others have written, and edits the part of it that admission would have judged.
@@ -58,6 +61,7 @@ type Case struct {
 // Open returns the case of a set.
 func Open(set *object.Object, setting Setting) *Case {
 	c := &Case{set: set, setting: setting, plan: rollout.PlanOf(set), status: rollout.StatusOf(set), holdings: ownership.Of(set, setting.Policy.Catalog)}
+	c.containers = sync.OnceValue(func() []rollout.Container { return rollout.ContainersOf(set.Get("spec", "template", "spec")) })
 	if c.holdings != nil {
 		c.recorded, _ = record.Parse(set.Annotation(record.Annotation)) // one that cannot be read lists nothing
 		listed := c.recorded.Count()
@@ -83,27 +87,28 @@ func (c *Case) Owner() *profile.Owner {
 // Outline returns what the set's siblings need to know of it. The set must have an owner.
 func (c *Case) Outline() owner.Outline { return owner.OutlineOf(c.holdings, c.traces) }
 
-// SummaryWants spares a scan the reading around the sets that are at rest.
-func (c *Case) SummaryWants() Wants {
+// RolloutWants is what Rollout has a use for. It spares the reading around the sets that are at rest.
+func (c *Case) RolloutWants() Wants {
 	state := rollout.StateOf(c.plan, c.status)
-	// The counts do not show pods that a moved first ordinal has left behind.
-	unsettled := state != rollout.Unknown && (state != rollout.Complete || c.plan.Start != 0)
+	unsettled := state != rollout.Unknown && state != rollout.Complete
+	return Wants{Events: unsettled && c.status.Pods < c.plan.Replicas, Revisions: unsettled && c.holdings != nil && c.status.Updated < c.status.Pods}
+}
+
+// SummaryWants is what Summarise has a use for.
+func (c *Case) SummaryWants() Wants {
 	edited := func(names ...string) bool {
 		return slices.ContainsFunc(c.edits, func(edit ownership.PastEdit) bool { return edit.Path.Under(names...) })
 	}
-	return Wants{
-		Owner:       edited() || c.holdings != nil && (c.handMaker() != "" || c.holdings.Owner.ByLabelsAlone),
-		Autoscalers: edited("spec", "replicas"),
-		Pods:        unsettled,
-		Events:      unsettled && c.status.Pods < c.plan.Replicas,
-		Revisions:   edited("spec", "template") || unsettled && c.holdings != nil && c.status.Updated < c.status.Pods,
-	}
+	wants := c.RolloutWants()
+	wants.Owner, wants.Family, wants.Autoscalers = c.holdings != nil, edited(), edited("spec", "replicas")
+	wants.Revisions = wants.Revisions || edited("spec", "template")
+	return wants
 }
 
 // ExplainWants is what Explain has a use for.
 func (c *Case) ExplainWants() Wants {
 	wants := c.SummaryWants()
-	wants.Pods, wants.Events, wants.Owner, wants.Guard = true, true, c.holdings != nil, len(c.edits) > 0
+	wants.Events, wants.InFull, wants.Family, wants.Guard = true, true, wants.Owner, len(c.edits) > 0
 	wants.Revisions = wants.Revisions || c.status.Updated < c.status.Pods || c.status.Lags()
 	return wants
 }
@@ -119,7 +124,7 @@ func (c *Case) Explain(evidence Evidence) *Report {
 	report, values := c.report(evidence, true)
 	report.Managers, report.Findings = managersOf(c.set, c.holdings), findingsAmong(evidence.Events)
 	if c.holdings != nil {
-		report.OwnerStatus, report.Chain = ownerStatus(values.Owner.Snapshot), c.chain(values.Owner, evidence)
+		report.Chain = ownerstate.Compare(values.Owner, c.Outline(), c.setting.Policy.Exemptions, evidence.Surroundings)
 	}
 	report.Next = c.nextSteps(report, values, evidence)
 	return report
@@ -132,7 +137,7 @@ func (c *Case) report(evidence Evidence, inFull bool) (report *Report, values *i
 	set, setting := c.set, c.setting
 	report = &Report{
 		Namespace: set.Ref.Namespace, Name: set.Ref.Name, HasManagedFields: len(set.Managed) > 0,
-		Rollout: c.rollout(evidence, inFull), Recorded: c.recorded.Edits, Installation: setting.Installation,
+		Rollout: c.Rollout(evidence, inFull), Notes: c.notes(evidence), Recorded: c.recorded.Edits, Installation: setting.Installation,
 	}
 	overrides := []policy.Override{setting.Policy.Overrides.On(set)}
 	if setting.Namespace != nil {
@@ -144,6 +149,7 @@ func (c *Case) report(evidence Evidence, inFull bool) (report *Report, values *i
 	if c.holdings != nil {
 		state := evidence.Owner.For(c.holdings.Owner.Ref)
 		values = intent.NewFinder(c.holdings, intent.Lookups{Owner: state, Family: evidence.Family, Revisions: evidence.Revisions})
+		report.OwnerStatus = StatusOf(state, evidence.State, evidence.Warnings)
 		report.Owner, report.ForeignFields, report.RecreatedBy = new(c.holdings.Owner.Ref), c.foreignFields(evidence, values), c.recreatedBy(state)
 	}
 	if report.NotGuarded = c.whyNotGuarded(report.Mode); setting.Installation == NotInstalled {

@@ -1,6 +1,7 @@
 package diagnosis_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
@@ -8,7 +9,6 @@ import (
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/stsguard/stsguard/internal/rules/diagnosis"
 	"github.com/stsguard/stsguard/internal/rules/finding"
 	"github.com/stsguard/stsguard/internal/rules/policy"
 	"github.com/stsguard/stsguard/test/scenario"
@@ -18,12 +18,15 @@ func next(s *scenario.Scenario) string { return fmt.Sprint(s.Explain().Next) }
 
 func TestExplainSetsTheOwnerBesideTheSet(t *testing.T) {
 	s := scenario.New(t, scenario.Given{Owner: "spec: {replicas: 3, image: 'example/db:2', resources: {limits: {cpu: 1}}}"})
-	const container = `.spec.template.spec.containers[name="db"]`
-	require.Equal(t, []diagnosis.Link{
-		{Path: ".spec.replicas", Live: "3", OwnerField: "spec.replicas", Asked: "3"},
-		{Path: container + ".image", Live: "example/db:1", OwnerField: "spec.image", Asked: "example/db:2", Differs: true},
-		{Path: container + ".resources.limits.cpu", Live: "1", OwnerField: "spec.resources", Asked: "1"},
-	}, s.Explain().Chain)
+	const container = `.spec.template.spec.containers[name=\"db\"]`
+	chain, err := json.Marshal(s.Explain().Chain)
+	require.NoError(t, err)
+	require.JSONEq(t, `[
+		{"path": ".spec.replicas", "live": "3", "ownerField": "spec.replicas", "askedByOwner": "3"},
+		{"path": "`+container+`.image", "live": "example/db:1", "ownerField": "spec.image", "askedByOwner": "example/db:2", "differs": true},
+		{"path": "`+container+`.resources.limits.cpu", "live": "1", "ownerField": "spec.resources", "askedByOwner": "1"},
+		{"path": "`+container+`.resources.limits.memory", "live": "2Gi", "ownerField": "spec.resources", "askedByOwner": "unset", "note": "the operator added it"}
+	]`, string(chain))
 	require.Contains(t, next(s), "does not have what the Store asks for in spec.image")
 
 	s.Operator().SetImage()

@@ -1,40 +1,69 @@
 package diagnosis
 
 import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/stsguard/stsguard/internal/kube/field"
 	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/rules/owner"
+	"github.com/stsguard/stsguard/internal/rules/ownerstate"
 	"github.com/stsguard/stsguard/internal/rules/revision"
 	"github.com/stsguard/stsguard/internal/rules/rollout"
 )
 
 // Evidence is the objects around a set. Any of it may be absent.
 type Evidence struct {
-	Pods []rollout.Pod
-	// HasAllPods means that a pod which is not among Pods does not exist.
+	// Its pods are all that have the set's name and an ordinal, whoever controls them.
+	ownerstate.Surroundings
+	// HasAllPods means that a pod which is not among the pods does not exist.
 	HasAllPods bool
-	Events     []Event
-	Revisions  []revision.Revision
-	Owner      owner.Snapshot
-	// Family is nil where the owner or its other sets are unknown.
+	// Events are those on the set, and Warnings those on its pods and its owner.
+	Events, Warnings []Event
+	Revisions        []revision.Revision
+	// ConfigMaps has the time at which the data of each last changed.
+	ConfigMaps map[string]time.Time
+
+	Owner owner.Snapshot
+	// Family and State are nil where the owner or its other sets are unknown.
 	Family *owner.Family
-	// Autoscaled is true if an autoscaler aims at this set.
-	Autoscaled bool
+	State  *ownerstate.Result
 	// Guard is what the installed guard may read.
 	Guard GuardRights
 }
 
-// Wants names the evidence that is worth reading.
-type Wants struct{ Pods, Events, Revisions, Owner, Autoscalers, Guard bool }
-
-// ReadPod summarises a pod, and returns its controller.
-func ReadPod(pod *object.Object) (rollout.Pod, object.Ref) {
-	return rollout.ReadPod(pod), pod.Controller()
-}
-
-// ReadRevision summarises a ControllerRevision, and returns its controller.
-func ReadRevision(stored *object.Object) (revision.Revision, object.Ref) {
-	return revision.Read(stored), stored.Controller()
-}
+// Wants names the evidence that is worth reading. The pods always are.
+type Wants struct{ Events, Revisions, Owner, Family, Autoscalers, Guard, InFull bool }
 
 // GuardRights is what the guard may read around a set. Unless they are Known, it may lack either.
 type GuardRights struct{ Known, Owner, Revisions bool }
+
+// SetOfPod returns the name of the set that a pod's name would belong to.
+func SetOfPod(pod string) string { return pod[:max(strings.LastIndex(pod, "-"), 0)] }
+
+// Controls reports whether a set is an object's controller. It goes by names where a tidied file has no UIDs.
+func Controls(set, controller object.Ref) bool {
+	sameUID := set.UID == "" || controller.UID == "" || set.UID == controller.UID
+	return controller.IsSet() && controller.Name == set.Name && sameUID
+}
+
+// OwnPods leaves out the pods of other controllers.
+func OwnPods(set object.Ref, pods []rollout.Pod) []rollout.Pod {
+	return slices.DeleteFunc(slices.Clone(pods), func(pod rollout.Pod) bool { return !Controls(set, pod.Controller) })
+}
+
+// DataChanged returns the latest write by a manager of a ConfigMap's data.
+func DataChanged(configMap *object.Object) time.Time {
+	return configMap.LastWrite(field.NewPath("data"), object.AnyManager)
+}
+
+// ScaleTarget returns the workload that an autoscaler aims at.
+func ScaleTarget(autoscaler *object.Object) object.Ref {
+	target := autoscaler.Get("spec", "scaleTargetRef")
+	ref := object.Ref{APIVersion: target.Get("apiVersion").Text(), Kind: target.Get("kind").Text(), Namespace: autoscaler.Ref.Namespace, Name: target.Get("name").Text()}
+	if ref.IsSet() {
+		return ref.AsSet()
+	}
+	return ref
+}

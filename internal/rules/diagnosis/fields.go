@@ -38,6 +38,8 @@ type ForeignField struct {
 	ThroughScale bool `json:"throughScale,omitempty"`
 	// MayBeOperator marks a manager that nothing shows to be other than the operator under a new name.
 	MayBeOperator bool `json:"mayBeOperator,omitempty"`
+	// MayBeUndone marks a value that the operator may have given the field itself, before a hand edit that was taken back.
+	MayBeUndone bool `json:"mayBeUndone,omitempty"`
 
 	path field.Path
 }
@@ -90,8 +92,9 @@ func (c *Case) foreignFields(evidence Evidence, values *intent.Finder) []Foreign
 			Path: edit.Path.String(), path: edit.Path, Manager: edit.Manager, Since: edit.Since.UTC(), Rule: edit.Rule,
 			Differs: edit.Old != nil, Removed: edit.Removed(), ThroughScale: edit.ThroughScale,
 			MayBeOperator: !contradicted && !edit.Removed() && c.holdings.Name(edit.Manager).MayBeRenamedOperator(),
+			MayBeUndone:   values.MayBeSettled(edit.Path),
 		}
-		foreign.Protected = edit.Rule != "" && !foreign.MayBeOperator && (contradicted || !edit.ThroughScale)
+		foreign.Protected = edit.Rule != "" && !foreign.MayBeOperator && !foreign.MayBeUndone && (contradicted || !edit.ThroughScale)
 		if foreign.Live, _ = finding.Value(edit.Path, edit.New); foreign.Differs {
 			foreign.Declared, _ = finding.Value(edit.Path, edit.Old)
 		}

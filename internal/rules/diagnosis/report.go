@@ -7,6 +7,7 @@ import (
 
 	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/rules/finding"
+	"github.com/stsguard/stsguard/internal/rules/ownerstate"
 	"github.com/stsguard/stsguard/internal/rules/policy"
 	"github.com/stsguard/stsguard/internal/rules/record"
 	"github.com/stsguard/stsguard/internal/rules/rollout"
@@ -33,15 +34,26 @@ type Report struct {
 	RecreatedBy string        `json:"recreatedBy,omitempty"`
 	Recorded    []record.Edit `json:"recordedEdits,omitempty"`
 
+	// OwnerStatus is absent where the owner was not read, and OwnerUnread true if that was tried.
+	OwnerStatus *OwnerStatus `json:"ownerStatus,omitempty"`
+	OwnerUnread bool         `json:"-"`
+	// Notes are worth knowing, and no fault.
+	Notes []string `json:"notes,omitempty"`
+
 	// The rest is filled in by explain alone.
-	OwnerStatus *OwnerStatus   `json:"ownerStatus,omitempty"`
-	Chain       []Link         `json:"chain,omitempty"`
-	Managers    []Manager      `json:"managers,omitempty"`
-	Findings    []Event        `json:"recentFindings,omitempty"`
-	Next        []finding.Step `json:"next,omitempty"`
+	Chain    []ownerstate.Link `json:"chain,omitempty"`
+	Managers []Manager         `json:"managers,omitempty"`
+	Findings []Event           `json:"recentFindings,omitempty"`
+	Next     []finding.Step    `json:"next,omitempty"`
 }
 
 // NeedsAttention is what --exit-code goes by.
 func (r *Report) NeedsAttention() bool {
 	return r.Rollout.State == rollout.Held || r.RecreatedBy != "" || slices.ContainsFunc(r.ForeignFields, func(f ForeignField) bool { return f.Protected })
+}
+
+// IsClean is what --strict goes by: the whole chain holds, from the owner to the pods.
+func (r *Report) IsClean() bool {
+	applied := !r.OwnerUnread && (r.OwnerStatus == nil || r.OwnerStatus.State == ownerstate.Applied)
+	return applied && r.Rollout.State == rollout.Complete && !r.NeedsAttention()
 }

@@ -39,10 +39,11 @@ type PendingChange struct {
 	restart bool
 }
 
-func (c *Case) rollout(evidence Evidence, inFull bool) Rollout {
+// Rollout returns where the set's pods stand. In full, it lists them and what the old ones lack.
+func (c *Case) Rollout(evidence Evidence, inFull bool) Rollout {
 	set := rollout.Set{
 		Plan: c.plan, Status: c.status, Ref: c.set.Ref, Finalizers: c.set.Finalizers(),
-		Pods: evidence.Pods, HasAllPods: evidence.HasAllPods, FailedCreate: failedCreate(evidence.Events),
+		Pods: c.pods(evidence), Strangers: c.strangers(evidence), HasAllPods: evidence.HasAllPods, FailedCreate: failedCreate(evidence.Events),
 	}
 	changes := c.pendingChanges(evidence)
 	if c.holdings != nil {
@@ -61,7 +62,7 @@ func (c *Case) rollout(evidence Evidence, inFull bool) Rollout {
 
 func (c *Case) pendingChanges(evidence Evidence) []PendingChange {
 	running := map[string]bool{c.status.CurrentRevision: !evidence.HasAllPods && c.status.Updated < c.status.Pods}
-	for _, pod := range evidence.Pods {
+	for _, pod := range OwnPods(c.set.Ref, evidence.Pods) {
 		running[pod.Revision] = true
 	}
 	var pending []PendingChange

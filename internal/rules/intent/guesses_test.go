@@ -102,7 +102,9 @@ func TestAnEditThatTheOwnerNowAsksForIsNotBlamed(t *testing.T) {
 		"spec: {nodeSelector: {disk: fast}}":         scenario.Pod("{nodeSelector: {disk: fast}}"),
 	} {
 		t.Run(owner, func(t *testing.T) {
-			edited(t, scenario.Given{Set: scenario.Container(image("example/db:1.2.3")), Owner: owner}, edit).Shows()
+			s := edited(t, scenario.Given{Set: scenario.Container(image("example/db:1.2.3")), Owner: owner}, edit)
+			s.Cluster.OwnerAge = 0
+			s.Shows()
 		})
 	}
 }
@@ -124,4 +126,12 @@ func TestNoSecretOfTheOwnerIsShown(t *testing.T) {
 			require.NotContains(t, string(explained), "hunter2")
 		})
 	}
+}
+
+func TestAWordOfTheSetDoesNotMakeAFieldASidecars(t *testing.T) {
+	s := scenario.New(t, scenario.Given{
+		Set:   scenario.Pod("{initContainers: [{name: cp-store-xml, image: 'busybox:1', resources: {limits: {cpu: 50m}}}]}"),
+		Owner: "spec: {storeOptions: {resources: {limits: {cpu: 1}}}}",
+	})
+	require.True(t, s.Explain().IsClean(), next(s))
 }

@@ -151,6 +151,11 @@ func (f *Finder) IsSettled(path field.Path) bool {
 	return f.Of(path).Is(live) || f.lastWritten(path).Is(live)
 }
 
+// MayBeSettled is true where no intent is known, and the revisions leave open that the field is back at the operator's value.
+func (f *Finder) MayBeSettled(path field.Path) bool {
+	return f.Of(path).Source == Unknown && Helpful(f.holdings, path).Revisions && f.history().MayBeOperators(path, f.holdings.Set.At(path))
+}
+
 // IsRollback reports whether a write puts back a whole template from the operator's time, and with it the given field.
 func (f *Finder) IsRollback(updated *object.Object, added field.Path) bool {
 	return f.history().IsOperatorsPast(updated, added)

@@ -109,7 +109,7 @@ func TestAValueThatMayBeSecretGoesBackByRevision(t *testing.T) {
 	require.Equal(t, []string{`kubectl rollout undo statefulset db -n shop --to-revision=1 && kubectl patch statefulset db -n shop -p '{"spec":{"replicas":3}}'`}, s.Explain().Next[0].Commands)
 
 	s.Operator().SetImage()
-	require.Empty(t, s.Explain().Next[0].Commands, "that revision would take the operator's new image along")
+	require.NotContains(t, next(s), "rollout undo", "that revision would take the operator's new image along")
 }
 
 func TestRealUndosPass(t *testing.T) {

@@ -14,6 +14,8 @@ type Ask struct {
 	Kind *Kind
 	// Guess is true if the owner's field may be about something else, or the operator may adjust its value.
 	Guess bool
+	// BelowMinimum marks a limit that the operator has probably raised to its minimum.
+	BelowMinimum bool
 	// SharedWith is the replicas of the other sets that a count is about too.
 	SharedWith []int64
 	// CountsSets is true of a count that is no one set's, being shared or a count of sets.
@@ -120,7 +122,8 @@ func (m *Map) askAt(setting Setting, source Source, path field.Path) *Ask {
 	case Resources:
 		given, _ := m.Given(path)
 		order, valid := field.CompareAmounts(given, value.Value)
-		ask.Guess = ask.Guess || valid && order > 0 && path.Name(len(path)-2) == "limits" && m.Owner.Profile.RaisesLimits()
+		ask.BelowMinimum = valid && order > 0 && path.Name(len(path)-2) == "limits" && m.Owner.Profile.RaisesLimits()
+		ask.Guess = ask.Guess || ask.BelowMinimum
 	}
 	return ask
 }

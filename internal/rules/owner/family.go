@@ -61,7 +61,7 @@ func memberOf(m *Map, outline Outline) Member {
 	all := len(labels)
 	maps.DeleteFunc(labels, func(key, _ string) bool { return strings.HasSuffix(key, "template-hash") })
 	if len(labels) < all {
-		member.stem = labels.String()
+		member.stem = "hashed " + labels.String()
 	}
 	return member
 }

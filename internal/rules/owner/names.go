@@ -81,7 +81,7 @@ func (n names) with(part string, isMain bool) names {
 		if _, known := n[word]; isMain {
 			all.add(ofSet, word)
 		} else if !known {
-			all.add(decisive, word)
+			all[word] = decisive
 		}
 	}
 	return all

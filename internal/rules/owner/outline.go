@@ -8,6 +8,7 @@ import (
 	"github.com/stsguard/stsguard/internal/kube/field"
 	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/rules/ownership"
+	"github.com/stsguard/stsguard/internal/rules/rollout"
 )
 
 // Outline is a set cut down to its names and settings. It is small enough to keep for every set, and safe to share.
@@ -15,6 +16,11 @@ type Outline struct {
 	Ref object.Ref
 	// Written is the operator's last write, or else the set's creation.
 	Created, Written time.Time
+	// Selector finds its pods, and Rolling is true until its rollout is complete.
+	Selector string
+	Rolling  bool
+	// Operators are the operator's manager names.
+	Operators []string
 	// Edits are the fields of its spec that others hold, or have removed.
 	Edits []Edit
 
@@ -34,13 +40,17 @@ const maxEdits = 50
 // OutlineOf returns the outline of a set with the given traces of other writers.
 func OutlineOf(holdings *ownership.Holdings, traces []ownership.PastEdit) Outline {
 	set := holdings.Set
-	outline := Outline{Ref: set.Ref.AsSet(), Created: set.Created(), Written: LastWritten(holdings)}
+	outline := Outline{Ref: set.Ref.AsSet(), Created: set.Created(), Written: LastWritten(holdings), Selector: set.Selector(), Operators: holdings.Managers().Operators()}
+	outline.Rolling = rollout.StateOf(rollout.PlanOf(set), rollout.StatusOf(set)) != rollout.Complete
 	for _, trace := range traces[:min(len(traces), maxEdits)] {
 		outline.Edits = append(outline.Edits, Edit{trace.Path, trace.Manager, trace.Since})
 	}
 	outline.content, _ = json.Marshal(map[string]any{ // all of it came from JSON
 		"metadata": pick(set.Get("metadata"), "name", "labels"),
-		"spec":     map[string]any{"replicas": set.At(object.Replicas()).Int(1), "volumeClaimTemplates": claimsOf(set), "template": map[string]any{"spec": podOf(set)}},
+		"spec": map[string]any{
+			"replicas": set.At(object.Replicas()).Int(1), "ordinals": set.Get("spec", "ordinals"),
+			"volumeClaimTemplates": claimsOf(set), "template": map[string]any{"spec": podOf(set)},
+		},
 	})
 	return outline
 }

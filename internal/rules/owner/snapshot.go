@@ -33,10 +33,12 @@ type Snapshot struct {
 	Created, Changed time.Time
 	Terminating      bool
 	PausedBy         []profile.Switch
+	// Stopped is true if the owner has a switch on that asks for no pods, whatever its counts say.
+	Stopped bool
 
 	// Observed is 0 where the operator does not report the generation that it has seen.
 	Generation, Observed int64
-	Failing              []Condition
+	Health
 
 	// GeneratedBy is the owner's own controller, which undoes edits to it.
 	GeneratedBy object.Ref
@@ -53,8 +55,8 @@ type Snapshot struct {
 func Read(resource *object.Object, operator *profile.Profile) Snapshot {
 	snapshot := Snapshot{
 		Presence: Present, Ref: resource.Ref, Created: resource.Created(), Changed: resource.Created(),
-		Terminating: resource.Terminating(), PausedBy: operator.PausedBy(resource),
-		Generation: resource.Generation(), Observed: observedGeneration(resource.Get("status")), Failing: failing(resource.Get("status")),
+		Terminating: resource.Terminating(), PausedBy: operator.PausedBy(resource), Stopped: isStopped(resource.Get("spec")),
+		Generation: resource.Generation(), Observed: observedGeneration(resource.Get("status")), Health: healthOf(resource),
 		GeneratedBy: resource.Controller(), Annotated: resource.Annotation(policy.OverrideUntil) != "",
 		settings: settingsOf(resource.Get("spec"), operator),
 	}

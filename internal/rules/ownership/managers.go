@@ -27,6 +27,9 @@ func (h *Holdings) readManagers() Managers {
 	return managers
 }
 
+// Operators returns the operator's names that have an entry on the set.
+func (m Managers) Operators() []string { return m.operators }
+
 // Name says what the set makes of a request's manager name.
 func (m Managers) Name(manager string) identity.Name {
 	if slices.Contains(m.profiled, manager) || slices.Contains(m.operators, manager) {

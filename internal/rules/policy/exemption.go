@@ -25,7 +25,7 @@ type Exemptions []Exemption
 func (e Exemptions) Cover(user authenticationv1.UserInfo, owner *profile.Profile, path field.Path) bool {
 	if profile.AnyCovers(owner.DirectEdits, path) ||
 		isOn(owner.ExemptRestartStamps) && IsRestartStamp(path) ||
-		isOn(owner.ExemptAutoscalers) && isAutoscaler(user.Username) && path.Under("spec", "replicas") {
+		isOn(owner.ExemptAutoscalers) && isAutoscalerUser(user.Username) && path.Under("spec", "replicas") {
 		return true
 	}
 	return slices.ContainsFunc(e, func(exemption Exemption) bool {
@@ -38,10 +38,15 @@ func (e Exemptions) Cover(user authenticationv1.UserInfo, owner *profile.Profile
 // CoverManager is Cover for a past write, of which only the manager name is known.
 func (e Exemptions) CoverManager(manager string, owner *profile.Profile, path field.Path) bool {
 	var user authenticationv1.UserInfo
-	if manager == "kube-controller-manager" || manager == "keda" || manager == "keda-operator" || manager == "vpa-recommender" {
+	if IsAutoscaler(manager) {
 		user.Username = horizontalPodAutoscaler
 	}
 	return e.Cover(user, owner, path)
+}
+
+// IsAutoscaler reports whether a manager name is one under which autoscalers write.
+func IsAutoscaler(manager string) bool {
+	return manager == "kube-controller-manager" || manager == "keda" || manager == "keda-operator" || manager == "vpa-recommender"
 }
 
 func admits(given []string, actual ...string) bool { return given == nil || hasAny(given, actual) }
@@ -54,7 +59,7 @@ func isOn(setting *bool) bool { return setting == nil || *setting }
 
 const horizontalPodAutoscaler = "system:serviceaccount:kube-system:horizontal-pod-autoscaler"
 
-func isAutoscaler(user string) bool {
+func isAutoscalerUser(user string) bool {
 	switch user {
 	case horizontalPodAutoscaler,
 		"system:vpa-recommender", // GKE's autoscaler

@@ -75,12 +75,7 @@ func (h *History) isAfterWrite(at time.Time) bool { return at.After(h.written.Ad
 // Before returns the value that a field had before the hand edit that gave it the live one, with nil for none.
 // It is false unless the times single out one value.
 func (h *History) Before(path field.Path, live *field.Node) (*field.Node, bool) {
-	// From the position edited on, the field has had the live value.
-	edited := len(h.placements)
-	for edited > 0 && field.Equal(h.placements[edited-1].At(path), live) {
-		edited--
-	}
-	possible, from := h.leftByOperator(edited)
+	possible, from := h.leftByOperator(path, live)
 	if len(possible) == 0 {
 		return nil, false
 	}
@@ -91,8 +86,19 @@ func (h *History) Before(path field.Path, live *field.Node) (*field.Node, bool) 
 	return value, !disagree && !removedSince
 }
 
+// MayBeOperators reports whether the live value is among those that the operator may have left.
+func (h *History) MayBeOperators(path field.Path, live *field.Node) bool {
+	possible, _ := h.leftByOperator(path, live)
+	return slices.ContainsFunc(possible, func(template *Template) bool { return field.Equal(template.At(path), live) })
+}
+
 // leftByOperator returns the templates that may hold the operator's value, and the position from which they count.
-func (h *History) leftByOperator(edited int) (possible []*Template, from int) {
+func (h *History) leftByOperator(path field.Path, live *field.Node) (possible []*Template, from int) {
+	// From the position edited on, the field has had the live value.
+	edited := len(h.placements)
+	for edited > 0 && field.Equal(h.placements[edited-1].At(path), live) {
+		edited--
+	}
 	switch {
 	case h.first < min(h.last, edited):
 		return templatesOf(h.placements[h.first:min(h.last, edited)]), h.first

@@ -20,6 +20,8 @@ type Set struct {
 	OwnerKind  string
 	Finalizers []string
 	Pods       []Pod
+	// Strangers are the pods of another controller, such as OpenKruise's StatefulSet of the same name.
+	Strangers []Pod
 	// HasAllPods is false where Pods is empty for lack of rights, or is what a file happened to hold.
 	HasAllPods bool
 	// FailedCreate is the message of the controller's latest such Event.

@@ -173,3 +173,19 @@ func TestWhyAPodIsNotReady(t *testing.T) {
 		require.NotContains(t, ReadPod(pod).Cause, "hunter2")
 	}
 }
+
+func TestAStrategyThatIsNotKnownGetsNoClaim(t *testing.T) {
+	assessment := Assess(setOf(Plan{Replicas: 2, Ordered: true, Strategy: "Recreate"}, "b", "A a"))
+	require.Equal(t, "Progressing UnderWay", describe(assessment, false))
+	require.Contains(t, assessment.Blockers[0].Message, "does not know how the strategy Recreate")
+}
+
+func TestUnderABareStrategyThePartitionComesBeforeTheDelete(t *testing.T) {
+	set := setOf(Plan{Replicas: 1, Ordered: true, Bare: true}, "b", "A")
+	commands := Assess(set).Blockers[0].Next.Commands
+	require.Len(t, commands, 2)
+	require.Contains(t, commands[0], `"partition":0`)
+
+	set.OwnerKind = "DB"
+	require.Empty(t, Assess(set).Blockers[0].Next.Commands, "the guard would deny that patch")
+}

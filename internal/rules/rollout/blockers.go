@@ -26,6 +26,10 @@ const (
 	CrashLoop             Reason = "CrashLoop"
 	Unschedulable         Reason = "Unschedulable"
 	UnboundClaim          Reason = "UnboundClaim"
+	VolumeFault           Reason = "VolumeFault"
+	SchedulingGated       Reason = "SchedulingGated"
+	PodEdited             Reason = "PodEdited"
+	PodNameTaken          Reason = "PodNameTaken"
 	PodNotReady           Reason = "PodNotReady"
 	PodNotCreated         Reason = "PodNotCreated"
 	PodTerminating        Reason = "PodTerminating"
@@ -52,7 +56,7 @@ type situation struct {
 
 // checks lists what a rollout can wait on, with the causes before their effects.
 var checks = []func(situation) []Blocker{
-	situation.stuckPods, situation.unreadyPods, situation.uncreatedPods, situation.terminatingPods,
+	situation.stuckPods, situation.editedPods, situation.unreadyPods, situation.uncreatedPods, situation.terminatingPods,
 	situation.usedUpMaxUnavailable, situation.waitingScaleDown, situation.heldPods, situation.undeletedPods, situation.unavailablePods,
 }
 
@@ -71,9 +75,17 @@ func blockers(set Set, c census) []Blocker {
 		found = append(found, check(s)...)
 	}
 	if len(found) == 0 || len(found) == 1 && found[0].Reason == PartitionHolds && s.released.count+s.extra.count > 0 {
-		found = append(found, s.blocker(UnderWay, s.released, "the controller is still at work", "Wait for the rollout to finish.")...)
+		found = append(found, s.blocker(UnderWay, s.released, s.atWork(), "Wait for the rollout to finish.")...)
 	}
 	return found
+}
+
+// atWork says no more of a strategy than is known.
+func (s situation) atWork() string {
+	if s.Plan.Rolls() || s.Plan.Strategy == appsv1.OnDeleteStatefulSetStrategyType {
+		return "the controller is still at work"
+	}
+	return "not every pod is on the template yet, and stsguard does not know how the strategy " + finding.Name(string(s.Plan.Strategy)) + " replaces them"
 }
 
 func (s situation) blocker(reason Reason, pods group, message, next string, commands ...string) []Blocker {

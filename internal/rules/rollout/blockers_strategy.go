@@ -44,8 +44,7 @@ func (s situation) heldPods() []Blocker {
 		message = fmt.Sprintf("partition %d keeps %s on a template that was withdrawn", s.Plan.Partition, s.held)
 	}
 	if s.OwnerKind == "" {
-		return s.blocker(PartitionHolds, s.held, message, "Lower the partition to release the held pods:",
-			object.Kubectl("patch", "statefulset", s.Ref, "-p", `{"spec":{"updateStrategy":{"rollingUpdate":{"partition":0}}}}`))
+		return s.blocker(PartitionHolds, s.held, message, "Lower the partition to release the held pods:", s.openPartition())
 	}
 	return s.blocker(PartitionHolds, s.held, message, s.leftToOperator(
 		"The partition is the operator's to move. If the "+finding.Name(s.OwnerKind)+" has the change and the pods stay old, read the operator's log."))
@@ -72,4 +71,8 @@ func (s situation) leftToOperator(otherwise string) string {
 		return otherwise
 	}
 	return "What waits is " + s.HandMade + ", not a change of the operator's, so the operator may never roll it out."
+}
+
+func (s situation) openPartition() string {
+	return object.Kubectl("patch", "statefulset", s.Ref, "-p", `{"spec":{"updateStrategy":{"rollingUpdate":{"partition":0}}}}`)
 }

@@ -38,6 +38,8 @@ type census struct {
 	held, released group
 	// stuck are unready on a template that a successor would not get. unready is all other unready pods.
 	stuck, unready group
+	// edited have the update revision's label, and another image.
+	edited group
 }
 
 func (c census) old() int { return c.held.count + c.released.count }
@@ -45,7 +47,7 @@ func (c census) old() int { return c.held.count + c.released.count }
 // count goes by the pods where they are known, and by the status otherwise.
 func count(s Set) census {
 	if !s.HasAllPods {
-		return infer(s.Plan, s.Status)
+		return inferBeside(s)
 	}
 	var c census
 	present := map[int]bool{}
@@ -64,6 +66,8 @@ func count(s Set) census {
 		case pod.Terminating:
 			c.leaving.add(pod)
 			continue
+		case pod.Edit != nil:
+			c.edited.add(pod)
 		case pod.Revision == s.Status.UpdateRevision:
 			c.updated++
 		case held:
@@ -85,6 +89,18 @@ func count(s Set) census {
 			c.missing.members = append(c.missing.members, Pod{Name: s.Plan.Pod(position)})
 		}
 	}
+	return c
+}
+
+// inferBeside is infer, with the edits of the few pods that are known.
+func inferBeside(s Set) census {
+	c := infer(s.Plan, s.Status)
+	for _, pod := range s.Pods {
+		if pod.Edit != nil {
+			c.edited.add(pod)
+		}
+	}
+	c.updated = max(c.updated-c.edited.count, 0)
 	return c
 }
 

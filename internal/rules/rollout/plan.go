@@ -23,6 +23,8 @@ type Plan struct {
 	Partition int
 	Strategy  appsv1.StatefulSetUpdateStrategyType
 	Ordered   bool
+	// Bare marks a RollingUpdate with no rollingUpdate member, which the API server leaves without defaults.
+	Bare bool
 	// MaxUnavailable is 0 unless the cluster has that feature.
 	MaxUnavailable int
 	// ClaimsLostWhenScaled and ClaimsLostWhenDeleted count the volume claims that go with each pod.
@@ -45,6 +47,7 @@ func PlanOf(set *object.Object) Plan {
 		Start:     int(spec.Get("ordinals", "start").Int(0)),
 		Partition: int(max(strategy.Get("rollingUpdate", "partition").Int(0), 0)),
 		Strategy:  cmp.Or(appsv1.StatefulSetUpdateStrategyType(strategy.Get("type").Text()), appsv1.RollingUpdateStatefulSetStrategyType),
+		Bare:      strategy.Get("type").Text() == string(appsv1.RollingUpdateStatefulSetStrategyType) && strategy.Get("rollingUpdate") == nil,
 		Ordered:   spec.Get("podManagementPolicy").Text() != string(appsv1.ParallelPodManagement),
 
 		ClaimsLostWhenScaled: claimsLost("whenScaled"), ClaimsLostWhenDeleted: claimsLost("whenDeleted"),

@@ -7,6 +7,7 @@ type Revision string
 const (
 	Old     Revision = "old"
 	New     Revision = "new"
+	Edited  Revision = "edited"
 	Missing Revision = "missing"
 	Unseen  Revision = "unknown"
 )
@@ -38,6 +39,8 @@ func Strip(s Set) []Slot {
 			slot.Revision, slot.Inferred = inferRevision(position, s.Plan, s.Status), true
 		case !s.Status.Describes():
 			slot.Revision = Unseen
+		case pod.Edit != nil:
+			slot.Revision = Edited
 		case pod.Revision == s.Status.UpdateRevision:
 			slot.Revision = New
 		}

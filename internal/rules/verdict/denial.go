@@ -79,7 +79,7 @@ func (m *message) instead(way advice.Advice, kind string) {
 
 // waysRound says how to edit or delete the set all the same. The pause comes first, as only that makes a hand edit last.
 func (m *message) waysRound(w writer, set object.Ref, verb string, state owner.Snapshot, overrides []policy.Override, now time.Time) {
-	if switches := w.owner.Profile.Pause; len(switches) > 0 {
+	if switches := w.owner.Profile.Pause; len(switches) > 0 && !state.Paused() {
 		m.line("%s", strings.TrimSpace("To "+verb+" the StatefulSet by hand, pause the operator, and resume it afterwards. "+text.Clip(switches[0].Note, finding.MaxMessage)))
 		m.command(advice.Pause(w.owner.Ref, switches[0]))
 		m.command(advice.Resume(w.owner.Ref, switches[0]))

@@ -62,3 +62,14 @@ func misplacedOverride(write *object.Write, holdings *ownership.Holdings) []find
 	}
 	return nil
 }
+
+// withReaction adds what the operator will do about a foreign write. A paused one does nothing.
+func (w writer) withReaction(verdict Verdict, found []finding.Finding, facts Facts) Verdict {
+	switch {
+	case found == nil, w.snapshot(facts).Paused():
+		return verdict
+	case facts.Owner == nil && len(w.owner.Profile.Pause) > 0:
+		return Verdict{Needs: &Needs{Owner: true, Of: w.owner}}
+	}
+	return verdict.foretelling(found)
+}

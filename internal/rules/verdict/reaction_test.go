@@ -50,3 +50,9 @@ func TestAnOverrideWhereItHasNoEffect(t *testing.T) {
 	sensitive.Dev().Patch(annotations).Finds(finding.OverrideSet, finding.OverrideMisplaced).Says("on the namespace")
 	require.Contains(t, fmt.Sprint(scenario.New(t, scenario.Given{Owner: annotations}).Explain().Next), "The override on the Store has no effect")
 }
+
+func TestNobodyIsToldToPauseAPausedOperator(t *testing.T) {
+	s := scenario.New(t, scenario.Given{Kind: "RabbitmqCluster.rabbitmq.com", Owner: "metadata: {labels: {rabbitmq.com/pauseReconciliation: 'true'}}"})
+	s.Dev().SetImage().Finds(finding.EditWhilePaused)
+	s.Dev().PatchContainer("env: [{name: DEBUG, value: '1'}]").Finds(finding.SpecDrift)
+}

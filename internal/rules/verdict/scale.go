@@ -78,7 +78,7 @@ func (s Scale) Decide(facts Facts) Verdict {
 			return verdict
 		}
 		if holdings != nil && verdict.Writer.Class == identity.Foreign {
-			verdict = verdict.foretelling(reaction(holdings, []field.Change{s.Change()}))
+			verdict = writer{owner: holdings.Owner}.withReaction(verdict, reaction(holdings, []field.Change{s.Change()}), facts)
 		}
 		return verdict.foretelling(loss)
 	})

@@ -58,7 +58,11 @@ func (u *Update) Decide(facts Facts) Verdict {
 		if verdict.isOpen() {
 			return verdict
 		}
-		return verdict.foretelling(u.consequences(verdict.Writer.Class))
+		verdict = verdict.foretelling(u.consequences(verdict.Writer.Class))
+		if verdict.Writer.Class != identity.Foreign {
+			return verdict
+		}
+		return u.writer.withReaction(verdict, reaction(u.holdings, u.write.Changes), facts)
 	})
 }
 
@@ -69,10 +73,7 @@ func (u *Update) consequences(by identity.Class) []finding.Finding {
 	if byOperator || u.write.Old.Terminating() {
 		return warnings
 	}
-	if warnings = append(warnings, misplacedOverride(u.write, u.holdings)...); by == identity.Foreign {
-		warnings = append(warnings, reaction(u.holdings, u.write.Changes)...)
-	}
-	return append(warnings, rollout.ScaleLoss(rollout.PlanOf(u.write.Old), rollout.PlanOf(u.write.New))...)
+	return slices.Concat(warnings, misplacedOverride(u.write, u.holdings), rollout.ScaleLoss(rollout.PlanOf(u.write.Old), rollout.PlanOf(u.write.New)))
 }
 
 func (u *Update) changesNothing() bool {

@@ -17,7 +17,6 @@ import (
 
 	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/kube/object"
-	"github.com/stsguard/stsguard/internal/rules/identity"
 	"github.com/stsguard/stsguard/internal/rules/owner"
 	"github.com/stsguard/stsguard/internal/rules/policy"
 	"github.com/stsguard/stsguard/internal/rules/profile"
@@ -51,7 +50,7 @@ type Lookups struct {
 	sets           *Mirror[*verdict.Summary]
 	setReads       *answers[[]byte]
 	siblingReads   *answers[[]*verdict.Summary]
-	rights         *answers[identity.Rights]
+	rights         *answers[grant]
 	resources      *answers[ownerResource]
 	revisions      *answers[[]revision.Revision]
 	covered        *answers[labels.Selector]
@@ -70,7 +69,7 @@ func Start(ctx context.Context, client kubernetes.Interface, dynamicClient dynam
 		namespaceReads: newAnswers[policy.Namespace](cacheEntries, retryTTL),
 		setReads:       newAnswers[[]byte](wholeObjects, retryTTL),
 		siblingReads:   newAnswers[[]*verdict.Summary](wholeObjects, retryTTL),
-		rights:         newAnswers[identity.Rights](cacheEntries, cacheTTL),
+		rights:         newAnswers[grant](cacheEntries, cacheTTL),
 		resources:      newAnswers[ownerResource](cacheEntries, cacheTTL),
 		revisions:      newAnswers[[]revision.Revision](wholeObjects/4, time.Minute),
 		covered:        newAnswers[labels.Selector](1, time.Minute),

@@ -1,6 +1,7 @@
 package lookup
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -21,33 +22,62 @@ import (
 	"github.com/stsguard/stsguard/internal/rules/identity"
 )
 
-// Rights returns those of the asked rights that a user has on an owner. All checks run together.
+// grant is a user's rights, and the resource that they were checked on.
+type grant struct {
+	identity.Rights
+	on ownerResource
+}
+
+// Rights returns those of the asked rights that a user has on an owner.
+// They go by the kind's plural, which a new CRD may have changed, so a fresh answer needs fresh discovery too.
 func (l *Lookups) Rights(ctx context.Context, user authenticationv1.UserInfo, of object.Ref, asked identity.Rights, since time.Time) (identity.Rights, error) {
-	return l.rights.get(ctx, question{user.Username, rightsKey(user, of, asked), since}, func(ctx context.Context) (identity.Rights, error) {
-		resource, err := l.resourceOf(ctx, of, since) // rights go by the plural, which a new CRD may have changed
-		if err != nil {
-			return 0, err
-		}
-		var granted, unsettled atomic.Uint32
-		var checks errgroup.Group
-		for right := range asked.Each {
-			for _, target := range resource.targets(right, of) {
-				checks.Go(func() error {
-					allowed, err := l.allows(ctx, user, target)
-					if allowed {
-						granted.Or(uint32(right))
-					} else if err != nil {
-						unsettled.Or(uint32(right))
-					}
-					return err
-				})
-			}
-		}
-		if err := checks.Wait(); unsettled.Load()&^granted.Load() != 0 {
-			return 0, err
-		}
-		return identity.Rights(granted.Load()), nil
+	lookUp := func(since time.Time) (grant, error) {
+		return l.rights.get(ctx, question{user.Username, rightsKey(user, of, asked), since}, func(ctx context.Context) (grant, error) {
+			return l.checkRights(ctx, user, of, asked)
+		})
+	}
+	if since.IsZero() {
+		found, err := lookUp(since)
+		return found.Rights, err
+	}
+	var current ownerResource
+	var discovery errgroup.Group
+	discovery.Go(func() (err error) {
+		current, err = l.resourceOf(ctx, of, since)
+		return err
 	})
+	found, err := lookUp(since)
+	if err = cmp.Or(discovery.Wait(), err); err == nil && found.on != current {
+		found, err = lookUp(time.Now())
+	}
+	return found.Rights, err
+}
+
+// checkRights runs all checks together.
+func (l *Lookups) checkRights(ctx context.Context, user authenticationv1.UserInfo, of object.Ref, asked identity.Rights) (grant, error) {
+	resource, err := l.resourceOf(ctx, of, time.Time{})
+	if err != nil {
+		return grant{}, err
+	}
+	var granted, unsettled atomic.Uint32
+	var checks errgroup.Group
+	for right := range asked.Each {
+		for _, target := range resource.targets(right, of) {
+			checks.Go(func() error {
+				allowed, err := l.allows(ctx, user, target)
+				if allowed {
+					granted.Or(uint32(right))
+				} else if err != nil {
+					unsettled.Or(uint32(right))
+				}
+				return err
+			})
+		}
+	}
+	if err := checks.Wait(); unsettled.Load()&^granted.Load() != 0 {
+		return grant{}, err
+	}
+	return grant{identity.Rights(granted.Load()), resource}, nil
 }
 
 // targets returns the requests of which any one amounts to a right.

@@ -1,5 +1,11 @@
 items:
-- foreignFields:
+- chain:
+  - askedByOwner: unset
+    live: 2Gi
+    note: the operator added it
+    ownerField: spec.storaged.resources
+    path: .spec.template.spec.containers[name="storaged"].resources.limits.memory
+  foreignFields:
   - declared: "1"
     differsFromDeclared: true
     live: "2"
@@ -44,6 +50,8 @@ items:
     uid: UID
   ownerStatus:
     generation: 1
+    message: its StatefulSets have what it asks for, as far as that can be compared
+    state: Applied
   recentFindings:
   - message: 'write by dev@example.com: change NebulaCluster/db instead: enforce would
       deny this edit, as its operator owns .spec.template.spec.containers[name="storaged"].resources.limits.cpu'

@@ -1,0 +1,101 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/stsguard/stsguard/internal/config"
+
+	"github.com/spf13/cobra"
+
+	"github.com/stsguard/stsguard/internal/cli/cluster"
+	"github.com/stsguard/stsguard/internal/cli/explain"
+	"github.com/stsguard/stsguard/internal/kube/text"
+	"github.com/stsguard/stsguard/internal/rules/diagnosis"
+)
+
+// listedNotes keeps thousands of forbidden namespaces from burying the result.
+const listedNotes = 20
+
+// surveyFlags are the flags that explain and scan share.
+type surveyFlags struct {
+	kube             kubeFlags
+	configPath, file string
+	selector         string
+	allNamespaces    bool
+	exitCode, strict bool
+	format           explain.Format
+}
+
+func addSurveyFlags(cmd *cobra.Command) *surveyFlags {
+	f := &surveyFlags{kube: addKubeFlags(cmd)}
+	cmd.Flags().StringVar(&f.configPath, "config", "", "Config file to judge by, in place of the installed one")
+	cmd.Flags().StringVarP(&f.selector, "selector", "l", "", "Label selector")
+	cmd.Flags().BoolVarP(&f.allNamespaces, "all-namespaces", "A", false, "Look in all namespaces")
+	cmd.Flags().BoolVar(&f.exitCode, "exit-code", false, "Exit 1 if a protected field is foreign-held or a rollout is fully held")
+	cmd.Flags().BoolVar(&f.strict, "strict", false, "Exit 1 for anything that is not clean: a hand edit, an unfinished rollout, or an owner that is not Applied")
+	cmd.Flags().StringVarP(&f.file, "filename", "f", "", "Read from a YAML or JSON file, or - for standard input; needs no cluster")
+	cmd.Flags().VarP(&f.format, "output", "o", "Output format: json, yaml, wide or name")
+	completeFlag(cmd, "output", cobra.FixedCompletions([]string{"json", "yaml", "wide", "name"}, cobra.ShellCompDirectiveNoFileComp))
+	return f
+}
+
+func (f *surveyFlags) query(namespace string) cluster.Query {
+	if f.allNamespaces {
+		namespace = ""
+	}
+	return cluster.Query{Namespace: namespace, Selector: f.selector}
+}
+
+func (f *surveyFlags) start(cmd *cobra.Command, name string) (*explain.Survey, cluster.Query, error) {
+	connected, err := f.kube.connect()
+	if err != nil {
+		return nil, cluster.Query{}, err
+	}
+	query, err := cluster.Target(connected.Mapper, f.query(connected.namespace), name)
+	if err != nil {
+		return nil, query, err
+	}
+	survey, err := explain.Start(cmd.Context(), connected.Connection, query, f.configPath)
+	return survey, query, err
+}
+
+func warn(cmd *cobra.Command, note string) { cmd.PrintErrln("warning:", text.Line(note)) }
+
+// finish reports what was not read, and picks the exit code.
+func (f *surveyFlags) finish(cmd *cobra.Command, result explain.Result) error {
+	if result.NotInstalled {
+		warn(cmd, "stsguard is not installed in this cluster, so nothing is guarded and this is a preview")
+	}
+	for _, note := range result.Unread[:min(len(result.Unread), listedNotes)] {
+		warn(cmd, note)
+	}
+	if more := len(result.Unread) - listedNotes; more > 0 {
+		warn(cmd, fmt.Sprintf("and %d more that could not be read; -o json lists all under unread", more))
+	}
+	switch {
+	case result.MissedSets && (f.exitCode || f.strict || len(result.Items) == 0):
+		return errors.New("some StatefulSets could not be read")
+	case f.exitCode && slices.ContainsFunc(result.Items, (*diagnosis.Report).NeedsAttention):
+		return errFound
+	case f.strict && slices.ContainsFunc(result.Items, func(report *diagnosis.Report) bool { return !report.IsClean() }):
+		return errFound
+	}
+	return nil
+}
+
+func (f *surveyFlags) fromFile(cmd *cobra.Command, name string, describe func(*diagnosis.Case, diagnosis.Evidence) *diagnosis.Report) (explain.Result, error) {
+	settings, err := config.Load(f.configPath)
+	if err != nil {
+		return explain.Result{}, err
+	}
+	contents, source, err := readManifest(cmd, f.file)
+	if err != nil {
+		return explain.Result{}, err
+	}
+	if len(contents.Sets) == 0 {
+		return explain.Result{}, noSets(source, contents, "holds no StatefulSet")
+	}
+	return explain.OpenFile(contents, settings.Settings).Report(f.query(*f.kube.Namespace), name, describe)
+}

@@ -1,0 +1,55 @@
+package wait
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	"github.com/stsguard/stsguard/internal/cli/cluster"
+	"github.com/stsguard/stsguard/internal/cli/manifest"
+	"github.com/stsguard/stsguard/internal/kube/object"
+)
+
+// Named returns the targets of arguments such as db, deployment/web and nebulacluster/nebula.
+func Named(mapper meta.RESTMapper, namespace string, args []string) ([]Target, error) {
+	var targets []Target
+	for _, arg := range args {
+		ref, err := cluster.Resolve(mapper, arg)
+		if err != nil {
+			return nil, err
+		}
+		if !isOwner(ref) && !slices.Contains([]string{"StatefulSet", "Deployment", "DaemonSet"}, ref.Kind) {
+			return nil, cluster.Unsupported(ref.Kind)
+		}
+		if ref, err = cluster.Place(mapper, ref, namespace); err != nil {
+			return nil, err
+		}
+		targets = append(targets, Target{Ref: ref})
+	}
+	return targets, nil
+}
+
+// Declared returns the targets in a manifest, and says what else it holds.
+func Declared(mapper meta.RESTMapper, namespace string, contents manifest.Contents) (targets []Target, skipped []string, err error) {
+	for _, set := range contents.Sets {
+		targets = append(targets, Target{Ref: object.Ref{Namespace: cmp.Or(set.Ref.Namespace, namespace), Name: set.Ref.Name}.AsSet(), Declared: set})
+	}
+	for _, declared := range slices.Concat(contents.Workloads, contents.CustomResources) {
+		if declared.Ref.Kind == "StatefulSet" {
+			skipped = append(skipped, fmt.Sprintf("%s/%s is not supported", declared.Ref.GroupKind(), declared.Ref.Name))
+			continue
+		}
+		ref, err := cluster.Place(mapper, declared.Ref, namespace)
+		if err != nil {
+			return nil, nil, err
+		}
+		targets = append(targets, Target{Ref: ref, Declared: declared})
+	}
+	if contents.OtherKinds != nil {
+		skipped = append(skipped, "objects of these kinds: "+strings.Join(slices.Sorted(slices.Values(contents.OtherKinds)), ", "))
+	}
+	return targets, skipped, nil
+}

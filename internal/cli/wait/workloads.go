@@ -1,0 +1,170 @@
+package wait
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+	"sigs.k8s.io/cli-utils/pkg/kstatus/status"
+
+	"github.com/stsguard/stsguard/internal/cli/cluster"
+	"github.com/stsguard/stsguard/internal/kube/field"
+	"github.com/stsguard/stsguard/internal/kube/object"
+	"github.com/stsguard/stsguard/internal/rules/diagnosis"
+	"github.com/stsguard/stsguard/internal/rules/finding"
+	"github.com/stsguard/stsguard/internal/rules/owner"
+	"github.com/stsguard/stsguard/internal/rules/rollout"
+)
+
+// singleReads is how many workloads of a kind are read one by one, which needs no right to list them.
+const singleReads = 20
+
+// workload is a set, a Deployment or a DaemonSet that is waited for.
+type workload struct {
+	item
+	// line is its owner, and those that generate that one as far as a target. It is nil if none is a target.
+	line []object.Ref
+	// outline is for a set, and written for the other kinds.
+	outline owner.Outline
+	written time.Time
+}
+
+// workloads reads those of one kind that are targets, or belong to one.
+func (s *scope) workloads(ctx context.Context, kind string) ([]*workload, error) {
+	resource := strings.ToLower(kind) + "s"
+	named, queries := map[string]Target{}, []cluster.Query{}
+	for _, target := range s.targets {
+		if target.Kind == kind && !isOwner(target.Ref) {
+			named[target.Name] = target
+			queries = append(queries, cluster.Query{Namespace: s.namespace, Name: target.Name, Selector: target.Selector})
+		}
+	}
+	if !s.owners.IsEmpty() || len(named) > singleReads {
+		queries = []cluster.Query{{Namespace: s.namespace}}
+	}
+	var found []*workload
+	for _, query := range queries {
+		described, err := cluster.MapWorkloads(ctx, s.reader, resource, query, func(live *object.Object, raw []byte) (*workload, error) {
+			live.Ref.APIVersion, live.Ref.Kind = "apps/v1", kind // the items of a list have neither
+			target, isNamed := named[live.Ref.Name]
+			return s.describe(ctx, live, raw, target.Declared, isNamed || query.Selector != "")
+		})
+		switch {
+		case apierrors.IsForbidden(err) && s.mayGoUnread(kind):
+			s.reader.Missed(strings.TrimSuffix(resource+" in namespace "+s.namespace, " in namespace "), err)
+			return nil, nil
+		case err != nil && !apierrors.IsNotFound(err):
+			return nil, err
+		}
+		found = append(found, described...)
+	}
+	for _, one := range found {
+		delete(named, one.Object.Name)
+		delete(named, "") // a selector is content with one set
+	}
+	return found, s.lacking(resource, named)
+}
+
+// mayGoUnread is true of what a pipeline's rights need not cover: all that it did not ask for by name, but for its own namespace's sets.
+func (s *scope) mayGoUnread(kind string) bool {
+	fromManifest := s.targets[0].Declared != nil
+	if kind == "StatefulSet" {
+		return fromManifest && s.namespace == ""
+	}
+	return fromManifest || !slices.ContainsFunc(s.targets, func(target Target) bool { return target.Kind == kind })
+}
+
+// lacking deals with the targets that were not found.
+func (s *scope) lacking(resource string, targets map[string]Target) error {
+	for _, target := range targets {
+		switch {
+		case !s.first:
+			target.Name = cmp.Or(target.Name, target.Selector)
+			s.items = append(s.items, absent(target.Ref))
+		case target.Selector != "":
+			return fmt.Errorf("no StatefulSet in namespace %s matches %s", target.Namespace, target.Selector)
+		default:
+			return apierrors.NewNotFound(schema.GroupResource{Group: "apps", Resource: resource}, target.Name)
+		}
+	}
+	return nil
+}
+
+// describe returns nil for a workload that is no target, and belongs to none.
+func (s *scope) describe(ctx context.Context, live *object.Object, raw []byte, declared *object.Object, isTarget bool) (*workload, error) {
+	found, controller := &workload{}, live.Controller()
+	var set *diagnosis.Case
+	if live.Ref.IsSet() {
+		set = diagnosis.Open(live, diagnosis.Setting{Now: time.Now(), Policy: s.Settings})
+	}
+	if set != nil && set.Owner() != nil {
+		controller = set.Owner().Ref
+	}
+	if controller.Kind != "" && !s.owners.IsEmpty() {
+		var err error
+		if found.line, err = s.reader.Ancestry(ctx, controller, &s.owners); err != nil {
+			return nil, errors.New(err.Error()) // unwrapped, a 403 would pass for one on the workloads
+		}
+	}
+	switch {
+	case !isTarget && found.line == nil:
+		return nil, nil
+	case set == nil:
+		found.item, found.written = otherItem(live.Ref, raw), live.LastWrite(field.NewPath("spec"), object.AnyManager)
+	case found.line == nil:
+		found.item = s.setItem(ctx, set)
+	default:
+		found.item, found.outline = s.setItem(ctx, set), set.Outline()
+	}
+	found.block(s.compare(ctx, declared, live, nil))
+	return found, nil
+}
+
+func (s *scope) setItem(ctx context.Context, set *diagnosis.Case) item {
+	state := set.Rollout(s.reader.Evidence(ctx, set, set.RolloutWants()), true)
+	found := newItem(set.Set().Ref, string(state.State), state.Summary)
+	found.Blockers, found.pods = state.Blockers, state.Pods
+	switch {
+	case state.State == rollout.Complete:
+		found.Done, found.Summary = true, fmt.Sprintf("%d of %d pods are on the template and available", state.Updated, state.Replicas)
+	case state.Canary && s.AllowPartition:
+		found.Done, found.Summary = true, state.Summary+" (accepted as a canary)"
+	}
+	return found
+}
+
+// otherItem leaves a Deployment or a DaemonSet to kstatus.
+func otherItem(ref object.Ref, raw []byte) item {
+	result, err := kstatusOf(ref, raw)
+	if err != nil {
+		result = &status.Result{Status: status.UnknownStatus, Message: err.Error()}
+	}
+	if result.Status == status.CurrentStatus {
+		found := newItem(ref, string(rollout.Complete), result.Message)
+		found.Done = true
+		return found
+	}
+	found := newItem(ref, result.Status.String(), result.Message)
+	found.Blockers = []rollout.Blocker{{Reason: workloadNotReady, Message: result.Message, Next: finding.Step{
+		Text: "See what it waits for:", Commands: []string{object.Kubectl("describe", strings.ToLower(ref.Kind), ref)},
+	}}}
+	return found
+}
+
+func kstatusOf(ref object.Ref, raw []byte) (*status.Result, error) {
+	live := &unstructured.Unstructured{}
+	if err := utiljson.Unmarshal(raw, &live.Object); err != nil {
+		return nil, err
+	}
+	live.SetAPIVersion(ref.APIVersion)
+	live.SetKind(ref.Kind)
+	return status.Compute(live)
+}

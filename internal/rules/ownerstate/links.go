@@ -1,0 +1,153 @@
+package ownerstate
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/stsguard/stsguard/internal/kube/object"
+	"github.com/stsguard/stsguard/internal/rules/finding"
+	"github.com/stsguard/stsguard/internal/rules/owner"
+	"github.com/stsguard/stsguard/internal/rules/policy"
+	"github.com/stsguard/stsguard/internal/rules/rollout"
+)
+
+// Link sets a field of the owner beside the set's.
+type Link struct {
+	Path       string `json:"path"`
+	Live       string `json:"live"`
+	OwnerField string `json:"ownerField"`
+	Asked      string `json:"askedByOwner"`
+	Differs    bool   `json:"differs,omitempty"`
+	// Guess marks a field that only its name ties to the set's, or whose value the operator may adjust.
+	Guess bool `json:"byNameAlone,omitempty"`
+	// Note says why the two values need not be the same.
+	Note string `json:"note,omitempty"`
+
+	Kind *owner.Kind `json:"-"`
+	Set  object.Ref  `json:"-"`
+	// Edit is the hand edit that made the difference, or nil.
+	Edit *owner.Edit `json:"-"`
+	// Item names the container, env entry or claim template, where the setting has one.
+	Item string `json:"-"`
+	// Claims names those that a storage size is about.
+	Claims []string `json:"-"`
+}
+
+const unset = "unset"
+
+// String says how the two differ.
+func (l Link) String() string {
+	set := finding.Name(l.Set.Name)
+	said := fmt.Sprintf("%s asks for %s, and %s has %s", finding.Name(l.OwnerField), l.Asked, set, l.Live)
+	switch l.Kind {
+	case owner.Env:
+		said = fmt.Sprintf("%s has %s, and %s does not", finding.Name(l.OwnerField), l.Item, set)
+	case owner.NodeSelector:
+		said = fmt.Sprintf("%s has labels that the nodeSelector of %s does not", finding.Name(l.OwnerField), set)
+	}
+	switch {
+	case l.Edit == nil:
+		return said
+	case l.Edit.Manager == "":
+		return said + " after a hand edit"
+	}
+	return said + " after a hand edit by " + finding.Name(l.Edit.Manager)
+}
+
+// Surroundings is what has been read around one set. Any of it may be absent.
+type Surroundings struct {
+	Pods   []rollout.Pod
+	Claims []Claim
+	// Autoscaled is true if an autoscaler aims at the set.
+	Autoscaled bool
+}
+
+// Compare links each setting of a set with its owner's. It leaves out what is not the operator's to set, such as replicas under an autoscaler.
+func Compare(pair *owner.Map, outline owner.Outline, exemptions policy.Exemptions, around Surroundings) []Link {
+	var links []Link
+	for _, setting := range owner.SettingsOf(pair.Set) {
+		for _, ask := range pair.Asks(setting) {
+			edit := outline.EditOf(ask.Path)
+			var manager string
+			if edit != nil {
+				manager = edit.Manager
+			}
+			if exemptions.CoverManager(manager, pair.Owner.Profile, ask.Path) || ask.Kind == owner.Count && around.Autoscaled {
+				continue
+			}
+			link := linkOf(pair, ask, around)
+			// A difference from a change that the owner got after the edit is the operator's delay.
+			if link.Differs && edit != nil && (edit.Since.IsZero() && ask.Kind != owner.Count || pair.Snapshot.Changed.IsZero() || pair.Snapshot.Precedes(edit.Since)) {
+				link.Edit = edit
+			}
+			if link.Differs || ask.Kind != owner.Env && ask.Kind != owner.NodeSelector {
+				links = append(links, link)
+			}
+		}
+		links = append(links, addedByOperator(pair, outline, setting)...)
+	}
+	return links
+}
+
+func linkOf(pair *owner.Map, ask *owner.Ask, around Surroundings) Link {
+	live := owner.ValueIn(pair.Set, ask.Path)
+	link := Link{
+		Path: ask.Path.String(), OwnerField: ask.Field(), Differs: !ask.IsMetBy(live), Guess: ask.Guess,
+		Kind: ask.Kind, Set: pair.Set.Ref, Item: ask.Path.ItemName(4),
+	}
+	link.Live, _ = finding.Value(ask.Path, live)
+	link.Asked, _ = finding.Value(ask.Path, ask.Value)
+	switch {
+	case ask.Kind == owner.Env:
+		link.Live, link.Asked, link.Item = unset, "set", ask.Path.ItemName(len(ask.Path)-1)
+	case ask.Kind == owner.NodeSelector:
+		link.Live, link.Asked = "other labels", "labels"
+	case ask.Kind == owner.Storage:
+		link.Live, link.Asked, link.Item = finding.Name(live.Text()), ask.Value.Text(), ask.Path.ItemName(len(ask.Path)-1)
+		link.Claims = claimNames(pair.Set, link.Item)
+		link.compareClaims(ask.Value, live, link.ClaimsAmong(around.Claims))
+	case ask.BelowMinimum:
+		link.Note = "the operator's own choice, as it raises a limit to its minimum"
+	case ask.Kind == owner.Count && pair.Snapshot.Stopped && live.Int(0) == 0 && link.Differs:
+		link.Differs, link.Note = false, "the owner is stopped"
+	case ask.SharedWith != nil:
+		link.Live = fmt.Sprintf("%s (%d in all %d sets)", link.Live, ask.Total(live), len(ask.SharedWith)+1)
+	}
+	return link
+}
+
+// addedByOperator lists the limits and requests that a set has, and its owner does not ask for.
+func addedByOperator(pair *owner.Map, outline owner.Outline, setting owner.Setting) []Link {
+	if setting.Kind != owner.Resources || pair.Snapshot.Presence != owner.Present {
+		return nil
+	}
+	source := pair.Source(setting)
+	if source.Basis < owner.Corroborated {
+		return nil
+	}
+	var links []Link
+	for _, side := range []string{"limits", "requests"} {
+		for name, amount := range pair.Set.At(setting.Path).Get(side).Members {
+			if path := setting.Path.Below(side, name); pair.Ask(path) == nil && outline.EditOf(path) == nil {
+				links = append(links, Link{
+					Path: path.String(), Live: finding.Name(amount.Text()), OwnerField: source.Path.String(), Asked: unset, Note: "the operator added it",
+					Kind: setting.Kind, Set: pair.Set.Ref, Item: setting.In.Name,
+				})
+			}
+		}
+	}
+	return links
+}
+
+// firstDifference prefers one that no hand edit made. It returns nil if there is none.
+func firstDifference(links []Link, guess bool) *Link {
+	differs := func(link Link) bool { return link.Differs && link.Guess == guess }
+	i := slices.IndexFunc(links, func(link Link) bool { return differs(link) && link.Edit == nil })
+	if i < 0 {
+		i = slices.IndexFunc(links, differs)
+	}
+	if i < 0 {
+		return nil
+	}
+	return &links[i]
+}

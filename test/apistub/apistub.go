@@ -1,0 +1,122 @@
+// Package apistub serves fixed objects as an API server would, for the commands' tests that need no cluster.
+// It shows what the commands make of an answer, and is no evidence of what Kubernetes does.
+package apistub
+
+import (
+	"encoding/json"
+	"net/http"
+	"net/http/httptest"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/yaml"
+)
+
+// Server holds objects.
+type Server struct {
+	Config *rest.Config
+	Client kubernetes.Interface
+	Mapper *meta.DefaultRESTMapper
+	// Refuses has the status code for every request about a resource, such as "pods".
+	Refuses map[string]int
+	// Warnings are sent with the answer to any create.
+	Warnings []string
+
+	t       *testing.T
+	mu      sync.Mutex
+	objects map[string][]*unstructured.Unstructured
+	calls   []string
+}
+
+// New starts a server with the objects of some YAML documents.
+func New(t *testing.T, documents ...string) *Server {
+	t.Helper()
+	versions := []schema.GroupVersion{{Version: "v1"}, {Group: "apps", Version: "v1"}, {Group: "example.com", Version: "v1"}}
+	s := &Server{t: t, Mapper: meta.NewDefaultRESTMapper(versions), Refuses: map[string]int{}, objects: map[string][]*unstructured.Unstructured{}}
+	for _, kind := range []string{"StatefulSet", "Deployment", "DaemonSet"} {
+		s.Mapper.Add(versions[1].WithKind(kind), meta.RESTScopeNamespace)
+	}
+	server := httptest.NewServer(s)
+	t.Cleanup(server.Close)
+	s.Config = &rest.Config{Host: server.URL, QPS: -1, WarningHandler: rest.NoWarnings{}}
+	s.Client = kubernetes.NewForConfigOrDie(s.Config)
+	s.Add(documents...)
+	return s
+}
+
+// Add stores objects. One with no namespace makes its kind cluster-scoped.
+func (s *Server) Add(documents ...string) {
+	s.t.Helper()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, document := range documents {
+		object := &unstructured.Unstructured{}
+		require.NoError(s.t, yaml.Unmarshal([]byte(document), &object.Object), document)
+		scope := meta.RESTScopeNamespace
+		if object.GetNamespace() == "" {
+			scope = meta.RESTScopeRoot
+		}
+		s.Mapper.Add(object.GroupVersionKind(), scope)
+		resource, _ := meta.UnsafeGuessKindToResource(object.GroupVersionKind())
+		s.objects[resource.Resource] = append(s.objects[resource.Resource], object)
+	}
+}
+
+// Calls returns the path of every read so far, watches aside.
+func (s *Server) Calls() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.calls)
+}
+
+var route = regexp.MustCompile(`^/(?:api|apis/[^/]+)/[^/]+(?:/namespaces/([^/]+))?/([^/]+)(?:/([^/]+))?$`)
+
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	parts := route.FindStringSubmatch(r.URL.Path)
+	namespace, resource, name := parts[1], parts[2], parts[3]
+	w.Header().Set("Content-Type", "application/json")
+	if r.URL.Query().Has("watch") {
+		<-r.Context().Done()
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.calls = append(s.calls, r.URL.Path)
+	selector, _ := labels.Parse(r.URL.Query().Get("labelSelector"))
+	items := slices.DeleteFunc(slices.Clone(s.objects[resource]), func(object *unstructured.Unstructured) bool {
+		return namespace != "" && object.GetNamespace() != namespace || name != "" && object.GetName() != name || !selector.Matches(labels.Set(object.GetLabels()))
+	})
+	var answer any = map[string]any{"items": items}
+	switch {
+	case s.Refuses[resource] != 0:
+		answer = refuse(w, r, s.Refuses[resource], resource, name)
+	case r.Method == http.MethodPost:
+		for _, warning := range s.Warnings {
+			w.Header().Add("Warning", `299 - "`+strings.ReplaceAll(warning, `"`, `\"`)+`"`)
+		}
+	case name != "" && len(items) == 0:
+		answer = refuse(w, r, http.StatusNotFound, resource, name)
+	case name != "":
+		answer = items[0]
+	}
+	_ = json.NewEncoder(w).Encode(answer) // the client may have gone
+}
+
+func refuse(w http.ResponseWriter, r *http.Request, code int, resource, name string) metav1.Status {
+	status := apierrors.NewGenericServerResponse(code, r.Method, schema.GroupResource{Resource: resource}, name, "", 0, false).Status()
+	status.APIVersion, status.Kind = "v1", "Status"
+	w.WriteHeader(code)
+	return status
+}
