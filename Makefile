@@ -17,7 +17,7 @@ TESTS := $(CLUSTER) prometheus promtool
 with = STSGUARD_TOOLS=$$(hack/tools.sh $(1)); export STSGUARD_TOOLS;
 RACE_TEST := CGO_ENABLED=1 go test -race -count=1 -p 1 -parallel 4 -timeout 30m
 
-.PHONY: build demo playground test test-unit test-recorded test-real test-node test-matrix golden fuzz bench lint manifests image image-push dist
+.PHONY: build demo playground test test-unit test-recorded test-real test-helm3 test-node test-matrix golden fuzz bench lint manifests image image-push dist
 
 build:
 	go build -o bin/ ./cmd/stsguard
@@ -44,6 +44,10 @@ test-recorded:
 # Checks against real operators' writes, owners and CRDs, and against saved cases.
 test-real:
 	$(call with,$(CLUSTER)) STSGUARD_REAL_DATA="$(REAL_DATA)" $(RACE_TEST) -tags recorded -run TestReal ./test/e2e
+
+# The tests that rest on what Helm prints and does, with Helm 3. make test has Helm 4.
+test-helm3:
+	export HELM_VERSION=3.19.0; unset STSGUARD_TOOLS; $(call with,$(CLUSTER)) $(RACE_TEST) -run TestTheIncident ./test/e2e
 
 # Runs the image from the chart under a real kubelet and containerd, in namespaces of its own.
 test-node:

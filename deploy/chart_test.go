@@ -2,10 +2,12 @@
 package deploy
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
+	"reflect"
 	"regexp"
-	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -20,6 +22,7 @@ import (
 
 	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/rules/policy"
+	"github.com/stsguard/stsguard/internal/rules/profile"
 	"github.com/stsguard/stsguard/test/golden"
 	"github.com/stsguard/stsguard/test/harness"
 )
@@ -96,9 +99,7 @@ func TestTheChartKnowsTheBuiltInProfiles(t *testing.T) {
 	require.NoError(t, err)
 	var readable, granted []string
 	for _, profile := range settings.Catalog.Profiles() {
-		if len(profile.Pause) > 0 || profile.Match != nil {
-			readable = append(readable, harness.KindOf(profile.Owner).Resource().GroupResource().String())
-		}
+		readable = append(readable, harness.KindOf(profile.Owner).Resource().GroupResource().String())
 		if profile.Match != nil {
 			labels, err := yaml.Marshal(profile.Match.Labels)
 			require.NoError(t, err)
@@ -165,8 +166,36 @@ func TestCertManagerObjectsFitItsTypes(t *testing.T) {
 }
 
 func TestDeletesAreSentUnlessIgnoredAndAlwaysFailOpen(t *testing.T) {
-	entries := render[registrationv1.ValidatingWebhookConfiguration](t, "ValidatingWebhookConfiguration", "webhook: {failurePolicy: Fail}")[0].Webhooks
-	deletion := entries[slices.IndexFunc(entries, func(w registrationv1.ValidatingWebhook) bool { return w.Name == "deletion.stsguard.io" })]
+	deletion := entry(t, "webhook: {failurePolicy: Fail}", "deletion.stsguard.io")
 	require.Equal(t, registrationv1.Ignore, *deletion.FailurePolicy)
 	require.NotContains(t, template(t, "config: {deletion: ignore}").Stdout, "DELETE")
+}
+
+// entry returns a validating entry, or nil.
+func entry(t *testing.T, values, name string) *registrationv1.ValidatingWebhook {
+	t.Helper()
+	for _, webhook := range render[registrationv1.ValidatingWebhookConfiguration](t, "ValidatingWebhookConfiguration", values)[0].Webhooks {
+		if webhook.Name == name {
+			return &webhook
+		}
+	}
+	return nil
+}
+
+func TestOwnersAreSentUnlessSwitchedOffAndAlwaysFailOpen(t *testing.T) {
+	owners := entry(t, "{webhook: {failurePolicy: Fail}, rbac: {extraOwners: [{group: example.com, resources: [dbs]}]}}", "owners.stsguard.io")
+	require.Equal(t, registrationv1.Ignore, *owners.FailurePolicy)
+	require.Contains(t, fmt.Sprint(owners.Rules), "[nebulaclusters]")
+	require.Contains(t, fmt.Sprint(owners.Rules), "[dbs]")
+	require.Nil(t, entry(t, "ownerWarnings: {enabled: false}", "owners.stsguard.io"))
+}
+
+// The schema is closed, so a key of a profile that it lacks could not be set through the chart.
+func TestTheSchemaTakesEveryKeyOfAProfile(t *testing.T) {
+	schema := read(t, "chart/values.schema.json")
+	for _, keys := range []reflect.Type{reflect.TypeFor[profile.Profile](), reflect.TypeFor[profile.Component](), reflect.TypeFor[profile.Switch]()} {
+		for key := range keys.Fields() {
+			require.Contains(t, schema, strconv.Quote(key.Tag.Get("yaml"))+": {")
+		}
+	}
 }

@@ -9,7 +9,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/stsguard/stsguard/internal/kube/object"
+	"github.com/stsguard/stsguard/internal/rules/profile"
 	"github.com/stsguard/stsguard/internal/rules/revision"
+	"github.com/stsguard/stsguard/internal/rules/verdict"
 )
 
 func BenchmarkTwentyThousandAddedEnvEntries(b *testing.B) {
@@ -69,5 +71,38 @@ func BenchmarkAnEditAgainstTenRevisions(b *testing.B) {
 				require.False(b, post(b, validate, body).Allowed)
 			}
 		})
+	}
+}
+
+// The kind has no profile, so every field of its three sets is derived.
+func BenchmarkAChangeToAnOwnerOf40KB(b *testing.B) {
+	var cluster fixedCluster
+	var spec, held []string
+	for _, part := range []string{"meta", "query", "store"} {
+		var env, settings, fields []string
+		for i := range 30 {
+			env = append(env, fmt.Sprintf(`{"name":"V%d","value":"some value of %d"}`, i, i))
+		}
+		for i := range 170 {
+			settings = append(settings, fmt.Sprintf(`"tuning_option_number_%d":"value %d"`, i, i))
+			fields = append(fields, fmt.Sprintf(`"f:tuning_option_number_%d":{}`, i))
+		}
+		container := `"image":"example/` + part + `:1","resources":{"limits":{"cpu":"1","memory":"1Gi"}},"env":[` + strings.Join(env, ",") + `]`
+		spec = append(spec, fmt.Sprintf(`%q:{"replicas":3,%s,"config":{%s}}`, part, container, strings.Join(settings, ",")))
+		held = append(held, fmt.Sprintf(`"f:%s":{"f:image":{},"f:config":{%s}}`, part, strings.Join(fields, ",")))
+		stored, err := object.Parse([]byte(strings.Replace(set(`{"replicas":3,"updateStrategy":{"rollingUpdate":{"partition":3}},
+			"template":{"spec":{"containers":[{"name":"`+part+`",`+container+`}]}}}`, `"f:replicas":{}`), `"db"`, `"db-`+part+`"`, 1)))
+		require.NoError(b, err)
+		cluster.sets = append(cluster.sets, verdict.Summarise(stored, profile.NewCatalog(nil)).Outline)
+	}
+	old := `{"apiVersion":"example.com/v1","kind":"DB","metadata":{"name":"db","namespace":"enforce","uid":"u","generation":2,
+		"managedFields":[{"manager":"helm","time":"2030-01-01T00:00:00Z","fieldsV1":{"f:spec":{` + strings.Join(held, ",") + `}}}]},"spec":{` + strings.Join(spec, ",") + `}}`
+	require.InDelta(b, 40<<10, len(old), 2<<10)
+	updated := strings.NewReplacer(`"generation":2`, `"generation":3`, "store:1", "store:2").Replace(old)
+	body := strings.Replace(review(old, updated), `{"group":"apps","version":"v1","resource":"statefulsets"}`,
+		`{"group":"example.com","version":"v1","resource":"dbs"},"options":{"fieldManager":"helm"}`, 1)
+	validate := handlersIn(b, cluster)["/validate"]
+	for b.Loop() {
+		require.Contains(b, post(b, validate, body).Warnings[0], "every pod of StatefulSet db-store")
 	}
 }

@@ -32,6 +32,11 @@ import (
 type fixedCluster struct {
 	admission.Cluster
 	revisions []revision.Revision
+	sets      []owner.Outline
+}
+
+func (c fixedCluster) Siblings(context.Context, *profile.Owner) ([]owner.Outline, error) {
+	return c.sets, nil
 }
 
 const operatorUser = "system:serviceaccount:a:operator"
@@ -65,9 +70,14 @@ func (noReporter) Request(string, *admission.Request, admission.Outcome, time.Du
 
 func realHandlers(t testing.TB, revisions ...revision.Revision) map[string]http.Handler {
 	t.Helper()
+	return handlersIn(t, fixedCluster{revisions: revisions})
+}
+
+func handlersIn(t testing.TB, cluster fixedCluster) map[string]http.Handler {
+	t.Helper()
 	settings, err := config.Load("")
 	require.NoError(t, err)
-	judge := admission.New(settings, fixedCluster{revisions: revisions}, "test")
+	judge := admission.New(settings, cluster, "test")
 	return Handlers(judge.Validate, judge.Mutate, noReporter{})
 }
 

@@ -149,7 +149,7 @@ func (s *server) startCertificates(ctx context.Context) error {
 
 func (s *server) startGuard(ctx context.Context) map[string]http.Handler {
 	lookups := lookup.Start(ctx, s.client, s.dynamic, s.Config, s.log)
-	events := telemetry.NewEvents(s.client.CoreV1(), s.log, s.registry)
+	events := telemetry.NewEvents(s.client.CoreV1(), lookups.EventSubject, s.log, s.registry)
 	reporter := telemetry.New(s.log, s.registry, events)
 	s.background(func() { events.Run(ctx) })
 	if s.Config.Monitor.Enabled {

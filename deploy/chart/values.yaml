@@ -33,6 +33,11 @@ webhook:
   # On both webhook configurations. admissions.enforcer/disabled is "true" unless you set it here.
   annotations: {}
 
+# Warn whoever changes an owner of what will keep that change from the pods.
+# It covers the built-in owner kinds and those in rbac.extraOwners.
+ownerWarnings:
+  enabled: true
+
 # Explain conflicts on Secrets and ConfigMaps in these namespaces. The API
 # server then sends us those objects, values included, when a write is stale.
 secretConflicts:
@@ -52,9 +57,9 @@ certificate:
     caBundle: ""    # PEM
 
 rbac:
-  # Read the owner kinds that have a pause switch or are found by labels. Without it, no owner counts as paused.
+  # Read the built-in owner kinds, each by name. Without it, the guard sees no pause and the monitor no owner.
   readOwners: true
-  # The same for your own profiles: [{group: example.com, resources: [dbs]}]
+  # Further owner kinds: [{group: example.com, resources: [dbs]}]
   extraOwners: []
 
 serviceAccount:

@@ -86,14 +86,21 @@ rules:
     resourceNames: [stsguard]
     verbs: [get, update]
   - {apiGroups: ["acid.zalan.do"], resources: ["postgresqls"], verbs: [get, list, watch]}
+  - {apiGroups: ["apps.emqx.io"], resources: ["emqxes"], verbs: [get, list, watch]}
+  - {apiGroups: ["apps.nebula-graph.io"], resources: ["nebulaclusters"], verbs: [get, list, watch]}
   - {apiGroups: ["clickhouse.altinity.com"], resources: ["clickhouseinstallations"], verbs: [get, list, watch]}
   - {apiGroups: ["clickhouse-keeper.altinity.com"], resources: ["clickhousekeeperinstallations"], verbs: [get, list, watch]}
   - {apiGroups: ["crdb.cockroachlabs.com"], resources: ["crdbclusters"], verbs: [get, list, watch]}
   - {apiGroups: ["elasticsearch.k8s.elastic.co"], resources: ["elasticsearches"], verbs: [get, list, watch]}
+  - {apiGroups: ["fluentbit.fluent.io"], resources: ["collectors"], verbs: [get, list, watch]}
+  - {apiGroups: ["fluentd.fluent.io"], resources: ["fluentds"], verbs: [get, list, watch]}
+  - {apiGroups: ["minio.min.io"], resources: ["tenants"], verbs: [get, list, watch]}
+  - {apiGroups: ["mongodbcommunity.mongodb.com"], resources: ["mongodbcommunity"], verbs: [get, list, watch]}
   - {apiGroups: ["monitoring.coreos.com"], resources: ["alertmanagers","prometheusagents","prometheuses","thanosrulers"], verbs: [get, list, watch]}
   - {apiGroups: ["operator.victoriametrics.com"], resources: ["vlagents","vlclusters","vmagents","vmalertmanagers","vmanomalies","vmclusters","vtclusters"], verbs: [get, list, watch]}
   - {apiGroups: ["pingcap.com"], resources: ["dmclusters","tidbclusters"], verbs: [get, list, watch]}
-  - {apiGroups: ["postgres-operator.crunchydata.com"], resources: ["postgresclusters"], verbs: [get, list, watch]}
+  - {apiGroups: ["postgres-operator.crunchydata.com"], resources: ["pgadmins","postgresclusters"], verbs: [get, list, watch]}
+  - {apiGroups: ["pxc.percona.com"], resources: ["perconaxtradbclusters"], verbs: [get, list, watch]}
   - {apiGroups: ["rabbitmq.com"], resources: ["rabbitmqclusters"], verbs: [get, list, watch]}
   - {apiGroups: ["redis.redis.opstreelabs.in"], resources: ["redis","redisclusters","redisreplications","redissentinels"], verbs: [get, list, watch]}
 ---
@@ -287,12 +294,14 @@ webhooks:
           (has(oldObject.metadata.ownerReferences) && oldObject.metadata.ownerReferences.exists(r, has(r.controller) && r.controller || r.apiVersion.contains('.')) ||
           has(oldObject.metadata.labels) && oldObject.metadata.labels[?"application"].orValue('') == "spilo") &&
           (object.spec != oldObject.spec || object.metadata != oldObject.metadata)
-      - name: not-stale
+      - name: not-bound-to-fail
         expression: >-
           !(has(object.metadata.resourceVersion) && object.metadata.resourceVersion != '0' &&
           (size(object.metadata.resourceVersion) == size(oldObject.metadata.resourceVersion)
           ? object.metadata.resourceVersion < oldObject.metadata.resourceVersion
-          : size(object.metadata.resourceVersion) < size(oldObject.metadata.resourceVersion)))
+          : size(object.metadata.resourceVersion) < size(oldObject.metadata.resourceVersion)) ||
+          object.spec.?volumeClaimTemplates != oldObject.spec.?volumeClaimTemplates || object.spec.?selector != oldObject.spec.?selector ||
+          object.spec.?serviceName != oldObject.spec.?serviceName || object.spec.?podManagementPolicy != oldObject.spec.?podManagementPolicy)
   # It changes nothing. It is here because a scale shows its manager in this phase alone.
   - name: scale.stsguard.io
     failurePolicy: Ignore
@@ -323,7 +332,7 @@ webhooks:
           'system:serviceaccount:kube-system:namespace-controller'])
       - name: changes-replicas
         expression: object.spec != oldObject.spec
-  # Always Ignore: a conflict must stay a 409, whatever happens to the guard.
+  # Always Ignore: a conflict must stay a 409 and a refusal a 422, whatever happens to the guard.
   - name: conflicts.stsguard.io
     failurePolicy: Ignore
     rules:
@@ -351,12 +360,14 @@ webhooks:
           !(request.userInfo.username in ['system:kube-controller-manager',
           'system:serviceaccount:kube-system:generic-garbage-collector',
           'system:serviceaccount:kube-system:namespace-controller'])
-      - name: stale
+      - name: bound-to-fail
         expression: >-
           has(object.metadata.resourceVersion) && object.metadata.resourceVersion != '0' &&
           (size(object.metadata.resourceVersion) == size(oldObject.metadata.resourceVersion)
           ? object.metadata.resourceVersion < oldObject.metadata.resourceVersion
-          : size(object.metadata.resourceVersion) < size(oldObject.metadata.resourceVersion))
+          : size(object.metadata.resourceVersion) < size(oldObject.metadata.resourceVersion)) ||
+          object.spec.?volumeClaimTemplates != oldObject.spec.?volumeClaimTemplates || object.spec.?selector != oldObject.spec.?selector ||
+          object.spec.?serviceName != oldObject.spec.?serviceName || object.spec.?podManagementPolicy != oldObject.spec.?podManagementPolicy
   - name: probe.stsguard.io
     failurePolicy: Ignore
     rules:
@@ -463,6 +474,53 @@ webhooks:
           !has(oldObject.metadata.deletionTimestamp) &&
           (has(oldObject.metadata.ownerReferences) && oldObject.metadata.ownerReferences.exists(r, has(r.controller) && r.controller || r.apiVersion.contains('.')) ||
           has(oldObject.metadata.labels) && oldObject.metadata.labels[?"application"].orValue('') == "spilo")
+  # Always Ignore: it only warns.
+  - name: owners.stsguard.io
+    failurePolicy: Ignore
+    rules:
+      - {apiGroups: ["acid.zalan.do"], apiVersions: ["*"], resources: ["postgresqls"], operations: ["UPDATE"]}
+      - {apiGroups: ["apps.emqx.io"], apiVersions: ["*"], resources: ["emqxes"], operations: ["UPDATE"]}
+      - {apiGroups: ["apps.nebula-graph.io"], apiVersions: ["*"], resources: ["nebulaclusters"], operations: ["UPDATE"]}
+      - {apiGroups: ["clickhouse.altinity.com"], apiVersions: ["*"], resources: ["clickhouseinstallations"], operations: ["UPDATE"]}
+      - {apiGroups: ["clickhouse-keeper.altinity.com"], apiVersions: ["*"], resources: ["clickhousekeeperinstallations"], operations: ["UPDATE"]}
+      - {apiGroups: ["crdb.cockroachlabs.com"], apiVersions: ["*"], resources: ["crdbclusters"], operations: ["UPDATE"]}
+      - {apiGroups: ["elasticsearch.k8s.elastic.co"], apiVersions: ["*"], resources: ["elasticsearches"], operations: ["UPDATE"]}
+      - {apiGroups: ["fluentbit.fluent.io"], apiVersions: ["*"], resources: ["collectors"], operations: ["UPDATE"]}
+      - {apiGroups: ["fluentd.fluent.io"], apiVersions: ["*"], resources: ["fluentds"], operations: ["UPDATE"]}
+      - {apiGroups: ["minio.min.io"], apiVersions: ["*"], resources: ["tenants"], operations: ["UPDATE"]}
+      - {apiGroups: ["mongodbcommunity.mongodb.com"], apiVersions: ["*"], resources: ["mongodbcommunity"], operations: ["UPDATE"]}
+      - {apiGroups: ["monitoring.coreos.com"], apiVersions: ["*"], resources: ["alertmanagers","prometheusagents","prometheuses","thanosrulers"], operations: ["UPDATE"]}
+      - {apiGroups: ["operator.victoriametrics.com"], apiVersions: ["*"], resources: ["vlagents","vlclusters","vmagents","vmalertmanagers","vmanomalies","vmclusters","vtclusters"], operations: ["UPDATE"]}
+      - {apiGroups: ["pingcap.com"], apiVersions: ["*"], resources: ["dmclusters","tidbclusters"], operations: ["UPDATE"]}
+      - {apiGroups: ["postgres-operator.crunchydata.com"], apiVersions: ["*"], resources: ["pgadmins","postgresclusters"], operations: ["UPDATE"]}
+      - {apiGroups: ["pxc.percona.com"], apiVersions: ["*"], resources: ["perconaxtradbclusters"], operations: ["UPDATE"]}
+      - {apiGroups: ["rabbitmq.com"], apiVersions: ["*"], resources: ["rabbitmqclusters"], operations: ["UPDATE"]}
+      - {apiGroups: ["redis.redis.opstreelabs.in"], apiVersions: ["*"], resources: ["redis","redisclusters","redisreplications","redissentinels"], operations: ["UPDATE"]}
+    admissionReviewVersions: [v1]
+    sideEffects: NoneOnDryRun
+    timeoutSeconds: 3
+    clientConfig:
+      service:
+        name: stsguard
+        namespace: "stsguard-system"
+        port: 443
+        path: /validate
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["kube-system","stsguard-system"]
+        - key: stsguard.io/mode
+          operator: NotIn
+          values: ["off"]
+    matchConditions:
+      - name: not-the-control-plane
+        expression: >-
+          !(request.userInfo.username in ['system:kube-controller-manager',
+          'system:serviceaccount:kube-system:generic-garbage-collector',
+          'system:serviceaccount:kube-system:namespace-controller'])
+      - name: changes-the-generation
+        expression: object.metadata.generation != oldObject.metadata.generation
   - name: probe.stsguard.io
     failurePolicy: Ignore
     rules:

@@ -115,6 +115,8 @@ tests:
     input_series:
       - {series: 'stsguard_rollout_stalled{cluster="a",pod="1",set_namespace="shop",set_name="db"}', values: '1x10'}
       - {series: 'stsguard_rollout_stalled{cluster="a",pod="2",set_namespace="shop",set_name="db"}', values: '1x10'}
+      - {series: 'stsguard_rollout_stuck{cluster="a",pod="1",set_namespace="shop",set_name="cache"}', values: '1x10'}
+      - {series: 'stsguard_owner_not_applied{cluster="a",pod="1",owner_namespace="shop",owner_kind="DB",owner_name="db"}', values: '1x10'}
       - {series: 'stsguard_findings_total{cluster="a",reason="ConflictLoop"}', values: '0 0 1x40'}
       - {series: 'stsguard_findings_total{cluster="b",reason="TugOfWar"}', values: '0 0 1x40'}
     alert_rule_test:
@@ -126,6 +128,22 @@ tests:
               summary: The partition of shop/db has kept pods from its template for too long.
               runbook: docs/runbook.md#stsguardrolloutstalled
               runbook_url: https://wiki.example.com/stsguard#stsguardrolloutstalled
+      - alertname: StsguardRolloutStuck
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {cluster: a, set_namespace: shop, set_name: cache, severity: warning}
+            exp_annotations:
+              summary: The rollout of shop/cache has waited on a pod for too long.
+              runbook: docs/runbook.md#stsguardrolloutstuck
+              runbook_url: https://wiki.example.com/stsguard#stsguardrolloutstuck
+      - alertname: StsguardOwnerNotApplied
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {cluster: a, owner_namespace: shop, owner_kind: DB, owner_name: db, severity: warning}
+            exp_annotations:
+              summary: The operator has not applied the DB shop/db.
+              runbook: docs/runbook.md#stsguardownernotapplied
+              runbook_url: https://wiki.example.com/stsguard#stsguardownernotapplied
       - alertname: StsguardConflictLoop
         eval_time: 5m
         exp_alerts:

@@ -18,34 +18,41 @@ type tour struct {
 }
 
 func (t *tour) run() {
-	t.say("An operator writes StatefulSet db from a DB, and keeps its partition at 3.")
-	t.createDB()
-
-	t.say("Without the guard, a hand edit changes the YAML, reports success, and reaches no pod.")
-	t.show("kubectl set resources statefulset db --limits=cpu=2", "updated")
-	t.settle(0)
-	t.show(`kubectl get statefulset db -o 'jsonpath={.spec.template.spec.containers[0].resources.limits}{"\n"}'`, `"cpu":"2"`)
-	t.show("kubectl rollout status statefulset db", "complete")
-	t.show(showPods, "db-2   1")
-
-	t.say("stsguard wait goes by the pods, and needs no installed guard.")
-	t.show("stsguard wait db --timeout=2s", "PartitionHolds")
-
-	t.say("Now with stsguard, installed from its chart. explain finds the damage already done.")
+	t.say("stsguard is installed from its chart.")
 	t.install()
-	explained := t.show("stsguard explain db", "holds it at 2 where the operator declared 1")
+	t.incident()
+	t.handEdits()
+}
 
-	t.say("The next hand edit is denied. So is helm's.")
+func (t *tour) incident() {
+	t.say("A Helm release holds a DB. Its operator keeps the partition at 3, and never lowers it.")
+	t.show("helm install graph test/demo/graph", "deployed")
+	t.settle("graph", 3)
+
+	t.say("An upgrade succeeds, and will change no pod. stsguard says so, where kubectl sees nothing wrong.")
+	t.show("helm upgrade graph test/demo/graph --set image=example/db:2", "only if the operator lowers partition 3")
+	t.settle("graph", 0)
+	t.show("kubectl rollout status statefulset graph", "complete")
+
+	t.say("The gate fails, and explain says why.")
+	t.show("helm get manifest graph | stsguard wait -f - --timeout=2s", "PartitionHolds")
+	t.show("stsguard explain graph", "reaches 0 of 3 pods")
+
+	t.say("A hand edit is denied, and points to the release.")
+	t.show("kubectl set image statefulset graph db=example/db:3", "Helm release default/graph")
+	t.show("helm uninstall graph", "uninstalled")
+}
+
+func (t *tour) handEdits() {
+	t.say("Another DB, whose operator does roll its pods. A hand edit is denied, and so is helm's.")
+	t.createDB()
 	denial := t.show("kubectl set resources statefulset db --limits=cpu=4", "denied the request")
 	t.show(t.cluster.HotfixCommand(), "denied the request")
 
-	t.say("Taking the first edit back needs no override.")
-	t.show(harness.CommandIn(explained, "kubectl patch statefulset"), "patched")
-
 	t.say("The denial's own command edits the owner, and wait follows the operator until the pods have it.")
 	t.show(harness.CommandIn(denial, "kubectl patch"), "patched")
-	t.show("stsguard wait db.example.com/db", "Complete")
-	t.settle(3)
+	t.show("stsguard wait db.example.com/db --settle=2s", "Complete")
+	t.settle("db", 3)
 	t.show(showPods, "db-0   4")
 
 	t.say("In annotate mode an edit is admitted and recorded. The warning says that no pod will get it.")
@@ -54,8 +61,13 @@ func (t *tour) run() {
 	t.show(`kubectl get statefulset db -o 'jsonpath={.metadata.annotations.stsguard\.io/foreign-edits}{"\n"}'`, "kubectl-set")
 	t.show("kubectl label namespace default stsguard.io/mode-", "unlabeled")
 
-	t.say("In an emergency, the denial's other command opens the set for an hour.")
-	t.show(harness.CommandIn(denial, "kubectl annotate"), "annotated")
+	t.say("explain finds that edit. Taking it back needs no override.")
+	t.settle("db", 0)
+	explained := t.show("stsguard explain db -o wide", "holds it at example/db:2")
+	t.show(harness.CommandIn(explained, "kubectl patch statefulset"), "patched")
+
+	t.say("In an emergency, an override opens the set for an hour.")
+	t.show(harness.CommandIn(explained, "kubectl annotate"), "annotated")
 	t.show("kubectl set resources statefulset db --limits=memory=4Gi", "admitted under override")
 
 	t.say(`A write from a stale copy still gets its 409, now with who came in between.`)
@@ -66,7 +78,7 @@ func (t *tour) run() {
 
 func (t *tour) createDB() {
 	t.show("kubectl apply -f test/demo/db.yaml", "created")
-	t.settle(3)
+	t.settle("db", 3)
 }
 
 func (t *tour) install() {
@@ -77,8 +89,8 @@ func (t *tour) install() {
 	t.show("stsguard doctor", "calls the guard")
 }
 
-func (t *tour) settle(updated int32) {
-	t.do(func() error { return t.cluster.WaitSettled("default", "db", updated) })
+func (t *tour) settle(set string, updated int32) {
+	t.do(func() error { return t.cluster.WaitSettled("default", set, updated) })
 }
 
 func (t *tour) do(step func() error) {

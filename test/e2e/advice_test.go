@@ -57,13 +57,14 @@ func ownerPatches(denial string) []string {
 	return strings.FieldsFunc(linesWith(instead, "  kubectl patch "), func(r rune) bool { return r == '\n' })
 }
 
-// pauseCommands returns empty ones where a denial offers no pause.
-func pauseCommands(denial string) (pause, resume string) {
-	_, rest, offered := strings.Cut(denial, "by hand, pause")
-	if lines := strings.Split(rest, "\n"); offered {
-		return strings.TrimSpace(lines[1]), strings.TrimSpace(lines[2])
+// pauseCommands returns empty ones where a message offers no pause.
+func pauseCommands(message string) (pause, resume string) {
+	_, rest, offered := strings.Cut(message, "by hand, pause")
+	if !offered {
+		return "", ""
 	}
-	return "", ""
+	_, afterwards, _ := strings.Cut(rest, "Resume it")
+	return harness.CommandIn(rest, "kubectl"), harness.CommandIn(afterwards, "kubectl")
 }
 
 // Every profile's advice is compared with a golden file, and its commands are run.
@@ -77,11 +78,13 @@ func TestGoldenProfileAdvice(t *testing.T) {
 		require.NoError(t, err)
 		edit := fixture.edit(s, of)
 		denial := s.dev(edit).isDenied().omits("hunter2").Output()
-		fmt.Fprintf(&advice, "%s %s\n%s", fixture.Kind, cmp.Or(fixture.Set, "db"), linesWith(denial, "Change "))
+		_, headline, _ := strings.Cut(linesWith(denial, "denied the request"), "denied the request: ")
+		fmt.Fprintf(&advice, "%s %s\n%s", fixture.Kind, cmp.Or(fixture.Set, "db"), headline)
 		if patches := ownerPatches(denial); len(patches) > 0 {
 			advice.WriteString(s.admin(strings.Join(patches, " >/dev/null &&")+" -o 'jsonpath=  gives {.spec}'").succeeds().Stdout + "\n")
 		}
-		if pause, resume := pauseCommands(denial); pause != "" && !seen[fixture.Kind] {
+		pause, resume := pauseCommands(s.admin(harness.CommandIn(denial, "stsguard explain")).succeeds().Stdout)
+		if pause != "" && !seen[fixture.Kind] {
 			advice.WriteString("  pause: " + strings.Replace(pause, s.name, "NS", 1) + "\n")
 			s.admin(pause).succeeds()
 			eventually(t, fixture.Kind+" to be paused", func() bool { return strings.Contains(s.dev(edit+" --dry-run=server").Output(), "is paused") })

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -73,4 +74,37 @@ func TestAStallShowsInDescribeOfEveryKindOfOwner(t *testing.T) {
 		return strings.Contains(scoped.admin("kubectl describe wide everywhere").Stdout, "RolloutStalled") &&
 			strings.Contains(matched.admin("kubectl describe postgresql orders").Stdout, "1 of 2 pods are on the new revision; partition 2 holds")
 	})
+}
+
+const readsStores = "rbac: {extraOwners: [{group: example.com, resources: [stores]}]}"
+
+// withStuckRollout has an owner that reports failure, and a set whose new pod never gets ready.
+func (s *space) withStuckRollout() *space {
+	s.t.Helper()
+	s.withSet(unknownKind, replicas(1)).patchOwner(unknownKind, `{"status":{"phase":"Failed"}}`, "--subresource=status")
+	s.as(s.operator, "kubectl set image statefulset db db="+harness.BrokenImage).succeeds()
+	return s
+}
+
+func TestTheMonitorReportsOnTheOwner(t *testing.T) {
+	own := ownSite(t)
+	own.guard(t, "{config: {monitor: {heldAfter: 1s}}, "+readsStores+"}")
+	guessed := own.space(t, "", "").withSet(unknownKind, replicas(1)).patchOwner(unknownKind, `{"spec":{"size":20}}`)
+	s := own.space(t, "", "").withStuckRollout()
+	gauges := func() float64 {
+		return own.replica.Metric("stsguard_rollout_stuck", `"`+s.name+`"`) + own.replica.Metric("stsguard_owner_not_applied", `owner_kind="Store"`, `"`+s.name+`"`)
+	}
+	eventually(t, "both Events", func() bool {
+		described := s.admin("kubectl describe store db").Stdout
+		return strings.Contains(described, "RolloutStuck") && strings.Contains(described, "Store/db has been Failing")
+	})
+	require.InDelta(t, 2, gauges(), 0)
+
+	calls := len(own.addon.API.Calls())
+	s.admin(`kubectl patch store db --type=merge -p '{"spec":{"tuning":"fast"}}'`).warns("not applied yet", "phase=Failed")
+	require.Empty(t, slices.DeleteFunc(own.addon.API.Calls()[calls:], isBackground), "the warning came from the watches")
+
+	s.patchOwner(unknownKind, `{"status":{"phase":"Running"}}`, "--subresource=status").patch(own.operator, imagePatch).succeeds()
+	eventually(t, "the gauges to clear", func() bool { return gauges() == 0 })
+	require.Empty(t, guessed.events(""))
 }

@@ -16,13 +16,15 @@ import (
 
 func TestEveryDashboardQueryHasAnAnswerFromARealPrometheus(t *testing.T) {
 	own := ownSite(t)
-	own.guard(t, "{mode: warn, config: {monitor: {heldAfter: 1s}}}")
+	own.guard(t, "{mode: warn, config: {monitor: {heldAfter: 1s}}, "+readsStores+"}")
 	query, err := own.StartPrometheus(own.replica)
 	require.NoError(t, err)
 	s := own.space(t, "", "").withSet(unknownKind, replicas(1), partition(1))
 	s.dev(setImage + " --dry-run=server").warns("enforce would deny")
 	s.dev(setImage).warns("enforce would deny")
 	require.InDelta(t, 1, own.replica.Metric("stsguard_foreign_edits_total", `{owner_kind="Store",result="warned",set_namespace="`+s.name+`"}`), 0)
+
+	own.space(t, "", "").withStuckRollout()
 
 	content, err := os.ReadFile(filepath.Join(harness.Root(), "deploy/chart/files/dashboard.json"))
 	require.NoError(t, err)

@@ -162,11 +162,11 @@ func (c *Client) Command(script string, args ...string) *exec.Cmd {
 	return cmd
 }
 
-// CommandIn returns the line of a message that starts a given command, or "false".
+// CommandIn returns the first such command in a message, on a line of its own or behind its label, or "false".
 func CommandIn(message, prefix string) string {
 	for line := range strings.Lines(message) {
-		if line = strings.TrimSpace(line); strings.HasPrefix(line, prefix) {
-			return line
+		if _, rest, found := strings.Cut(": "+strings.TrimSpace(line), ": "+prefix); found {
+			return prefix + rest
 		}
 	}
 	return "false"

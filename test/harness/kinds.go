@@ -25,7 +25,7 @@ func KindOf(owner string) Kind { return Kind{GroupKind: schema.ParseGroupKind(ow
 // Resource returns the kind's resource, at v1.
 func (k Kind) Resource() schema.GroupVersionResource {
 	resource, _ := meta.UnsafeGuessKindToResource(k.WithVersion("v1"))
-	if irregular, found := map[string]string{"Redis": "redis", "EMQX": "emqxes", "Elasticsearch": "elasticsearches"}[k.Kind]; found {
+	if irregular, found := map[string]string{"Redis": "redis", "EMQX": "emqxes", "MongoDBCommunity": "mongodbcommunity", "Elasticsearch": "elasticsearches"}[k.Kind]; found {
 		resource.Resource = irregular
 	}
 	return resource

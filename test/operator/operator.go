@@ -45,6 +45,8 @@ type Spec struct {
 	Paused    bool                        `json:"paused"`
 	// PinReplicas has the operator put the replica count back when it changes.
 	PinReplicas bool `json:"pinReplicas"`
+	// KeepsPartition has it never step the partition down, like Nebula's operator 0.8.
+	KeepsPartition bool `json:"keepsPartition"`
 }
 
 // AddTo adds the controller to a manager.
@@ -89,7 +91,9 @@ func (r reconciler) reconcile(ctx context.Context, key client.ObjectKey) error {
 	case live.Annotations[lastApplied] != desired.Annotations[lastApplied]:
 		live.Spec = desired.Spec
 		metav1.SetMetaDataAnnotation(&live.ObjectMeta, lastApplied, desired.Annotations[lastApplied])
-		metav1.SetMetaDataAnnotation(&live.ObjectMeta, rolling, "true")
+		if !content.Spec.KeepsPartition {
+			metav1.SetMetaDataAnnotation(&live.ObjectMeta, rolling, "true")
+		}
 	case content.Spec.PinReplicas && *live.Spec.Replicas != content.Spec.Replicas:
 		live.Spec.Replicas = desired.Spec.Replicas
 	case !step(live):

@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"net/http"
 	"net/http/httptest"
@@ -9,8 +10,12 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	authenticationv1 "k8s.io/api/authentication/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/stsguard/stsguard/test/apistub"
 )
 
 // submit takes a write through both phases of admission, and stores it if it passes.
@@ -21,7 +26,7 @@ func (w Writer) submit(set *appsv1.StatefulSet) Result {
 	if !w.Validating {
 		mutated = w.review("/mutate", "", s.stored, set)
 	}
-	if set.ResourceVersion != s.stored.ResourceVersion {
+	if set.ResourceVersion != s.stored.ResourceVersion || !equality.Semantic.DeepEqual(fixedPart(set), fixedPart(s.stored)) {
 		return mutated
 	}
 	if annotation := mutated.Annotate; annotation != nil && annotation.Value == "" {
@@ -37,6 +42,12 @@ func (w Writer) submit(set *appsv1.StatefulSet) Result {
 		s.store(set)
 	}
 	return result
+}
+
+// fixedPart is what the API server refuses to change, after the mutating phase.
+func fixedPart(set *appsv1.StatefulSet) appsv1.StatefulSetSpec {
+	spec := set.Spec
+	return appsv1.StatefulSetSpec{Selector: spec.Selector, ServiceName: spec.ServiceName, PodManagementPolicy: spec.PodManagementPolicy, VolumeClaimTemplates: spec.VolumeClaimTemplates}
 }
 
 func (w Writer) review(route, subresource string, old, updated runtime.Object) Result {
@@ -63,7 +74,7 @@ func (w Writer) send(route string, request admissionv1.AdmissionRequest) Result 
 	s := w.scenario
 	s.t.Helper()
 	request.UID, request.Namespace, request.Name = "request", s.stored.Namespace, s.stored.Name
-	request.Resource = metav1.GroupVersionResource{Group: "apps", Version: "v1", Resource: "statefulsets"}
+	request.Resource = cmp.Or(request.Resource, metav1.GroupVersionResource{Group: "apps", Version: "v1", Resource: "statefulsets"})
 	request.UserInfo = authenticationv1.UserInfo{
 		Username: w.User, Groups: w.Groups, Extra: map[string]authenticationv1.ExtraValue{"authentication.kubernetes.io/pod-name": {w.Pod}},
 	}
@@ -74,4 +85,26 @@ func (w Writer) send(route string, request admissionv1.AdmissionRequest) Result 
 	s.Cluster.writer, s.Cluster.Lookups = w, nil
 	s.handlers[route].ServeHTTP(httptest.NewRecorder(), httptest.NewRequest(http.MethodPost, route, bytes.NewReader(body)))
 	return Result{s.outcomes.latest, s.t}
+}
+
+// ChangeOwner lays a merge patch, written in YAML, over the owner.
+func (w Writer) ChangeOwner(patch string) Result {
+	s := w.scenario
+	s.t.Helper()
+	old := s.Cluster.ownerResource()
+	s.Cluster.OwnerYAML = apistub.With(s.Cluster.OwnerYAML, patch)
+	updated := s.Cluster.ownerResource()
+	if !equality.Semantic.DeepEqual(old.Object["spec"], updated.Object["spec"]) {
+		updated.SetGeneration(old.GetGeneration() + 1)
+	}
+	resource, _ := meta.UnsafeGuessKindToResource(old.GroupVersionKind())
+	result := w.send("/validate", admissionv1.AdmissionRequest{
+		Resource: metav1.GroupVersionResource(resource), Operation: admissionv1.Update,
+		Object: runtime.RawExtension{Object: updated}, OldObject: runtime.RawExtension{Object: old},
+		Options: runtime.RawExtension{Object: &metav1.UpdateOptions{FieldManager: w.Manager}},
+	})
+	if result.Denial != "" {
+		s.Cluster.OwnerYAML = string(must(json.Marshal(old))(s.t))
+	}
+	return result
 }

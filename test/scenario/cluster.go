@@ -8,18 +8,19 @@ import (
 	"sync"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/stretchr/testify/require"
 	authenticationv1 "k8s.io/api/authentication/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/yaml"
 
 	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/rules/identity"
 	"github.com/stsguard/stsguard/internal/rules/owner"
+	"github.com/stsguard/stsguard/internal/rules/ownership"
 	"github.com/stsguard/stsguard/internal/rules/policy"
 	"github.com/stsguard/stsguard/internal/rules/profile"
 	"github.com/stsguard/stsguard/internal/rules/revision"
@@ -100,13 +101,18 @@ func (c *Cluster) ownerState(of *profile.Owner) owner.Snapshot {
 		return owner.Snapshot{Presence: owner.Missing}
 	}
 	t := c.scenario.t
+	return owner.Read(must(object.Parse(must(json.Marshal(c.ownerResource()))(t)))(t), of.Profile)
+}
+
+func (c *Cluster) ownerResource() *unstructured.Unstructured {
+	ref := ownership.Of(c.scenario.Object(), c.scenario.config.Catalog).Owner.Ref
 	resource := &unstructured.Unstructured{}
-	require.NoError(t, yaml.Unmarshal([]byte(c.OwnerYAML), &resource.Object))
-	resource.SetName(of.Ref.Name)
+	require.NoError(c.scenario.t, utiljson.Unmarshal(must(yaml.YAMLToJSON([]byte(c.OwnerYAML)))(c.scenario.t), &resource.Object))
+	resource.SetName(ref.Name)
 	resource.SetCreationTimestamp(metav1.NewTime(time.Now().Add(-c.OwnerAge)))
-	resource.SetNamespace(of.Ref.Namespace)
-	resource.SetGroupVersionKind(schema.FromAPIVersionAndKind(of.Ref.APIVersion, of.Ref.Kind))
-	return owner.Read(must(object.Parse(must(json.Marshal(resource))(t)))(t), of.Profile)
+	resource.SetNamespace(ref.Namespace)
+	resource.SetGroupVersionKind(schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind))
+	return resource
 }
 
 // Siblings implements admission.Cluster.

@@ -54,6 +54,20 @@ groups:
           summary: The partition of {{ $labels.set_namespace }}/{{ $labels.set_name }} has kept pods from its template for too long.
           runbook: docs/runbook.md#stsguardrolloutstalled
           runbook_url: https://github.com/stsguard/stsguard/blob/main/docs/runbook.md#stsguardrolloutstalled
+      - alert: StsguardRolloutStuck
+        expr: max by (cluster, set_namespace, set_name) (stsguard_rollout_stuck) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: The rollout of {{ $labels.set_namespace }}/{{ $labels.set_name }} has waited on a pod for too long.
+          runbook: docs/runbook.md#stsguardrolloutstuck
+          runbook_url: https://github.com/stsguard/stsguard/blob/main/docs/runbook.md#stsguardrolloutstuck
+      - alert: StsguardOwnerNotApplied
+        expr: max by (cluster, owner_namespace, owner_kind, owner_name) (stsguard_owner_not_applied) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: The operator has not applied the {{ $labels.owner_kind }} {{ $labels.owner_namespace }}/{{ $labels.owner_name }}.
+          runbook: docs/runbook.md#stsguardownernotapplied
+          runbook_url: https://github.com/stsguard/stsguard/blob/main/docs/runbook.md#stsguardownernotapplied
       - alert: StsguardConflictLoop
         expr: sum by (cluster) (increase(stsguard_findings_total{reason="ConflictLoop"}[15m])) > 0
         labels: {severity: warning}

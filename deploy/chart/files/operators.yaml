@@ -1,16 +1,23 @@
 # What the chart must know of the built-in profiles. A test keeps it in step with them.
 
-# Owner kinds that the guard reads: those with a pause switch, and those found by labels, for their UID.
+# Every built-in owner kind. The guard reads these, and is told of their changes.
 owners:
   - {group: acid.zalan.do, resources: [postgresqls]}
+  - {group: apps.emqx.io, resources: [emqxes]}
+  - {group: apps.nebula-graph.io, resources: [nebulaclusters]}
   - {group: clickhouse.altinity.com, resources: [clickhouseinstallations]}
   - {group: clickhouse-keeper.altinity.com, resources: [clickhousekeeperinstallations]}
   - {group: crdb.cockroachlabs.com, resources: [crdbclusters]}
   - {group: elasticsearch.k8s.elastic.co, resources: [elasticsearches]}
+  - {group: fluentbit.fluent.io, resources: [collectors]}
+  - {group: fluentd.fluent.io, resources: [fluentds]}
+  - {group: minio.min.io, resources: [tenants]}
+  - {group: mongodbcommunity.mongodb.com, resources: [mongodbcommunity]}
   - {group: monitoring.coreos.com, resources: [alertmanagers, prometheusagents, prometheuses, thanosrulers]}
   - {group: operator.victoriametrics.com, resources: [vlagents, vlclusters, vmagents, vmalertmanagers, vmanomalies, vmclusters, vtclusters]}
   - {group: pingcap.com, resources: [dmclusters, tidbclusters]}
-  - {group: postgres-operator.crunchydata.com, resources: [postgresclusters]}
+  - {group: postgres-operator.crunchydata.com, resources: [pgadmins, postgresclusters]}
+  - {group: pxc.percona.com, resources: [perconaxtradbclusters]}
   - {group: rabbitmq.com, resources: [rabbitmqclusters]}
   - {group: redis.redis.opstreelabs.in, resources: [redis, redisclusters, redisreplications, redissentinels]}
 

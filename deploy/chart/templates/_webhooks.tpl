@@ -105,3 +105,16 @@ has(object.metadata.resourceVersion) && object.metadata.resourceVersion != '0' &
 ? object.metadata.resourceVersion < oldObject.metadata.resourceVersion
 : size(object.metadata.resourceVersion) < size(oldObject.metadata.resourceVersion))
 {{- end }}
+
+{{/* CEL: the write changes a field of a set that cannot change. */}}
+{{- define "stsguard.changesFixedField" -}}
+object.spec.?volumeClaimTemplates != oldObject.spec.?volumeClaimTemplates || object.spec.?selector != oldObject.spec.?selector ||
+object.spec.?serviceName != oldObject.spec.?serviceName || object.spec.?podManagementPolicy != oldObject.spec.?podManagementPolicy
+{{- end }}
+
+{{/* The rules for every owner kind. Takes root and operations. */}}
+{{- define "stsguard.ownerRules" -}}
+{{- range concat (.root.Files.Get "files/operators.yaml" | fromYaml).owners .root.Values.rbac.extraOwners }}
+- {apiGroups: [{{ .group | quote }}], apiVersions: ["*"], resources: {{ toJson .resources }}, operations: {{ toJson $.operations }}}
+{{- end }}
+{{- end }}

@@ -30,6 +30,16 @@ webhooks:
         expression: >-
           {{- include "stsguard.mayBeGuarded" . | nindent 10 }}
   {{- end }}
+  {{- if ne (toString (.Values.ownerWarnings).enabled) "false" }}
+  # Always Ignore: it only warns.
+  - name: owners.stsguard.io
+    failurePolicy: Ignore
+    rules:
+      {{- include "stsguard.ownerRules" (dict "root" . "operations" (list "UPDATE")) | trim | nindent 6 }}
+    {{- include "stsguard.entry" (dict "root" . "path" "/validate" "modes" $active) | nindent 4 }}
+      - name: changes-the-generation
+        expression: object.metadata.generation != oldObject.metadata.generation
+  {{- end }}
   - {{ include "stsguard.probeEntry" (dict "root" . "path" "/validate") | indent 4 | trim }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
@@ -45,9 +55,10 @@ webhooks:
       - name: changes-a-guarded-set
         expression: >-
           {{- include "stsguard.changesGuardedSet" . | nindent 10 }}
-      - name: not-stale
+      - name: not-bound-to-fail
         expression: >-
-          !({{ include "stsguard.isStale" . | indent 10 | trim }})
+          !({{ include "stsguard.isStale" . | indent 10 | trim }} ||
+          {{ include "stsguard.changesFixedField" . | indent 10 | trim }})
   # It changes nothing. It is here because a scale shows its manager in this phase alone.
   - name: scale.stsguard.io
     failurePolicy: {{ .Values.webhook.failurePolicy }}
@@ -56,15 +67,16 @@ webhooks:
     {{- include "stsguard.entry" (dict "root" . "path" "/validate" "modes" $active) | nindent 4 }}
       - name: changes-replicas
         expression: object.spec != oldObject.spec
-  # Always Ignore: a conflict must stay a 409, whatever happens to the guard.
+  # Always Ignore: a conflict must stay a 409 and a refusal a 422, whatever happens to the guard.
   - name: conflicts.stsguard.io
     failurePolicy: Ignore
     rules:
       - {apiGroups: [apps], apiVersions: [v1], resources: [statefulsets], operations: [UPDATE], scope: Namespaced}
     {{- include "stsguard.entry" (dict "root" . "path" "/mutate" "modes" $active) | nindent 4 }}
-      - name: stale
+      - name: bound-to-fail
         expression: >-
-          {{- include "stsguard.isStale" . | nindent 10 }}
+          {{- include "stsguard.isStale" . | nindent 10 }} ||
+          {{- include "stsguard.changesFixedField" . | nindent 10 }}
   {{- if .Values.secretConflicts.enabled }}
   {{- $namespaces := .Values.secretConflicts.namespaces }}
   {{- if not $namespaces }}{{ fail "secretConflicts.namespaces must name at least one namespace" }}{{ end }}

@@ -3,6 +3,7 @@ package cluster
 import (
 	"cmp"
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -156,4 +157,17 @@ func (r *Reader) claimsNamed(ctx context.Context, namespace string, names []stri
 		claims = append(claims, found...)
 	}
 	return claims
+}
+
+// AddVolumes adds the claims that a refused update is about, and the classes of all claims.
+func (r *Reader) AddVolumes(ctx context.Context, of *diagnosis.Case, evidence *diagnosis.Evidence) {
+	evidence.Claims = slices.Concat(evidence.Claims, r.claimsNamed(ctx, of.Set().Ref.Namespace, of.RefusedClaims(evidence.Events)))
+	evidence.Expandable = map[string]bool{}
+	for _, claim := range evidence.Claims {
+		// Few may read classes, and the advice says what it does not know.
+		classes, _ := r.classes.in(ctx, "", "/"+claim.Class)
+		for _, expandable := range classes {
+			evidence.Expandable[claim.Class] = expandable
+		}
+	}
 }

@@ -56,6 +56,7 @@ type Reader struct {
 	revisions        *neighbours[revision.Revision]
 	claims           *neighbours[ownerstate.Claim]
 	configMaps       *neighbours[time.Time]
+	classes          *neighbours[bool]
 
 	mu       sync.Mutex
 	owners   map[schema.GroupKind]*ownersOf
@@ -76,6 +77,7 @@ func NewReader(connection Connection, namespace string) *Reader {
 		events:      &neighbours[diagnosis.Event]{client: core, resource: "events", scope: namespace, read: bySubject, ofAll: metav1.ListOptions{FieldSelector: "involvedObject.kind=StatefulSet"}},
 		warnings:    &neighbours[diagnosis.Event]{client: core, resource: "events", scope: namespace, read: bySubject, ofAll: metav1.ListOptions{FieldSelector: "type=Warning"}},
 		claims:      &neighbours[ownerstate.Claim]{client: core, resource: "persistentvolumeclaims", scope: namespace, read: byName(ownerstate.ReadClaim)},
+		classes:     &neighbours[bool]{client: connection.Client.StorageV1().RESTClient(), resource: "storageclasses", read: byName(diagnosis.IsExpandable)},
 		configMaps:  &neighbours[time.Time]{client: core, resource: "configmaps", scope: namespace, read: byName(diagnosis.DataChanged), metadataOnly: true},
 	}
 	r.outlines = &neighbours[owner.Outline]{client: apps, resource: "statefulsets", scope: namespace, read: r.byOwner}

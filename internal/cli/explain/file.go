@@ -95,6 +95,10 @@ func (f *File) evidence(of *diagnosis.Case) diagnosis.Evidence {
 			evidence.Revisions = append(evidence.Revisions, revision.Read(stored))
 		}
 	}
+	evidence.Expandable = map[string]bool{}
+	for _, class := range f.contents.Around["StorageClass"] {
+		evidence.Expandable[class.Ref.Name] = diagnosis.IsExpandable(class)
+	}
 	for _, configMap := range f.beside(set, "ConfigMap") {
 		if slices.Contains(of.ConfigMaps(), configMap.Ref.Name) {
 			evidence.ConfigMaps[configMap.Ref.Name] = diagnosis.DataChanged(configMap)

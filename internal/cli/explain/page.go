@@ -231,7 +231,15 @@ func (p *page) next() {
 	if len(p.report.Next) == 0 {
 		p.line("  Nothing to do.")
 	}
-	for _, step := range p.report.Next {
+	p.steps(p.report.Next)
+	if p.format == Wide && len(p.report.ByHand) > 0 {
+		p.section("If you must edit it by hand")
+		p.steps(p.report.ByHand)
+	}
+}
+
+func (p *page) steps(steps []finding.Step) {
+	for _, step := range steps {
 		p.line("  %s", step.Text)
 		for _, command := range step.Commands {
 			p.line("    %s", command)

@@ -67,15 +67,14 @@ func (s *Survey) Explain(ctx context.Context) (Result, error) {
 	_, result, err := s.collect(ctx, func(set *diagnosis.Case) *surveyed {
 		wants := set.ExplainWants()
 		evidence := s.reader.Evidence(ctx, set, wants)
-		if wants.Guard {
-			evidence.Guard = s.guardRights(ctx, set.Owner().Ref)
-		}
 		if wants.Owner {
+			evidence.Guard = s.guardRights(ctx, set.Owner().Ref, wants.Guard)
 			assessed := s.assess(ctx, set.Owner(), evidence.Owner)
 			around := assessed.around[set.Set().Ref.AsSet()]
 			evidence.State, evidence.Claims, evidence.Autoscaled = assessed.result, around.Claims, evidence.Autoscaled || around.Autoscaled
 			evidence.Warnings = append(evidence.Warnings, s.reader.Warnings(ctx, evidence.Owner.Ref)...)
 		}
+		s.reader.AddVolumes(ctx, set, &evidence)
 		report := set.Explain(evidence)
 		report.OwnerUnread = report.Owner != nil && report.OwnerStatus == nil
 		return &surveyed{Report: report}

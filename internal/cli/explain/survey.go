@@ -30,16 +30,14 @@ type Survey struct {
 	found   installation.Found
 	account func() (installation.Account, error)
 
-	mu sync.Mutex
-	// settings reads a namespace once, whoever asks first.
-	settings map[string]func() diagnosis.Setting
-	// assessments does the same for each owner's state.
-	assessments map[string]func() assessment
+	settings    onceEach[string, diagnosis.Setting]
+	assessments onceEach[string, assessment]
+	rights      onceEach[object.Ref, diagnosis.GuardRights]
 }
 
 // Start finds the configuration to judge by.
 func Start(ctx context.Context, connection cluster.Connection, query cluster.Query, configPath string) (*Survey, error) {
-	s := &Survey{reader: cluster.NewReader(connection, query.Namespace), query: query, settings: map[string]func() diagnosis.Setting{}, assessments: map[string]func() assessment{}}
+	s := &Survey{reader: cluster.NewReader(connection, query.Namespace), query: query}
 	var err error
 	if s.found, err = installation.Look(ctx, connection.Client, configPath, s.reader.Missed); err != nil {
 		return nil, err
@@ -50,20 +48,14 @@ func Start(ctx context.Context, connection cluster.Connection, query cluster.Que
 }
 
 func (s *Survey) setting(ctx context.Context, name string) diagnosis.Setting {
-	s.mu.Lock()
-	if s.settings[name] == nil {
-		s.settings[name] = sync.OnceValue(func() diagnosis.Setting {
-			namespace, err := s.reader.Client.CoreV1().Namespaces().Get(ctx, name, metav1.GetOptions{})
-			if err != nil {
-				s.reader.Missed("namespace "+name+", so its mode and override are unknown", err)
-				namespace = nil
-			}
-			return s.settingIn(namespace)
-		})
-	}
-	read := s.settings[name]
-	s.mu.Unlock()
-	return read()
+	return s.settings.Get(name, func() diagnosis.Setting {
+		namespace, err := s.reader.Client.CoreV1().Namespaces().Get(ctx, name, metav1.GetOptions{})
+		if err != nil {
+			s.reader.Missed("namespace "+name+", so its mode and override are unknown", err)
+			namespace = nil
+		}
+		return s.settingIn(namespace)
+	})
 }
 
 // settingIn takes nil for a namespace that could not be read.
@@ -82,16 +74,24 @@ func (s *Survey) listNamespaces(ctx context.Context) ([]string, error) {
 		return s.reader.Client.CoreV1().Namespaces().List(ctx, options)
 	}).EachListItem(ctx, metav1.ListOptions{}, func(item runtime.Object) error {
 		namespace := item.(*corev1.Namespace)
-		setting := s.settingIn(namespace)
-		s.settings[namespace.Name] = func() diagnosis.Setting { return setting }
+		s.settings.Get(namespace.Name, func() diagnosis.Setting { return s.settingIn(namespace) })
 		names = append(names, namespace.Name)
 		return nil
 	})
 	return names, err
 }
 
-// guardRights leaves them unknown for a user who may not ask.
-func (s *Survey) guardRights(ctx context.Context, of object.Ref) diagnosis.GuardRights {
+// guardRights asks about this very owner if it must be exact, and else once for its kind.
+func (s *Survey) guardRights(ctx context.Context, of object.Ref, exactly bool) diagnosis.GuardRights {
+	of.UID = ""
+	if !exactly {
+		of.Namespace, of.Name = "", ""
+	}
+	return s.rights.Get(of, func() diagnosis.GuardRights { return s.askGuardRights(ctx, of) })
+}
+
+// askGuardRights leaves them unknown for a user who may not ask.
+func (s *Survey) askGuardRights(ctx context.Context, of object.Ref) diagnosis.GuardRights {
 	resource, served := s.reader.ResourceOf(of)
 	if s.found.Installation == nil || !served {
 		return diagnosis.GuardRights{}
@@ -112,21 +112,15 @@ type assessment struct {
 }
 
 func (s *Survey) assess(ctx context.Context, of *profile.Owner, snapshot owner.Snapshot) assessment {
-	s.mu.Lock()
-	if s.assessments[of.Key()] == nil {
-		s.assessments[of.Key()] = sync.OnceValue(func() assessment {
-			family := s.reader.Family(ctx, of, snapshot)
-			if family == nil {
-				return assessment{}
-			}
-			result, around := s.reader.Assess(ctx, ownerstate.Case{
-				Family: family, Exemptions: s.found.Config.Exemptions, Clock: ownerstate.Clock{Now: time.Now(), Settle: ownerstate.DefaultSettle},
-			})
-			result.Links = nil // each set has its own in its report
-			return assessment{&result, around}
+	return s.assessments.Get(of.Key(), func() assessment {
+		family := s.reader.Family(ctx, of, snapshot)
+		if family == nil {
+			return assessment{}
+		}
+		result, around := s.reader.Assess(ctx, ownerstate.Case{
+			Family: family, Exemptions: s.found.Config.Exemptions, Clock: ownerstate.Clock{Now: time.Now(), Settle: ownerstate.DefaultSettle},
 		})
-	}
-	assess := s.assessments[of.Key()]
-	s.mu.Unlock()
-	return assess()
+		result.Links = nil // each set has its own in its report
+		return assessment{&result, around}
+	})
 }

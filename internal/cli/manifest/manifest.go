@@ -33,7 +33,7 @@ type Contents struct {
 	Sets, CustomResources []*object.Object
 	// Workloads are the Deployments and DaemonSets.
 	Workloads []*object.Object
-	// Around has the pods, ControllerRevisions, Events, claims, ConfigMaps and autoscalers, by kind.
+	// Around has the pods, ControllerRevisions, Events, claims, StorageClasses, ConfigMaps and autoscalers, by kind.
 	Around map[string][]*object.Object
 	// OtherKinds lists, each once, the kinds that are no set, workload or custom resource.
 	OtherKinds []string
@@ -41,7 +41,7 @@ type Contents struct {
 	Empty bool
 }
 
-var aroundSets = []string{"Pod", "ControllerRevision", "Event", "PersistentVolumeClaim", "ConfigMap", "HorizontalPodAutoscaler"}
+var aroundSets = []string{"Pod", "ControllerRevision", "Event", "PersistentVolumeClaim", "StorageClass", "ConfigMap", "HorizontalPodAutoscaler"}
 
 // Read reads YAML or JSON: one object, a List, or several documents. An error
 // never quotes the file's values, which may be secret.

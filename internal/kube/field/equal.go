@@ -23,7 +23,7 @@ func equal(a, b *Node, depth int) bool {
 			return false
 		}
 		for i, item := range a.Items {
-			if !equal(item, b.children[i].orNil(), depth-1) {
+			if !equal(item, b.children()[i].orNil(), depth-1) {
 				return false
 			}
 		}
@@ -76,7 +76,7 @@ func includes(whole, part *Node, depth int) bool {
 		return true
 	case depth > 0 && part.IsArray() && whole.IsArray() && part.Len() == whole.Len():
 		for i, item := range part.Items {
-			if !includes(whole.children[i].orNil(), item, depth-1) {
+			if !includes(whole.children()[i].orNil(), item, depth-1) {
 				return false
 			}
 		}

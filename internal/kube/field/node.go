@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strconv"
 
 	"github.com/go-faster/jx"
@@ -28,10 +29,16 @@ const indexAbove = 16
 // A Node is not safe for concurrent use.
 type Node struct {
 	// raw is nil for the values that Read opened on its way.
-	raw      []byte
-	kind     jx.Type
-	name     string
-	doc      *document
+	raw []byte
+	// name points into the document, so whatever hands it out makes a copy.
+	name []byte
+	doc  *document
+	// opened is nil until something inside the value is asked for.
+	opened *contents
+	kind   jx.Type
+}
+
+type contents struct {
 	children []Node
 	index    map[string]*Node
 }
@@ -39,6 +46,8 @@ type Node struct {
 type document struct {
 	values int
 	err    error
+	// pending gathers the children of the values that are being opened, so that each value's own list is made once.
+	pending []Node
 }
 
 // NewNode wraps raw JSON. Check Err once the reading is done.
@@ -69,12 +78,12 @@ func Read(d *jx.Decoder) (*Node, error) {
 // eagerDepth reaches .spec.template.spec.containers.
 const eagerDepth = 4
 
-func (n *Node) opensEagerly(child string) bool {
-	switch child {
+func (n *Node) opensEagerly(child []byte) bool {
+	switch string(child) {
 	case "metadata", "managedFields", "spec", "template", "containers":
 		return true
 	}
-	return n.name == "managedFields"
+	return string(n.name) == "managedFields"
 }
 
 // Err reports the first problem met while opening any part of the document.
@@ -115,6 +124,8 @@ func (n *Node) Text() string {
 	switch {
 	case n == nil, n.IsObject(), n.IsArray():
 		return ""
+	case n.kind == jx.String && len(n.raw) >= len(`""`) && bytes.IndexByte(n.raw, '\\') < 0:
+		return string(n.raw[1 : len(n.raw)-1])
 	case n.kind == jx.String:
 		text, _ := jx.DecodeBytes(n.raw).Str() // checked when the parent was opened
 		return text
@@ -124,7 +135,10 @@ func (n *Node) Text() string {
 
 // Int returns an integer value, or fallback when there is none.
 func (n *Node) Int(fallback int64) int64 {
-	value, err := strconv.ParseInt(string(n.Raw()), 10, 64)
+	if n == nil || n.kind != jx.Number {
+		return fallback
+	}
+	value, err := strconv.ParseInt(string(n.raw), 10, 64)
 	if err != nil {
 		return fallback
 	}
@@ -143,22 +157,22 @@ func (n *Node) member(name string) *Node {
 	if !n.IsObject() {
 		return nil
 	}
-	n.open()
-	if len(n.children) <= indexAbove {
-		for i := range n.children {
-			if n.children[i].name == name {
-				return n.children[i].orNil()
+	children := n.children()
+	if len(children) <= indexAbove {
+		for i := range children {
+			if string(children[i].name) == name {
+				return children[i].orNil()
 			}
 		}
 		return nil
 	}
-	if n.index == nil {
-		n.index = make(map[string]*Node, len(n.children))
-		for i := range n.children {
-			n.index[n.children[i].name] = &n.children[i]
+	if n.opened.index == nil {
+		n.opened.index = make(map[string]*Node, len(children))
+		for i := range children {
+			n.opened.index[string(children[i].name)] = &children[i]
 		}
 	}
-	return n.index[name].orNil()
+	return n.opened.index[name].orNil()
 }
 
 // Members yields an object's members that are not null.
@@ -166,9 +180,9 @@ func (n *Node) Members(yield func(string, *Node) bool) {
 	if !n.IsObject() {
 		return
 	}
-	n.open()
-	for i := range n.children {
-		if child := n.children[i].orNil(); child != nil && !yield(child.name, child) {
+	children := n.children()
+	for i := range children {
+		if child := children[i].orNil(); child != nil && !yield(string(child.name), child) {
 			return
 		}
 	}
@@ -179,9 +193,9 @@ func (n *Node) Items(yield func(int, *Node) bool) {
 	if !n.IsArray() {
 		return
 	}
-	n.open()
-	for i := range n.children {
-		if !yield(i, n.children[i].orNil()) {
+	children := n.children()
+	for i := range children {
+		if !yield(i, children[i].orNil()) {
 			return
 		}
 	}
@@ -192,44 +206,53 @@ func (n *Node) Len() int {
 	if !n.IsObject() && !n.IsArray() {
 		return 0
 	}
-	n.open()
-	return len(n.children)
+	return len(n.children())
 }
 
-func (n *Node) open() {
-	if n.children == nil {
-		_ = n.readChildren(jx.DecodeBytes(n.raw), 0) // kept for Err
+// children opens an object or an array.
+func (n *Node) children() []Node {
+	if n.opened == nil {
+		decoder := jx.GetDecoder()
+		decoder.ResetBytes(n.raw)
+		_ = n.readChildren(decoder, 0) // kept for Err
+		jx.PutDecoder(decoder)
 	}
+	return n.opened.children
 }
 
 func (n *Node) readChildren(d *jx.Decoder, eager int) (err error) {
-	n.children = make([]Node, 0, 8)
+	doc, first := n.doc, len(n.doc.pending)
 	if n.IsObject() {
-		err = d.ObjBytes(func(d *jx.Decoder, name []byte) error { return n.appendChild(d, string(name), eager) })
+		err = d.ObjBytes(func(d *jx.Decoder, name []byte) error { return n.readChild(d, name, eager) })
 	} else {
-		err = d.Arr(func(d *jx.Decoder) error { return n.appendChild(d, "", eager) })
+		err = d.Arr(func(d *jx.Decoder) error { return n.readChild(d, nil, eager) })
 	}
-	if err != nil && n.doc.err == nil {
+	n.opened = &contents{children: slices.Clone(doc.pending[first:])}
+	doc.pending = doc.pending[:first]
+	if err != nil && doc.err == nil {
 		// The decoder's own error quotes the input, which may be a Secret.
-		n.doc.err = ErrInvalidJSON
+		doc.err = ErrInvalidJSON
 	}
-	return n.doc.err
+	return doc.err
 }
 
-func (n *Node) appendChild(d *jx.Decoder, name string, eager int) error {
-	if n.doc.values++; n.doc.values > MaxValues {
+func (n *Node) readChild(d *jx.Decoder, name []byte, eager int) (err error) {
+	n.doc.values++
+	if n.doc.values > MaxValues {
 		n.doc.err = fmt.Errorf("more than %d values to compare", MaxValues)
 		return n.doc.err
 	}
-	n.children = append(n.children, Node{kind: d.Next(), name: name, doc: n.doc})
-	child := &n.children[len(n.children)-1]
+	child := Node{kind: d.Next(), name: name, doc: n.doc}
 	if eager > 0 && (child.IsObject() || child.IsArray()) && n.opensEagerly(name) {
-		return child.readChildren(d, eager-1)
+		err = child.readChildren(d, eager-1)
+	} else {
+		child.raw, err = d.Raw()
+		child.raw = bytes.TrimSpace(child.raw)
 	}
-	raw, err := d.Raw()
-	if child.raw = bytes.TrimSpace(raw); err != nil {
+	if err != nil && child.opened == nil {
 		child.kind = jx.Invalid
 	}
+	n.doc.pending = append(n.doc.pending, child)
 	return err
 }
 

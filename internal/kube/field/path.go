@@ -103,20 +103,43 @@ func (n *Node) At(path Path) *Node {
 
 // Named returns the item of a list that has the given name.
 func (n *Node) Named(name string) *Node {
-	return n.item([]string{"name"}, fieldpath.KeyElementByFields("name", name))
-}
-
-func (n *Node) item(keys []string, element fieldpath.PathElement) *Node {
 	if !n.IsArray() {
 		return nil
 	}
-	if n.index == nil {
-		n.index = make(map[string]*Node, n.Len())
-		for _, item := range n.Items {
-			n.index[itemKey(itemElement(item, keys))] = item
+	if n.Len() <= indexAbove {
+		return n.lastNamed(name)
+	}
+	return n.indexed(func(item *Node) string { return item.member("name").Text() })[name]
+}
+
+// lastNamed lets the last of several count, as Kubernetes does with env entries.
+func (n *Node) lastNamed(name string) (found *Node) {
+	for _, item := range n.Items {
+		if item.member("name").Text() == name {
+			found = item
 		}
 	}
-	return n.index[itemKey(element)]
+	return found
+}
+
+func (n *Node) indexed(keyOf func(*Node) string) map[string]*Node {
+	if n.Len() > 0 && n.opened.index == nil {
+		n.opened.index = make(map[string]*Node, n.Len())
+		for _, item := range n.Items {
+			n.opened.index[keyOf(item)] = item
+		}
+	}
+	return n.opened.index
+}
+
+func (n *Node) item(keys []string, element fieldpath.PathElement) *Node {
+	switch {
+	case !n.IsArray():
+		return nil
+	case len(keys) == 1 && keys[0] == "name":
+		return n.Named(Path{element}.ItemName(0))
+	}
+	return n.indexed(func(item *Node) string { return itemKey(itemElement(item, keys)) })[itemKey(element)]
 }
 
 // ParsePath reads a path as String prints it.

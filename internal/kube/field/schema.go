@@ -1,7 +1,7 @@
 package field
 
 import (
-	"strconv"
+	"math"
 
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 	"sigs.k8s.io/structured-merge-diff/v6/value"
@@ -77,7 +77,7 @@ func itemElement(item *Node, keys []string) fieldpath.PathElement {
 }
 
 func scalar(n *Node) value.Value {
-	if number, err := strconv.ParseInt(string(n.Raw()), 10, 64); err == nil {
+	if number := n.Int(math.MinInt64); number != math.MinInt64 {
 		return value.NewValueInterface(number)
 	}
 	return value.NewValueInterface(n.Text())

@@ -2,6 +2,7 @@
 package advice
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -25,6 +26,9 @@ type Advice struct {
 	Commands []string
 	// Remarks are whole sentences on what to mind.
 	Remarks []string
+
+	kind     string
+	snapshot owner.Snapshot
 }
 
 // adviser gathers the advice on one write.
@@ -38,8 +42,8 @@ type adviser struct {
 
 // For translates changes to a set into changes to its owner.
 func For(pair *owner.Map, changes []field.Change) Advice {
-	a := &adviser{Map: pair}
 	kind := finding.Name(pair.Owner.Ref.Kind)
+	a := &adviser{Map: pair, Advice: Advice{kind: kind, snapshot: pair.Snapshot}}
 	for _, change := range changes {
 		a.translate(change)
 	}
@@ -52,9 +56,6 @@ func For(pair *owner.Map, changes []field.Change) Advice {
 		a.remark("The %s cannot be found. It may have been deleted.", kind)
 	default:
 		a.Commands = a.commands()
-		if a.Commands != nil {
-			a.remark("If Helm or Argo CD manages the %s, the change belongs in its values.", kind)
-		}
 	}
 	return a.Advice
 }
@@ -164,4 +165,18 @@ func (a *adviser) isScaleRefused(change field.Change) bool {
 // Command names an owner with its group, as kinds such as Cluster are taken many times.
 func Command(of object.Ref, verb string, args ...string) string {
 	return object.Kubectl(verb, strings.ToLower(of.GroupKind().String()), of, args...)
+}
+
+// Wait returns the command that follows a change to an owner down to the pods.
+func Wait(of object.Ref) string {
+	words := []string{"stsguard", "wait", strings.ToLower(of.GroupKind().String()) + "/" + of.Name}
+	if of.Namespace != "" {
+		words = append(words, "-n", of.Namespace)
+	}
+	return text.Command(words...)
+}
+
+// Explain returns the command that says all about a set.
+func Explain(set object.Ref, flags ...string) string {
+	return text.Command(append([]string{"stsguard", "explain", set.Name, "-n", cmp.Or(set.Namespace, "default")}, flags...)...)
 }

@@ -1,6 +1,7 @@
 package advice_test
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -53,11 +54,14 @@ func TestEachKindOfPauseSwitch(t *testing.T) {
 	}
 }
 
-func TestThePauseComesBeforeTheOverride(t *testing.T) {
+func TestADenialOffersThePauseOnlyWhereTheGuardCanSeeIt(t *testing.T) {
 	s := scenario.New(t, scenario.Given{Config: "operators: [{owner: Store.example.com, pause: [{label: a/pause}]}]", Owner: "{}"})
-	require.Regexp(t, `(?s)pause the operator.*a/pause=true\n.* a/pause-\n.*but not the operator.*override-until`, s.Dev().SetImage().Omits("cannot see").Denial)
+	require.Regexp(t, `(?s)pause the operator:.*a/pause=true\nResume it afterwards:.* a/pause-\n`, s.Dev().SetImage().Omits("override-until").Denial)
+	require.Regexp(t, `(?s)a/pause=true.* a/pause-.*but not the operator.*override-until`, fmt.Sprint(s.Explain().ByHand))
+
 	s.Cluster.OwnerYAML = ""
-	s.Dev().SetImage().Says("stsguard cannot see that pause", "stsguard explain db -n shop")
+	s.Dev().SetImage().Says("override-until", "stsguard explain db -n shop").Omits("a/pause")
+	require.Contains(t, fmt.Sprint(s.Explain().ByHand), "stsguard cannot see that pause")
 }
 
 func TestWhereAPatchWouldDoHarmThereIsNone(t *testing.T) {

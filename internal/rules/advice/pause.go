@@ -7,26 +7,26 @@ import (
 	"github.com/stsguard/stsguard/internal/rules/profile"
 )
 
-// Pause returns the command that turns a switch on.
-func Pause(of object.Ref, pause profile.Switch) string {
+// pause returns the command that turns a switch on.
+func pause(of object.Ref, by profile.Switch) string {
 	switch {
-	case pause.Label != "":
-		return Command(of, "label", "--overwrite", pause.Label+"="+pause.On())
-	case pause.Annotation != "":
-		return Command(of, "annotate", "--overwrite", pause.Annotation+"="+pause.On())
-	case pause.Value == "":
-		return mergePatch{}.set(owner.ParsePath(pause.Field, ""), field.NewNode([]byte("true"))).command(of)
+	case by.Label != "":
+		return Command(of, "label", "--overwrite", by.Label+"="+by.On())
+	case by.Annotation != "":
+		return Command(of, "annotate", "--overwrite", by.Annotation+"="+by.On())
+	case by.Value == "":
+		return mergePatch{}.set(owner.ParsePath(by.Field, ""), field.NewNode([]byte("true"))).command(of)
 	}
-	return mergePatch{}.set(owner.ParsePath(pause.Field, ""), field.String(pause.Value)).command(of)
+	return mergePatch{}.set(owner.ParsePath(by.Field, ""), field.String(by.Value)).command(of)
 }
 
 // Resume returns the command that takes a switch away again.
-func Resume(of object.Ref, pause profile.Switch) string {
+func Resume(of object.Ref, from profile.Switch) string {
 	switch {
-	case pause.Label != "":
-		return Command(of, "label", pause.Label+"-")
-	case pause.Annotation != "":
-		return Command(of, "annotate", pause.Annotation+"-")
+	case from.Label != "":
+		return Command(of, "label", from.Label+"-")
+	case from.Annotation != "":
+		return Command(of, "annotate", from.Annotation+"-")
 	}
-	return mergePatch{}.set(owner.ParsePath(pause.Field, ""), nil).command(of)
+	return mergePatch{}.set(owner.ParsePath(from.Field, ""), nil).command(of)
 }

@@ -126,6 +126,7 @@ func (c *Case) Explain(evidence Evidence) *Report {
 	if c.holdings != nil {
 		report.Chain = ownerstate.Compare(values.Owner, c.Outline(), c.setting.Policy.Exemptions, evidence.Surroundings)
 	}
+	report.ByHand = c.waysRound(report, evidence)
 	report.Next = c.nextSteps(report, values, evidence)
 	return report
 }

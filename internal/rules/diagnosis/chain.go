@@ -24,6 +24,7 @@ type OwnerStatus struct {
 	Failing            []owner.Condition `json:"failingConditions,omitempty"`
 	Warnings           []Event           `json:"warningEvents,omitempty"`
 	GeneratedBy        *object.Ref       `json:"generatedBy,omitempty"`
+	ManagedBy          owner.Origin      `json:"managedBy,omitzero"`
 }
 
 // StatusOf returns nil for an owner that was not read.
@@ -34,7 +35,7 @@ func StatusOf(snapshot owner.Snapshot, state *ownerstate.Result, warnings []Even
 	status := &OwnerStatus{
 		Missing: snapshot.Gone(), Terminating: snapshot.Terminating, Paused: snapshot.Paused(),
 		Generation: snapshot.Generation, ObservedGeneration: snapshot.Observed, Phase: snapshot.Phase, Failing: snapshot.Failing,
-		Warnings: latestWarnings(warnings, snapshot.Ref, recentOwnerEvents),
+		ManagedBy: snapshot.ManagedBy, Warnings: latestWarnings(warnings, snapshot.Ref, recentOwnerEvents),
 	}
 	if state != nil {
 		status.State, status.Message = state.State, state.Message

@@ -1,7 +1,7 @@
 package diagnosis
 
 import (
-	"fmt"
+	"cmp"
 
 	"github.com/stsguard/stsguard/internal/kube/field"
 	"github.com/stsguard/stsguard/internal/kube/text"
@@ -31,13 +31,15 @@ func (c *Case) editSteps(report *Report, values *intent.Finder, evidence Evidenc
 		return steps
 	}
 
-	instead, place := advice.For(values.Owner, edits), "the "+kind
-	if instead.Fields != nil {
-		place += "'s " + text.Fold(instead.Fields, 120, finding.Name)
-	}
+	instead := advice.For(values.Owner, edits)
 	steps = append(steps, c.backStep(report, values.WayBack(paths), evidence))
-	if instead.Commands != nil {
-		steps = append(steps, finding.Step{Text: fmt.Sprintf("To keep it, make the change in %s:", place), Commands: instead.Commands})
+	switch {
+	case instead.IsManaged():
+		steps = append(steps, say("To keep it, go to its source. %s.", instead.Instead()), instead.Patch())
+	case instead.Fields != nil && instead.Commands != nil:
+		steps = append(steps, say("To keep it, make the change in the %s's %s:", kind, text.Fold(instead.Fields, 120, finding.Name)).With(instead.Commands...))
+	case instead.Commands != nil:
+		steps = append(steps, say("To keep it, make the change in the %s:", kind).With(instead.Commands...))
 	}
 	for _, remark := range instead.Remarks {
 		steps = append(steps, finding.Step{Text: remark})
@@ -61,9 +63,8 @@ func (c *Case) backStep(report *Report, way *intent.WayBack, evidence Evidence) 
 	case !evidence.Guard.Known:
 		step.Text = "To take the edit back, which needs an override unless stsguard may read " + lacks + ":"
 	default:
-		until := c.setting.Now.Add(advice.OverrideSpan(c.setting.Policy.Overrides))
 		step.Text = "To take the edit back, set an override first, as stsguard may not read " + lacks + ":"
-		step.Commands = []string{advice.Override(of, c.set.Ref, until, "taking a hand edit back"), way.Command}
+		step.Commands = append(c.detour("taking a hand edit back", evidence).Override().Commands, way.Command)
 	}
 	return step
 }
@@ -90,4 +91,25 @@ func (c *Case) guardLacks(way *intent.WayBack, evidence Evidence) string {
 		return "ControllerRevisions"
 	}
 	return "the " + finding.Name(c.holdings.Owner.Ref.Kind) + " and ControllerRevisions"
+}
+
+func (c *Case) detour(reason string, evidence Evidence) advice.Detour {
+	return advice.Detour{
+		Owner: c.holdings.Owner, Snapshot: evidence.Owner, Set: c.set.Ref, Limits: c.setting.Policy.Overrides, Now: c.setting.Now, Verb: "edit", Reason: reason,
+	}
+}
+
+// waysRound lists all ways to edit the set by hand, of which a denial has room for one.
+func (c *Case) waysRound(report *Report, evidence Evidence) []finding.Step {
+	mayDeny := report.Guarded && cmp.Or(report.Mode, policy.Enforce) == policy.Enforce
+	if !mayDeny {
+		return nil
+	}
+	detour := c.detour("urgent edit", evidence)
+	detour.MustAsk = detour.Limits.IsRestricted()
+	override := detour.Override()
+	if evidence.Guard.Known && !evidence.Guard.Owner && detour.Pause() != nil {
+		override.Text = "stsguard cannot see that pause, so the override is needed too. " + override.Text
+	}
+	return append(detour.Pause(), override)
 }

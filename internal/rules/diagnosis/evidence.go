@@ -24,6 +24,8 @@ type Evidence struct {
 	Revisions        []revision.Revision
 	// ConfigMaps has the time at which the data of each last changed.
 	ConfigMaps map[string]time.Time
+	// Expandable says of each StorageClass that was read whether it lets a claim grow.
+	Expandable map[string]bool
 
 	Owner owner.Snapshot
 	// Family and State are nil where the owner or its other sets are unknown.

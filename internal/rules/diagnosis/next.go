@@ -17,9 +17,9 @@ func say(format string, args ...any) finding.Step {
 
 // nextSteps follows the chain from the owner down to the pods.
 func (c *Case) nextSteps(report *Report, values *intent.Finder, evidence Evidence) []finding.Step {
-	var steps []finding.Step
+	steps := c.refusalSteps(report, evidence)
 	if c.holdings != nil {
-		steps = slices.Concat(ownerSteps(report, values.Owner, evidence.State), c.editSteps(report, values, evidence))
+		steps = slices.Concat(steps, ownerSteps(report, values.Owner, evidence.State), c.editSteps(report, values, evidence))
 	}
 	for _, blocker := range report.Rollout.Blockers {
 		steps = append(steps, blocker.Next)
@@ -58,6 +58,9 @@ func (c *Case) atRest(report *Report, pair *owner.Map) finding.Step {
 		found += " What that asks for was not checked, as it was not read."
 	}
 	step := say(found, finding.Name(of.String()), finding.Name(of.Ref.Kind))
+	if origin := pair.Snapshot.ManagedBy; origin.Tool != "" {
+		step.Text += " That comes from " + origin.String() + ", so change it there."
+	}
 	if fields := ownerFields(pair); fields != nil {
 		step.Text += " Its fields for this set are " + text.Fold(fields, 200, finding.Name) + "."
 	}

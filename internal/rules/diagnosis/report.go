@@ -45,6 +45,8 @@ type Report struct {
 	Managers []Manager         `json:"managers,omitempty"`
 	Findings []Event           `json:"recentFindings,omitempty"`
 	Next     []finding.Step    `json:"next,omitempty"`
+	// ByHand is the ways to edit the set all the same.
+	ByHand []finding.Step `json:"editByHand,omitempty"`
 }
 
 // NeedsAttention is what --exit-code goes by.

@@ -38,6 +38,20 @@ const (
 	RolloutOnDelete Reason = "RolloutOnDelete"
 	RolloutMayWait  Reason = "RolloutMayWait"
 	RolloutStalled  Reason = "RolloutStalled"
+	RolloutStuck    Reason = "RolloutStuck"
+
+	FieldImmutable Reason = "FieldImmutable"
+	UpdateRefused  Reason = "UpdateRefused"
+
+	OwnerRolloutHeld       Reason = "OwnerRolloutHeld"
+	OwnerPartitionFull     Reason = "OwnerPartitionFull"
+	OwnerPaused            Reason = "OwnerPaused"
+	OwnerNotApplied        Reason = "OwnerNotApplied"
+	OwnerPodUnready        Reason = "OwnerPodUnready"
+	OwnerHandEdit          Reason = "OwnerHandEdit"
+	OwnerStorageChange     Reason = "OwnerStorageChange"
+	OwnerChangeUnsupported Reason = "OwnerChangeUnsupported"
+	OwnerGenerated         Reason = "OwnerGenerated"
 
 	ConflictStatusOnly  Reason = "ConflictStatusOnly"
 	ConflictOtherWriter Reason = "ConflictOtherWriter"
@@ -56,7 +70,9 @@ func Reasons() []Reason {
 		EditDenied, EditRecorded, EditWarned, EditOverridden, EditWhilePaused, SpecDrift,
 		WriterUnverified, OverrideSet, OverrideDenied, OverrideInvalid, ModeInvalid, QuantityRespelt,
 		EditUndone, OperatorReacts, OverrideMisplaced, DeleteDenied, DeleteWarned, VolumeClaimsDeleted,
-		RolloutHeld, RolloutPartial, RolloutOnDelete, RolloutMayWait, RolloutStalled,
+		RolloutHeld, RolloutPartial, RolloutOnDelete, RolloutMayWait, RolloutStalled, RolloutStuck,
+		FieldImmutable, UpdateRefused, OwnerRolloutHeld, OwnerPartitionFull, OwnerPaused, OwnerNotApplied,
+		OwnerPodUnready, OwnerHandEdit, OwnerStorageChange, OwnerChangeUnsupported, OwnerGenerated,
 		ConflictStatusOnly, ConflictOtherWriter, ConflictOwnWrite, ConflictOtherPod,
 		ConflictUnsettled, ConflictLoop, TugOfWar, FailedOpen,
 	}
@@ -89,6 +105,8 @@ type Finding struct {
 	Stack string
 	// NoEvent keeps a routine finding out of the object's Events.
 	NoEvent bool
+	// AlsoOnOwner puts its Event on the set's owner too.
+	AlsoOnOwner bool
 	// Repeat marks a further webhook call for a request that is already counted.
 	Repeat bool
 }

@@ -5,3 +5,9 @@ type Step struct {
 	Text     string   `json:"text"`
 	Commands []string `json:"commands,omitempty"`
 }
+
+// With returns the step with its commands.
+func (s Step) With(commands ...string) Step {
+	s.Commands = commands
+	return s
+}

@@ -119,6 +119,8 @@ func (m *Map) askAt(setting Setting, source Source, path field.Path) *Ask {
 	case Count:
 		ask.CountsSets = source.SharedWith != nil || m.Component.Scaling == profile.SetPerReplica
 		ask.Guess = ask.Guess || source.SharedWith != nil && source.Basis != Profiled && (value.Value.Int(0) == 1 || m.Family.isMixed())
+		// An operator that never resizes a set does not want it at another count, whatever the owner says.
+		ask.Guess = ask.Guess || m.Component.Scaling == profile.Fixed
 	case Resources:
 		given, _ := m.Given(path)
 		order, valid := field.CompareAmounts(given, value.Value)

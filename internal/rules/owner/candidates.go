@@ -11,19 +11,31 @@ import (
 // spec is what was kept of an owner, opened. It is not safe for concurrent use.
 type spec struct {
 	root       *field.Node
-	candidates func() []candidate
+	candidates func() map[*Kind][]candidate
 }
 
 func (s Snapshot) open() *spec {
 	opened := &spec{root: field.NewNode(s.settings)}
-	opened.candidates = sync.OnceValue(func() []candidate { return opened.search(nil, opened.root.Get("spec"), Path{{Key: "spec"}}) })
+	opened.candidates = sync.OnceValue(func() map[*Kind][]candidate {
+		byKind := map[*Kind][]candidate{}
+		for _, c := range opened.search(nil, opened.root.Get("spec"), Path{{Key: "spec"}}) {
+			byKind[c.kind] = append(byKind[c.kind], c)
+		}
+		return byKind
+	})
 	return opened
 }
 
 // At returns the owner's value at a path, as far as it was kept.
 func (s *spec) At(path Path) *field.Node {
-	value, _ := path.in(s.root)
-	return value
+	if len(path) == 0 {
+		return nil
+	}
+	node := s.root
+	for _, step := range path {
+		node, _ = step.in(node)
+	}
+	return node
 }
 
 // candidate is a field of the owner with the name and the shape of a setting.
@@ -41,8 +53,8 @@ func (s *spec) search(found []candidate, node *field.Node, path Path) []candidat
 		found = append(found, candidate{kind: Resources, path: path})
 	}
 	for key, member := range node.Members {
-		switch kind, kept := recognise(path.lastKey(), key, member); {
-		case kept == nil:
+		switch kind := kindOf(path.lastKey(), key, member); {
+		case kind == nil:
 			found = s.search(found, member, path.Below(key))
 		case kind == Image && !image.Parse(member.Text()).IsPinned():
 			found = append(found, candidate{kind: Image, path: path.Below(key), tag: s.nearestTag(path)})

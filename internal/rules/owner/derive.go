@@ -17,14 +17,15 @@ func (m *Map) derive(setting Setting) Source {
 	if setting.Kind == Image && m.isMain(setting) && best == nil {
 		best, score = m.loneVersion(setting)
 	}
+	if len(best) == 1 && m.isCorroborated(best[0], setting, score) {
+		return m.sourceAt(best[0], Corroborated)
+	}
 	agreeing := m.agreeing(setting, best)
 	switch {
 	case len(agreeing) == 1:
 		return m.sourceAt(agreeing[0], Corroborated)
 	case len(agreeing) > 1:
 		return undecided(agreeing)
-	case len(best) == 1 && m.isCorroborated(best[0], setting, score):
-		return m.sourceAt(best[0], Corroborated)
 	}
 
 	unnamed := m.agreeing(setting, m.candidatesOf(setting.Kind))
@@ -44,12 +45,13 @@ func (m *Map) derive(setting Setting) Source {
 	return undecided(slices.Concat(best, unnamed))
 }
 
-func (m *Map) candidatesOf(kind *Kind) []candidate {
-	return slices.DeleteFunc(slices.Clone(m.candidates()), func(c candidate) bool { return c.kind != kind })
-}
+func (m *Map) candidatesOf(kind *Kind) []candidate { return m.candidates()[kind] }
 
 // bestNamed returns the candidates whose paths name the setting best, and their score.
 func (m *Map) bestNamed(setting Setting, kind *Kind) (best []candidate, top int) {
+	if m.candidatesOf(kind) == nil {
+		return nil, 0
+	}
 	part := cmp.Or(setting.In.Name, m.main().path.ItemName(4))
 	if setting.Kind == Storage {
 		part = setting.Path.ItemName(len(Storage.place))
@@ -100,9 +102,13 @@ func (m *Map) compare(setting Setting, c candidate) (agrees, differs bool) {
 	return agrees, differs
 }
 
-// isCorroborated says whether something besides its name speaks for the only candidate, though its value does not.
-func (m *Map) isCorroborated(c candidate, setting Setting, score int) bool {
+func (m *Map) differs(setting Setting, c candidate) bool {
 	_, differs := m.compare(setting, c)
+	return differs
+}
+
+// isCorroborated says whether something besides its name and its value speaks for the only candidate.
+func (m *Map) isCorroborated(c candidate, setting Setting, score int) bool {
 	switch {
 	case c.kind == Image:
 		return m.hasRepositoryOf(c, setting.In.Container) && m.hasPlausibleTag(c, setting)
@@ -112,7 +118,7 @@ func (m *Map) isCorroborated(c candidate, setting Setting, score int) bool {
 		return false // it may be about another of the owner's sets
 	case c.kind == Count && m.Family == nil:
 		return false // it may be a count of sets
-	case c.kind == Resources && differs && m.Snapshot.Precedes(m.Written):
+	case c.kind == Resources && m.Snapshot.Precedes(m.Written) && m.differs(setting, c):
 		return false // the operator has seen it, and chose otherwise
 	}
 	return c.kind.telling == nil || hasAny(c.words(), c.kind.telling)
@@ -188,9 +194,12 @@ type mainContainer struct {
 // findMain picks the profile's container, or else one that runs an image which names
 // no other part, or else the one that the set's names account for best, or else the first.
 func (m *Map) findMain() mainContainer {
+	containers := slices.DeleteFunc(containersOf(m.Set), func(container field.Path) bool { return container.Name(3) != "containers" })
+	if len(containers) == 1 {
+		return mainContainer{containers[0], true}
+	}
 	known := maps.Clone(m.names())
 	known.add(ofSet, m.Set.Ref.Name)
-	containers := slices.DeleteFunc(containersOf(m.Set), func(container field.Path) bool { return container.Name(3) != "containers" })
 	var main mainContainer
 	top := -2
 	for _, container := range containers {
@@ -209,7 +218,7 @@ func (m *Map) findMain() mainContainer {
 			score += decisive
 		}
 		if score > top {
-			main, top = mainContainer{container, score >= 0 || len(containers) == 1}, score
+			main, top = mainContainer{container, score >= 0}, score
 		}
 	}
 	return main

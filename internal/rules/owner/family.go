@@ -19,6 +19,8 @@ type Family struct {
 	Sets []Member
 	// mixed is true if the sets run different programs.
 	mixed bool
+	// maps is nil unless the family is open.
+	maps []*Map
 }
 
 // Member is one of an owner's sets.
@@ -35,23 +37,32 @@ type Member struct {
 
 // NewFamily works out which of an owner's sets belong together.
 func NewFamily(of *profile.Owner, snapshot Snapshot, outlines []Outline) *Family {
+	f := OpenFamily(of, snapshot, outlines)
+	f.maps = nil
+	return f
+}
+
+// OpenFamily is NewFamily for one caller alone. It keeps all that it has opened, and so is not safe to share.
+func OpenFamily(of *profile.Owner, snapshot Snapshot, outlines []Outline) *Family {
 	f := &Family{Owner: of, Snapshot: snapshot}
 	opened := snapshot.open()
-	members := make([]Member, len(outlines))
+	members, maps := make([]Member, len(outlines)), make([]*Map, len(outlines))
 	for i, outline := range outlines {
-		members[i] = memberOf(f.mapOf(outline, opened, nil), outline)
+		maps[i] = f.mapOf(outline, opened, nil)
+		members[i] = memberOf(maps[i], outline)
 	}
-	for _, member := range members {
+	for i, member := range members {
 		if !slices.ContainsFunc(members, member.isSupersededBy) {
 			f.Sets = append(f.Sets, member)
 			f.mixed = f.mixed || !member.program.SameRepository(f.Sets[0].program)
+			f.maps = append(f.maps, maps[i].within(f))
 		}
 	}
 	return f
 }
 
 func memberOf(m *Map, outline Outline) Member {
-	count, _ := SettingOf(object.Replicas())
+	count := CountSetting()
 	member := Member{Outline: outline, Replicas: m.Set.At(count.Path).Int(0), Count: m.Source(count).Path}
 	member.program = image.Parse(m.Set.At(m.main().path).Get("image").Text())
 	for _, container := range containersOf(m.Set) {
@@ -78,12 +89,23 @@ func (m Member) isSupersededBy(other Member) bool {
 
 // Maps yields the map of each set, as far as its outline goes.
 func (f *Family) Maps(yield func(Member, *Map) bool) {
-	opened := f.Snapshot.open()
-	for _, member := range f.Sets {
-		if !yield(member, f.mapOf(member.Outline, opened, f)) {
+	maps := f.maps
+	if maps == nil {
+		maps = f.mapsOf(f.Snapshot.open())
+	}
+	for i, member := range f.Sets {
+		if !yield(member, maps[i]) {
 			return
 		}
 	}
+}
+
+func (f *Family) mapsOf(opened *spec) []*Map {
+	maps := make([]*Map, len(f.Sets))
+	for i, member := range f.Sets {
+		maps[i] = f.mapOf(member.Outline, opened, f)
+	}
+	return maps
 }
 
 func (f *Family) mapOf(outline Outline, opened *spec, family *Family) *Map {

@@ -22,8 +22,9 @@ type Kind struct {
 	layout []string
 	// telling is the words of which one makes the only candidate more than a guess. Nil stands for any.
 	telling []string
-	// parse returns the JSON to keep of a value, or nil if it is not of this kind.
-	parse func(*field.Node) []byte
+	// fits reports whether a value is of this kind. redact, if set, returns the JSON to keep in its place.
+	fits   func(*field.Node) bool
+	redact func(*field.Node) []byte
 
 	// parts lists the fields of the set that the owner's value speaks of. Nil stands for the setting as a whole.
 	parts func(reading) []field.Path
@@ -39,35 +40,35 @@ var (
 		Name: "replicas", place: []string{"spec", "replicas"},
 		marks:   strings.Fields("replicas replica count size instances members nodes servers"),
 		fillers: strings.Fields("number num of instance"), telling: []string{"replicas", "replica"},
-		parse: parseCount, ask: askCount,
+		fits: isCount, ask: askCount,
 	}
 	Image = &Kind{
 		Name: "image", place: []string{"image"}, inContainer: true,
 		marks: strings.Fields("image repository repo"), fillers: strings.Fields("base docker name registry"), telling: []string{},
-		parse: parseImage, ask: askImage,
+		fits: isImage, ask: askImage,
 	}
 	Resources = &Kind{
 		Name: "resources", place: []string{"resources"}, inContainer: true, telling: []string{"resources", "resource"},
-		parse: parseAmount, parts: quantityParts, ask: askQuantity,
+		fits: field.IsAmount, parts: quantityParts, ask: askQuantity,
 	}
 	Env = &Kind{
 		Name: "env", place: []string{"env"}, inContainer: true,
 		marks: strings.Fields("env envs environment"), fillers: strings.Fields("vars variables extra additional"),
-		parse: parseEnv, parts: envParts, ask: askEnv,
+		fits: isEnv, redact: redactEnv, parts: envParts, ask: askEnv,
 	}
 	NodeSelector = &Kind{
 		Name: "nodeSelector", place: []string{"spec", "template", "spec", "nodeSelector"},
 		marks: []string{"selector"}, fillers: []string{"node"}, telling: []string{"node"},
-		parse: parseLabels, ask: askLabels,
+		fits: isLabels, ask: askLabels,
 	}
 	Storage = &Kind{
 		Name: "storage", place: []string{"spec", "volumeClaimTemplates"},
 		marks: strings.Fields("storage size capacity"), layout: append(strings.Fields("request requests templates"), storageWords...), telling: storageWords,
-		parse: parseSize, ask: askSize,
+		fits: isSize, ask: askSize,
 	}
 
 	// version is half an image: its tag, kept apart from the repository.
-	version = &Kind{marks: []string{"version", "tag"}, fillers: []string{"image"}, parse: parseTag}
+	version = &Kind{marks: []string{"version", "tag"}, fillers: []string{"image"}, fits: isTag}
 
 	kinds = []*Kind{Count, version, Image, Resources, Env, NodeSelector, Storage}
 )
@@ -94,6 +95,9 @@ func SettingOf(path field.Path) (Setting, bool) {
 	}
 	return Setting{}, false
 }
+
+// CountSetting returns the setting that is a set's replicas.
+func CountSetting() Setting { return Setting{Kind: Count, Path: object.Replicas()} }
 
 // SettingsOf lists a set's settings, whether it has a value for them or not.
 func SettingsOf(set *object.Object) []Setting {
@@ -141,30 +145,50 @@ func containersOf(set *object.Object) []field.Path {
 	return paths
 }
 
-// recognise returns the kind of setting that a field of an owner is by its key and value, and the JSON to keep of it.
-func recognise(parent, key string, value *field.Node) (*Kind, []byte) {
-	if parent == "limits" || parent == "requests" {
-		switch {
-		case isResourceName(key):
-			return Resources, Resources.parse(value)
-		case key == "storage" && parent == "requests":
-			return Storage, Storage.parse(value)
-		}
-		return nil, nil
+// keep returns the JSON to keep of a value that fits.
+func (k *Kind) keep(value *field.Node) []byte {
+	if k.redact != nil {
+		return k.redact(value)
 	}
-	words := wordsOf(key)
-	if key == "name" && slices.Contains(wordsOf(parent), "image") {
-		words = Image.marks
+	return value.Raw()
+}
+
+// kindOf returns the kind of setting that a field of an owner is by its key and value, or nil.
+func kindOf(parent, key string, value *field.Node) *Kind {
+	inResources := parent == "limits" || parent == "requests"
+	switch {
+	case inResources && isResourceName(key) && Resources.fits(value):
+		return Resources
+	case parent == "requests" && key == "storage" && Storage.fits(value):
+		return Storage
+	case inResources:
+		return nil
+	case key == "name" && slices.Contains(wordsOf(parent), "image"):
+		key = "image"
 	}
-	for _, kind := range kinds {
-		if !hasAny(words, kind.marks) {
-			continue
-		}
-		if kept := kind.parse(value); kept != nil {
-			return kind, kept
+	first := len(kinds)
+	for word := range wordsIn(key) {
+		for _, position := range marked[word] {
+			if position < first && kinds[position].fits(value) {
+				first = position
+			}
 		}
 	}
-	return nil, nil
+	if first == len(kinds) {
+		return nil
+	}
+	return kinds[first]
+}
+
+// marked has, for each mark, the positions of the kinds that have it.
+var marked = map[string][]int{}
+
+func init() {
+	for position, kind := range kinds {
+		for _, mark := range kind.marks {
+			marked[mark] = append(marked[mark], position)
+		}
+	}
 }
 
 func hasAny(words, of []string) bool {

@@ -39,17 +39,9 @@ func (f *Family) Lost() Path {
 
 // AsksForNoPods reports whether the owner is stopped, or has counts that are all zero.
 func (s Snapshot) AsksForNoPods() bool {
-	opened, zeros := s.open(), 0
-	for _, c := range opened.candidates() {
-		switch {
-		case c.kind != Count:
-		case opened.At(c.path).Int(0) > 0:
-			return s.Stopped
-		default:
-			zeros++
-		}
-	}
-	return s.Stopped || zeros > 0
+	opened := s.open()
+	counts := opened.candidates()[Count]
+	return s.Stopped || counts != nil && !slices.ContainsFunc(counts, func(c candidate) bool { return opened.At(c.path).Int(0) > 0 })
 }
 
 // inEveryItem returns the path once for each item of the lists that it goes through.

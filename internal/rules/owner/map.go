@@ -64,16 +64,29 @@ type Map struct {
 	*spec
 	names   func() names
 	main    func() mainContainer
-	sources map[string]Source
+	sources map[settingKey]Source
+}
+
+// settingKey has the name of the container or the claim template, as no two of either share one.
+type settingKey struct {
+	kind *Kind
+	part string
 }
 
 // NewMap returns the map of a pair. Where the owner was not read, it has only what the profile says.
 func NewMap(pair Pair) *Map { return newMap(pair, pair.Snapshot.open()) }
 
 func newMap(pair Pair, opened *spec) *Map {
-	m := &Map{Pair: pair, Component: pair.Owner.Profile.Component(pair.Set), spec: opened, sources: map[string]Source{}}
+	m := &Map{Pair: pair, Component: pair.Owner.Profile.Component(pair.Set), spec: opened, sources: map[settingKey]Source{}}
 	m.names = sync.OnceValue(func() names { return namesOf(pair.Set, pair.Owner.Ref) })
 	m.main = sync.OnceValue(m.findMain)
+	return m
+}
+
+// within forgets the sources that were found before the set's siblings were known.
+func (m *Map) within(family *Family) *Map {
+	m.Family = family
+	clear(m.sources)
 	return m
 }
 
@@ -88,7 +101,7 @@ func (m *Map) Resolve(profilePath string) Path {
 
 // Source returns where the owner keeps a setting: as the profile says, or else as its values show.
 func (m *Map) Source(setting Setting) Source {
-	key := setting.Path.String()
+	key := settingKey{setting.Kind, setting.In.Name + setting.Path.ItemName(len(Storage.place))}
 	if source, known := m.sources[key]; known {
 		return source
 	}

@@ -2,6 +2,7 @@ package owner
 
 import (
 	"cmp"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -11,31 +12,37 @@ import (
 )
 
 // wordsOf splits camelCase and dashed names.
-func wordsOf(name string) []string {
-	var words []string
-	start := 0
-	for end := 0; end <= len(name); end++ {
-		separates := end == len(name) || !unicode.IsLetter(rune(name[end])) && !unicode.IsDigit(rune(name[end]))
-		if !separates && !startsWord(name, end) {
-			continue
-		}
-		if end > start {
-			words = append(words, strings.ToLower(name[start:end]))
-		}
-		start = end
-		if separates {
-			start++
+func wordsOf(name string) []string { return slices.Collect(wordsIn(name)) }
+
+func wordsIn(name string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		start := 0
+		for end := 0; end <= len(name); end++ {
+			separates := end == len(name) || !unicode.IsLetter(rune(name[end])) && !unicode.IsDigit(rune(name[end]))
+			if !separates && !startsWord(name, end) {
+				continue
+			}
+			if end > start && !yield(strings.ToLower(name[start:end])) {
+				return
+			}
+			start = end
+			if separates {
+				start++
+			}
 		}
 	}
-	return words
 }
 
 // startsWord is true of the S and the V in mySQLVersion.
 func startsWord(name string, at int) bool {
-	isUpper := func(i int) bool { return i >= 0 && i < len(name) && unicode.IsUpper(rune(name[i])) }
+	if !isUpper(name[at]) {
+		return false
+	}
 	lowerFollows := at+1 < len(name) && unicode.IsLower(rune(name[at+1]))
-	return isUpper(at) && (!isUpper(at-1) || lowerFollows)
+	return at == 0 || !isUpper(name[at-1]) || lowerFollows
 }
+
+func isUpper(b byte) bool { return 'A' <= b && b <= 'Z' }
 
 // structural words say how an owner is laid out, and nothing of what a field is for.
 var structural = strings.Fields(`spec specs template pod pods container containers resources resource requirements image images

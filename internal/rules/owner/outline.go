@@ -14,11 +14,12 @@ import (
 // Outline is a set cut down to its names and settings. It is small enough to keep for every set, and safe to share.
 type Outline struct {
 	Ref object.Ref
-	// Written is the operator's last write, or else the set's creation.
-	Created, Written time.Time
-	// Selector finds its pods, and Rolling is true until its rollout is complete.
+	// Written is the operator's last write, or else the set's creation. TemplateWritten is anyone's last write to the template.
+	Created, Written, TemplateWritten time.Time
+	// Selector finds its pods.
 	Selector string
-	Rolling  bool
+	Plan     rollout.Plan
+	Status   rollout.Status
 	// Operators are the operator's manager names.
 	Operators []string
 	// Edits are the fields of its spec that others hold, or have removed.
@@ -27,11 +28,16 @@ type Outline struct {
 	content []byte
 }
 
+// IsRolling is true until the set's rollout is complete.
+func (o Outline) IsRolling() bool { return rollout.StateOf(o.Plan, o.Status) != rollout.Complete }
+
 // Edit is a field of a set that someone other than the operator has written.
 type Edit struct {
 	Path    field.Path
 	Manager string
 	Since   time.Time
+	// ByHand is false where the writer may be the operator or an autoscaler, and where the field has the declared value.
+	ByHand bool
 }
 
 // maxEdits bounds an outline.
@@ -40,10 +46,13 @@ const maxEdits = 50
 // OutlineOf returns the outline of a set with the given traces of other writers.
 func OutlineOf(holdings *ownership.Holdings, traces []ownership.PastEdit) Outline {
 	set := holdings.Set
-	outline := Outline{Ref: set.Ref.AsSet(), Created: set.Created(), Written: LastWritten(holdings), Selector: set.Selector(), Operators: holdings.Managers().Operators()}
-	outline.Rolling = rollout.StateOf(rollout.PlanOf(set), rollout.StatusOf(set)) != rollout.Complete
+	outline := Outline{
+		Ref: set.Ref.AsSet(), Selector: set.Selector(), Plan: rollout.PlanOf(set), Status: rollout.StatusOf(set),
+		Created: set.Created(), Written: LastWritten(holdings), TemplateWritten: set.LastWrite(object.Template(), object.AnyManager),
+		Operators: holdings.Managers().Operators(),
+	}
 	for _, trace := range traces[:min(len(traces), maxEdits)] {
-		outline.Edits = append(outline.Edits, Edit{trace.Path, trace.Manager, trace.Since})
+		outline.Edits = append(outline.Edits, Edit{trace.Path, trace.Manager, trace.Since, holdings.IsByHand(trace)})
 	}
 	outline.content, _ = json.Marshal(map[string]any{ // all of it came from JSON
 		"metadata": pick(set.Get("metadata"), "name", "labels"),
@@ -92,7 +101,7 @@ func podOf(set *object.Object) map[string]any {
 func claimsOf(set *object.Object) []any {
 	var claims []any
 	for _, claim := range set.Get(Storage.place...).Items {
-		claims = append(claims, map[string]any{"metadata": pick(claim.Get("metadata"), "name"), "spec": pick(claim.Get("spec"), "resources")})
+		claims = append(claims, map[string]any{"metadata": pick(claim.Get("metadata"), "name"), "spec": pick(claim.Get("spec"), "resources", "storageClassName")})
 	}
 	return claims
 }

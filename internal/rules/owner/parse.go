@@ -3,10 +3,10 @@ package owner
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"regexp"
 	"strings"
 
+	"github.com/go-faster/jx"
 	"k8s.io/apimachinery/pkg/api/validate/content"
 
 	"github.com/stsguard/stsguard/internal/kube/field"
@@ -15,26 +15,17 @@ import (
 
 // A value of an owner is kept, and so may be shown, only once it has parsed as what we take it for.
 
-func keepIf(parses bool, value *field.Node) []byte {
-	if !parses {
-		return nil
-	}
-	return value.Raw()
+func isCount(value *field.Node) bool { return value.Int(-1) >= 0 }
+
+func isTag(value *field.Node) bool { return image.IsTag(value.Text()) }
+
+func isImage(value *field.Node) bool {
+	return value.IsString() && image.Parse(value.Text()).Repository != ""
 }
 
-func parseCount(value *field.Node) []byte { return keepIf(value.Int(-1) >= 0, value) }
-
-func parseTag(value *field.Node) []byte { return keepIf(image.IsTag(value.Text()), value) }
-
-func parseAmount(value *field.Node) []byte { return keepIf(field.IsAmount(value), value) }
-
-func parseImage(value *field.Node) []byte {
-	return keepIf(value.IsString() && image.Parse(value.Text()).Repository != "", value)
-}
-
-// parseSize needs a unit. A bare number may be one of bytes, gigabytes or pods.
-func parseSize(value *field.Node) []byte {
-	return keepIf(strings.ContainsAny(value.Text(), "KkMGTP") && field.IsAmount(value), value)
+// isSize needs a unit. A bare number may be one of bytes, gigabytes or pods.
+func isSize(value *field.Node) bool {
+	return strings.ContainsAny(value.Text(), "KkMGTP") && field.IsAmount(value)
 }
 
 func isResourceName(name string) bool {
@@ -43,34 +34,46 @@ func isResourceName(name string) bool {
 	return standard || qualified && len(content.IsLabelKey(name)) == 0
 }
 
-func parseLabels(value *field.Node) []byte {
+func isLabels(value *field.Node) bool {
 	for key, label := range value.Members {
 		if len(content.IsLabelKey(key)) > 0 || label.Len() > 0 || len(content.IsLabelValue(label.Text())) > 0 {
-			return nil
+			return false
 		}
 	}
-	return keepIf(value.IsObject() && value.Len() > 0, value)
+	return value.IsObject() && value.Len() > 0
 }
 
-var envName = regexp.MustCompile(`^[A-Za-z_][-.\w]{0,99}$`)
+var envName = regexp.MustCompile(`^[A-Za-z_][-.\w]*$`)
 
-// parseEnv keeps a digest in place of each value, as values may be secret.
-func parseEnv(value *field.Node) []byte {
-	type entry struct {
-		Name   string `json:"name"`
-		Digest string `json:"digest,omitempty"`
-	}
-	var entries []entry
+func isEnvName(name string) bool { return len(name) <= 100 && envName.MatchString(name) }
+
+func isEnv(value *field.Node) bool {
 	for _, item := range value.Items {
-		if name := item.Get("name").Text(); envName.MatchString(name) {
-			entries = append(entries, entry{name, digest(item.Get("value"))})
+		if isEnvName(item.Get("name").Text()) {
+			return true
 		}
 	}
-	if entries == nil {
-		return nil
+	return false
+}
+
+// redactEnv keeps a digest in place of each value, as values may be secret.
+func redactEnv(value *field.Node) []byte {
+	var kept jx.Encoder
+	kept.ArrStart()
+	for _, item := range value.Items {
+		if name := item.Get("name").Text(); isEnvName(name) {
+			kept.ObjStart()
+			kept.FieldStart("name")
+			kept.Str(name)
+			if plain := item.Get("value"); plain != nil {
+				kept.FieldStart("digest")
+				kept.Str(digest(plain))
+			}
+			kept.ObjEnd()
+		}
 	}
-	encoded, _ := json.Marshal(entries) // strings always encode
-	return encoded
+	kept.ArrEnd()
+	return kept.Bytes()
 }
 
 func digest(value *field.Node) string {

@@ -87,20 +87,22 @@ func (p Path) in(node *field.Node) (*field.Node, Path) {
 	}
 	p = slices.Clone(p)
 	for i, step := range p {
-		if step.Key != "" {
-			node = node.Get(step.Key)
-			continue
-		}
-		list := node
-		node = nil
-		for index, item := range list.Items {
-			if index == step.Index || step.Index < 0 && step.Name != "" && item.Get(keyOf(item)).Text() == step.Name {
-				node, p[i] = item, itemStep(index, item)
-				break
-			}
-		}
+		node, p[i] = step.in(node)
 	}
 	return node, p
+}
+
+// in returns the member or the item, and the step with that item's position.
+func (s Step) in(node *field.Node) (*field.Node, Step) {
+	if s.Key != "" {
+		return node.Get(s.Key), s
+	}
+	for index, item := range node.Items {
+		if index == s.Index || s.Index < 0 && s.Name != "" && item.Get(keyOf(item)).Text() == s.Name {
+			return item, itemStep(index, item)
+		}
+	}
+	return nil, s
 }
 
 // lastKey returns the member that the path ends in, or whose item it ends in.
@@ -111,4 +113,20 @@ func (p Path) lastKey() string {
 		}
 	}
 	return ""
+}
+
+// byName forgets the positions of named items, so that the path holds in a list that was reordered.
+func (p Path) byName() Path {
+	p = slices.Clone(p)
+	for i, step := range p {
+		if step.Name != "" {
+			p[i].Index = -1
+		}
+	}
+	return p
+}
+
+// covers reports whether other is this field or lies below it. No path covers nothing.
+func (p Path) covers(other Path) bool {
+	return len(p) > 0 && len(p) <= len(other) && slices.Equal(p.byName(), other[:len(p)].byName())
 }

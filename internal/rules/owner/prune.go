@@ -58,15 +58,16 @@ func (p pruner) keep(parent, key string, value *field.Node, depth int) []byte {
 	if depth > maxDepth || holdsNoSetting(key) {
 		return nil
 	}
-	_, kept := recognise(parent, key, value)
-	switch {
-	case kept != nil:
+	var kept []byte
+	switch kind := kindOf(parent, key, value); {
+	case kind != nil:
+		kept = kind.keep(value)
 	case value.IsObject():
 		kept = p.object(key, value, depth, "enabled")
 	case value.IsArray():
 		kept = p.list(key, value, depth)
-	case p.profiled[key] != nil:
-		kept = p.profiled[key].parse(value)
+	case p.profiled[key] != nil && p.profiled[key].fits(value):
+		kept = value.Raw()
 	}
 	if len(kept) > maxKept {
 		return nil

@@ -3,7 +3,6 @@
 package owner
 
 import (
-	"slices"
 	"time"
 
 	"github.com/stsguard/stsguard/internal/kube/field"
@@ -29,6 +28,8 @@ const (
 type Snapshot struct {
 	Presence Presence
 	Ref      object.Ref
+	// Version is its resourceVersion.
+	Version uint64
 	// Changed is the latest write to its spec. It is zero where that is unknown.
 	Created, Changed time.Time
 	Terminating      bool
@@ -42,6 +43,7 @@ type Snapshot struct {
 
 	// GeneratedBy is the owner's own controller, which undoes edits to it.
 	GeneratedBy object.Ref
+	ManagedBy   Origin
 	// StatusWriters are the managers of its status, and so names of the operator's.
 	StatusWriters []string
 	// Annotated is true if someone has put an override on it, where that has no effect.
@@ -54,10 +56,10 @@ type Snapshot struct {
 // Read takes a snapshot of an owner.
 func Read(resource *object.Object, operator *profile.Profile) Snapshot {
 	snapshot := Snapshot{
-		Presence: Present, Ref: resource.Ref, Created: resource.Created(), Changed: resource.Created(),
+		Presence: Present, Ref: resource.Ref, Version: resource.Version(), Created: resource.Created(), Changed: resource.Created(),
 		Terminating: resource.Terminating(), PausedBy: operator.PausedBy(resource), Stopped: isStopped(resource.Get("spec")),
 		Generation: resource.Generation(), Observed: observedGeneration(resource.Get("status")), Health: healthOf(resource),
-		GeneratedBy: resource.Controller(), Annotated: resource.Annotation(policy.OverrideUntil) != "",
+		GeneratedBy: resource.Controller(), ManagedBy: originOf(resource), Annotated: resource.Annotation(policy.OverrideUntil) != "",
 		settings: settingsOf(resource.Get("spec"), operator),
 	}
 	if snapshot.Generation > 1 {
@@ -87,7 +89,8 @@ func (s Snapshot) Precedes(write time.Time) bool {
 
 // HasSettings reports whether the owner has a count, an image or resources, as one that makes sets would.
 func (s Snapshot) HasSettings() bool {
-	return slices.ContainsFunc(s.open().candidates(), func(c candidate) bool { return c.kind == Count || c.kind == Image || c.kind == Resources })
+	candidates := s.open().candidates()
+	return candidates[Count] != nil || candidates[Image] != nil || candidates[Resources] != nil
 }
 
 // For returns the snapshot as it bears on a reference. An object of the same name that was made later is not the owner.

@@ -23,7 +23,7 @@ type PastEdit struct {
 // Traces lists what a stored set shows of others' writes.
 // removed is the fields that our record lists as removed, with their managers.
 func (h *Holdings) Traces(removed []PastEdit) []PastEdit {
-	return slices.Concat(h.HeldByOthers(), h.unheld(removed))
+	return slices.Concat(h.heldByOthers(), h.unheld(removed))
 }
 
 // PastEdits judges traces as admission would have judged them.
@@ -56,8 +56,8 @@ func Removal(path field.Path, manager string, at time.Time) PastEdit {
 
 func traceOf(path field.Path) PastEdit { return PastEdit{Edit: Edit{Change: field.Change{Path: path}}} }
 
-// HeldByOthers lists the spec fields that others hold. It is empty after a restore or a reset, when holding a field says nothing about who set it.
-func (h *Holdings) HeldByOthers() []PastEdit {
+// heldByOthers lists the spec fields that others hold. It is empty after a restore or a reset, when holding a field says nothing about who set it.
+func (h *Holdings) heldByOthers() []PastEdit {
 	var traces []PastEdit
 	for _, entry := range h.Set.Managed {
 		if !h.ShowsOperator() || entry.IsStatus() || h.standsForOperator(entry.Manager) {
@@ -87,4 +87,12 @@ func (h *Holdings) unheld(recorded []PastEdit) []PastEdit {
 		traces = append(traces, scaled)
 	}
 	return traces
+}
+
+// IsByHand reports whether the set alone shows a trace to be a hand edit that is still in place.
+func (h *Holdings) IsByHand(trace PastEdit) bool {
+	if declared := h.Declared(trace.Path); declared != nil && !trace.ThroughScale {
+		return !isAsDeclared(field.Change{Path: trace.Path, Old: declared, New: h.Set.At(trace.Path)})
+	}
+	return !trace.ThroughScale && !h.Name(trace.Manager).MayBeRenamedOperator()
 }

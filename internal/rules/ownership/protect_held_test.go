@@ -17,7 +17,7 @@ func TestWhatTheOperatorHoldsIsProtected(t *testing.T) {
 }
 
 func TestSoIsWhatItHoldsWithOthers(t *testing.T) {
-	s := scenario.New(t, scenario.Given{})
-	s.Dev().Apply("spec: {serviceName: db}").Silent()
-	s.Dev().Apply("spec: {serviceName: other}").DeniedBy("operator-holds")
+	s := scenario.New(t, scenario.Given{Set: "spec: {minReadySeconds: 1}"})
+	s.Dev().Apply("spec: {minReadySeconds: 1}").Silent()
+	s.Dev().Apply("spec: {minReadySeconds: 2}").DeniedBy("operator-holds")
 }

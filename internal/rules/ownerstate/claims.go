@@ -24,8 +24,8 @@ func ReadClaim(claim *object.Object) Claim {
 	return Claim{Name: claim.Ref.Name, Size: size.Text(), Class: claim.Get("spec", "storageClassName").Text()}
 }
 
-// claimNames lists the claims that a set's pods get from one of its templates.
-func claimNames(set *object.Object, template string) []string {
+// ClaimNames lists the claims that a set's pods get from one of its templates.
+func ClaimNames(set *object.Object, template string) []string {
 	plan := rollout.PlanOf(set)
 	names := make([]string, min(plan.Replicas, maxClaims))
 	for position := range names {

@@ -67,6 +67,10 @@ func Compare(pair *owner.Map, outline owner.Outline, exemptions policy.Exemption
 	var links []Link
 	for _, setting := range owner.SettingsOf(pair.Set) {
 		for _, ask := range pair.Asks(setting) {
+			isListedOnlyIfUnmet := ask.Kind == owner.Env || ask.Kind == owner.NodeSelector
+			if isListedOnlyIfUnmet && ask.IsMetBy(pair.Set.At(ask.Path)) {
+				continue
+			}
 			edit := outline.EditOf(ask.Path)
 			var manager string
 			if edit != nil {
@@ -80,9 +84,7 @@ func Compare(pair *owner.Map, outline owner.Outline, exemptions policy.Exemption
 			if link.Differs && edit != nil && (edit.Since.IsZero() && ask.Kind != owner.Count || pair.Snapshot.Changed.IsZero() || pair.Snapshot.Precedes(edit.Since)) {
 				link.Edit = edit
 			}
-			if link.Differs || ask.Kind != owner.Env && ask.Kind != owner.NodeSelector {
-				links = append(links, link)
-			}
+			links = append(links, link)
 		}
 		links = append(links, addedByOperator(pair, outline, setting)...)
 	}
@@ -104,7 +106,7 @@ func linkOf(pair *owner.Map, ask *owner.Ask, around Surroundings) Link {
 		link.Live, link.Asked = "other labels", "labels"
 	case ask.Kind == owner.Storage:
 		link.Live, link.Asked, link.Item = finding.Name(live.Text()), ask.Value.Text(), ask.Path.ItemName(len(ask.Path)-1)
-		link.Claims = claimNames(pair.Set, link.Item)
+		link.Claims = ClaimNames(pair.Set, link.Item)
 		link.compareClaims(ask.Value, live, link.ClaimsAmong(around.Claims))
 	case ask.BelowMinimum:
 		link.Note = "the operator's own choice, as it raises a limit to its minimum"

@@ -45,6 +45,9 @@ type Case struct {
 	Clock
 	// IgnoresHealth leaves out the owner's own conditions and phase.
 	IgnoresHealth bool
+	// SetsAlone is for the guard, which reads no claims and no other workloads. A lacking set
+	// may then be a Deployment, and a storage size that differs may have reached the claims.
+	SetsAlone bool
 }
 
 // Dependent is something other than a set that an owner controls.
@@ -71,6 +74,8 @@ type Result struct {
 	Difference *Link
 	// SettlesAt is when Settling ends, if nothing else happens.
 	SettlesAt time.Time
+	// QuietSince is the latest change to the owner or, by its operator, to what it controls.
+	QuietSince time.Time
 }
 
 // judging is a case with its comparison made.
@@ -87,6 +92,9 @@ func Assess(c Case) Result {
 	for member, pair := range c.Family.Maps {
 		links = append(links, Compare(pair, member.Outline, c.Exemptions, c.Around[member.Ref])...)
 	}
+	for i, link := range links {
+		links[i].Guess = link.Guess || c.SetsAlone && link.Kind == owner.Storage
+	}
 	j := judging{Case: c, snapshot: c.Family.Snapshot, proven: firstDifference(links, false), guessed: firstDifference(links, true)}
 	result := Result{State: Applied, Message: "its StatefulSets have what it asks for, as far as that can be compared"}
 	for _, rule := range []func() *Result{j.missing, j.paused, j.failing, j.pending, j.settling, j.unconfirmed} {
@@ -95,7 +103,7 @@ func Assess(c Case) Result {
 			break
 		}
 	}
-	result.Links = links
+	result.Links, result.QuietSince = links, j.quietSince(cmp.Or(j.snapshot.Changed, j.snapshot.Created))
 	return result
 }
 
@@ -109,6 +117,8 @@ func (j judging) missing() *Result {
 		return because(Missing, nil, "it is gone")
 	case j.snapshot.Terminating:
 		return because(Missing, nil, "it is being deleted")
+	case j.SetsAlone:
+		return nil
 	case len(j.Family.Sets) == 0 && len(j.Others) == 0 && !j.snapshot.AsksForNoPods():
 		return because(Missing, nil, "it has no StatefulSet yet")
 	case len(j.Family.Sets) == 0, j.snapshot.Stopped:
@@ -158,7 +168,7 @@ func (j judging) advances() bool {
 		if slices.ContainsFunc(j.Around[set.Ref].Pods, rollout.Pod.Fails) {
 			return false
 		}
-		rolling = rolling || set.Rolling
+		rolling = rolling || set.IsRolling()
 	}
 	return rolling && j.Now.Sub(j.quietSince(j.snapshot.Changed)) < advancesFor
 }

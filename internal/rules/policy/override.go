@@ -34,9 +34,12 @@ type OverrideLimits struct {
 // Longest returns how far away the end of an override on a set may be.
 func (l OverrideLimits) Longest() time.Duration { return cmp.Or(l.MaxDuration, MaxOverride) }
 
+// IsRestricted reports whether only some may set an override.
+func (l OverrideLimits) IsRestricted() bool { return l.Users != nil || l.Groups != nil }
+
 // Allow reports whether a user may set or extend an override on a set.
 func (l OverrideLimits) Allow(user authenticationv1.UserInfo) bool {
-	return l.Users == nil && l.Groups == nil || slices.Contains(l.Users, user.Username) || hasAny(l.Groups, user.Groups)
+	return !l.IsRestricted() || slices.Contains(l.Users, user.Username) || hasAny(l.Groups, user.Groups)
 }
 
 // On reads the override on a set.

@@ -1,7 +1,6 @@
 package profile
 
 import (
-	"cmp"
 	"embed"
 	"io/fs"
 
@@ -62,8 +61,15 @@ type Owner struct {
 func (o *Owner) String() string { return o.Ref.Kind + "/" + o.Ref.Name }
 
 // Key is the same for all sets of one owner, also for those of a cluster-scoped one.
-func (o *Owner) Key() string {
-	return cmp.Or(o.Ref.UID, o.Ref.Namespace+"/"+o.Profile.Owner+"/"+o.Ref.Name)
+func (o *Owner) Key() string { return o.Keys()[0] }
+
+// Keys adds the key of the sets that name the owner by labels, and so without its UID.
+func (o *Owner) Keys() []string {
+	byName := o.Ref.Namespace + "/" + o.Profile.Owner + "/" + o.Ref.Name
+	if o.Ref.UID == "" {
+		return []string{byName}
+	}
+	return []string{o.Ref.UID, byName}
 }
 
 // Matching returns the owner that a set's labels name by a profile's match, or nil.

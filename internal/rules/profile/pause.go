@@ -25,6 +25,17 @@ type Switch struct {
 // On returns the value that means paused.
 func (s Switch) On() string { return cmp.Or(s.Value, "true") }
 
+// String names the switch as someone would look for it on the owner.
+func (s Switch) String() string {
+	switch {
+	case s.Label != "":
+		return "the label " + s.Label
+	case s.Annotation != "":
+		return "the annotation " + s.Annotation
+	}
+	return s.Field
+}
+
 // PausedBy returns the switches that are on in the owner.
 func (p *Profile) PausedBy(owner *object.Object) []Switch {
 	return slices.DeleteFunc(slices.Clone(p.Pause), func(pause Switch) bool {

@@ -33,6 +33,8 @@ type Profile struct {
 	UndoesEdits *bool `yaml:"undoesEdits"`
 	// MinimumLimits operators raise a resource limit that is below their minimum.
 	MinimumLimits *bool `yaml:"minimumLimits"`
+	// GrowsVolumes operators apply a larger storage size themselves, though a claim template cannot change.
+	GrowsVolumes *bool `yaml:"growsVolumes"`
 	// Consequences is what the operator does about a hand edit. The first that fits is told.
 	Consequences        []Consequence `yaml:"consequences"`
 	ExemptAutoscalers   *bool         `yaml:"exemptAutoscalers"`
@@ -83,6 +85,9 @@ func (p *Profile) RevertsEdits() bool { return p.UndoesEdits != nil && *p.Undoes
 // RaisesLimits reports whether the operator may give a set a higher limit than its owner asks for.
 func (p *Profile) RaisesLimits() bool { return p.MinimumLimits != nil && *p.MinimumLimits }
 
+// HandlesGrowth reports whether the operator grows the claims when the owner asks for more storage.
+func (p *Profile) HandlesGrowth() bool { return p.GrowsVolumes != nil && *p.GrowsVolumes }
+
 // overlay replaces the keys that other gives.
 func (p *Profile) overlay(other *Profile) {
 	overlayList(&p.Users, other.Users)
@@ -94,6 +99,7 @@ func (p *Profile) overlay(other *Profile) {
 	overlayList(&p.DirectEdits, other.DirectEdits)
 	p.UndoesEdits = cmp.Or(other.UndoesEdits, p.UndoesEdits)
 	p.MinimumLimits = cmp.Or(other.MinimumLimits, p.MinimumLimits)
+	p.GrowsVolumes = cmp.Or(other.GrowsVolumes, p.GrowsVolumes)
 	p.Match = cmp.Or(other.Match, p.Match)
 	p.AnnotationSensitive = cmp.Or(other.AnnotationSensitive, p.AnnotationSensitive)
 	p.LastAppliedAnnotation = cmp.Or(other.LastAppliedAnnotation, p.LastAppliedAnnotation)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/stsguard/stsguard/internal/kube/field"
+	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/kube/text"
 	"github.com/stsguard/stsguard/internal/rules/ownership"
 )
@@ -180,4 +181,10 @@ func (r Record) Count() int {
 		count += len(edit.Fields)
 	}
 	return count
+}
+
+// RemovalsOn is Removals for the record that a set carries.
+func RemovalsOn(set *object.Object) []ownership.PastEdit {
+	stored, _ := Parse(set.Annotation(Annotation)) // one that cannot be read lists nothing
+	return stored.Removals()
 }

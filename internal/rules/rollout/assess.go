@@ -89,6 +89,16 @@ func stateOf(s Set, c census) State {
 	return Progressing
 }
 
+// WaitsOnAPod reports whether the status shows an unfinished rollout with a pod that is unready or
+// missing. A pod that fails in a set at rest is no rollout's fault, and one under a full partition holds none up.
+func WaitsOnAPod(plan Plan, status Status) bool {
+	state := StateOf(plan, status)
+	lacksPod := status.Ready < max(status.Pods, plan.Replicas)
+	// The two revisions differ until the last pod is ready, but under OnDelete for good.
+	unfinished := status.Pods != plan.Replicas || status.Updated < plan.Replicas || plan.Rolls() && !status.Withdrawn()
+	return state != Unknown && state != Held && lacksPod && unfinished
+}
+
 // IsCanary reports whether all that is left is a partition that lets a new template reach some pods.
 func (a Assessment) IsCanary(status Status) bool {
 	return a.State == PartlyHeld && !status.Withdrawn() && len(a.Blockers) == 1

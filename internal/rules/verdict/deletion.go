@@ -2,6 +2,7 @@ package verdict
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/kube/text"
@@ -63,12 +64,13 @@ func (d Deletion) byForeigner(verdict Verdict, deleter writer, mode policy.Mode,
 	if open := deleter.beforeDenial(facts, reliance{ownerDecides: true}); open != nil {
 		return *open
 	}
-	var denial message
-	denial.line("StatefulSet %s belongs to %s, and deleting it would take its %s along.", finding.Name(d.Stored.Ref.Name), deleter.ownerName(), pods)
-	denial.line("To remove it for good, change or delete the %s. To have it made anew while the pods keep running:", finding.Name(deleter.owner.Ref.Kind))
-	denial.command(object.Kubectl("delete", "statefulset", d.Stored.Ref, "--cascade=orphan"))
-	denial.waysRound(deleter, d.Stored.Ref, "delete", state, overrides, facts.Now)
-	verdict.Denial = denial.String()
+	set := d.Stored.Ref
+	orphan := finding.Step{Text: "To have it made anew while the pods keep running:", Commands: []string{object.Kubectl("delete", "statefulset", set, "--cascade=orphan")}}
+	verdict.Denial = denial{
+		headline: fmt.Sprintf("Change or delete the %s instead: StatefulSet %s belongs to %s, and deleting it would take its %s along.",
+			finding.Name(deleter.owner.Ref.Kind), finding.Name(set.Name), deleter.ownerName(), pods),
+		steps: slices.Concat([]finding.Step{orphan}, deleter.wayRound(set, "delete", overrides, facts), []finding.Step{deleter.theRest(set)}),
+	}.String()
 	verdict.Findings = []finding.Finding{finding.New(finding.DeleteDenied, fmt.Sprintf("denied: deleting a StatefulSet of %s, with its %s", deleter.ownerName(), pods))}
 	return verdict
 }

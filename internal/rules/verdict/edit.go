@@ -79,7 +79,7 @@ func (e handEdit) onProtected(verdict Verdict, remaining sorted, mode policy.Mod
 		if open := e.beforeDenial(facts, reliance{ownerDecides: pausable, ownerMayUndo: remaining.ownerMayUndo, setMayBeOld: e.mayBeOld}); open != nil {
 			return *open
 		}
-		verdict.Denial = e.denial(remaining.finder.Owner, protected.Changes(), facts.Now)
+		verdict.Denial = e.denial(remaining.finder.Owner, protected.Changes(), facts)
 	case override == nil && pausable && facts.Owner == nil:
 		return Verdict{Needs: &Needs{Owner: true, Of: e.owner}} // to tell what enforce would do
 	}

@@ -2,11 +2,11 @@ package verdict
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/kube/text"
+	"github.com/stsguard/stsguard/internal/rules/advice"
 	"github.com/stsguard/stsguard/internal/rules/finding"
 	"github.com/stsguard/stsguard/internal/rules/identity"
 	"github.com/stsguard/stsguard/internal/rules/policy"
@@ -26,7 +26,7 @@ func (o overrideWrite) refusal(by identity.Class) string {
 		return ""
 	}
 	if !o.mayOverride {
-		return "only " + overriders(o.limits) + " may set or extend one"
+		return "only " + advice.Overriders(o.limits) + " may set or extend one"
 	}
 	if err := o.given.Check(o.now); err != nil && o.limits.MaxDuration != 0 {
 		return err.Error()
@@ -38,12 +38,13 @@ func (o overrideWrite) deny(verdict Verdict, refusal string, facts Facts) Verdic
 	if open := o.beforeDenial(facts, reliance{}); open != nil {
 		return *open
 	}
-	var denial message
-	denial.line("the override on StatefulSet %s is not allowed: %s.", finding.Name(o.set.Name), refusal)
-	denial.waysRound(o.writer, o.set, "edit", o.snapshot(facts), nil, o.now)
+	message := denial{
+		headline: fmt.Sprintf("the override on StatefulSet %s is not allowed: %s.", finding.Name(o.set.Name), refusal),
+		steps:    []finding.Step{o.detour(o.set, "edit", facts).Override(), o.theRest(o.set)},
+	}
 	denied := finding.New(finding.OverrideDenied, "denied: the override is not allowed: "+refusal)
 	denied.Note = overrideNote(&o.given)
-	verdict.Denial, verdict.Findings, verdict.Tally = denial.String(), []finding.Finding{denied}, o.tally(policy.Enforce, false, false)
+	verdict.Denial, verdict.Findings, verdict.Tally = message.String(), []finding.Finding{denied}, o.tally(policy.Enforce, false, false)
 	return verdict
 }
 
@@ -64,15 +65,6 @@ func (o overrideWrite) findings(refusal string) []finding.Finding {
 	}
 	found.Note = overrideNote(&o.given)
 	return []finding.Finding{found}
-}
-
-// overriders names those who may set an override on a set.
-func overriders(limits policy.OverrideLimits) string {
-	names := slices.Clone(limits.Users)
-	for _, group := range limits.Groups {
-		names = append(names, "group "+group)
-	}
-	return text.Fold(names, 100, finding.Name)
 }
 
 func overrideNote(override *policy.Override) string {

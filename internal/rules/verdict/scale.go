@@ -12,6 +12,7 @@ import (
 	"github.com/stsguard/stsguard/internal/rules/ownership"
 	"github.com/stsguard/stsguard/internal/rules/policy"
 	"github.com/stsguard/stsguard/internal/rules/profile"
+	"github.com/stsguard/stsguard/internal/rules/record"
 	"github.com/stsguard/stsguard/internal/rules/rollout"
 )
 
@@ -32,7 +33,7 @@ func Summarise(set *object.Object, catalog *profile.Catalog) Summary {
 	holdings := ownership.Guarded(set, catalog)
 	summary := summarise(set, holdings)
 	if holdings != nil {
-		summary.Outline = owner.OutlineOf(holdings, holdings.HeldByOthers())
+		summary.Outline = owner.OutlineOf(holdings, holdings.Traces(record.RemovalsOn(set)))
 	}
 	return summary
 }

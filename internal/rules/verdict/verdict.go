@@ -4,6 +4,7 @@ package verdict
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/stsguard/stsguard/internal/kube/object"
@@ -71,6 +72,8 @@ type Verdict struct {
 	Annotate *Annotation
 	Tally    *Tally
 
+	// Owner is nil where the request is about none.
+	Owner   *profile.Owner
 	Mode    policy.Mode
 	Writer  identity.Result
 	Manager string
@@ -114,11 +117,11 @@ func (v Verdict) isFinal() bool {
 }
 
 // foretelling adds what the request will lead to. After a denial that makes no
-// Event, as it never happens, and a loss of data is repeated where nobody can miss it.
+// Event, as it never happens, and a loss of data is repeated in the headline.
 func (v Verdict) foretelling(consequences []finding.Finding) Verdict {
 	for _, consequence := range consequences {
 		if v.Denial != "" && consequence.Reason == finding.VolumeClaimsDeleted {
-			v.Denial += "\nTake care: " + consequence.Message + "."
+			v.Denial = strings.Replace(v.Denial, "\n", " Take care: "+consequence.Message+".\n", 1)
 		}
 		consequence.NoEvent = consequence.NoEvent || v.Denial != ""
 		v.Findings = append(v.Findings, consequence)

@@ -55,7 +55,7 @@ func (w writer) identify(facts Facts) Verdict {
 			return Verdict{Manager: w.Name.Manager}
 		}
 	}
-	return Verdict{Manager: w.Name.Manager, Writer: result, RightsUnknown: w.RightsUnknown}
+	return Verdict{Owner: w.owner, Manager: w.Name.Manager, Writer: result, RightsUnknown: w.RightsUnknown}
 }
 
 func (f Facts) newestRights() *Lookup[identity.Rights] { return cmp.Or(f.FreshRights, f.Rights) }

@@ -14,6 +14,7 @@ import (
 	"github.com/stsguard/stsguard/internal/rules/conflict"
 	"github.com/stsguard/stsguard/internal/rules/finding"
 	"github.com/stsguard/stsguard/internal/rules/identity"
+	"github.com/stsguard/stsguard/internal/rules/immutable"
 	"github.com/stsguard/stsguard/internal/rules/verdict"
 	"github.com/stsguard/stsguard/internal/server/history"
 )
@@ -39,7 +40,7 @@ type Outcome struct {
 	Notices []string
 }
 
-// Validate judges a write to a set or its scale, or its deletion. The chart
+// Validate judges a write to a set, its scale or its owner, or its deletion. The chart
 // sends it scales in the mutating phase, where they show their manager.
 func (g *Guard) Validate(ctx context.Context, request *Request) (Outcome, error) {
 	switch {
@@ -53,11 +54,13 @@ func (g *Guard) Validate(ctx context.Context, request *Request) (Outcome, error)
 		return answer(ctx, request, g.onScale)
 	case request.is(admissionv1.Delete) && request.isSet():
 		return answer(ctx, request, g.onDeletion)
+	case request.is(admissionv1.Update) && request.isOwner():
+		return answer(ctx, request, g.onOwner)
 	}
 	return Outcome{}, nil
 }
 
-// Mutate explains a stale write, and keeps the record of a set in annotate mode.
+// Mutate explains a write that is stale or bound to be refused, and keeps the record of a set in annotate mode.
 func (g *Guard) Mutate(ctx context.Context, request *Request) (Outcome, error) {
 	switch {
 	case request.IsSelfProbe():
@@ -114,9 +117,16 @@ func (g *Guard) onDeletion(ctx context.Context, request opened) verdict.Verdict 
 	return g.decide(ctx, request.inquiry(verdict.Deletion{Deletion: deletion, Settings: g.config.Settings}))
 }
 
+func (g *Guard) onOwner(ctx context.Context, request opened) verdict.Verdict {
+	return g.decide(ctx, request.inquiry(verdict.OwnerUpdate{Write: request.write(), Settings: g.config.Settings, LongAfter: g.config.Monitor.HeldAfter}))
+}
+
 func (g *Guard) onMutation(ctx context.Context, request opened) verdict.Verdict {
 	if request.isStale() {
 		return g.onConflict(ctx, request)
+	}
+	if changes := immutable.ChangesIn(request.old, request.updated); changes != nil {
+		return g.decide(ctx, request.inquiry(verdict.Refused{Write: request.write(), Changes: changes, Settings: g.config.Settings}))
 	}
 	return g.decide(ctx, request.inquiry(verdict.NewRecording(request.write(), g.config.Settings)))
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strings"
 
 	admissionv1 "k8s.io/api/admission/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -40,6 +41,11 @@ func (r *Request) onSets() bool {
 
 func (r *Request) isSet() bool   { return r.onSets() && r.SubResource == "" }
 func (r *Request) isScale() bool { return r.onSets() && r.SubResource == "scale" }
+
+// isOwner is true of any custom resource, as the chart sends only the kinds that own sets.
+func (r *Request) isOwner() bool {
+	return strings.Contains(r.Resource.Group, ".") && r.SubResource == ""
+}
 
 func (r *Request) isConfiguration() bool {
 	return r.Resource.Group == "" && (r.Resource.Resource == "secrets" || r.Resource.Resource == "configmaps")

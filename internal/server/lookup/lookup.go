@@ -57,7 +57,7 @@ type Lookups struct {
 
 	ownerReads *answers[owner.Snapshot]
 	ownersMu   sync.Mutex
-	owners     map[schema.GroupVersionResource]*Mirror[owner.Snapshot]
+	owners     map[schema.GroupVersionResource]*ownerWatch
 }
 
 // Start returns lookups whose watches run until ctx ends.
@@ -74,7 +74,7 @@ func Start(ctx context.Context, client kubernetes.Interface, dynamicClient dynam
 		revisions:      newAnswers[[]revision.Revision](wholeObjects/4, time.Minute),
 		covered:        newAnswers[labels.Selector](1, time.Minute),
 		ownerReads:     newAnswers[owner.Snapshot](wholeObjects, retryTTL),
-		owners:         map[schema.GroupVersionResource]*Mirror[owner.Snapshot]{},
+		owners:         map[schema.GroupVersionResource]*ownerWatch{},
 	}
 	go l.namespaces.Run(ctx, log.With(zap.String("resource", "namespaces")))
 	l.sets = NewMirror(client.AppsV1().StatefulSets(""), l.summariseSet)
@@ -88,9 +88,9 @@ func summariseNamespace(namespace runtime.Object) policy.Namespace {
 	return policy.NamespaceOf(metadata.GetLabels(), metadata.GetAnnotations())
 }
 
-// Namespace returns a namespace's settings.
+// Namespace returns a namespace's settings. A cluster-scoped owner has no namespace, and so none.
 func (l *Lookups) Namespace(ctx context.Context, name string) (policy.Namespace, error) {
-	if settings, found := l.namespaces.Get("", name); found {
+	if settings, found := l.namespaces.Get("", name); found || name == "" {
 		return settings, nil
 	}
 	return l.namespaceReads.get(ctx, question{lane: name, key: name}, func(ctx context.Context) (policy.Namespace, error) {

@@ -17,8 +17,9 @@ import (
 )
 
 const (
-	// rewatchAfter is how long a kind is left alone once its watch has failed.
-	rewatchAfter = 30 * time.Second
+	// A kind whose watch has failed is left alone for rewatchAfter. The monitor asks all the time, so
+	// it leaves one that the guard may not read alone for longer.
+	rewatchAfter, rewatchForbiddenAfter = 30 * time.Second, 5 * time.Minute
 	// ownersPerPage is small, as an owner can be large and takes many times its size while it is decoded.
 	ownersPerPage = 10
 )
@@ -31,7 +32,7 @@ func (l *Lookups) Owner(ctx context.Context, of *profile.Owner, since time.Time)
 		return unserved(err)
 	}
 	namespace := resource.scope(of.Ref.Namespace)
-	if snapshot, found := l.watchOwners(resource, of.Profile).Get(namespace, of.Ref.Name); found {
+	if snapshot, found := l.watchOwners(resource, of.Profile, rewatchAfter).Get(namespace, of.Ref.Name); found {
 		return snapshot, nil
 	}
 	asked := question{lane: namespace, key: of.Profile.Owner + "/" + namespace + "/" + of.Ref.Name, since: since}
@@ -52,6 +53,15 @@ func (l *Lookups) Owner(ctx context.Context, of *profile.Owner, since time.Time)
 		}
 		return snapshot, nil
 	})
+}
+
+// WatchedOwner is Owner from the watch alone. It is false for an owner that no current watch has.
+func (l *Lookups) WatchedOwner(ctx context.Context, of *profile.Owner) (owner.Snapshot, bool) {
+	resource, err := l.resourceOf(ctx, of.Ref, time.Time{})
+	if err != nil {
+		return owner.Snapshot{}, false
+	}
+	return l.watchOwners(resource, of.Profile, rewatchForbiddenAfter).Get(resource.scope(of.Ref.Namespace), of.Ref.Name)
 }
 
 // unserved turns a kind that does not exist from a failure of discovery into an answer.
@@ -78,29 +88,41 @@ func (l *Lookups) readOwner(ctx context.Context, resource ownerResource, of *pro
 	return summariseOwner(live, of.Profile), nil
 }
 
-// watchOwners starts a resource's watch on first use, and forgets one that fails so
-// that a later request starts it again.
-func (l *Lookups) watchOwners(resource ownerResource, operator *profile.Profile) *Mirror[owner.Snapshot] {
+// ownerWatch is the watch of one kind. Its ended is zero while it runs.
+type ownerWatch struct {
+	*Mirror[owner.Snapshot]
+	ended     time.Time
+	forbidden bool
+}
+
+func (w *ownerWatch) isDue(afterForbidden time.Duration) bool {
+	if w.forbidden {
+		return time.Since(w.ended) >= afterForbidden
+	}
+	return !w.ended.IsZero() && time.Since(w.ended) >= rewatchAfter
+}
+
+// watchOwners starts a resource's watch on first use, and again some time after it has failed.
+func (l *Lookups) watchOwners(resource ownerResource, operator *profile.Profile, afterForbidden time.Duration) *Mirror[owner.Snapshot] {
 	served := resource.GroupVersionResource
 	l.ownersMu.Lock()
 	defer l.ownersMu.Unlock()
-	if watch := l.owners[served]; watch != nil {
-		return watch
+	if watch := l.owners[served]; watch != nil && !watch.isDue(afterForbidden) {
+		return watch.Mirror
 	}
-	watch := NewMirror(l.dynamic.Resource(served), func(item runtime.Object) owner.Snapshot { return summariseOwner(item, operator) })
+	watch := &ownerWatch{Mirror: NewMirror(l.dynamic.Resource(served), func(item runtime.Object) owner.Snapshot { return summariseOwner(item, operator) })}
 	watch.PageSize = ownersPerPage
 	l.owners[served] = watch
 	go func() {
-		if err := watch.Sync(l.lifetime); err != nil && l.lifetime.Err() == nil {
+		err := watch.Sync(l.lifetime)
+		if err != nil && l.lifetime.Err() == nil {
 			l.log.Info("not watching owners", zap.String("owner", operator.Owner), zap.Error(err))
 		}
-		time.AfterFunc(rewatchAfter, func() {
-			l.ownersMu.Lock()
-			defer l.ownersMu.Unlock()
-			delete(l.owners, served)
-		})
+		l.ownersMu.Lock()
+		defer l.ownersMu.Unlock()
+		watch.ended, watch.forbidden = time.Now(), apierrors.IsForbidden(err)
 	}()
-	return watch
+	return watch.Mirror
 }
 
 func summariseOwner(item runtime.Object, operator *profile.Profile) owner.Snapshot {

@@ -1,6 +1,7 @@
 package lookup
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -73,7 +74,12 @@ func ownerKeyOf(set *verdict.Summary) string {
 
 // Siblings returns the outlines of an owner's sets. Without the right to list sets, it returns nil.
 func (l *Lookups) Siblings(ctx context.Context, of *profile.Owner) ([]owner.Outline, error) {
-	sets, current := l.sets.Group(of.Key())
+	var sets []*verdict.Summary
+	current := true
+	for _, key := range of.Keys() {
+		group, isCurrent := l.sets.Group(key)
+		sets, current = append(sets, group...), current && isCurrent
+	}
 	if !current {
 		var err error
 		sets, err = l.listSets(ctx, of)
@@ -87,6 +93,7 @@ func (l *Lookups) Siblings(ctx context.Context, of *profile.Owner) ([]owner.Outl
 	for i, set := range sets {
 		outlines[i] = set.Outline
 	}
+	slices.SortFunc(outlines, func(a, b owner.Outline) int { return cmp.Compare(a.Ref.Name, b.Ref.Name) })
 	return outlines, nil
 }
 
@@ -99,7 +106,7 @@ func (l *Lookups) listSets(ctx context.Context, of *profile.Owner) ([]*verdict.S
 		})
 		pages.PageSize, pages.PageBufferSize = l.sets.PageSize, 0
 		err := pages.EachListItem(ctx, metav1.ListOptions{}, func(item runtime.Object) error {
-			if set := l.summariseSet(item); ownerKeyOf(set) == of.Key() {
+			if set := l.summariseSet(item); slices.Contains(of.Keys(), ownerKeyOf(set)) {
 				sets = append(sets, set)
 			}
 			return nil

@@ -16,16 +16,23 @@ import (
 	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/rules/finding"
+	"github.com/stsguard/stsguard/internal/rules/owner"
 	"github.com/stsguard/stsguard/internal/rules/policy"
 	"github.com/stsguard/stsguard/internal/rules/profile"
 	"github.com/stsguard/stsguard/internal/rules/rollout"
 	"github.com/stsguard/stsguard/internal/rules/verdict"
+	"github.com/stsguard/stsguard/test/apistub"
 )
 
 // oneSet is a cluster with one held set, in a namespace that the webhook covers or not.
 type oneSet struct {
 	verdict.Summary
 	covered labels.Selector
+	owner   owner.Snapshot
+}
+
+func (c oneSet) WatchedOwner(context.Context, *profile.Owner) (owner.Snapshot, bool) {
+	return c.owner, c.owner.Presence == owner.Present
 }
 
 func (c oneSet) Sets() ([]*verdict.Summary, bool)                { return []*verdict.Summary{&c.Summary}, true }
@@ -67,6 +74,53 @@ func TestAStallsEventOutlivesItsHour(t *testing.T) {
 			defer cancel()
 			held.Run(ctx)
 			require.Len(t, written, row.events, name)
+		})
+	}
+}
+
+func parse(t *testing.T, document string) *object.Object {
+	t.Helper()
+	parsed, err := object.Parse([]byte(document))
+	require.NoError(t, err)
+	return parsed
+}
+
+func TestWhatLastsIsReported(t *testing.T) {
+	const (
+		asksForMore = `spec: {image: "example/db:2"}`
+		newPodFails = "status: {readyReplicas: 0, updateRevision: b}"
+	)
+	for name, row := range map[string]struct {
+		owner, set string
+		expected   []finding.Reason
+	}{
+		"a healthy owner":            {"", "", nil},
+		"a pending owner":            {asksForMore, "", []finding.Reason{finding.OwnerNotApplied}},
+		"a failing owner":            {"status: {phase: Failed}", "", []finding.Reason{finding.OwnerNotApplied}},
+		"a guess":                    {`{spec: {replicas: null, size: 20}, status: {phase: Progressing}}`, "", nil},
+		"a paused owner":             {`{spec: {paused: true, image: "example/db:2"}, status: {phase: Failed}}`, newPodFails, nil},
+		"a new pod that fails":       {"", newPodFails, []finding.Reason{finding.RolloutStuck}},
+		"a pod that is never made":   {"", "status: {replicas: 0, readyReplicas: 0, updatedReplicas: 0}", []finding.Reason{finding.RolloutStuck}},
+		"an unready pod, no rollout": {"", "status: {readyReplicas: 0}", nil},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			settings, err := config.Read(strings.NewReader("operators: [{owner: Store.example.com, pause: [{field: spec.paused}]}]"))
+			require.NoError(t, err)
+			set := verdict.Summarise(parse(t, apistub.Set("db", apistub.OwnedBy("Store", "db"), row.set)), settings.Catalog)
+			var reported []finding.Reason
+			watcher := &Monitor{
+				Config: settings, Registry: prometheus.NewRegistry(),
+				Cluster:    oneSet{set, labels.Everything(), owner.Read(parse(t, apistub.Owner("Store", "db", row.owner)), set.Owner.Profile)},
+				Report:     func(found finding.Finding, _ ...zap.Field) { reported = append(reported, found.Reason) },
+				WriteEvent: func(context.Context, object.Ref, finding.Finding, string) error { return nil },
+			}
+			go watcher.Run(t.Context())
+			time.Sleep(9 * time.Minute)
+			synctest.Wait()
+			require.Empty(t, reported, name)
+			time.Sleep(time.Hour)
+			synctest.Wait()
+			require.Equal(t, row.expected, reported, name)
 		})
 	}
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/kube/text"
 	"github.com/stsguard/stsguard/internal/rules/finding"
+	"github.com/stsguard/stsguard/internal/rules/profile"
 )
 
 const (
@@ -37,24 +38,29 @@ const (
 // API server drops the copy that a second replica sends; client-go's recorder
 // only merges within one process.
 type Events struct {
-	client  corev1client.EventsGetter
-	log     *zap.Logger
-	queue   chan queuedEvent
-	sent    *lru.Cache[string, time.Time]
-	limiter *rate.Limiter
-	dropped prometheus.Counter
+	client       corev1client.EventsGetter
+	log          *zap.Logger
+	ownerSubject OwnerSubject
+	queue        chan queuedEvent
+	sent         *lru.Cache[string, time.Time]
+	limiter      *rate.Limiter
+	dropped      prometheus.Counter
 }
 
 type queuedEvent struct {
-	key   string
-	event *corev1.Event
+	key string
+	// build may make lookups, and so runs in the background.
+	build func(context.Context) *corev1.Event
 }
 
+// OwnerSubject names an owner as its Events must.
+type OwnerSubject func(context.Context, *profile.Owner) object.Ref
+
 // NewEvents returns a writer whose offered Events go out once it runs.
-func NewEvents(client corev1client.EventsGetter, log *zap.Logger, registry prometheus.Registerer) *Events {
+func NewEvents(client corev1client.EventsGetter, ownerSubject OwnerSubject, log *zap.Logger, registry prometheus.Registerer) *Events {
 	sent, _ := lru.New[string, time.Time](rememberEvents) // fails only for a size below one
 	return &Events{
-		client: client, log: log, sent: sent,
+		client: client, ownerSubject: ownerSubject, log: log, sent: sent,
 		queue:   make(chan queuedEvent, queuedEvents),
 		limiter: rate.NewLimiter(eventsPerSecond, queuedEvents),
 		dropped: promauto.With(registry).NewCounter(prometheus.CounterOpts{
@@ -65,7 +71,16 @@ func NewEvents(client corev1client.EventsGetter, log *zap.Logger, registry prome
 
 // Offer queues an Event unless the same was sent lately. It never blocks.
 func (e *Events) Offer(subject object.Ref, found finding.Finding, user string) {
-	key, now := subject.UID+string(found.Reason), time.Now()
+	e.offer(subject.UID, found, user, func(context.Context) object.Ref { return subject })
+}
+
+// OfferOnOwner is Offer for a set's owner.
+func (e *Events) OfferOnOwner(of *profile.Owner, found finding.Finding, user string) {
+	e.offer(of.Key(), found, user, func(ctx context.Context) object.Ref { return e.ownerSubject(ctx, of) })
+}
+
+func (e *Events) offer(about string, found finding.Finding, user string, subject func(context.Context) object.Ref) {
+	key, now := about+string(found.Reason), time.Now()
 	if found.Reason != finding.ConflictLoop && found.Reason != finding.TugOfWar {
 		key += user + found.Message // a loop is one Event, whoever's turn it is
 	}
@@ -74,8 +89,11 @@ func (e *Events) Offer(subject object.Ref, found finding.Finding, user string) {
 	}
 	e.sent.Add(key, now)
 	message := fmt.Sprintf("write by %s: %s", user, found.Detail())
+	build := func(ctx context.Context) *corev1.Event {
+		return newEvent(subject(ctx), found.Reason, message, fmt.Sprint(key, now.Truncate(repeatAfter).Unix()))
+	}
 	select {
-	case e.queue <- queuedEvent{key, newEvent(subject, found.Reason, message, fmt.Sprint(key, now.Truncate(repeatAfter).Unix()))}:
+	case e.queue <- queuedEvent{key, build}:
 	default:
 		e.sent.Remove(key)
 		e.dropped.Inc()
@@ -89,7 +107,7 @@ func (e *Events) Run(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case queued := <-e.queue:
-			if e.create(ctx, queued.event) != nil {
+			if e.create(ctx, queued.build(ctx)) != nil {
 				e.sent.Remove(queued.key)
 			}
 		}

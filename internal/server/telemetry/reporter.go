@@ -99,6 +99,9 @@ func (r *Reporter) Request(route string, request *admission.Request, outcome adm
 		if !request.DryRun && !found.NoEvent && subject.Name != "" {
 			r.events.Offer(subject, found, user)
 		}
+		if !request.DryRun && found.AlsoOnOwner {
+			r.events.OfferOnOwner(outcome.Owner, found, user)
+		}
 	}
 }
 

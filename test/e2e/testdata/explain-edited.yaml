@@ -38,8 +38,6 @@ items:
     - kubectl patch nebulacluster.apps.nebula-graph.io db -n golden-edited --type=merge
       -p '{"spec":{"storaged":{"resources":{"limits":{"cpu":"2"}}}}}'
     text: 'To keep it, make the change in the NebulaCluster''s spec.storaged.resources:'
-  - text: If Helm or Argo CD manages the NebulaCluster, the change belongs in its
-      values.
   - text: What waits is an edit by Apache-HttpClient, not a change of the operator's,
       so the operator may never roll it out.
   owner:

@@ -2,6 +2,7 @@
 operators:
   - owner: CrdbCluster.crdb.cockroachlabs.com
     managers: [cockroach-operator]
+    growsVolumes: true
     undoesEdits: true
     lastAppliedAnnotation: crdb.io/last-applied
     pause: [{label: crdb.io/skip-reconcile}]

@@ -3,6 +3,7 @@
 operators:
   - owner: PostgresCluster.postgres-operator.crunchydata.com
     managers: [postgrescluster-controller]
+    growsVolumes: true
     undoesEdits: true
     pause: [{field: spec.paused}]
     consequences:

@@ -2,6 +2,7 @@
 operators:
   - owner: Elasticsearch.elasticsearch.k8s.elastic.co
     managers: [elastic-operator]
+    growsVolumes: true
     pause:
       - {annotation: eck.k8s.elastic.co/pause-orchestration, note: "Before ECK 3.5, use eck.k8s.elastic.co/managed=false."}
       - {annotation: eck.k8s.elastic.co/managed, value: "false"}

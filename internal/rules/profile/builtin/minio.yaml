@@ -5,6 +5,7 @@ operators:
     components:
       - container: minio
         itemLabel: v1.min.io/pool
+        replicas: spec.pools[].servers
         scaling: fixed
         image: spec.image
         resources: spec.pools[].resources

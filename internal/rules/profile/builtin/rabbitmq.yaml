@@ -2,6 +2,7 @@
 operators:
   - owner: RabbitmqCluster.rabbitmq.com
     managers: [manager]
+    growsVolumes: true
     undoesEdits: true
     pause: [{label: rabbitmq.com/pauseReconciliation}]
     consequences:

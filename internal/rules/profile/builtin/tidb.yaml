@@ -2,6 +2,7 @@
 operators:
   - owner: TidbCluster.pingcap.com
     managers: [tidb-controller-manager]
+    growsVolumes: true
     annotationSensitive: true
     lastAppliedAnnotation: pingcap.com/last-applied-configuration
     pause: [{field: spec.paused}]
@@ -50,6 +51,7 @@ operators:
         env: spec.ticdc.env
   - owner: DMCluster.pingcap.com
     managers: [tidb-controller-manager]
+    growsVolumes: true
     annotationSensitive: true
     lastAppliedAnnotation: pingcap.com/last-applied-configuration
     pause: [{field: spec.paused}]

@@ -2,6 +2,7 @@
 operators:
   - owner: VMCluster.operator.victoriametrics.com
     managers: [app]
+    growsVolumes: true
     undoesEdits: true
     pause: [{field: spec.paused}]
     components:
@@ -21,6 +22,7 @@ operators:
         env: spec.vmselect.extraEnvs
   - owner: VMAgent.operator.victoriametrics.com
     managers: [app]
+    growsVolumes: true
     undoesEdits: true
     pause: [{field: spec.paused}]
     components:
@@ -31,6 +33,7 @@ operators:
         env: spec.extraEnvs
   - owner: VMAlertmanager.operator.victoriametrics.com
     managers: [app]
+    growsVolumes: true
     undoesEdits: true
     pause: [{field: spec.paused}]
     components:
@@ -41,6 +44,7 @@ operators:
         env: spec.extraEnvs
   - owner: VMAnomaly.operator.victoriametrics.com
     managers: [app]
+    growsVolumes: true
     undoesEdits: true
     pause: [{field: spec.paused}]
     components:
@@ -51,6 +55,7 @@ operators:
         env: spec.extraEnvs
   - owner: VLAgent.operator.victoriametrics.com
     managers: [app]
+    growsVolumes: true
     undoesEdits: true
     pause: [{field: spec.paused}]
     components:
@@ -61,9 +66,11 @@ operators:
         env: spec.extraEnvs
   - owner: VLCluster.operator.victoriametrics.com
     managers: [app]
+    growsVolumes: true
     undoesEdits: true
     pause: [{field: spec.paused}]
   - owner: VTCluster.operator.victoriametrics.com
     managers: [app]
+    growsVolumes: true
     undoesEdits: true
     pause: [{field: spec.paused}]

@@ -2,6 +2,7 @@
 operators:
   - owner: postgresql.acid.zalan.do
     managers: [postgres-operator]
+    growsVolumes: true
     undoesEdits: true
     annotationSensitive: true
     minimumLimits: true

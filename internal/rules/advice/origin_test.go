@@ -1,0 +1,28 @@
+package advice_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/stsguard/stsguard/test/scenario"
+)
+
+func TestAdviceFitsWhatManagesTheOwner(t *testing.T) {
+	const helm = "annotations: {meta.helm.sh/release-name: shop, meta.helm.sh/release-namespace: apps}"
+	for metadata, expected := range map[string][2]string{
+		helm: {"Helm release apps/shop sets spec.image of the Store, so change it there", "--force-conflicts"},
+		helm + ", labels: {helm.toolkit.fluxcd.io/name: hr, helm.toolkit.fluxcd.io/namespace: flux}":   {"Flux HelmRelease flux/hr", "next sync"},
+		"labels: {kustomize.toolkit.fluxcd.io/name: all, kustomize.toolkit.fluxcd.io/namespace: flux}": {"Flux Kustomization flux/all", "next sync"},
+		"annotations: {argocd.argoproj.io/tracking-id: 'prod:example.com/Store:shop/db'}":              {"Argo CD application prod", "next sync"},
+		"labels: {app.kubernetes.io/instance: prod}, managedFields: [{manager: argocd-controller}]":    {"Argo CD application prod", "next sync"},
+		"annotations: {argocd.argoproj.io/tracking-id: 'prod:example.com/Shop:shop/all'}":              {"Change spec.image of the Store instead", "To change the Store:"},
+		"labels: {app.kubernetes.io/instance: prod}":                                                   {"Change spec.image of the Store instead", "To change the Store:"},
+	} {
+		s := scenario.New(t, scenario.Given{Owner: `{metadata: {` + metadata + `}, spec: {image: "example/db:1"}}`})
+		denial := s.Dev().SetImage().Says(expected[1], "kubectl patch store.example.com").Denial
+		require.True(t, strings.HasPrefix(denial, expected[0]), denial)
+		require.Equal(t, strings.Contains(expected[0], "Helm"), strings.Contains(denial, "Helm"), denial)
+	}
+}

@@ -1,0 +1,57 @@
+package verdict
+
+import (
+	"fmt"
+
+	"github.com/stsguard/stsguard/internal/kube/field"
+	"github.com/stsguard/stsguard/internal/kube/object"
+	"github.com/stsguard/stsguard/internal/kube/text"
+	"github.com/stsguard/stsguard/internal/rules/finding"
+	"github.com/stsguard/stsguard/internal/rules/identity"
+	"github.com/stsguard/stsguard/internal/rules/immutable"
+	"github.com/stsguard/stsguard/internal/rules/ownership"
+	"github.com/stsguard/stsguard/internal/rules/policy"
+)
+
+// Refused is a write that is bound to fail with a 422, as it changes what cannot change. It is never denied or altered.
+type Refused struct {
+	Write    *object.Write
+	Changes  []immutable.Change
+	Settings policy.Settings
+}
+
+// Decide names the fields, which the API server's own message does not.
+func (r Refused) Decide(facts Facts) Verdict {
+	return inMode(r.Settings, facts, func(policy.Mode) Verdict {
+		verdict := Verdict{Manager: r.Write.Manager().Name}
+		if holdings := ownership.Guarded(r.Write.Old, r.Settings.Catalog); holdings != nil {
+			verdict = newWriter(r.Write.Sender, holdings.Name(verdict.Manager), holdings.Owner, r.Settings).identify(facts)
+		}
+		if verdict.isOpen() {
+			return verdict
+		}
+		found := r.finding()
+		if verdict.Writer.Class == identity.Operator {
+			found.Reason, found.AlsoOnOwner = finding.UpdateRefused, true
+		}
+		verdict.Findings = []finding.Finding{found}
+		return verdict
+	})
+}
+
+func (r Refused) finding() finding.Finding {
+	fields := text.Fold(r.Changes, 100, func(change immutable.Change) string { return change.Description })
+	message := fmt.Sprintf("the API server refuses this update of StatefulSet %s, as this cannot change: %s", finding.Name(r.Write.Old.Ref.Name), fields)
+	resize, resizes := immutable.ResizeIn(fields)
+	switch {
+	case resizes && resize.Shrinks():
+		message += "; a volume cannot shrink"
+	case resizes:
+		message += "; stsguard explain shows how to grow a volume"
+	}
+	var changes []field.Change
+	for _, change := range r.Changes {
+		changes = append(changes, change.Change)
+	}
+	return finding.New(finding.FieldImmutable, message).About(changes)
+}

@@ -1,0 +1,93 @@
+package monitor
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/stsguard/stsguard/internal/rules/finding"
+	"github.com/stsguard/stsguard/internal/rules/owner"
+	"github.com/stsguard/stsguard/internal/rules/ownerstate"
+	"github.com/stsguard/stsguard/internal/rules/profile"
+	"github.com/stsguard/stsguard/internal/rules/verdict"
+)
+
+// reassessAfter bounds how long a state is kept that only the passing of time would change.
+const reassessAfter = time.Minute
+
+// assessment is an owner's state, and what that rests on.
+type assessment struct {
+	state   ownerstate.State
+	message string
+	at      time.Time
+	version uint64
+	// sets are compared by identity, as a watch makes a new summary of each change.
+	sets []*verdict.Summary
+}
+
+func byOwner(sets []*verdict.Summary) map[string][]*verdict.Summary {
+	families := map[string][]*verdict.Summary{}
+	for _, set := range sets {
+		if set.Owner != nil {
+			families[set.Owner.Key()] = append(families[set.Owner.Key()], set)
+		}
+	}
+	for _, family := range families {
+		slices.SortFunc(family, func(a, b *verdict.Summary) int { return cmp.Compare(a.Ref.Name, b.Ref.Name) })
+	}
+	return families
+}
+
+func (m *Monitor) troubledOwners(ctx context.Context, sets []*verdict.Summary, now time.Time) []trouble {
+	var troubles []trouble
+	states := map[string]assessment{}
+	for key, family := range byOwner(sets) {
+		of := family[0].Owner
+		snapshot, isWatched := m.Cluster.WatchedOwner(ctx, of)
+		if !isWatched || snapshot.Paused() {
+			continue
+		}
+		assessed := m.states[key]
+		if assessed.version != snapshot.Version || !slices.Equal(assessed.sets, family) || now.Sub(assessed.at) >= reassessAfter {
+			assessed = m.assess(of, snapshot, family, now)
+		}
+		states[key] = assessed
+		if assessed.state != "" && m.covers(ctx, family[0]) {
+			troubles = append(troubles, m.ownerTrouble(of, snapshot, assessed))
+		}
+	}
+	m.states = states
+	return troubles
+}
+
+// assess leaves the state empty unless it is one to report.
+func (m *Monitor) assess(of *profile.Owner, snapshot owner.Snapshot, sets []*verdict.Summary, now time.Time) assessment {
+	outlines := make([]owner.Outline, len(sets))
+	for i, set := range sets {
+		outlines[i] = set.Outline
+	}
+	result := ownerstate.Assess(ownerstate.Case{
+		Family: owner.OpenFamily(of, snapshot.For(of.Ref), outlines), Exemptions: m.Config.Exemptions, Clock: ownerstate.Clock{Now: now}, SetsAlone: true,
+	})
+	assessed := assessment{at: now, version: snapshot.Version, sets: sets}
+	onAGuess := result.Difference != nil && result.Difference.Guess
+	if result.State == ownerstate.Failing || result.State == ownerstate.Pending && !onAGuess {
+		assessed.state, assessed.message = result.State, result.Message
+	}
+	return assessed
+}
+
+func (m *Monitor) ownerTrouble(of *profile.Owner, snapshot owner.Snapshot, assessed assessment) trouble {
+	ref := snapshot.Ref
+	found := trouble{about: ref, labels: []string{ref.Namespace, ref.Kind, ref.Name}, owner: of, occasion: fmt.Sprint(assessed.state, snapshot.Generation)}
+	// An operator that adds one member at a time, or rolls one set after another, is getting somewhere.
+	for _, set := range assessed.sets {
+		if assessed.state == ownerstate.Pending {
+			found.progress += fmt.Sprintln(set.Plan.Replicas, set.Status.Updated)
+		}
+	}
+	found.finding = finding.New(finding.OwnerNotApplied, fmt.Sprintf("%s has been %s for over %s: %s", finding.Name(of.String()), assessed.state, m.Config.Monitor.HeldAfter, assessed.message))
+	return found
+}

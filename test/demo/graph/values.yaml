@@ -1,0 +1,1 @@
+image: example/db:1
