@@ -15,7 +15,7 @@ CLUSTER := etcd kube-apiserver kube-controller-manager kube-scheduler kubectl he
 TESTS := $(CLUSTER) prometheus promtool
 # $(call with,PROGRAMS) fetches the programs and points STSGUARD_TOOLS at them.
 with = STSGUARD_TOOLS=$$(hack/tools.sh $(1)); export STSGUARD_TOOLS;
-RACE_TEST := CGO_ENABLED=1 go test -race -count=1 -p 1 -parallel 4 -timeout 30m
+RACE_TEST := CGO_ENABLED=1 go test -race -count=1 -p 2 -parallel 6 -timeout 30m
 
 .PHONY: build demo playground test test-unit test-recorded test-real test-helm3 test-node test-matrix golden fuzz bench lint manifests image image-push dist
 

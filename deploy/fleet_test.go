@@ -2,6 +2,7 @@ package deploy
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -114,8 +115,9 @@ func TestItWorksAsASubchart(t *testing.T) {
 	require.Empty(t, strings.TrimSpace(disabled.Stdout))
 }
 
-func TestGitOpsRendersNoHook(t *testing.T) {
+func TestTheChartHasNoHook(t *testing.T) {
 	result := template(t, harness.NewAuthority().Values("own"))
 	require.NoError(t, result.Err())
 	require.NotContains(t, result.Stdout, "helm.sh/hook")
+	require.Error(t, exec.Command("grep", "-r", "helm.sh/hook", "chart").Run(), "a hook behind a lookup would not be rendered here")
 }

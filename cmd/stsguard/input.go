@@ -15,6 +15,8 @@ import (
 
 const howToSave = "save the set with: kubectl get statefulset NAME -o yaml --show-managed-fields > set.yaml"
 
+var errEmptyPipe = errors.New("standard input is empty, so the command before the pipe has probably failed")
+
 // openInput opens a file, or standard input for "-", and gives its name for messages.
 func openInput(cmd *cobra.Command, path string) (string, io.ReadCloser, error) {
 	if path == "-" {
@@ -36,7 +38,7 @@ func readManifest(cmd *cobra.Command, path string) (manifest.Contents, string, e
 	case err != nil:
 		return contents, source, badFile(source, err)
 	case contents.Empty && path == "-":
-		return contents, source, errors.New("standard input is empty, so the command before the pipe has probably failed")
+		return contents, source, errEmptyPipe
 	}
 	return contents, source, nil
 }

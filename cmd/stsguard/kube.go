@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -13,7 +14,7 @@ import (
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/metadata"
-	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc" // kubeconfigs that kubectl accepts
+	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
@@ -90,4 +91,13 @@ func (k kubeFlags) completeNames(resource schema.GroupVersionResource, namespace
 		}
 		return names, cobra.ShellCompDirectiveNoFileComp
 	}
+}
+
+// contextName is "" where no kubeconfig names the cluster.
+func (k kubeFlags) contextName() string {
+	if *k.APIServer != "" {
+		return *k.Context
+	}
+	raw, _ := k.ToRawKubeConfigLoader().RawConfig() // it has loaded before
+	return cmp.Or(*k.Context, raw.CurrentContext)
 }

@@ -46,7 +46,7 @@ func newRoot(program string, args []string) *cobra.Command {
 		args = append([]string{cobra.ShellCompRequestCmd}, args...)
 	}
 	root.SetArgs(args)
-	root.AddCommand(newServe(), newExplain(), newScan(), newWait(), newDoctor(), newConfig(), &cobra.Command{
+	root.AddCommand(newServe(), newExplain(), newScan(), newWait(), newReport(), newDoctor(), newConfig(), &cobra.Command{
 		Use:   "version",
 		Short: "Print the version",
 		Args:  cobra.NoArgs,

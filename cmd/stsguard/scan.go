@@ -1,6 +1,8 @@
 package main
 
 import (
+	"time"
+
 	"github.com/spf13/cobra"
 
 	"github.com/stsguard/stsguard/internal/cli/explain"
@@ -21,6 +23,7 @@ func newScan() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		result.Time = time.Now().UTC().Truncate(time.Second)
 		if err := explain.NewPrinter(cmd.OutOrStdout(), flags.format).Table(result, flags.allNamespaces, !*noHeaders); err != nil {
 			return err
 		}
@@ -46,5 +49,6 @@ func (f *surveyFlags) scan(cmd *cobra.Command) (result explain.Result, namespace
 	progress := explain.NewProgress(cmd.ErrOrStderr())
 	defer progress.Clear()
 	result, err = survey.Scan(cmd.Context(), progress.Count)
+	result.Context = f.kube.contextName()
 	return result, query.Namespace, err
 }

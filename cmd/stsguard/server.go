@@ -148,16 +148,17 @@ func (s *server) startCertificates(ctx context.Context) error {
 }
 
 func (s *server) startGuard(ctx context.Context) map[string]http.Handler {
-	lookups := lookup.Start(ctx, s.client, s.dynamic, s.Config, s.log)
+	lookups := lookup.Start(ctx, s.client, s.dynamic, s.Config.Catalog, s.WebhookConfiguration, s.log)
 	events := telemetry.NewEvents(s.client.CoreV1(), lookups.EventSubject, s.log, s.registry)
 	reporter := telemetry.New(s.log, s.registry, events)
 	s.background(func() { events.Run(ctx) })
 	if s.Config.Monitor.Enabled {
-		held := &monitor.Monitor{
-			Config: s.Config, Configuration: s.WebhookConfiguration, Cluster: lookups,
+		watcher := &monitor.Monitor{
+			Config: s.Config, Cluster: lookups,
 			WriteEvent: events.Write, Report: reporter.Finding, Registry: s.registry,
 		}
-		s.background(func() { held.Run(ctx) })
+		reporter.OnOverride = watcher.SawOverride
+		s.background(func() { watcher.Run(ctx) })
 	}
 	judge := admission.New(s.Config, lookups, version())
 	return webhooks.Handlers(judge.Validate, judge.Mutate, reporter)

@@ -5,12 +5,11 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/stsguard/stsguard/internal/config"
-
 	"github.com/spf13/cobra"
 
 	"github.com/stsguard/stsguard/internal/cli/cluster"
 	"github.com/stsguard/stsguard/internal/cli/explain"
+	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/kube/text"
 	"github.com/stsguard/stsguard/internal/rules/diagnosis"
 )
@@ -91,7 +90,9 @@ func (f *surveyFlags) fromFile(cmd *cobra.Command, name string, describe func(*d
 		return explain.Result{}, err
 	}
 	contents, source, err := readManifest(cmd, f.file)
-	if err != nil {
+	if errors.Is(err, errEmptyPipe) {
+		return explain.Result{}, fmt.Errorf("%w; %s", err, howToSave)
+	} else if err != nil {
 		return explain.Result{}, err
 	}
 	if len(contents.Sets) == 0 {

@@ -2,7 +2,7 @@
 enabled: true
 
 # The default mode: enforce, annotate, warn or "off". Left empty, it is enforce.
-# A namespace's stsguard.io/mode label wins over it.
+# A namespace's stsguard.io/mode label wins over it, and so does an operator's mode under config.
 mode: enforce
 
 # The rest of the config file: deletion, operators, exemptions, overrides, monitor, conflicts.

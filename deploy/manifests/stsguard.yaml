@@ -258,6 +258,7 @@ metadata:
     app.kubernetes.io/version: "v0.2.0"
   annotations:
     admissions.enforcer/disabled: "true"
+    stsguard.io/entries: overrides,probe,deletion,owners
     stsguard.io/config-map: stsguard
     stsguard.io/certificate-secret: "stsguard-tls"
 webhooks:
@@ -399,6 +400,7 @@ metadata:
     app.kubernetes.io/version: "v0.2.0"
   annotations:
     admissions.enforcer/disabled: "true"
+    stsguard.io/entries: overrides,probe,deletion,owners
     stsguard.io/config-map: stsguard
     stsguard.io/certificate-secret: "stsguard-tls"
 webhooks:
@@ -521,6 +523,60 @@ webhooks:
           'system:serviceaccount:kube-system:namespace-controller'])
       - name: changes-the-generation
         expression: object.metadata.generation != oldObject.metadata.generation
+      # The next entry has such a write judged in full.
+      - name: leaves-the-override
+        expression: >-
+          !['stsguard.io/override-until', 'stsguard.io/override-reason'].exists(key,
+          object.metadata.?annotations[?key].orValue('') != (oldObject == null ? '' : oldObject.metadata.?annotations[?key].orValue('')))
+  # Always Ignore, so that the guard can be overridden or switched off while it is down.
+  - name: overrides.stsguard.io
+    failurePolicy: Ignore
+    rules:
+      - {apiGroups: [""], apiVersions: [v1], resources: [namespaces, namespaces/status, namespaces/finalize], operations: [CREATE, UPDATE]}
+      - {apiGroups: ["acid.zalan.do"], apiVersions: ["*"], resources: ["postgresqls"], operations: ["CREATE","UPDATE"]}
+      - {apiGroups: ["apps.emqx.io"], apiVersions: ["*"], resources: ["emqxes"], operations: ["CREATE","UPDATE"]}
+      - {apiGroups: ["apps.nebula-graph.io"], apiVersions: ["*"], resources: ["nebulaclusters"], operations: ["CREATE","UPDATE"]}
+      - {apiGroups: ["clickhouse.altinity.com"], apiVersions: ["*"], resources: ["clickhouseinstallations"], operations: ["CREATE","UPDATE"]}
+      - {apiGroups: ["clickhouse-keeper.altinity.com"], apiVersions: ["*"], resources: ["clickhousekeeperinstallations"], operations: ["CREATE","UPDATE"]}
+      - {apiGroups: ["crdb.cockroachlabs.com"], apiVersions: ["*"], resources: ["crdbclusters"], operations: ["CREATE","UPDATE"]}
+      - {apiGroups: ["elasticsearch.k8s.elastic.co"], apiVersions: ["*"], resources: ["elasticsearches"], operations: ["CREATE","UPDATE"]}
+      - {apiGroups: ["fluentbit.fluent.io"], apiVersions: ["*"], resources: ["collectors"], operations: ["CREATE","UPDATE"]}
+      - {apiGroups: ["fluentd.fluent.io"], apiVersions: ["*"], resources: ["fluentds"], operations: ["CREATE","UPDATE"]}
+      - {apiGroups: ["minio.min.io"], apiVersions: ["*"], resources: ["tenants"], operations: ["CREATE","UPDATE"]}
+      - {apiGroups: ["mongodbcommunity.mongodb.com"], apiVersions: ["*"], resources: ["mongodbcommunity"], operations: ["CREATE","UPDATE"]}
+      - {apiGroups: ["monitoring.coreos.com"], apiVersions: ["*"], resources: ["alertmanagers","prometheusagents","prometheuses","thanosrulers"], operations: ["CREATE","UPDATE"]}
+      - {apiGroups: ["operator.victoriametrics.com"], apiVersions: ["*"], resources: ["vlagents","vlclusters","vmagents","vmalertmanagers","vmanomalies","vmclusters","vtclusters"], operations: ["CREATE","UPDATE"]}
+      - {apiGroups: ["pingcap.com"], apiVersions: ["*"], resources: ["dmclusters","tidbclusters"], operations: ["CREATE","UPDATE"]}
+      - {apiGroups: ["postgres-operator.crunchydata.com"], apiVersions: ["*"], resources: ["pgadmins","postgresclusters"], operations: ["CREATE","UPDATE"]}
+      - {apiGroups: ["pxc.percona.com"], apiVersions: ["*"], resources: ["perconaxtradbclusters"], operations: ["CREATE","UPDATE"]}
+      - {apiGroups: ["rabbitmq.com"], apiVersions: ["*"], resources: ["rabbitmqclusters"], operations: ["CREATE","UPDATE"]}
+      - {apiGroups: ["redis.redis.opstreelabs.in"], apiVersions: ["*"], resources: ["redis","redisclusters","redisreplications","redissentinels"], operations: ["CREATE","UPDATE"]}
+    admissionReviewVersions: [v1]
+    sideEffects: NoneOnDryRun
+    timeoutSeconds: 3
+    clientConfig:
+      service:
+        name: stsguard
+        namespace: "stsguard-system"
+        port: 443
+        path: /validate
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["kube-system","stsguard-system"]
+    matchConditions:
+      - name: not-the-control-plane
+        expression: >-
+          !(request.userInfo.username in ['system:kube-controller-manager',
+          'system:serviceaccount:kube-system:generic-garbage-collector',
+          'system:serviceaccount:kube-system:namespace-controller'])
+      - name: changes-an-override-or-the-mode
+        expression: >-
+          ['stsguard.io/override-until', 'stsguard.io/override-reason'].exists(key,
+          object.metadata.?annotations[?key].orValue('') != (oldObject == null ? '' : oldObject.metadata.?annotations[?key].orValue(''))) ||
+          request.kind.kind == 'Namespace' && oldObject != null &&
+          object.metadata.?labels[?'stsguard.io/mode'] != oldObject.metadata.?labels[?'stsguard.io/mode']
   - name: probe.stsguard.io
     failurePolicy: Ignore
     rules:

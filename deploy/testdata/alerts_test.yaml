@@ -115,6 +115,7 @@ tests:
     input_series:
       - {series: 'stsguard_rollout_stalled{cluster="a",pod="1",set_namespace="shop",set_name="db"}', values: '1x10'}
       - {series: 'stsguard_rollout_stalled{cluster="a",pod="2",set_namespace="shop",set_name="db"}', values: '1x10'}
+      - {series: 'stsguard_findings_total{cluster="a",reason="OperatorUnlisted"}', values: '0 0 1x40'}
       - {series: 'stsguard_rollout_stuck{cluster="a",pod="1",set_namespace="shop",set_name="cache"}', values: '1x10'}
       - {series: 'stsguard_owner_not_applied{cluster="a",pod="1",owner_namespace="shop",owner_kind="DB",owner_name="db"}', values: '1x10'}
       - {series: 'stsguard_findings_total{cluster="a",reason="ConflictLoop"}', values: '0 0 1x40'}
@@ -144,6 +145,14 @@ tests:
               summary: The operator has not applied the DB shop/db.
               runbook: docs/runbook.md#stsguardownernotapplied
               runbook_url: https://wiki.example.com/stsguard#stsguardownernotapplied
+      - alertname: StsguardOperatorUnlisted
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {cluster: a, severity: warning}
+            exp_annotations:
+              summary: A writer that looks like an operator is missing from that operator's users.
+              runbook: docs/runbook.md#stsguardoperatorunlisted
+              runbook_url: https://wiki.example.com/stsguard#stsguardoperatorunlisted
       - alertname: StsguardConflictLoop
         eval_time: 5m
         exp_alerts:

@@ -3,10 +3,12 @@ package config
 import (
 	"cmp"
 	"io"
+	"strings"
 
 	"go.yaml.in/yaml/v4"
 
 	"github.com/stsguard/stsguard/internal/kube/text"
+	"github.com/stsguard/stsguard/internal/rules/policy"
 )
 
 // Check loads a config as Read does, and returns warnings about what loads but cannot work.
@@ -65,6 +67,11 @@ func configInValues(root *yaml.Node) (*yaml.Node, error) {
 	// The chart takes an empty mode for the default, and false for an unquoted off.
 	if mode := &values.Mode; !mode.IsZero() && (mode.Kind != yaml.ScalarNode || mode.Value != "" && mode.Value != "false") {
 		config.Content = append(config.Content, &yaml.Node{Kind: yaml.ScalarNode, Value: "mode", Line: mode.Line}, mode)
+	}
+	for _, key := range keysOf(config) {
+		if strings.HasPrefix(key.path, "operators[") && strings.HasSuffix(key.path, "].mode") && key.value.Value == "false" {
+			key.value.SetString(string(policy.Off))
+		}
 	}
 	return config, nil
 }

@@ -18,6 +18,14 @@ func TestCheckWarnsOfWhatCannotWork(t *testing.T) {
 		"exemptions: [{owners: [dbs.example.com]}]":                                       "exemptions[0].owners[0]: dbs looks like a plural",
 		"operators: [{owner: A.b, users: [a, 'system:serviceaccount:x:*']}]":              "operators[0].users[1]: \"system:serviceaccount:x:*\" is matched letter for letter",
 		"overrides:\n  groups:\n  - '*'":                                                  "line 3: overrides.groups[0]",
+		"operators: [{owner: A.b, users: ['system:serviceacount:a:b']}]":                  "no well-formed ServiceAccount",
+		"operators: [{owner: A.b, users: ['system:serviceaccounts:a:b']}]":                "no well-formed ServiceAccount",
+		"operators: [{owner: A.b, users: ['system:serviceaccount:a']}]":                   "no well-formed ServiceAccount",
+		"operators: [{owner: A.b, users: ['operators:db']}]":                              "without its prefix",
+		"exemptions: [{users: ['system:serviceaccount:a/b']}]":                            "no well-formed ServiceAccount",
+		"exemptions: [{users: [tools/robot]}]":                                            "no well-formed ServiceAccount",
+		"exemptions: [{groups: ['system:serviceaccount:a']}]":                             "is no group",
+		"overrides: {users: ['lead@example.com ']}":                                       "stray space",
 		"exemptions: [{fields: [.spec.replica]}]":                                         "exemptions[0].fields[0]: no StatefulSet has this path: .spec has no field replica",
 		"exemptions: [{fields: [.replicas]}]":                                             "the top has no field replicas",
 		"exemptions: [{fields: [.spec.replicas.count]}]":                                  ".spec.replicas has no parts",
@@ -34,7 +42,9 @@ func TestCheckWarnsOfWhatCannotWork(t *testing.T) {
 }
 
 func TestCheckHasNoDoubtAboutWhatWorks(t *testing.T) {
-	sound := []string{"", sample, `exemptions: [{owners: [Redis.example.com, postgresql.acid.zalan.do], fields: [.metadata.labels.app.kubernetes.io/name,
+	sound := []string{"", sample,
+		"overrides: {users: ['oidc:lead', 'ci@shop.iam.gserviceaccount.com', 'https://id.example.com#7', 'arn:aws:iam::1:user/a', 'system:node:a', Jo Doe]}",
+		`exemptions: [{owners: [Redis.example.com, postgresql.acid.zalan.do], fields: [.metadata.labels.app.kubernetes.io/name,
 		.spec.template.spec.nodeSelector, '.spec.template.spec.containers[name="db"].resources.limits.cpu',
 		'.spec.template.spec.containers[name="db"].ports[containerPort=80,protocol="TCP"]']}]`}
 	builtin, err := fs.Glob(profile.Builtin(), "*/*.yaml")

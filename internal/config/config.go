@@ -69,8 +69,11 @@ func Read(r io.Reader) (*Config, error) {
 	return &Config{
 		Settings: policy.Settings{
 			Mode: given.Mode, Deletion: given.Deletion, Exemptions: given.Exemptions,
-			Overrides: policy.OverrideLimits{Users: given.Overrides.Users, Groups: given.Overrides.Groups, MaxDuration: time.Duration(given.Overrides.MaxDuration)},
-			Catalog:   profile.NewCatalog(slices.Concat(profiles, given.Operators)),
+			Overrides: policy.OverrideLimits{
+				Users: given.Overrides.Users, Groups: given.Overrides.Groups,
+				MaxDuration: time.Duration(given.Overrides.MaxDuration), RestrictNamespaces: given.Overrides.RestrictNamespaces,
+			},
+			Catalog: profile.NewCatalog(slices.Concat(profiles, given.Operators)),
 		},
 		Monitor: Monitor{Enabled: given.Monitor.Enabled, HeldAfter: time.Duration(given.Monitor.HeldAfter), PartlyHeld: given.Monitor.PartlyHeld},
 		Conflicts: conflict.Thresholds{

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -21,9 +22,9 @@ func (c *file) doubts(given keys, builtin []profile.Profile) []string {
 			doubts = append(doubts, given.errorAt(fmt.Sprintf(format, indexes...), doubt).Error())
 		}
 	}
-	names := func(key string, list []string) {
+	names := func(key string, list []string, doubt func(string) string) {
 		for i, name := range list {
-			note(doubtName(name), "%s[%d]", key, i)
+			note(cmp.Or(doubtWildcard(name), doubt(name)), "%s[%d]", key, i)
 		}
 	}
 	paths := func(key string, list []profile.Path) {
@@ -34,29 +35,22 @@ func (c *file) doubts(given keys, builtin []profile.Profile) []string {
 	for i, operator := range c.Operators {
 		key := fmt.Sprintf("operators[%d]", i)
 		note(doubtOwner(operator.Owner, builtin), "%s.owner", key)
-		names(key+".users", operator.Users)
-		names(key+".managers", operator.Managers)
+		names(key+".users", operator.Users, doubtOperator)
+		names(key+".managers", operator.Managers, doubtSpace)
 		paths(key+".directEdits", operator.DirectEdits)
 	}
 	for i, exemption := range c.Exemptions {
 		key := fmt.Sprintf("exemptions[%d]", i)
-		names(key+".users", exemption.Users)
-		names(key+".groups", exemption.Groups)
+		names(key+".users", exemption.Users, doubtUser)
+		names(key+".groups", exemption.Groups, doubtGroup)
 		for j, owner := range exemption.Owners {
 			note(doubtOwner(owner, builtin), "%s.owners[%d]", key, j)
 		}
 		paths(key+".fields", exemption.Fields)
 	}
-	names("overrides.users", c.Overrides.Users)
-	names("overrides.groups", c.Overrides.Groups)
+	names("overrides.users", c.Overrides.Users, doubtUser)
+	names("overrides.groups", c.Overrides.Groups, doubtGroup)
 	return doubts
-}
-
-func doubtName(name string) string {
-	if strings.Contains(name, "*") {
-		return fmt.Sprintf("%q is matched letter for letter; there are no wildcards", name)
-	}
-	return ""
 }
 
 func doubtOwner(owner string, builtin []profile.Profile) string {

@@ -33,9 +33,10 @@ type file struct {
 }
 
 type overrideKeys struct {
-	Users       []string `yaml:"users"`
-	Groups      []string `yaml:"groups"`
-	MaxDuration duration `yaml:"maxDuration"`
+	Users              []string `yaml:"users"`
+	Groups             []string `yaml:"groups"`
+	MaxDuration        duration `yaml:"maxDuration"`
+	RestrictNamespaces bool     `yaml:"restrictNamespaces"`
 }
 
 type monitorKeys struct {

@@ -73,7 +73,8 @@ func (o overrideKeys) validate(given keys) (key string, err error) {
 	return "", nil
 }
 
-func validateOwner(owner string) error {
+// ValidateOwner checks a Kind.group.
+func ValidateOwner(owner string) error {
 	kind := schema.ParseGroupKind(owner)
 	if len(validation.IsDNS1035Label(strings.ToLower(kind.Kind))) > 0 || len(validation.IsDNS1123Subdomain(kind.Group)) > 0 {
 		return fmt.Errorf("%q is not Kind.group, such as DB.example.com", owner)
@@ -82,8 +83,11 @@ func validateOwner(owner string) error {
 }
 
 func validateProfile(p profile.Profile) (key string, err error) {
-	if err := validateOwner(p.Owner); err != nil {
+	if err := ValidateOwner(p.Owner); err != nil {
 		return "owner", err
+	}
+	if err := new(policy.Mode).UnmarshalText([]byte(p.Mode)); err != nil && p.Mode != "" {
+		return "mode", err
 	}
 	if p.Match != nil && (len(p.Match.Labels) == 0 || p.Match.OwnerNameLabel == "") {
 		return "match", errors.New("needs both labels and ownerNameLabel")
@@ -139,7 +143,7 @@ func validateExemption(e policy.Exemption) (key string, err error) {
 		return ".fields", empty
 	}
 	for i, owner := range e.Owners {
-		if err := validateOwner(owner); err != nil {
+		if err := ValidateOwner(owner); err != nil {
 			return fmt.Sprintf(".owners[%d]", i), err
 		}
 	}

@@ -32,7 +32,7 @@ func (b *bench) gate() error {
 		if err := group.Wait(); err != nil {
 			return err
 		}
-		cmd := b.Admin.Command("stsguard wait --timeout=0s -f - -n " + namespace)
+		cmd := b.Admin.Command("unset GOGC; stsguard wait --timeout=0s -f - -n " + namespace)
 		cmd.Stdin = strings.NewReader(strings.Join(manifest, "\n"))
 		start := time.Now()
 		if err := harness.Run(cmd).Err(); err != nil {

@@ -40,7 +40,7 @@ func (b *bench) namespaces() error {
 		{"scan", "tenant", "one namespace, so each is tried", 1},
 	} {
 		start := time.Now()
-		result := b.Admin.Shell(`stsguard "$1" -A -l tenant -o name --as="$2"`, row.command, row.as)
+		result := b.Admin.Shell(`unset GOGC; stsguard "$1" -A -l tenant -o name --as="$2"`, row.command, row.as)
 		if listed := strings.Count(result.Stdout, "\n"); result.Code != 0 || listed != row.sets {
 			return errors.Join(result.Err(), fmt.Errorf("%s listed %d sets", row.command, listed))
 		}

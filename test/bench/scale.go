@@ -60,7 +60,7 @@ func (b *bench) createSets(from, to int) error {
 
 func (b *bench) scan(sets int, format string) error {
 	var output bytes.Buffer
-	cmd := b.Admin.Command("exec stsguard scan -o " + format)
+	cmd := b.Admin.Command("unset GOGC; exec stsguard scan -o " + format)
 	cmd.Stdout = &output
 	start := time.Now()
 	if err := cmd.Start(); err != nil {

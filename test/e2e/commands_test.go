@@ -85,6 +85,7 @@ func TestScanPages(t *testing.T) {
 	var fromYAML explain.Result
 	require.NoError(t, yaml.UnmarshalStrict([]byte(s.as(s.Admin, "stsguard scan -n $NS -o yaml").succeeds().Stdout), &fromYAML))
 	require.Len(t, fromYAML.Items, count)
+	require.NoError(t, s.sets(s.Admin).DeleteCollection(t.Context(), metav1.DeleteOptions{}, metav1.ListOptions{}))
 }
 
 func TestColourAndProgressNeedATerminal(t *testing.T) {

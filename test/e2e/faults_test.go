@@ -81,7 +81,7 @@ func TestFaultsInTheGuardsLookups(t *testing.T) {
 }
 
 func TestRestarts(t *testing.T) {
-	own, ca := ownSite(t), harness.NewAuthority()
+	own, ca := siteToBreak(t, ""), harness.NewAuthority()
 	own.putSecret(t, "stsguard-tls", ca.Issue(time.Now().Add(time.Hour)))
 	own.guard(t, ca.Values("stsguard-tls"))
 	s := own.space(t, "", "").withSet(unknownKind)

@@ -64,7 +64,7 @@ func TestConfigValidate(t *testing.T) {
 
 func TestOverridesCanBeRestricted(t *testing.T) {
 	own := ownSite(t)
-	own.guard(t, "config: {overrides: {groups: [oncall], maxDuration: 30m}}")
+	own.guard(t, "{config: {overrides: {groups: [oncall], maxDuration: 30m, restrictNamespaces: true}, monitor: {heldAfter: 5s}}, "+readsStores+"}")
 	s := own.space(t, "", "").withSet(unknownKind)
 	offered := harness.CommandIn(s.dev(setImage).isDenied("Ask group oncall to run").Output(), "kubectl annotate")
 	s.dev(offered).isDenied("only group oncall may")
@@ -77,6 +77,17 @@ func TestOverridesCanBeRestricted(t *testing.T) {
 	s.dev(setImage).warns("admitted under override")
 	s.dev("kubectl annotate statefulset db stsguard.io/override-until-").isSilent()
 	s.dev("kubectl scale statefulset db --replicas=1").isDenied()
+	require.Contains(t, s.awaitEvent("OverrideEnded").Message, imagePath)
+	require.InDelta(t, 1, own.replica.Metric("stsguard_hand_edited_sets", `owner_kind="Store"`, `"`+s.name+`"`), 0)
+
+	for _, holder := range []string{"store db", "namespace $NS"} {
+		s.admin(override(holder, time.Minute, "mine")).isDenied("only group oncall may")
+		s.admin(override(holder, time.Minute, "ours") + onCall + " --as-group=system:masters").warns("override set")
+	}
+	s.admin(`kubectl create -f - <<<"$1"`, fmt.Sprintf(`{"apiVersion":"example.com/v1","kind":"Store","metadata":{"name":"new",
+		"annotations":{"stsguard.io/override-until":%q,"stsguard.io/override-reason":"born open"}}}`, time.Now().Add(time.Minute).Format(time.RFC3339))).isDenied()
+	s.admin(`kubectl patch store db --type=merge -p '{"metadata":{"annotations":{"stsguard.io/override-until":null}},"spec":{"tuning":"fast"}}'`).warns("override removed", "may overwrite a hand edit")
+	require.Equal(t, 1, strings.Count(s.logged(), "OverrideReduced"), "both entries were called")
 }
 
 func TestDoctorFindsAConfigAtOddsWithTheEntries(t *testing.T) {
@@ -94,6 +105,9 @@ func TestDoctorFindsAConfigAtOddsWithTheEntries(t *testing.T) {
 	require.Empty(t, s.recorded())
 	system.admin("stsguard doctor").exits(1).says("other edits are not recorded", "no webhook deletion.stsguard.io", "the sets of A.example.com").omits("runs with")
 
+	edit("operators: [{owner: Store.example.com, users: ['system:serviceaccount:operators:db-oprator']}]")
+	system.admin("stsguard doctor").exits(1).says("FAIL  no such ServiceAccount: system:serviceaccount:operators:db-oprator")
+
 	edit("moed: warn")
 	var report struct {
 		Healthy bool
@@ -107,6 +121,8 @@ func TestDoctorFindsAConfigAtOddsWithTheEntries(t *testing.T) {
 	require.Contains(t, failed[0].Text, "line 1: moed: unknown key")
 
 	edit("")
+	system.admin(`kubectl patch mutatingwebhookconfiguration stsguard -p '{"webhooks":[{"name":"scale.stsguard.io","$patch":"delete"}]}'`).succeeds()
+	system.admin("stsguard doctor").exits(1).says("there is no webhook scale.stsguard.io")
 	system.admin("helm install second deploy/chart -n other --create-namespace --set nameOverride=shield --set service.port=1").succeeds()
 	system.admin("stsguard doctor").exits(1).says("a second installation", "second-shield")
 	system.admin(runbookCommand(t, "kubectl delete validatingwebhookconfiguration")).succeeds()

@@ -3,7 +3,6 @@ package e2e
 import (
 	"fmt"
 	"regexp"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -40,7 +39,7 @@ func TestTheIncidentsPatchCostsWhatTheDenialSays(t *testing.T) {
 	s.settle(3)
 	denial := s.dev(setImage).isDenied("Helm release "+s.name+"/db", "change it there", "helm upgrade --force-conflicts").Output()
 	s.admin(harness.CommandIn(denial, "kubectl patch")).succeeds()
-	if !strings.HasPrefix(s.admin("helm version --short").Stdout, "v3") {
+	if s.ForceConflicts() != "" {
 		s.admin(upgrade).exits(1).says("conflict")
 		s.admin(upgrade + "--force-conflicts").succeeds()
 	}

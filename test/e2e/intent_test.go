@@ -110,7 +110,7 @@ func TestAnOverrideCannotComeThroughStatus(t *testing.T) {
 }
 
 func TestTheGuardFollowsChangesToKindsAndRights(t *testing.T) {
-	own := ownSite(t)
+	own := siteToBreak(t, "")
 	own.guard(t, "config: {operators: [{owner: Store.example.com, pause: [{field: spec.paused}]}, {owner: Moving.moving.example.com, pause: [{field: spec.paused}]}]}")
 	const guard = "system:serviceaccount:stsguard-system:stsguard"
 	own.StopControllers() // the garbage collector would take a set along with its owner's CRD

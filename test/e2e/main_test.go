@@ -1,6 +1,6 @@
 // Package e2e tests stsguard on a real control plane, installed from its chart.
-// Most tests share one cluster and take a namespace each; those that break
-// things start their own.
+// Most tests share one guard and take a namespace each. Those that need a guard of
+// their own borrow a cluster, and only those that break a cluster start one.
 package e2e
 
 import (
@@ -8,9 +8,6 @@ import (
 	"os"
 	"strings"
 	"testing"
-
-	"github.com/stretchr/testify/require"
-	rbacv1 "k8s.io/api/rbac/v1"
 
 	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/test/harness"
@@ -39,15 +36,6 @@ config:
     - {owner: ` + listedKind + `, users: [outside-operator]}
     - {owner: ` + strictKind + `, exemptAutoscalers: false, exemptRestartStamps: false}
     - {owner: Unreadable.example.com, pause: [{field: spec.paused}]}`
-
-// site is a cluster with the example operator and, once installed, the guard.
-type site struct {
-	*harness.Cluster
-	gates    string
-	operator *harness.Client
-	addon    *harness.Addon
-	replica  *harness.Replica
-}
 
 var (
 	binary string
@@ -83,6 +71,7 @@ func runTests(m *testing.M) error {
 		return err
 	}
 	defer shared.Stop()
+	defer stopSpareSites()
 	if shared.addon, shared.replica, err = shared.Guard(sharedValues); err != nil {
 		return err
 	}
@@ -93,47 +82,4 @@ func runTests(m *testing.M) error {
 		return fmt.Errorf("the guard raced or failed open:\n%s", log)
 	}
 	return nil
-}
-
-func (s *site) start(kinds ...harness.Kind) (err error) {
-	kinds = append(kinds, harness.DB(), harness.KindOf(unknownKind))
-	if s.Cluster, err = harness.StartWithGates(binary, s.gates, kinds...); err != nil {
-		return err
-	}
-	if s.operator, err = s.StartOperator(); err != nil {
-		return err
-	}
-	var rules []rbacv1.PolicyRule
-	for _, kind := range kinds {
-		resource := kind.Resource().Resource
-		rules = append(rules, harness.Rule(kind.Group, resource+","+resource+"/status", "update"))
-	}
-	return s.Grant(operatorUser, rules...)
-}
-
-const operatorUser = "system:serviceaccount:operators:" + operator.Name
-
-// ownSite starts a cluster for one test, with no guard yet.
-func ownSite(t *testing.T) *site {
-	t.Helper()
-	return ownSiteWithGates(t, "")
-}
-
-func ownSiteWithGates(t *testing.T, gates string) *site {
-	t.Helper()
-	own := &site{gates: gates}
-	require.NoError(t, own.start())
-	t.Cleanup(func() {
-		logs := own.Admin.Shell(`cat ~/pod-*/log`).Stdout
-		own.Stop()
-		require.NotContains(t, logs, "DATA RACE")
-	})
-	return own
-}
-
-func (s *site) guard(t *testing.T, values string) {
-	t.Helper()
-	var err error
-	s.addon, s.replica, err = s.Guard(values)
-	require.NoError(t, err)
 }

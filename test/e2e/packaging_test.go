@@ -28,7 +28,7 @@ import (
 // build runs a script at the top of the repository, with the caller's Go caches.
 func build(t *testing.T, script string, args ...string) string {
 	t.Helper()
-	cmd := exec.Command("bash", append([]string{"-euo", "pipefail", "-c", script, "bash"}, args...)...)
+	cmd := exec.Command("nice", append([]string{"bash", "-euo", "pipefail", "-c", script, "bash"}, args...)...)
 	cmd.Dir, cmd.Env = harness.Root(), append(os.Environ(), "CGO_ENABLED=0", "PATH="+os.Getenv("STSGUARD_TOOLS")+":"+os.Getenv("PATH"))
 	result := harness.Run(cmd)
 	require.NoError(t, result.Err())

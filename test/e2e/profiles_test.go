@@ -96,8 +96,8 @@ func TestAnAnnotationSensitiveOperator(t *testing.T) {
 
 	s := shared.space(t, "", "").withSet(nebulaKind, asNebulaStoraged)
 	s.dev("kubectl annotate --overwrite statefulset db nebula-graph.io/restart-timestamp=1 nebula-graph.io/restart-ordinal=0").isSilent()
-	denial := s.dev("kubectl scale statefulset db --replicas=1").isDenied("kubectl annotate namespace " + s.name).Output()
-	s.dev(harness.CommandIn(denial, "kubectl annotate")).succeeds()
+	denial := s.dev("kubectl scale statefulset db --replicas=1").isDenied("kubectl annotate nebulacluster").omits("annotate namespace").Output()
+	s.admin(harness.CommandIn(denial, "kubectl annotate")).warns("override set")
 	eventually(t, "the override", func() bool { return !s.deniesScaling() })
 	s.dev("kubectl scale statefulset db --replicas=1").warns("admitted under override")
 }

@@ -97,7 +97,7 @@ func filled(props apiextensionsv1.JSONSchemaProps, given any) any {
 }
 
 func TestRealCRDsHaveEveryPathAndTakeEveryPatch(t *testing.T) {
-	own := ownSite(t)
+	own := siteToBreak(t, "")
 	kinds := installRealCRDs(t, own)
 	own.guard(t, "")
 	settings, err := config.Load("")

@@ -103,7 +103,7 @@ func (s *space) changedBy(command string, owner *unstructured.Unstructured) []st
 }
 
 func TestRealOperatorsWithoutAProfileGetNoWrongPatch(t *testing.T) {
-	own := ownSite(t)
+	own := siteToBreak(t, "")
 	own.StopControllers()
 	for _, file := range realFiles(t, "owners/*.crd.json.gz") {
 		own.system(t).admin(`gunzip -c "$1" | kubectl create -f -`, file).succeeds()

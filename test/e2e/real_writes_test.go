@@ -24,7 +24,7 @@ func realFiles(t *testing.T, pattern string) []string {
 }
 
 func TestRealWritesAreNeitherDeniedNorAlteredNorDoubted(t *testing.T) {
-	own := ownSite(t)
+	own := siteToBreak(t, "")
 	require.NoError(t, own.AddKinds(harness.KindOf("EMQX.apps.emqx.io"), harness.KindOf("RabbitmqCluster.rabbitmq.com"), harness.KindOf(zalandoKind)))
 	var calls []harness.Recorded
 	users := map[string]bool{}

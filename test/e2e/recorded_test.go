@@ -26,12 +26,15 @@ func TestRecordedTraffic(t *testing.T) {
 	require.NoError(t, err)
 	require.NotEmpty(t, files, "STSGUARD_RECORDINGS has no .jsonl file")
 	for _, mode := range []string{"enforce", "annotate"} {
-		own := ownSite(t)
-		require.NoError(t, own.AddKinds(harness.KindOf(nebulaKind), harness.KindOf("EMQX.apps.emqx.io")))
-		own.guard(t, "mode: "+mode)
-		for _, file := range files {
-			t.Run(mode+" "+filepath.Base(file), func(t *testing.T) { own.space(t, "default", "").replay(file, mode == "enforce") })
-		}
+		t.Run(mode, func(t *testing.T) {
+			own := siteToBreak(t, "")
+			require.NoError(t, own.AddKinds(harness.KindOf(nebulaKind), harness.KindOf("EMQX.apps.emqx.io")))
+			// The recordings have no owners, and one that is missing gets no patch.
+			own.guard(t, "{rbac: {readOwners: false}, mode: "+mode+"}")
+			for _, file := range files {
+				t.Run(filepath.Base(file), func(t *testing.T) { own.space(t, "default", "").replay(file, mode == "enforce") })
+			}
+		})
 	}
 }
 

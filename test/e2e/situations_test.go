@@ -75,7 +75,7 @@ func setReady(pod string, ready bool) string {
 
 // Each step is values for helm, or a command. With -v, this prints the table of docs/wait.md.
 func TestEachSituationOfARollout(t *testing.T) {
-	own := ownSiteWithGates(t, "MaxUnavailableStatefulSet=true")
+	own := siteToBreak(t, "MaxUnavailableStatefulSet=true")
 	require.NoError(t, own.StartScheduler())
 	const start, two, one, broken = "replicas=3", "image=example/db:2", "image=example/db:1", "image=" + harness.BrokenImage
 	for _, row := range []struct {
@@ -138,6 +138,9 @@ func TestEachSituationOfARollout(t *testing.T) {
 			if code != 0 {
 				saved.omits("Nothing to do")
 			}
+			if !testing.Verbose() {
+				return
+			}
 			t.Logf("| %s | kubectl exits %d | helm exits %d | stsguard exits %d |", row.name,
 				s.admin("kubectl rollout status statefulset db --timeout=3s").Code, s.admin(upgrade+" --wait --timeout=5s").Code, code)
 		})
@@ -145,7 +148,7 @@ func TestEachSituationOfARollout(t *testing.T) {
 }
 
 func TestAGenerationThatTheControllerHasNotSeen(t *testing.T) {
-	own := ownSite(t)
+	own := siteToBreak(t, "")
 	s := own.space(t, "", "").withSet("", replicas(1))
 	own.StopControllers()
 	s.dev(setImage).succeeds()

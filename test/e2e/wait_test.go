@@ -60,7 +60,7 @@ func TestWaitAcceptsACanaryOnlyWhenAsked(t *testing.T) {
 }
 
 func TestWaitSurvivesABrokenWatchAndARecreatedSet(t *testing.T) {
-	own := ownSite(t) // with no guard
+	own := siteToBreak(t, "") // with no guard
 	s := own.space(t, "", "").withSet("", replicas(2), partition(2))
 	s.dev(setImage).succeeds()
 	byName, byLabel := s.startWait(own.Admin, "db"), s.startWait(own.Admin, "-l", "app=db")

@@ -75,7 +75,9 @@ func TestTheControlPlaneIsNeverInTheWay(t *testing.T) {
 
 func TestConfiguredUsersAreTheOnlyOperators(t *testing.T) {
 	s := inParallel(t, "").withSet(listedKind)
-	s.patch(s.operator, imagePatch).isDenied()
+	s.patch(s.operator, `{"spec":{"minReadySeconds":1}}`).warns("looks like the operator")
+	s.awaitEvent("OperatorUnlisted")
+	s.patch(s.operator.Named("new-name"), `{"spec":{"replicas":1}}`).isDenied()
 	listed, err := s.Person("outside-operator")
 	require.NoError(t, err)
 	s.as(listed, setImage).isSilent()

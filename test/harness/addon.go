@@ -54,7 +54,7 @@ func (c *Cluster) Install(values string) (*Addon, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.onStop(func() { _ = listener.Close() })
+	c.onUninstall(func() { _ = listener.Close() })
 	go addon.balance(listener)
 	return addon, nil
 }
@@ -185,7 +185,7 @@ func (a *Addon) launch() (*Replica, error) {
 	replica.Process, err = StartProcess(replica.Root+"/log", c.Binary, append(args, "--kubeconfig="+account.Kubeconfig,
 		"--webhook-bind-address="+replica.Address, "--metrics-bind-address="+replica.metrics, "--health-probe-bind-address="+replica.health)...)
 	if err == nil {
-		c.onStop(replica.Kill)
+		c.onUninstall(replica.Kill)
 	}
 	return replica, err
 }

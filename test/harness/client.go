@@ -155,10 +155,11 @@ func (c *Client) Shell(script string, args ...string) Result {
 
 // Command is Shell, not yet started.
 func (c *Client) Command(script string, args ...string) *exec.Cmd {
-	cmd := exec.Command("bash", append([]string{"-o", "pipefail", "-c", script, "bash"}, args...)...)
+	// On a busy machine the servers must come first, or webhook calls would time out.
+	cmd := exec.Command("nice", append([]string{"bash", "-o", "pipefail", "-c", script, "bash"}, args...)...)
 	cmd.Dir = Root()
 	path := strings.Join([]string{filepath.Dir(c.cluster.Binary), os.Getenv("STSGUARD_TOOLS"), os.Getenv("PATH")}, ":")
-	cmd.Env = append(os.Environ(), "PATH="+path, "KUBECONFIG="+c.Kubeconfig, "HOME="+c.cluster.Dir, "GORACE=atexit_sleep_ms=0")
+	cmd.Env = append(os.Environ(), "PATH="+path, "KUBECONFIG="+c.Kubeconfig, "HOME="+c.cluster.Dir, "GORACE=atexit_sleep_ms=0", seldomCollect)
 	return cmd
 }
 

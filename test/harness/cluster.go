@@ -34,7 +34,14 @@ type Cluster struct {
 	apiArgs     []string
 	ctx         context.Context
 	cleanups    []func()
+	// uninstalls end what belongs to one installation of the guard.
+	uninstalls []func()
 }
+
+const ownChart = "deploy/chart"
+
+// seldomCollect trades memory for CPU in Kubernetes' own programs.
+const seldomCollect = "GOGC=300"
 
 // layout is where a control plane listens, and what it runs.
 type layout struct {
@@ -65,7 +72,7 @@ func StartWithGates(binary, gates string, kinds ...Kind) (*Cluster, error) {
 }
 
 func startControlPlane(binary string, kinds []Kind, layout layout) (_ *Cluster, err error) {
-	c := &Cluster{Binary: binary, layout: layout, Chart: "deploy/chart"}
+	c := &Cluster{Binary: binary, layout: layout, Chart: ownChart}
 	if c.Dir, err = os.MkdirTemp("", "stsguard-cluster-"); err != nil {
 		return nil, err
 	}
@@ -85,6 +92,7 @@ func startControlPlane(binary string, kinds []Kind, layout layout) (_ *Cluster, 
 
 // Stop ends every process and removes the cluster's files.
 func (c *Cluster) Stop() {
+	c.endInstallations()
 	for _, cleanup := range slices.Backward(c.cleanups) {
 		cleanup()
 	}
@@ -99,7 +107,7 @@ func (c *Cluster) start(tool string, args ...string) (*Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	process, err := StartProcess(c.path(tool+".log"), program, args...)
+	process, err := StartProcess(c.path(tool+".log"), "env", append([]string{seldomCollect, program}, args...)...)
 	if err == nil {
 		c.onStop(process.Kill)
 	}

@@ -59,11 +59,15 @@ func (c *Cluster) RunManager(config *rest.Config, namespace string, add func(man
 
 // HotfixCommand returns a helm command that changes the image of the set db.
 func (c *Cluster) HotfixCommand() string {
-	command := "helm install hotfix test/demo/hotfix --take-ownership"
-	if !strings.HasPrefix(c.Admin.Shell("helm version --short").Stdout, "v3") {
-		command += " --force-conflicts"
+	return strings.TrimSpace("helm install hotfix test/demo/hotfix --take-ownership " + c.ForceConflicts())
+}
+
+// ForceConflicts returns the flag with which Helm 4 takes a field from another manager. Helm 3 needs none.
+func (c *Cluster) ForceConflicts() string {
+	if strings.HasPrefix(c.Admin.Shell("helm version --short").Stdout, "v3") {
+		return ""
 	}
-	return command
+	return "--force-conflicts"
 }
 
 // WaitSettled waits until the controller has seen a set's spec, all its pods

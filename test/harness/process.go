@@ -4,7 +4,6 @@ package harness
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -19,8 +18,6 @@ import (
 	"sync/atomic"
 	"syscall"
 	"time"
-
-	"k8s.io/apimachinery/pkg/util/wait"
 )
 
 // Patience is how long anything is waited for. It is no measure of speed.
@@ -158,13 +155,17 @@ func (p *Process) WaitReady(check func() error) error {
 }
 
 // Eventually repeats a check until it passes, and returns its last error otherwise.
+// It slows down, as most checks start a program.
 func Eventually(check func() error) error {
-	var last error
-	_ = wait.PollUntilContextTimeout(context.Background(), 50*time.Millisecond, Patience, true, func(context.Context) (bool, error) {
-		last = check()
-		return last == nil, nil
-	})
-	return last
+	pause, deadline := 20*time.Millisecond, time.Now().Add(Patience)
+	for {
+		err := check()
+		if err == nil || time.Now().After(deadline) {
+			return err
+		}
+		time.Sleep(pause)
+		pause = min(pause*3/2, 500*time.Millisecond)
+	}
 }
 
 // Ports are handed out in turn from below the ephemeral range, so that neither

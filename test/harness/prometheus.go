@@ -17,9 +17,11 @@ func (c *Cluster) StartPrometheus(replica *Replica) (query func(string) (model.V
 		return nil, err
 	}
 	address := Loopback(FreePort())
-	if _, err := c.start("prometheus", "--config.file="+c.path("prometheus.yaml"), "--storage.tsdb.path="+c.path("prometheus"), "--web.listen-address="+address); err != nil {
+	server, err := c.start("prometheus", "--config.file="+c.path("prometheus.yaml"), "--storage.tsdb.path="+c.path("prometheus"), "--web.listen-address="+address)
+	if err != nil {
 		return nil, err
 	}
+	c.onUninstall(server.Kill)
 	client, err := api.NewClient(api.Config{Address: "http://" + address})
 	return func(expression string) (model.Vector, error) {
 		value, _, err := promv1.NewAPI(client).Query(c.ctx, expression, time.Now())

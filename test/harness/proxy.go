@@ -60,7 +60,7 @@ func (c *Cluster) newProxy() *Proxy {
 	}))
 	p.server.EnableHTTP2, p.server.Config.ErrorLog = true, quiet
 	p.server.StartTLS()
-	c.onStop(p.server.Close)
+	c.onUninstall(p.server.Close)
 	return p
 }
 

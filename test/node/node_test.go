@@ -63,6 +63,7 @@ func TestTheImageAndTheChartOnARealNode(t *testing.T) {
 	require.NoError(t, r.WaitSettled("busy", "db", 0))
 
 	r.lifeCycle(r.StartTraffic(t.Context(), operator, "busy"))
+	require.Contains(t, r.run("stsguard report"), "dev@example.com", "the report reads the pods' own logs")
 	r.failedPull()
 	r.run("helm uninstall stsguard -n stsguard-system --wait")
 	require.Contains(t, r.run("stsguard scan -n busy"), "no: not installed")
@@ -85,7 +86,7 @@ func (r rig) lifeCycle(traffic *harness.Traffic) {
 		{"upgrade", "upgrade stsguard deploy/chart", current, "", true},
 		{"roll back", "rollback stsguard", released, "", true},
 		{"upgrade again", "upgrade stsguard deploy/chart -f -", current, "networkPolicy: {enabled: true}", true},
-		{"switch to a supplied certificate", "upgrade stsguard deploy/chart -f -", current, ca.Values("own-tls"), false},
+		{"switch to a supplied certificate", "upgrade stsguard deploy/chart -f - " + r.ForceConflicts(), current, ca.Values("own-tls"), false},
 		{"switch back", "upgrade stsguard deploy/chart -f -", current, "certificate: {source: self-managed}", false},
 	} {
 		before, start := traffic.Counts(), time.Now()

@@ -7,9 +7,11 @@ import (
 	"net/http"
 	"net/http/httptest"
 
+	"github.com/stretchr/testify/require"
 	admissionv1 "k8s.io/api/admission/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	authenticationv1 "k8s.io/api/authentication/v1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -105,6 +107,22 @@ func (w Writer) ChangeOwner(patch string) Result {
 	})
 	if result.Denial != "" {
 		s.Cluster.OwnerYAML = string(must(json.Marshal(old))(s.t))
+	}
+	return result
+}
+
+// ChangeNamespace lays a merge patch of metadata, written in YAML, over the namespace.
+func (w Writer) ChangeNamespace(patch string) Result {
+	s := w.scenario
+	s.t.Helper()
+	old, updated := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "shop", Labels: s.Cluster.Labels, Annotations: s.Cluster.Annotations}}, &corev1.Namespace{}
+	require.NoError(s.t, json.Unmarshal([]byte(apistub.With(string(must(json.Marshal(old))(s.t)), patch)), updated))
+	result := w.send("/validate", admissionv1.AdmissionRequest{
+		Resource: metav1.GroupVersionResource{Version: "v1", Resource: "namespaces"}, Operation: admissionv1.Update,
+		Object: runtime.RawExtension{Object: updated}, OldObject: runtime.RawExtension{Object: old},
+	})
+	if result.Denial == "" {
+		s.Cluster.Labels, s.Cluster.Annotations = updated.Labels, updated.Annotations
 	}
 	return result
 }

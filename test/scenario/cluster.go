@@ -43,9 +43,11 @@ type Cluster struct {
 	OwnerAge time.Duration
 	// HidesOwner leaves the owner to explain alone.
 	HidesOwner bool
+	// HasOldEntries takes away the webhook entry for overrides.
+	HasOldEntries bool
 	// HidesRevisions takes away the right to list ControllerRevisions.
 	HidesRevisions bool
-	// Failing names the lookups that fail: namespace, summary, set, rights, owner, siblings and revisions.
+	// Failing names the lookups that fail: namespace, summary, set, rights, owner, entries, siblings and revisions.
 	Failing []string
 	// Lookups lists those that the latest step made.
 	Lookups []string
@@ -113,6 +115,11 @@ func (c *Cluster) ownerResource() *unstructured.Unstructured {
 	resource.SetNamespace(ref.Namespace)
 	resource.SetGroupVersionKind(schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind))
 	return resource
+}
+
+// JudgesOverridesOn implements admission.Cluster.
+func (c *Cluster) JudgesOverridesOn(context.Context, *profile.Owner) (bool, error) {
+	return !c.HasOldEntries, c.look("entries")
 }
 
 // Siblings implements admission.Cluster.

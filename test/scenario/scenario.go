@@ -156,7 +156,7 @@ func (s *Scenario) Explain() *diagnosis.Report {
 			clock := ownerstate.Clock{Now: time.Now(), Settle: ownerstate.DefaultSettle}
 			evidence.State = new(ownerstate.Assess(ownerstate.Case{Family: evidence.Family, Exemptions: s.config.Exemptions, Clock: clock}))
 		}
-		evidence.Guard = diagnosis.GuardRights{Known: true, Owner: s.Cluster.OwnerYAML != "" && !s.Cluster.HidesOwner, Revisions: !s.Cluster.HidesRevisions}
+		evidence.Guard = diagnosis.GuardRights{Known: true, Owner: s.Cluster.OwnerYAML != "" && !s.Cluster.HidesOwner, Revisions: !s.Cluster.HidesRevisions, MissesOverrides: s.Cluster.HasOldEntries}
 	}
 	return stored.Explain(evidence)
 }

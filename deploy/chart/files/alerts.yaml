@@ -68,6 +68,13 @@ groups:
           summary: The operator has not applied the {{ $labels.owner_kind }} {{ $labels.owner_namespace }}/{{ $labels.owner_name }}.
           runbook: docs/runbook.md#stsguardownernotapplied
           runbook_url: https://github.com/stsguard/stsguard/blob/main/docs/runbook.md#stsguardownernotapplied
+      - alert: StsguardOperatorUnlisted
+        expr: sum by (cluster) (increase(stsguard_findings_total{reason="OperatorUnlisted"}[1h])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: A writer that looks like an operator is missing from that operator's users.
+          runbook: docs/runbook.md#stsguardoperatorunlisted
+          runbook_url: https://github.com/stsguard/stsguard/blob/main/docs/runbook.md#stsguardoperatorunlisted
       - alert: StsguardConflictLoop
         expr: sum by (cluster) (increase(stsguard_findings_total{reason="ConflictLoop"}[15m])) > 0
         labels: {severity: warning}

@@ -55,7 +55,9 @@ labels:
 {{- end }}
 
 {{- define "stsguard.config" -}}
-{{ merge (dict "apiVersion" "stsguard.io/v1alpha1" "kind" "Config" "mode" (include "stsguard.mode" .)) .Values.config | toYaml }}
+{{- $config := deepCopy .Values.config -}}
+{{- range $config.operators }}{{ if eq (toString .mode) "false" }}{{ $_ := set . "mode" "off" }}{{ end }}{{ end -}}
+{{ merge (dict "apiVersion" "stsguard.io/v1alpha1" "kind" "Config" "mode" (include "stsguard.mode" .)) $config | toYaml }}
 {{- end }}
 
 {{/* The same, with the labels that Prometheus and Grafana select by. */}}

@@ -5,11 +5,24 @@ labels:
 annotations:
   {{- /* Without the first, AKS extends the namespaceSelectors, and so comes to own them. */}}
   {{- merge (deepCopy (.Values.webhook.annotations | default dict)) (dict "admissions.enforcer/disabled" "true") | toYaml | nindent 2 }}
+  stsguard.io/entries: {{ include "stsguard.entries" . }}
   stsguard.io/config-map: {{ include "stsguard.name" . }}
   stsguard.io/certificate-secret: {{ include "stsguard.secretName" . | quote }}
   {{- if eq .Values.certificate.source "cert-manager" }}
   cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/{{ include "stsguard.name" . }}
   {{- end }}
+{{- end }}
+
+{{- define "stsguard.warnsOnOwners" -}}
+{{- if ne (toString (.Values.ownerWarnings).enabled) "false" }}true{{ end -}}
+{{- end }}
+
+{{/* The entries that doctor may expect, besides those of every release. */}}
+{{- define "stsguard.entries" -}}
+overrides,probe
+{{- if ne (.Values.config.deletion | default "warn") "ignore" }},deletion{{ end }}
+{{- if include "stsguard.warnsOnOwners" . }},owners{{ end }}
+{{- if .Values.secretConflicts.enabled }},secret-conflicts{{ end }}
 {{- end }}
 
 {{/* How the API server calls the guard. Takes root and path. */}}
@@ -29,7 +42,7 @@ clientConfig:
   {{- end }}
 {{- end }}
 
-{{/* What the entries for users' writes share. Takes root, path, the modes it serves and, optionally, namespaces. */}}
+{{/* What the entries for users' writes share. Takes root, path and, optionally, namespaces and the modes it serves. */}}
 {{- define "stsguard.entry" -}}
 {{- $values := .root.Values -}}
 {{ include "stsguard.call" . }}
@@ -43,16 +56,9 @@ namespaceSelector:
       operator: In
       values: {{ toJson . }}
     {{- end }}
-    - key: stsguard.io/mode
-      {{- if has (include "stsguard.mode" .root) .modes }}
-      {{- $others := list "enforce" "annotate" "warn" "off" }}
-      {{- range .modes }}{{ $others = without $others . }}{{ end }}
-      operator: NotIn
-      values: {{ toJson $others }}
-      {{- else }}
-      operator: In
-      values: {{ toJson .modes }}
-      {{- end }}
+    {{- if .modes }}
+    {{- include "stsguard.modeTerm" . | nindent 4 }}
+    {{- end }}
     {{- with $values.webhook.extraNamespaceTerms }}
     {{- toYaml . | nindent 4 }}
     {{- end }}
@@ -62,6 +68,28 @@ matchConditions:
       !(request.userInfo.username in ['system:kube-controller-manager',
       'system:serviceaccount:kube-system:generic-garbage-collector',
       'system:serviceaccount:kube-system:namespace-controller'])
+{{- end }}
+
+{{/* The term that selects the namespaces in which some set has one of the modes. Takes root and modes. */}}
+{{- define "stsguard.modeTerm" -}}
+{{- $labels := .modes -}}
+{{- $unlabelled := has (include "stsguard.mode" .root) .modes -}}
+{{- range .root.Values.config.operators }}
+{{- if has (toString .mode) $.modes }}
+{{- /* The milder of the operator's mode and the label wins, and enforce is milder than none. */ -}}
+{{- $unlabelled = true }}{{ $labels = append $labels "enforce" | uniq }}
+{{- end }}
+{{- end -}}
+- key: stsguard.io/mode
+  {{- if $unlabelled }}
+  {{- $others := list "enforce" "annotate" "warn" "off" }}
+  {{- range $labels }}{{ $others = without $others . }}{{ end }}
+  operator: NotIn
+  values: {{ toJson $others }}
+  {{- else }}
+  operator: In
+  values: {{ toJson $labels }}
+  {{- end }}
 {{- end }}
 
 {{/* The entry by which each replica proves that it is called. Takes root and path. */}}
@@ -117,4 +145,10 @@ object.spec.?serviceName != oldObject.spec.?serviceName || object.spec.?podManag
 {{- range concat (.root.Files.Get "files/operators.yaml" | fromYaml).owners .root.Values.rbac.extraOwners }}
 - {apiGroups: [{{ .group | quote }}], apiVersions: ["*"], resources: {{ toJson .resources }}, operations: {{ toJson $.operations }}}
 {{- end }}
+{{- end }}
+
+{{/* CEL: the write sets, changes or removes an override. A create has no old object. */}}
+{{- define "stsguard.changesOverride" -}}
+['stsguard.io/override-until', 'stsguard.io/override-reason'].exists(key,
+object.metadata.?annotations[?key].orValue('') != (oldObject == null ? '' : oldObject.metadata.?annotations[?key].orValue('')))
 {{- end }}

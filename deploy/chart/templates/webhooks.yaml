@@ -30,7 +30,7 @@ webhooks:
         expression: >-
           {{- include "stsguard.mayBeGuarded" . | nindent 10 }}
   {{- end }}
-  {{- if ne (toString (.Values.ownerWarnings).enabled) "false" }}
+  {{- if include "stsguard.warnsOnOwners" . }}
   # Always Ignore: it only warns.
   - name: owners.stsguard.io
     failurePolicy: Ignore
@@ -39,7 +39,23 @@ webhooks:
     {{- include "stsguard.entry" (dict "root" . "path" "/validate" "modes" $active) | nindent 4 }}
       - name: changes-the-generation
         expression: object.metadata.generation != oldObject.metadata.generation
+      # The next entry has such a write judged in full.
+      - name: leaves-the-override
+        expression: >-
+          !{{ include "stsguard.changesOverride" . | indent 10 | trim }}
   {{- end }}
+  # Always Ignore, so that the guard can be overridden or switched off while it is down.
+  - name: overrides.stsguard.io
+    failurePolicy: Ignore
+    rules:
+      - {apiGroups: [""], apiVersions: [v1], resources: [namespaces, namespaces/status, namespaces/finalize], operations: [CREATE, UPDATE]}
+      {{- include "stsguard.ownerRules" (dict "root" . "operations" (list "CREATE" "UPDATE")) | trim | nindent 6 }}
+    {{- include "stsguard.entry" (dict "root" . "path" "/validate") | nindent 4 }}
+      - name: changes-an-override-or-the-mode
+        expression: >-
+          {{- include "stsguard.changesOverride" . | nindent 10 }} ||
+          request.kind.kind == 'Namespace' && oldObject != null &&
+          object.metadata.?labels[?'stsguard.io/mode'] != oldObject.metadata.?labels[?'stsguard.io/mode']
   - {{ include "stsguard.probeEntry" (dict "root" . "path" "/validate") | indent 4 | trim }}
 ---
 apiVersion: admissionregistration.k8s.io/v1

@@ -4,8 +4,6 @@ import (
 	"context"
 	"crypto/x509"
 	"fmt"
-	"maps"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -65,21 +63,12 @@ func (d *Doctor) checkBundles(installed parts, chain []*x509.Certificate) {
 		return
 	}
 
-	bundles := map[string][]byte{}
-	for _, webhook := range installed.Webhooks {
-		bundles[webhook.Name] = webhook.ClientConfig.CABundle
-	}
-	if installed.mutating != nil {
-		for _, webhook := range installed.mutating.Webhooks {
-			bundles[webhook.Name] = webhook.ClientConfig.CABundle
-		}
-	}
-	for _, webhook := range slices.Sorted(maps.Keys(bundles)) {
+	for _, webhook := range installed.entries() {
 		options.Roots = x509.NewCertPool()
-		options.Roots.AppendCertsFromPEM(bundles[webhook])
+		options.Roots.AppendCertsFromPEM(webhook.client.CABundle)
 		if _, err := chain[0].Verify(options); err != nil {
-			d.fail(fmt.Sprintf("wrong caBundle: webhook %s does not trust the certificate in Secret %s: %v", webhook, installed.secret(), err),
-				"if an upgrade failed, run it again; set certificate.supplied.caBundle to its CA; if stsguard or cert-manager injects the bundle, read that one's log, and stop GitOps from resetting caBundle")
+			d.fail(fmt.Sprintf("wrong caBundle: webhook %s does not trust the certificate in Secret %s: %v", webhook.name, installed.secret(), err),
+				"if an upgrade failed on a conflict, run it again with --force-conflicts; set certificate.supplied.caBundle to its CA; if stsguard or cert-manager injects the bundle, read that one's log, and stop GitOps from resetting caBundle")
 			return
 		}
 	}

@@ -8,11 +8,10 @@ import (
 	"strconv"
 	"strings"
 
-	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/kube/text"
 	"github.com/stsguard/stsguard/internal/rules/finding"
 	"github.com/stsguard/stsguard/internal/rules/policy"
@@ -20,15 +19,16 @@ import (
 
 // checkConfig finds a config that asks for calls which the webhook entries do not make. The
 // chart writes both from the same values, so that takes an edit of the ConfigMap or of the entries.
-func (d *Doctor) checkConfig(ctx context.Context, installed parts, answer string) {
+// It returns the config, or nil.
+func (d *Doctor) checkConfig(ctx context.Context, installed parts, answer string) *config.Config {
 	d.subject = "config"
 	settings, err := installed.Config(ctx, d.Client)
 	if apierrors.IsForbidden(err) {
 		d.skip("config", err)
-		return
+		return nil
 	} else if err != nil {
 		d.fail("bad config: "+err.Error(), "mend it before a pod restarts, as none will start; stsguard config validate checks a file")
-		return
+		return nil
 	}
 	settings.Mode = cmp.Or(policy.Mode(installed.flag("mode")), settings.Mode)
 	faults := installed.mismatches(settings.Settings)
@@ -42,20 +42,29 @@ func (d *Doctor) checkConfig(ctx context.Context, installed parts, answer string
 	} else if faults == nil {
 		d.pass("the config fits the webhook entries")
 	}
+	return settings
 }
 
 func (p parts) mismatches(settings policy.Settings) []string {
 	var faults []string
-	if settings.Mode.Speaks() && !selectsUnlabelled(p.Sets.NamespaceSelector) {
-		faults = append(faults, fmt.Sprintf("the default mode is %s, but webhook %s selects only namespaces with the label %s", settings.Mode, finding.SetsWebhook, policy.ModeLabel))
+	unlabelled := settings.Modes(policy.Namespace{})
+	for _, registered := range p.entries() {
+		expected := expectedEntry(registered.name)
+		i := slices.IndexFunc(unlabelled, expected.serves)
+		if i < 0 || selectsUnlabelled(registered.namespaces) {
+			continue
+		}
+		fault := fmt.Sprintf("the default mode or an operator's is %s, but webhook %s selects only namespaces with the label %s", unlabelled[i], registered.name, policy.ModeLabel)
+		if registered.name == finding.RecordWebhook {
+			fault += ", so other edits are not recorded"
+		}
+		faults = append(faults, fault)
 	}
-	if settings.Mode.Records() && p.mutating != nil && !slices.ContainsFunc(p.mutating.Webhooks, func(w admissionregistrationv1.MutatingWebhook) bool {
-		return w.Name == finding.RecordWebhook && selectsUnlabelled(w.NamespaceSelector)
-	}) {
-		faults = append(faults, fmt.Sprintf("the default mode is annotate, but webhook %s selects only namespaces with the label %s, so other edits are not recorded", finding.RecordWebhook, policy.ModeLabel))
-	}
-	if settings.Deletion == policy.DenyDeletion && !slices.ContainsFunc(p.Webhooks, func(w admissionregistrationv1.ValidatingWebhook) bool { return w.Name == finding.DeletionWebhook }) {
+	if settings.Deletion == policy.DenyDeletion && !p.has(finding.DeletionWebhook) {
 		faults = append(faults, "deletion is deny, but there is no webhook "+finding.DeletionWebhook)
+	}
+	if settings.Overrides.RestrictNamespaces && !p.has(finding.OverridesWebhook) {
+		faults = append(faults, "overrides.restrictNamespaces is set, but there is no webhook "+finding.OverridesWebhook)
 	}
 	for _, operator := range settings.Catalog.Profiles() {
 		if operator.Match != nil && !p.looksFor(operator.Match.Labels) {
@@ -66,9 +75,8 @@ func (p parts) mismatches(settings policy.Settings) []string {
 }
 
 // selectsUnlabelled goes by the selector's terms on the mode label alone.
-func selectsUnlabelled(selector *metav1.LabelSelector) bool {
-	parsed, _ := metav1.LabelSelectorAsSelector(selector) // the API server has checked it
-	terms, _ := parsed.Requirements()
+func selectsUnlabelled(selector labels.Selector) bool {
+	terms, _ := selector.Requirements()
 	return !slices.ContainsFunc(terms, func(term labels.Requirement) bool {
 		return term.Key() == policy.ModeLabel && !term.Matches(labels.Set{})
 	})

@@ -15,8 +15,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/kubernetes"
 
+	"github.com/stsguard/stsguard/internal/cli/cluster"
 	"github.com/stsguard/stsguard/internal/cli/installation"
 	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/rules/finding"
@@ -29,12 +29,14 @@ type Status string
 const (
 	OK      Status = "ok"
 	Skipped Status = "skip"
-	Failed  Status = "fail"
+	// Doubtful is worth a look, and leaves the installation healthy.
+	Doubtful Status = "warn"
+	Failed   Status = "fail"
 )
 
 // Check is one line of the diagnosis.
 type Check struct {
-	// Subject is what was checked: registration, certificate, config, namespace, endpoints, call or rights.
+	// Subject is what was checked: registration, certificate, config, users, owners, namespace, endpoints, call or rights.
 	Subject string `json:"subject"`
 	Status  Status `json:"status"`
 	Text    string `json:"text"`
@@ -43,7 +45,7 @@ type Check struct {
 
 // Doctor examines one cluster.
 type Doctor struct {
-	Client kubernetes.Interface
+	cluster.Connection
 	// ReadIssuance reads a cert-manager Certificate.
 	ReadIssuance func(context.Context, types.NamespacedName) (Issuance, error)
 	// Namespace is where the dry run is made.
@@ -63,6 +65,10 @@ func (d *Doctor) skip(what string, err error) {
 
 func (d *Doctor) fail(cause, fix string) {
 	d.checks = append(d.checks, Check{Subject: d.subject, Status: Failed, Text: cause, Fix: fix})
+}
+
+func (d *Doctor) doubt(cause, fix string) {
+	d.checks = append(d.checks, Check{Subject: d.subject, Status: Doubtful, Text: cause, Fix: fix})
 }
 
 // Healthy reports whether no check failed.
@@ -88,8 +94,12 @@ func (d *Doctor) Examine(ctx context.Context) ([]Check, error) {
 	default:
 		installed = all[0]
 		parts := d.checkRegistration(ctx, all)
+		d.checkEntries(ctx, parts)
 		d.checkCertificate(ctx, parts)
-		d.checkConfig(ctx, parts, answer)
+		if settings := d.checkConfig(ctx, parts, answer); settings != nil {
+			d.checkUsers(ctx, settings.Settings)
+			d.checkOwners(ctx, parts, settings.Catalog)
+		}
 		if !answered {
 			d.checkNamespace(ctx, installed)
 			d.checkEndpoints(ctx, installed)

@@ -63,7 +63,7 @@ func (p *page) heading() {
 		p.line("  Not guarded: %s", report.NotGuarded)
 	}
 	if report.Mode != "" {
-		p.line("  Mode:        %s", report.Mode)
+		p.line("  Mode:        %s", p.modeCell(report))
 	}
 	if override := report.Override; override != nil {
 		p.line("  Override:    on the %s until %s: %s", override.On, override.Until, text.Clip(override.Reason, finding.MaxMessage))

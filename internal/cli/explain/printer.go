@@ -1,10 +1,13 @@
 package explain
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
+	"time"
 
 	"go.yaml.in/yaml/v2"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
@@ -58,6 +61,9 @@ type Result struct {
 	Items []*diagnosis.Report `json:"items"`
 	// Unread says what could not be read, and why.
 	Unread []string `json:"unread,omitempty"`
+	// Time and Context say when and where scan read the sets.
+	Time    time.Time `json:"time,omitzero"`
+	Context string    `json:"context,omitempty"`
 	// MissedSets is true when the StatefulSets themselves were among it.
 	MissedSets bool `json:"-"`
 	// NotInstalled is true for a cluster that has no guard.
@@ -83,24 +89,30 @@ func (p *Printer) encode(result Result) error {
 		encoder.SetIndent("", "  ")
 		return encoder.Encode(result)
 	}
-	// Item by item: the YAML library needs many times its output in memory.
-	var document strings.Builder
-	for i := range max(len(result.Items), 1) {
-		part := Result{Items: result.Items[i:min(i+1, len(result.Items))]}
-		if i+1 >= len(result.Items) {
-			part.Unread = result.Unread
-		}
-		encoded, err := toYAML(part)
-		if err != nil {
-			return err
-		}
-		if i > 0 {
-			encoded = encoded[len("items:\n"):]
-		}
-		document.Write(encoded)
+	document, err := itemByItem(result)
+	if err != nil {
+		return err
 	}
-	_, err := io.WriteString(p.out, document.String())
+	_, err = p.out.Write(document)
 	return err
+}
+
+// itemByItem returns the YAML of a result, as the library needs many times its output in memory.
+func itemByItem(result Result) ([]byte, error) {
+	var items []byte
+	for i := range result.Items {
+		encoded, err := toYAML(Result{Items: result.Items[i : i+1]})
+		if err != nil {
+			return nil, err
+		}
+		items = append(items, bytes.TrimPrefix(encoded, []byte("items:\n"))...)
+	}
+	result.Items = result.Items[:0]
+	document, err := toYAML(result)
+	if items == nil {
+		return document, err
+	}
+	return bytes.Replace(document, []byte("items: []\n"), slices.Concat([]byte("items:\n"), items), 1), err
 }
 
 // toYAML does not hand the JSON to a YAML parser, as sigs.k8s.io/yaml does: that refuses control characters that JSON allows.

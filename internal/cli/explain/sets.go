@@ -34,6 +34,9 @@ func (s *Survey) Scan(ctx context.Context, progress func()) (Result, error) {
 	sets, result, err := s.collect(ctx, func(set *diagnosis.Case) *surveyed {
 		progress()
 		evidence := s.reader.Evidence(ctx, set, set.SummaryWants())
+		if evidence.Owner.Override.Given() {
+			evidence.Guard = s.guardRights(ctx, set.Owner().Ref, true)
+		}
 		found := &surveyed{Report: set.Summarise(evidence), owner: set.Owner(), snapshot: evidence.Owner}
 		if found.owner != nil {
 			found.outline = set.Outline()
@@ -68,7 +71,7 @@ func (s *Survey) Explain(ctx context.Context) (Result, error) {
 		wants := set.ExplainWants()
 		evidence := s.reader.Evidence(ctx, set, wants)
 		if wants.Owner {
-			evidence.Guard = s.guardRights(ctx, set.Owner().Ref, wants.Guard)
+			evidence.Guard = s.guardRights(ctx, set.Owner().Ref, wants.Guard || evidence.Owner.Override.Given())
 			assessed := s.assess(ctx, set.Owner(), evidence.Owner)
 			around := assessed.around[set.Set().Ref.AsSet()]
 			evidence.State, evidence.Claims, evidence.Autoscaled = assessed.result, around.Claims, evidence.Autoscaled || around.Autoscaled

@@ -96,13 +96,14 @@ func (s *Survey) askGuardRights(ctx context.Context, of object.Ref) diagnosis.Gu
 	if s.found.Installation == nil || !served {
 		return diagnosis.GuardRights{}
 	}
+	misses := !policy.JudgesOverridesOn(s.found.Installation.ValidatingWebhookConfiguration, resource)
 	account, err := s.account()
 	if err != nil {
-		return diagnosis.GuardRights{}
+		return diagnosis.GuardRights{MissesOverrides: misses}
 	}
 	readsOwner, ownerErr := account.May(ctx, authorizationv1.ResourceAttributes{Verb: "get", Group: resource.Group, Resource: resource.Resource, Namespace: of.Namespace, Name: of.Name})
 	readsRevisions, revisionsErr := account.May(ctx, authorizationv1.ResourceAttributes{Verb: "list", Group: "apps", Resource: "controllerrevisions", Namespace: of.Namespace})
-	return diagnosis.GuardRights{Known: ownerErr == nil && revisionsErr == nil, Owner: readsOwner, Revisions: readsRevisions}
+	return diagnosis.GuardRights{Known: ownerErr == nil && revisionsErr == nil, Owner: readsOwner, Revisions: readsRevisions, MissesOverrides: misses}
 }
 
 // assessment has no result where the owner or its sets could not be read.

@@ -12,6 +12,7 @@ import (
 	"github.com/stsguard/stsguard/internal/kube/text"
 	"github.com/stsguard/stsguard/internal/rules/diagnosis"
 	"github.com/stsguard/stsguard/internal/rules/ownerstate"
+	"github.com/stsguard/stsguard/internal/rules/policy"
 	"github.com/stsguard/stsguard/internal/rules/rollout"
 )
 
@@ -52,7 +53,7 @@ func (p *Printer) Table(result Result, withNamespace, withHeader bool) error {
 		if report.Override != nil {
 			override = "until " + report.Override.Until
 		}
-		row(report.Namespace, report.Name, owner, modeCell(report), p.foreignCell(report), chainCell(report), override, guardedCell(report))
+		row(report.Namespace, report.Name, owner, p.modeCell(report), p.foreignCell(report), chainCell(report), override, guardedCell(report))
 	}
 	if err := table.Flush(); err != nil {
 		return err
@@ -69,11 +70,16 @@ func (p *Printer) Table(result Result, withNamespace, withHeader bool) error {
 	return out.Flush()
 }
 
-func modeCell(report *diagnosis.Report) string {
-	if report.Installation == diagnosis.NotInstalled {
+func (p *Printer) modeCell(report *diagnosis.Report) string {
+	switch {
+	case report.Installation == diagnosis.NotInstalled:
 		return none
+	case report.Mode == "":
+		return unknown
+	case report.ModeSource == policy.ByDefault && p.format != Wide:
+		return string(report.Mode)
 	}
-	return cmp.Or(string(report.Mode), unknown)
+	return fmt.Sprintf("%s (%s)", report.Mode, report.ModeSource)
 }
 
 func guardedCell(report *diagnosis.Report) string {

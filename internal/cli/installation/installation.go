@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
@@ -90,4 +91,17 @@ func (i *Installation) Config(ctx context.Context, client kubernetes.Interface) 
 		return nil, fmt.Errorf("ConfigMap %s: %w", configMap.Name, err)
 	}
 	return installed, nil
+}
+
+// Pods lists the guard's pods.
+func Pods(ctx context.Context, client kubernetes.Interface) ([]corev1.Pod, error) {
+	all, err := Find(ctx, client)
+	if err != nil {
+		return nil, err
+	}
+	list, err := client.CoreV1().Pods(all[0].Service().Namespace).List(ctx, metav1.ListOptions{LabelSelector: selector})
+	if err != nil {
+		return nil, err
+	}
+	return list.Items, nil
 }

@@ -35,3 +35,6 @@ func ReadFile(r io.Reader, limit int64) ([]byte, error) {
 func LineAt(data []byte, offset int) int {
 	return 1 + bytes.Count(data[:min(offset, len(data))], []byte("\n"))
 }
+
+// Decode is for a stream that is too long for ReadFile. It follows a byte order mark.
+func Decode(r io.Reader) io.Reader { return transform.NewReader(r, unicode.BOMOverride(transform.Nop)) }

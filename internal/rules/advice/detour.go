@@ -1,6 +1,8 @@
 package advice
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -24,8 +26,10 @@ type Detour struct {
 	Now      time.Time
 	// Verb is what they want to do, and Reason what the override will say.
 	Verb, Reason string
-	// MustAsk is true where the config does not let them set an override.
+	// MustAsk is true where the config's limits leave them out.
 	MustAsk bool
+	// OwnerCounts is true where the guard honours an override on the owner.
+	OwnerCounts bool
 }
 
 // Best is one way round. Only a pause makes a hand edit last, so that comes first where the guard can see it.
@@ -50,23 +54,38 @@ func (d Detour) Pause() []finding.Step {
 	}
 }
 
+// place is the narrowest where an annotation does no harm.
+func (d Detour) place() string {
+	switch operator := d.Owner.Profile; {
+	case operator.ToleratesAnnotations():
+		return policy.OnSet
+	case d.OwnerCounts && operator.ToleratesOwnerAnnotations():
+		return policy.OnOwner
+	}
+	return policy.OnNamespace
+}
+
 // Override sets an override where it holds for this set.
 func (d Detour) Override() finding.Step {
-	lasts, span := min(time.Hour, d.Limits.Longest()), "an hour"
+	limits := d.Limits.For(d.place())
+	lasts, span := min(time.Hour, limits.Longest()), "an hour"
 	if lasts < time.Hour {
 		span = duration.HumanDuration(lasts)
 	}
-	label := "To " + d.Verb + " the StatefulSet by hand, set an override. It stops stsguard for " + span + ", but not the operator, which may undo the change"
 	annotations := []string{"--overwrite", policy.OverrideUntil + "=" + d.Now.Add(lasts).UTC().Format(time.RFC3339), policy.OverrideReason + "=" + d.Reason}
-	command := object.Kubectl("annotate", "statefulset", d.Set, annotations...)
-	switch {
-	case !d.Owner.Profile.ToleratesAnnotations():
-		command = object.Kubectl("annotate", "namespace", object.Ref{Name: d.Set.Namespace}, annotations...)
-		label += ". It goes on the namespace; if you may not annotate that, ask an admin to run"
-	case d.MustAsk:
-		label += ". Ask " + Overriders(d.Limits) + " to run"
+	command, where, ask := object.Kubectl("annotate", "statefulset", d.Set, annotations...), "", ""
+	switch d.place() {
+	case policy.OnOwner:
+		command, where = Command(cmp.Or(d.Snapshot.Ref, d.Owner.Ref), "annotate", annotations...), " on the "+finding.Name(d.Owner.Ref.Kind)
+	case policy.OnNamespace:
+		command, where = object.Kubectl("annotate", "namespace", object.Ref{Name: d.Set.Namespace}, annotations...), " on the namespace"
+		ask = ". If you may not annotate that, ask an admin to run"
 	}
-	return finding.Step{Text: label + ":", Commands: []string{command}}
+	if d.MustAsk && limits.IsRestricted() {
+		ask = ". Ask " + Overriders(limits) + " to run"
+	}
+	label := fmt.Sprintf("To %s the StatefulSet by hand, set an override%s. It stops stsguard for %s, but not the operator, which may undo the change%s:", d.Verb, where, span, ask)
+	return finding.Step{Text: label, Commands: []string{command}}
 }
 
 // Overriders names those who may set an override.

@@ -140,13 +140,13 @@ func (c *Case) report(evidence Evidence, inFull bool) (report *Report, values *i
 		Namespace: set.Ref.Namespace, Name: set.Ref.Name, HasManagedFields: len(set.Managed) > 0,
 		Rollout: c.Rollout(evidence, inFull), Notes: c.notes(evidence), Recorded: c.recorded.Edits, Installation: setting.Installation,
 	}
-	overrides := []policy.Override{setting.Policy.Overrides.On(set)}
-	if setting.Namespace != nil {
-		if overrides = append(overrides, setting.Namespace.Override); setting.Installation != NotInstalled {
-			report.Mode = setting.Policy.ModeIn(*setting.Namespace)
-		}
+	if setting.Namespace != nil && setting.Installation != NotInstalled {
+		report.Mode, report.ModeSource = setting.Policy.ModeFor(*setting.Namespace, c.Owner())
 	}
-	report.Override = policy.ActiveOverride(setting.Now, overrides...)
+	if report.Mode == "" {
+		report.ModeSource = ""
+	}
+	report.Override = policy.ActiveOverride(setting.Now, c.overrides(evidence)...)
 	if c.holdings != nil {
 		state := evidence.Owner.For(c.holdings.Owner.Ref)
 		values = intent.NewFinder(c.holdings, intent.Lookups{Owner: state, Family: evidence.Family, Revisions: evidence.Revisions})
@@ -158,6 +158,20 @@ func (c *Case) report(evidence Evidence, inFull bool) (report *Report, values *i
 	}
 	report.Guarded = report.NotGuarded == ""
 	return report, values
+}
+
+// overrides lists those on the set, its owner and its namespace.
+func (c *Case) overrides(evidence Evidence) []policy.Override {
+	limits := c.setting.Policy.Overrides
+	onSet := limits.OnSet(c.set, func(manager string) bool { return c.holdings != nil && c.holdings.IsOperator(manager) })
+	overrides := []policy.Override{onSet}
+	if evidence.Guard.HonoursOwnerOverride() {
+		overrides = append(overrides, limits.Bound(evidence.Owner.Override))
+	}
+	if c.setting.Namespace != nil {
+		overrides = append(overrides, limits.Bound(c.setting.Namespace.Override))
+	}
+	return overrides
 }
 
 func (c *Case) whyNotGuarded(mode policy.Mode) string {

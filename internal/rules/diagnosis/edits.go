@@ -96,6 +96,7 @@ func (c *Case) guardLacks(way *intent.WayBack, evidence Evidence) string {
 func (c *Case) detour(reason string, evidence Evidence) advice.Detour {
 	return advice.Detour{
 		Owner: c.holdings.Owner, Snapshot: evidence.Owner, Set: c.set.Ref, Limits: c.setting.Policy.Overrides, Now: c.setting.Now, Verb: "edit", Reason: reason,
+		OwnerCounts: evidence.Guard.HonoursOwnerOverride(),
 	}
 }
 

@@ -39,7 +39,14 @@ type Evidence struct {
 type Wants struct{ Events, Revisions, Owner, Family, Autoscalers, Guard, InFull bool }
 
 // GuardRights is what the guard may read around a set. Unless they are Known, it may lack either.
-type GuardRights struct{ Known, Owner, Revisions bool }
+type GuardRights struct {
+	Known, Owner, Revisions bool
+	// MissesOverrides is true where no webhook entry judges the overrides on the owner's kind.
+	MissesOverrides bool
+}
+
+// HonoursOwnerOverride is true unless something is known to keep an override on the owner from counting.
+func (g GuardRights) HonoursOwnerOverride() bool { return !g.MissesOverrides && (g.Owner || !g.Known) }
 
 // SetOfPod returns the name of the set that a pod's name would belong to.
 func SetOfPod(pod string) string { return pod[:max(strings.LastIndex(pod, "-"), 0)] }

@@ -9,6 +9,7 @@ import (
 	"github.com/stsguard/stsguard/internal/rules/finding"
 	"github.com/stsguard/stsguard/internal/rules/intent"
 	"github.com/stsguard/stsguard/internal/rules/owner"
+	"github.com/stsguard/stsguard/internal/rules/ownerstate"
 )
 
 func say(format string, args ...any) finding.Step {
@@ -19,7 +20,7 @@ func say(format string, args ...any) finding.Step {
 func (c *Case) nextSteps(report *Report, values *intent.Finder, evidence Evidence) []finding.Step {
 	steps := c.refusalSteps(report, evidence)
 	if c.holdings != nil {
-		steps = slices.Concat(steps, ownerSteps(report, values.Owner, evidence.State), c.editSteps(report, values, evidence))
+		steps = slices.Concat(steps, ownerSteps(report, values.Owner, evidence), c.editSteps(report, values, evidence))
 	}
 	for _, blocker := range report.Rollout.Blockers {
 		steps = append(steps, blocker.Next)
@@ -32,10 +33,15 @@ func (c *Case) nextSteps(report *Report, values *intent.Finder, evidence Evidenc
 		steps = append(steps, finding.Step{Text: "There are no managedFields, so who holds which field is unknown. Save the set with them:", Commands: []string{
 			object.Kubectl("get", "statefulset", c.set.Ref, "-o", "yaml", "--show-managed-fields"),
 		}})
-	case c.holdings != nil && steps == nil:
+	case c.holdings != nil && (steps == nil || len(steps) == 1 && isMerelyUnproven(evidence.State)):
 		steps = append(steps, c.atRest(report, values.Owner))
 	}
 	return steps
+}
+
+// isMerelyUnproven is true of an owner whose one step names no fault.
+func isMerelyUnproven(state *ownerstate.Result) bool {
+	return state != nil && (state.State == ownerstate.Settling || state.State == ownerstate.Unconfirmed)
 }
 
 // atRest answers whoever wonders where an edit went, or where to make one.

@@ -19,8 +19,9 @@ type Report struct {
 	Name      string      `json:"name"`
 	Owner     *object.Ref `json:"owner,omitempty"`
 	// Mode is empty where it could not be read, or the guard is not installed.
-	Mode    policy.Mode `json:"mode,omitempty"`
-	Guarded bool        `json:"guarded"`
+	Mode       policy.Mode       `json:"mode,omitempty"`
+	ModeSource policy.ModeSource `json:"modeSource,omitempty"`
+	Guarded    bool              `json:"guarded"`
 	// NotGuarded is the reason when Guarded is false.
 	NotGuarded string `json:"notGuarded,omitempty"`
 	// Installation is "absent", or "unknown" where it could not be read. Guarded then goes by the rules alone.

@@ -30,6 +30,13 @@ func List(changes []field.Change) string {
 	return text.Fold(changes, inlineWidth, func(c field.Change) string { return Path(c.Path) })
 }
 
+// ValueChange is a field's old and new value.
+type ValueChange struct {
+	Field string `json:"field"`
+	From  string `json:"from"`
+	To    string `json:"to"`
+}
+
 // About attaches the changed fields to a finding.
 func (f Finding) About(changes []field.Change) Finding {
 	for i, change := range changes {
@@ -37,7 +44,13 @@ func (f Finding) About(changes []field.Change) Finding {
 			f.Fields = append(f.Fields, fmt.Sprintf("and %d more", len(changes)-i))
 			break
 		}
-		f.Fields = append(f.Fields, Path(change.Path))
+		path := Path(change.Path)
+		f.Fields = append(f.Fields, path)
+		from, shown := Value(change.Path, change.Old)
+		to, _ := Value(change.Path, change.New)
+		if shown && from != to {
+			f.Values = append(f.Values, ValueChange{path, from, to})
+		}
 	}
 	return f
 }

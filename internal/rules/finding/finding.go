@@ -23,6 +23,10 @@ const (
 	OverrideMisplaced Reason = "OverrideMisplaced"
 	SpecDrift         Reason = "SpecDrift"
 	WriterUnverified  Reason = "WriterUnverified"
+	OperatorUnlisted  Reason = "OperatorUnlisted"
+	OverrideReduced   Reason = "OverrideReduced"
+	OverrideEnded     Reason = "OverrideEnded"
+	ModeChanged       Reason = "ModeChanged"
 	OverrideInvalid   Reason = "OverrideInvalid"
 	OverrideSet       Reason = "OverrideSet"
 	OverrideDenied    Reason = "OverrideDenied"
@@ -69,6 +73,7 @@ func Reasons() []Reason {
 	return []Reason{
 		EditDenied, EditRecorded, EditWarned, EditOverridden, EditWhilePaused, SpecDrift,
 		WriterUnverified, OverrideSet, OverrideDenied, OverrideInvalid, ModeInvalid, QuantityRespelt,
+		OperatorUnlisted, OverrideReduced, OverrideEnded, ModeChanged,
 		EditUndone, OperatorReacts, OverrideMisplaced, DeleteDenied, DeleteWarned, VolumeClaimsDeleted,
 		RolloutHeld, RolloutPartial, RolloutOnDelete, RolloutMayWait, RolloutStalled, RolloutStuck,
 		FieldImmutable, UpdateRefused, OwnerRolloutHeld, OwnerPartitionFull, OwnerPaused, OwnerNotApplied,
@@ -97,10 +102,14 @@ type Finding struct {
 	Message string
 	// Fields are the paths concerned, for the audit trail.
 	Fields []string
+	// Values are those of the changes that may be shown, for the log.
+	Values []ValueChange
 	// Rules names the protection rules that fired, for the log.
 	Rules []string
 	// Note adds to the message in the audit trail, where there is room.
 	Note string
+	// Why is the reason that an override gives.
+	Why string
 	// Stack locates an internal error, for the log alone.
 	Stack string
 	// NoEvent keeps a routine finding out of the object's Events.

@@ -16,10 +16,3 @@ const (
 	SelfProbeValidated = "stsguard was called to validate"
 	SelfProbeMutated   = "stsguard was called to mutate"
 )
-
-// The names of the entries that judge writes to sets, judge deletes, and keep the record.
-const (
-	SetsWebhook     = "statefulsets.stsguard.io"
-	DeletionWebhook = "deletion.stsguard.io"
-	RecordWebhook   = "record.stsguard.io"
-)

@@ -5,6 +5,8 @@ package identity
 import (
 	"slices"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/api/validate/content"
 )
 
 // Class is who a writer is to a guarded set.
@@ -81,4 +83,12 @@ func IsControlPlane(user string) bool {
 }
 
 // IsServiceAccount reports whether user is a ServiceAccount.
-func IsServiceAccount(user string) bool { return strings.HasPrefix(user, "system:serviceaccount:") }
+func IsServiceAccount(user string) bool { return strings.HasPrefix(user, accountPrefix) }
+
+const accountPrefix = "system:serviceaccount:"
+
+// AccountOf splits a ServiceAccount's user name. It is false for any name that is not well formed.
+func AccountOf(user string) (namespace, name string, isAccount bool) {
+	namespace, name, _ = strings.Cut(strings.TrimPrefix(user, accountPrefix), ":")
+	return namespace, name, IsServiceAccount(user) && len(content.IsDNS1123Label(namespace)) == 0 && len(content.IsDNS1123Subdomain(name)) == 0
+}

@@ -13,7 +13,9 @@ type rule struct {
 var rules = []rule{
 	{"control-plane", ControlPlane, func(w *Writer) bool { return IsControlPlane(w.User) }},
 	{"listed-user", Operator, func(w *Writer) bool { return slices.Contains(w.Listed, w.User) }},
-	{"unlisted-user", Foreign, func(w *Writer) bool { return len(w.Listed) > 0 }},
+	// A misspelt name in the list must not lock the operator out.
+	{UnlistedOperator, Unverified, func(w *Writer) bool { return w.mayBeUnlistedOperator() && w.hasStatusGrant() }},
+	{"unlisted-user", Foreign, func(w *Writer) bool { return len(w.Listed) > 0 && (!w.mayBeUnlistedOperator() || !w.RightsUnknown) }},
 
 	// Only an operator that someone runs on a laptop is a person, and it keeps its name.
 	{"person", Foreign, func(w *Writer) bool { return !IsServiceAccount(w.User) && !w.Name.IsOperators }},
@@ -32,6 +34,13 @@ var rules = []rule{
 	{"tool-with-status-grant", Unverified, func(w *Writer) bool { return w.Name.Client != Other }},
 	{"status-grant", Operator, (*Writer).hasStatusGrant},
 	{"may-write-owner", Unverified, func(*Writer) bool { return true }},
+}
+
+// UnlistedOperator is the rule for a writer that looks like the operator, where others are listed as such.
+const UnlistedOperator = "unlisted-operator"
+
+func (w *Writer) mayBeUnlistedOperator() bool {
+	return len(w.Listed) > 0 && IsServiceAccount(w.User) && (w.Name.IsOperators || w.Name.Manager == "")
 }
 
 func (w *Writer) writesOwner() bool { return w.Rights.HasAny(WriteOwner | WriteStatus) }

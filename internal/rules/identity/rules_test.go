@@ -92,7 +92,7 @@ func TestTheControlPlaneIsNeverJudged(t *testing.T) {
 
 func TestConfiguredUsersAreTheOnlyOperators(t *testing.T) {
 	s := scenario.New(t, scenario.Given{Config: "operators: [{owner: Store.example.com, users: [dev@example.com]}]"})
-	s.Operator().SetImage().WriterIs(identity.Foreign, "unlisted-user").Finds(finding.EditDenied)
+	s.Operator().Named("new-name").SetImage().WriterIs(identity.Foreign, "unlisted-user").Finds(finding.EditDenied)
 	require.NotContains(t, s.Cluster.Lookups, "rights")
 	s.Dev().SetImage().WriterIs(identity.Operator, "listed-user").Silent()
 }

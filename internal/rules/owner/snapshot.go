@@ -46,8 +46,7 @@ type Snapshot struct {
 	ManagedBy   Origin
 	// StatusWriters are the managers of its status, and so names of the operator's.
 	StatusWriters []string
-	// Annotated is true if someone has put an override on it, where that has no effect.
-	Annotated bool
+	Override      policy.Override
 
 	// settings is the JSON of the fields that parse as settings, and of nothing that could be secret.
 	settings []byte
@@ -59,7 +58,7 @@ func Read(resource *object.Object, operator *profile.Profile) Snapshot {
 		Presence: Present, Ref: resource.Ref, Version: resource.Version(), Created: resource.Created(), Changed: resource.Created(),
 		Terminating: resource.Terminating(), PausedBy: operator.PausedBy(resource), Stopped: isStopped(resource.Get("spec")),
 		Generation: resource.Generation(), Observed: observedGeneration(resource.Get("status")), Health: healthOf(resource),
-		GeneratedBy: resource.Controller(), ManagedBy: originOf(resource), Annotated: resource.Annotation(policy.OverrideUntil) != "",
+		GeneratedBy: resource.Controller(), ManagedBy: originOf(resource), Override: policy.OverrideOn(policy.OnOwner, resource),
 		settings: settingsOf(resource.Get("spec"), operator),
 	}
 	if snapshot.Generation > 1 {

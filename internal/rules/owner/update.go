@@ -20,7 +20,7 @@ type Change struct {
 	Old, New *field.Node
 }
 
-// ChangesOf compares two versions of an owner. It follows list items that have a name, and takes other lists whole.
+// ChangesOf compares two versions of an owner. List items go by their names, or else by their positions.
 func ChangesOf(old, updated *object.Object) []Change {
 	return appendChanges(nil, Change{Path{{Key: "spec"}}, old.Get("spec"), updated.Get("spec")})
 }
@@ -39,7 +39,7 @@ func appendChanges(found []Change, at Change) []Change {
 	return found
 }
 
-// parts pairs the members or the named items of both values. It is nil for a value that changes as a whole.
+// parts pairs the members or the items of both values. It is nil for a value that has none.
 func (c Change) parts() []Change {
 	var parts []Change
 	positions := map[Step]int{}
@@ -56,9 +56,6 @@ func (c Change) parts() []Change {
 	for step, value := range childrenOf(c.New) {
 		partAt(step).New = value
 	}
-	if _, hasNameless := positions[Step{Index: -1, By: "name"}]; hasNameless {
-		return nil
-	}
 	return parts
 }
 
@@ -69,8 +66,8 @@ func childrenOf(node *field.Node) iter.Seq2[Step, *field.Node] {
 				return
 			}
 		}
-		for _, item := range node.Items {
-			if !yield(itemStep(-1, item), item) {
+		for index, item := range node.Items {
+			if !yield(Path{itemStep(index, item)}.byName()[0], item) {
 				return
 			}
 		}

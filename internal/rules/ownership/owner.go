@@ -79,3 +79,9 @@ func Guarded(set *object.Object, catalog *profile.Catalog) *Holdings {
 	}
 	return Of(set, catalog)
 }
+
+// OwnerOf returns a set's owner, or nil.
+func OwnerOf(set *object.Object, catalog *profile.Catalog) *profile.Owner {
+	owner, _ := ownerOf(set, catalog)
+	return owner
+}

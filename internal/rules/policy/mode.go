@@ -1,7 +1,10 @@
 // Package policy holds what administrators decide: modes, overrides and exemptions.
 package policy
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // ModeLabel on a namespace wins over the default mode.
 const ModeLabel = "stsguard.io/mode"
@@ -27,6 +30,11 @@ func (m *Mode) UnmarshalText(text []byte) error {
 	return fmt.Errorf("%q is not one of enforce, annotate, warn, off", text)
 }
 
+func (m Mode) strictness() int { return slices.Index([]Mode{Off, Warn, Annotate, Enforce}, m) }
+
+// IsMilderThan orders the modes from off to enforce.
+func (m Mode) IsMilderThan(other Mode) bool { return m.strictness() < other.strictness() }
+
 // Namespace is the settings that a namespace carries.
 type Namespace struct {
 	Labels   map[string]string
@@ -37,7 +45,7 @@ type Namespace struct {
 func NamespaceOf(labels, annotations map[string]string) Namespace {
 	return Namespace{
 		Labels:   labels,
-		Override: Override{On: "namespace", Until: annotations[OverrideUntil], Reason: annotations[OverrideReason], longest: MaxOverride},
+		Override: Override{On: OnNamespace, Until: annotations[OverrideUntil], Reason: annotations[OverrideReason]},
 	}
 }
 

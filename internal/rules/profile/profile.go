@@ -15,6 +15,8 @@ import (
 type Profile struct {
 	// Owner is Kind.group.
 	Owner string `yaml:"owner"`
+	// Mode replaces the default mode for this kind's sets.
+	Mode string `yaml:"mode"`
 	// Users, when given, are the only operator identities.
 	Users []string `yaml:"users"`
 	// Managers are further manager names whose fields are the operator's.
@@ -29,6 +31,8 @@ type Profile struct {
 	LastAppliedAnnotation *string `yaml:"lastAppliedAnnotation"`
 	// OtherLastAppliedAnnotations are the keys that other releases of the operator use.
 	OtherLastAppliedAnnotations []string `yaml:"otherLastAppliedAnnotations"`
+	// CopiesAnnotations operators put their owner's annotations on the set.
+	CopiesAnnotations *bool `yaml:"copiesAnnotations"`
 	// UndoesEdits operators put their own values back soon after a hand edit.
 	UndoesEdits *bool `yaml:"undoesEdits"`
 	// MinimumLimits operators raise a resource limit that is below their minimum.
@@ -79,6 +83,11 @@ func (p *Profile) ToleratesAnnotations() bool {
 	return p.AnnotationSensitive == nil || !*p.AnnotationSensitive
 }
 
+// ToleratesOwnerAnnotations reports whether one can be put on the owner safely.
+func (p *Profile) ToleratesOwnerAnnotations() bool {
+	return p.ToleratesAnnotations() || p.CopiesAnnotations == nil || !*p.CopiesAnnotations
+}
+
 // RevertsEdits reports whether the operator is known to undo hand edits.
 func (p *Profile) RevertsEdits() bool { return p.UndoesEdits != nil && *p.UndoesEdits }
 
@@ -100,6 +109,8 @@ func (p *Profile) overlay(other *Profile) {
 	p.UndoesEdits = cmp.Or(other.UndoesEdits, p.UndoesEdits)
 	p.MinimumLimits = cmp.Or(other.MinimumLimits, p.MinimumLimits)
 	p.GrowsVolumes = cmp.Or(other.GrowsVolumes, p.GrowsVolumes)
+	p.Mode = cmp.Or(other.Mode, p.Mode)
+	p.CopiesAnnotations = cmp.Or(other.CopiesAnnotations, p.CopiesAnnotations)
 	p.Match = cmp.Or(other.Match, p.Match)
 	p.AnnotationSensitive = cmp.Or(other.AnnotationSensitive, p.AnnotationSensitive)
 	p.LastAppliedAnnotation = cmp.Or(other.LastAppliedAnnotation, p.LastAppliedAnnotation)

@@ -25,7 +25,7 @@ func (d Deletion) Decide(facts Facts) Verdict {
 	if holdings == nil || d.Orphans() || d.Settings.Deletion == policy.IgnoreDeletion {
 		return Verdict{}
 	}
-	return inMode(d.Settings, facts, func(mode policy.Mode) Verdict {
+	return inMode(d.Settings, holdings.Owner, facts, func(mode policy.Mode) Verdict {
 		deleter := newWriter(d.Sender, holdings.Name(""), holdings.Owner, d.Settings)
 		verdict := deleter.identify(facts)
 		switch {
@@ -35,19 +35,22 @@ func (d Deletion) Decide(facts Facts) Verdict {
 		case verdict.Writer.Class == identity.Unverified:
 			verdict.Findings = []finding.Finding{deleter.unverified(verdict, facts)}
 		default:
-			verdict = d.byForeigner(verdict, deleter, mode, facts)
+			verdict = d.byForeigner(verdict, deleter, d.Settings.Overrides.OnSet(d.Stored, holdings.IsOperator), mode, facts)
 		}
 		return verdict.foretelling(rollout.DeleteLoss(rollout.PlanOf(d.Stored)))
 	})
 }
 
-func (d Deletion) byForeigner(verdict Verdict, deleter writer, mode policy.Mode, facts Facts) Verdict {
-	overrides := []policy.Override{d.Settings.Overrides.On(d.Stored), facts.Namespace.Value.Override}
+func (d Deletion) byForeigner(verdict Verdict, deleter writer, onSet policy.Override, mode policy.Mode, facts Facts) Verdict {
+	overrides := []policy.Override{onSet, d.Settings.Overrides.Bound(facts.Namespace.Value.Override)}
 	deniable := d.Settings.Deletion == policy.DenyDeletion
-	override, state := policy.ActiveOverride(facts.Now, overrides...), deleter.snapshot(facts)
-	if deniable && override == nil && facts.Owner == nil {
-		return *deleter.beforeDenial(facts, reliance{ownerDecides: true}) // in any mode, to tell what enforce would do
+	if deniable {
+		var open *Verdict
+		if overrides, open = deleter.overridesAround(overrides[:1], facts); open != nil {
+			return *open // in any mode, to tell what enforce would do
+		}
 	}
+	override, state := policy.ActiveOverride(facts.Now, overrides...), deleter.snapshot(facts)
 	pods := text.Count(rollout.PlanOf(d.Stored).Replicas, "pod")
 	if deniable = deniable && !state.Gone() && !state.Terminating; deniable {
 		verdict.Tally = deleter.tally(mode, override != nil, state.Paused())
@@ -55,10 +58,7 @@ func (d Deletion) byForeigner(verdict Verdict, deleter writer, mode policy.Mode,
 	if !deniable || mode.Action(override != nil, state.Paused()) != policy.Deny {
 		warning := finding.New(finding.DeleteWarned, fmt.Sprintf("StatefulSet %s belongs to %s, and deleting it takes its %s along",
 			finding.Name(d.Stored.Ref.Name), deleter.ownerName(), pods))
-		if override != nil {
-			warning.Note = overrideNote(override)
-		}
-		verdict.Findings = []finding.Finding{warning}
+		verdict.Findings = []finding.Finding{under(warning, override)}
 		return verdict
 	}
 	if open := deleter.beforeDenial(facts, reliance{ownerDecides: true}); open != nil {

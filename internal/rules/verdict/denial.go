@@ -55,7 +55,7 @@ func (d denial) String() string {
 }
 
 // denial says what to change instead, which fields are the operator's, and one way round.
-func (e handEdit) denial(pair *owner.Map, changes []field.Change, facts Facts) string {
+func (e handEdit) denial(pair *owner.Map, changes []field.Change, overrides []policy.Override, facts Facts) string {
 	way, kind, set := advice.For(pair, changes), finding.Name(e.owner.Ref.Kind), pair.Set.Ref
 	fields := "this field"
 	if len(changes) > 1 {
@@ -79,7 +79,7 @@ func (e handEdit) denial(pair *owner.Map, changes []field.Change, facts Facts) s
 	if advice.NeedsOwner(pair, changes) {
 		rest.Text = e.automationHint() + "stsguard could not read the " + kind + ". With your rights, this shows its fields and the rest:"
 	}
-	d.steps = slices.Concat(d.steps, e.wayRound(set, "edit", e.overrides, facts), []finding.Step{rest})
+	d.steps = slices.Concat(d.steps, e.wayRound(set, "edit", overrides, facts), []finding.Step{rest})
 	return d.String()
 }
 
@@ -99,6 +99,7 @@ func (w writer) detour(set object.Ref, verb string, facts Facts) advice.Detour {
 	return advice.Detour{
 		Owner: w.owner, Snapshot: w.snapshot(facts), Set: set, Limits: w.limits, Now: facts.Now,
 		Verb: verb, Reason: "urgent " + verb + " by " + finding.Name(w.User), MustAsk: !w.mayOverride,
+		OwnerCounts: facts.OwnerJudged != nil && facts.OwnerJudged.Value,
 	}
 }
 

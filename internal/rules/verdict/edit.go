@@ -23,7 +23,7 @@ type handEdit struct {
 	write    *object.Write
 	holdings *ownership.Holdings
 	edits    ownership.Edits
-	// overrides is all that could apply, in the order in which they count.
+	// overrides are those on the set, in the order in which they count.
 	overrides []policy.Override
 	// mayBeOld marks a set that was read before this call.
 	mayBeOld bool
@@ -69,26 +69,27 @@ func (e handEdit) undeclared() ownership.Edits {
 
 // onProtected acts on protected edits that are no undos.
 func (e handEdit) onProtected(verdict Verdict, remaining sorted, mode policy.Mode, facts Facts) Verdict {
-	protected, override := remaining.edits.Protected(), policy.ActiveOverride(facts.Now, e.overrides...)
-	pausable, paused := len(e.owner.Profile.Pause) > 0, e.snapshot(facts).Paused()
+	overrides, open := e.overridesAround(e.overrides, facts)
+	if open != nil {
+		return *open
+	}
+	protected, override := remaining.edits.Protected(), policy.ActiveOverride(facts.Now, overrides...)
+	paused := e.snapshot(facts).Paused()
 	action := mode.Action(override != nil, paused)
-	switch {
-	case action == policy.Deny && remaining.unsure != nil:
-		return Verdict{Err: remaining.unsure}
-	case action == policy.Deny:
-		if open := e.beforeDenial(facts, reliance{ownerDecides: pausable, ownerMayUndo: remaining.ownerMayUndo, setMayBeOld: e.mayBeOld}); open != nil {
+	if action == policy.Deny {
+		if remaining.unsure != nil {
+			return Verdict{Err: remaining.unsure}
+		}
+		// The owner is where denials tell people to pause, or to put the override.
+		ownerDecides := len(e.owner.Profile.Pause) > 0 || !e.owner.Profile.ToleratesAnnotations()
+		if open := e.beforeDenial(facts, reliance{ownerDecides: ownerDecides, ownerMayUndo: remaining.ownerMayUndo, setMayBeOld: e.mayBeOld}); open != nil {
 			return *open
 		}
-		verdict.Denial = e.denial(remaining.finder.Owner, protected.Changes(), facts)
-	case override == nil && pausable && facts.Owner == nil:
-		return Verdict{Needs: &Needs{Owner: true, Of: e.owner}} // to tell what enforce would do
+		verdict.Denial = e.denial(remaining.finder.Owner, protected.Changes(), overrides, facts)
 	}
 	reason, wording := e.wording(action, policy.Enforce.Action(override != nil, paused), protected.Changes(), facts.Now)
 	found := about(finding.New(reason, fmt.Sprintf(wording, e.ownerName(), finding.List(protected.Changes()))), protected)
-	if override != nil {
-		found.Note = overrideNote(override)
-	}
-	verdict.Findings, verdict.Tally = append(verdict.Findings, found), e.tally(mode, override != nil, paused)
+	verdict.Findings, verdict.Tally = append(verdict.Findings, under(found, override)), e.tally(mode, override != nil, paused)
 	return verdict
 }
 

@@ -2,9 +2,9 @@ package verdict
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
-	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/kube/text"
 	"github.com/stsguard/stsguard/internal/rules/advice"
 	"github.com/stsguard/stsguard/internal/rules/finding"
@@ -12,13 +12,20 @@ import (
 	"github.com/stsguard/stsguard/internal/rules/policy"
 )
 
-// overrideWrite is what a writer other than the operator does to the override on a set.
+// overrideWrite is what a write does to the override on a set, an owner or a namespace.
 type overrideWrite struct {
-	writer
-	set           object.Ref
 	given, stored policy.Override
-	now           time.Time
+	// limits are those of that place, and mayOverride is true if they allow this writer.
+	limits      policy.OverrideLimits
+	mayOverride bool
+	now         time.Time
 }
+
+func (w writer) writesOverride(given, stored policy.Override, now time.Time) overrideWrite {
+	return overrideWrite{given: given, stored: stored, limits: w.limits, mayOverride: w.mayOverride, now: now}
+}
+
+func (o overrideWrite) changes() bool { return o.given != o.stored }
 
 // refusal says why the config does not allow this, or is "". A writer that may be the operator is never refused.
 func (o overrideWrite) refusal(by identity.Class) string {
@@ -34,39 +41,70 @@ func (o overrideWrite) refusal(by identity.Class) string {
 	return ""
 }
 
-func (o overrideWrite) deny(verdict Verdict, refusal string, facts Facts) Verdict {
-	if open := o.beforeDenial(facts, reliance{}); open != nil {
-		return *open
-	}
-	message := denial{
-		headline: fmt.Sprintf("the override on StatefulSet %s is not allowed: %s.", finding.Name(o.set.Name), refusal),
-		steps:    []finding.Step{o.detour(o.set, "edit", facts).Override(), o.theRest(o.set)},
-	}
-	denied := finding.New(finding.OverrideDenied, "denied: the override is not allowed: "+refusal)
-	denied.Note = overrideNote(&o.given)
-	verdict.Denial, verdict.Findings, verdict.Tally = message.String(), []finding.Finding{denied}, o.tally(policy.Enforce, false, false)
+func (o overrideWrite) deny(verdict Verdict, holder string, steps ...finding.Step) Verdict {
+	refusal := o.refusal(identity.Foreign)
+	verdict.Denial = denial{headline: fmt.Sprintf("the override on %s is not allowed: %s.", holder, refusal), steps: steps}.String()
+	verdict.Findings = []finding.Finding{under(finding.New(finding.OverrideDenied, "denied: the override is not allowed: "+refusal), &o.given)}
 	return verdict
 }
 
-// findings leaves a trace of each override that is set, and warns of one that does not hold.
+var opened = map[string]string{
+	policy.OnSet: "this StatefulSet", policy.OnOwner: "this owner's StatefulSets", policy.OnNamespace: "every StatefulSet in this namespace",
+}
+
+// findings leaves a trace of each change to an override, and warns of one that does not hold.
+// On a set, whose edits leave their own trace, taking one away is silent.
 func (o overrideWrite) findings(refusal string) []finding.Finding {
 	var found finding.Finding
+	onSet := o.given.On == policy.OnSet
 	switch err := o.given.Check(o.now); {
-	case o.given == o.stored, o.given.Until == "":
+	case !o.changes(), onSet && o.given.Until == "":
 		return nil
 	case refusal != "":
 		found = finding.New(finding.OverrideSet, "override set, which enforce would deny: "+refusal)
+	case o.given.Until == "" && (o.stored.Until != "" || o.given.Reason == ""):
+		return []finding.Finding{under(finding.New(finding.OverrideReduced, "override removed"), &o.stored)}
 	case err != nil:
 		found = finding.New(finding.OverrideInvalid, "the override does not hold: "+err.Error())
 	case o.given.Exceeds(o.stored, o.now):
-		found = finding.New(finding.OverrideSet, "override set: stsguard lets anyone edit this StatefulSet until "+o.given.Until)
-	default:
+		found = finding.New(finding.OverrideSet, "override set: stsguard lets anyone edit "+opened[o.given.On]+" until "+o.given.Until)
+	case onSet:
 		return nil
+	default:
+		found = finding.New(finding.OverrideReduced, "override shortened to "+o.given.Until)
 	}
-	found.Note = overrideNote(&o.given)
-	return []finding.Finding{found}
+	return []finding.Finding{under(found, &o.given)}
 }
 
-func overrideNote(override *policy.Override) string {
-	return text.Clip(fmt.Sprintf("override on the %s until %s: %s", override.On, override.Until, override.Reason), finding.MaxMessage)
+// under adds an override to a finding's trail, if there is one.
+func under(found finding.Finding, override *policy.Override) finding.Finding {
+	if override != nil {
+		found.Why = text.Clip(override.Reason, finding.MaxMessage)
+		found.Note = text.Clip(fmt.Sprintf("override on the %s until %s: %s", override.On, override.Until, override.Reason), finding.MaxMessage)
+	}
+	return found
+}
+
+// overridesAround adds the owner's and the namespace's overrides to the set's own. The owner is looked up only if no other holds.
+func (w writer) overridesAround(onSet []policy.Override, facts Facts) ([]policy.Override, *Verdict) {
+	onNamespace := w.limits.Bound(facts.Namespace.Value.Override)
+	overrides := append(slices.Clip(onSet), onNamespace)
+	if policy.ActiveOverride(facts.Now, overrides...) != nil {
+		return overrides, nil
+	}
+	if facts.Owner == nil {
+		return nil, &Verdict{Needs: &Needs{Owner: true, Of: w.owner}}
+	}
+	onOwner := w.limits.Bound(w.snapshot(facts).Override)
+	switch {
+	case !onOwner.Given():
+		return overrides, nil
+	case facts.OwnerJudged == nil:
+		return nil, &Verdict{Needs: &Needs{OwnerJudged: true, Of: w.owner}}
+	case facts.OwnerJudged.Err != nil && onOwner.Check(facts.Now) == nil:
+		return nil, &Verdict{Err: fmt.Errorf("reading the webhook configuration: %w", facts.OwnerJudged.Err)}
+	case !facts.OwnerJudged.Value:
+		onOwner = onOwner.Unseen()
+	}
+	return append(slices.Clip(onSet), onOwner, onNamespace), nil
 }

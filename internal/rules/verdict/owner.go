@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/stsguard/stsguard/internal/kube/object"
+	"github.com/stsguard/stsguard/internal/rules/finding"
 	"github.com/stsguard/stsguard/internal/rules/forecast"
 	"github.com/stsguard/stsguard/internal/rules/identity"
 	"github.com/stsguard/stsguard/internal/rules/owner"
@@ -13,7 +14,7 @@ import (
 	"github.com/stsguard/stsguard/internal/rules/profile"
 )
 
-// OwnerUpdate is a write to an owner.
+// OwnerUpdate is a write to an owner. For a create, Old is an empty object.
 type OwnerUpdate struct {
 	Write    *object.Write
 	Settings policy.Settings
@@ -21,50 +22,92 @@ type OwnerUpdate struct {
 	LongAfter time.Duration
 }
 
-// Decide warns of what will keep a change to the spec from the pods.
+// ownerWrite is an OwnerUpdate with its lookups made.
+type ownerWrite struct {
+	OwnerUpdate
+	of      *profile.Owner
+	stored  owner.Snapshot
+	sets    []owner.Outline
+	manager string
+	facts   Facts
+}
+
+// Decide judges a change to the override, and warns of what will keep a change to the spec from the pods.
 func (u OwnerUpdate) Decide(facts Facts) Verdict {
-	old, updated := u.Write.Old, u.Write.New
-	if old.Generation() == updated.Generation() || updated.Terminating() {
-		return Verdict{}
-	}
-	of := &profile.Owner{Ref: old.Ref, Profile: u.Settings.Catalog.For(old.Ref.GroupKind())}
-	return inMode(u.Settings, facts, func(policy.Mode) Verdict {
+	ref := u.Write.New.Ref
+	of := &profile.Owner{Ref: ref, Profile: u.Settings.Catalog.For(ref.GroupKind())}
+	return inMode(u.Settings, of, facts, func(mode policy.Mode) Verdict {
 		switch {
 		case facts.Siblings == nil:
 			return Verdict{Needs: &Needs{Siblings: true, Of: of}}
 		case facts.Siblings.Err != nil:
 			return Verdict{Err: fmt.Errorf("reading the owner's StatefulSets: %w", facts.Siblings.Err)}
 		}
-		verdict := Verdict{Manager: u.Write.Manager().Name, Owner: of}
-		// Without a status subresource, a write to status moves the generation too.
-		changes := owner.ChangesOf(old, updated)
-		if changes == nil {
-			return verdict
+		write := ownerWrite{u, of, owner.Read(u.Write.Old, of.Profile), facts.Siblings.Value, u.Write.Manager().Name, facts}
+		verdict := write.onOverride(mode)
+		if !verdict.isOpen() && verdict.Denial == "" {
+			verdict.Findings = append(verdict.Findings, write.warnings()...)
 		}
-		before := owner.Read(old, of.Profile)
-		if u.mayBeAController(verdict.Manager, of.Profile, before, facts.Siblings.Value) {
-			return verdict
-		}
-		verdict.Findings = forecast.Warnings(forecast.Update{
-			Family: owner.OpenFamily(of, before, facts.Siblings.Value), Updated: updated, Changes: changes,
-			Exemptions: u.Settings.Exemptions, Now: facts.Now, LongAfter: u.LongAfter,
-		})
 		return verdict
 	})
 }
 
-// mayBeAController is true of the operator, and of whatever generates the owner. Nothing is denied here, so a name is evidence enough.
-func (u OwnerUpdate) mayBeAController(manager string, operator *profile.Profile, stored owner.Snapshot, sets []owner.Outline) bool {
-	user := u.Write.User.Username
-	if slices.Contains(operator.Users, user) {
-		return true
+func (w ownerWrite) onOverride(mode policy.Mode) Verdict {
+	limits := w.Settings.Overrides
+	given := limits.Bound(policy.OverrideOn(policy.OnOwner, w.Write.New))
+	verdict := Verdict{Manager: w.manager, Owner: w.of}
+	if given.Same(w.stored.Override) {
+		return verdict
 	}
-	names := slices.Concat(operator.Managers, stored.StatusWriters)
-	for _, set := range sets {
+	sender := newWriter(w.Write.Sender, identity.Name{Manager: w.manager, Client: identity.ClientOf(w.manager)}, w.of, w.Settings)
+	override := sender.writesOverride(given, limits.Bound(w.stored.Override), w.facts.Now)
+	// A controller that copies annotations to the owner must never be refused.
+	isController := identity.IsServiceAccount(sender.User) && w.hasControllersName()
+	if override.refusal(identity.Foreign) != "" && !isController {
+		verdict = sender.identify(w.facts)
+	}
+	refusal := override.refusal(verdict.Writer.Class)
+	switch {
+	case verdict.isOpen():
+	case refusal == "" || mode != policy.Enforce:
+		verdict.Findings = override.findings(refusal)
+	case sender.toRecheck(w.facts) != 0:
+		return Verdict{Needs: &Needs{Rights: sender.toRecheck(w.facts), Since: w.facts.Now, Of: w.of}}
+	default:
+		verdict = override.deny(verdict, sender.ownerName())
+	}
+	if refusal != "" {
+		verdict.Tally = sender.tally(mode, false, false)
+	}
+	return verdict
+}
+
+func (w ownerWrite) warnings() []finding.Finding {
+	old, updated, user := w.Write.Old, w.Write.New, w.Write.User.Username
+	// Nothing is denied here, so a name is evidence enough.
+	mayBeOperator := w.hasControllersName() || slices.Contains(w.of.Profile.Users, user) || w.manager == "" && identity.IsServiceAccount(user)
+	if old.Generation() == updated.Generation() || old.Ref.Name == "" || updated.Terminating() || mayBeOperator {
+		return nil
+	}
+	// Without a status subresource, a write to status moves the generation too.
+	changes := owner.ChangesOf(old, updated)
+	if changes == nil {
+		return nil
+	}
+	return forecast.Warnings(forecast.Update{
+		Family: owner.OpenFamily(w.of, w.stored, w.sets), Updated: updated, Changes: changes,
+		Exemptions: w.Settings.Exemptions, Now: w.facts.Now, LongAfter: w.LongAfter,
+	})
+}
+
+// hasControllersName is true of the operator's manager names, and of that of whatever generates the owner.
+func (w ownerWrite) hasControllersName() bool {
+	names := slices.Concat(w.of.Profile.Managers, w.stored.StatusWriters)
+	for _, set := range w.sets {
 		names = append(names, set.Operators...)
 	}
-	if stored.GeneratedBy.Kind != "" && identity.CanBeOperator(manager) {
-		names = append(names, u.Write.Old.Holders(object.Reference{Ref: stored.GeneratedBy}.Path())...)
+	if parent := w.Write.New.Controller(); parent.Kind != "" && identity.CanBeOperator(w.manager) {
+		names = append(names, w.Write.New.Holders(object.Reference{Ref: parent}.Path())...)
 	}
-	return slices.Contains(names, manager) || manager == "" && identity.IsServiceAccount(user)
+	return slices.Contains(names, w.manager)
 }

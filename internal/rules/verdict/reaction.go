@@ -50,11 +50,11 @@ func misplacedOverride(write *object.Write, holdings *ownership.Holdings) []find
 		switch path := change.Path; {
 		case change.Removed(), path.Name(len(path)-1) != policy.OverrideUntil:
 		case !path.IsAnnotation(policy.OverrideUntil):
-			cause = "it belongs among the annotations of the StatefulSet itself, or of its namespace"
+			cause = "it belongs among the annotations of the StatefulSet itself, of its owner or of its namespace"
 		case holdings == nil:
 			cause = "this StatefulSet is not guarded"
 		case !holdings.Owner.Profile.ToleratesAnnotations():
-			cause = "the operator wipes it from the StatefulSet, so put it on the namespace"
+			cause = "the operator wipes it from the StatefulSet, so put it on the namespace or the " + finding.Name(holdings.Owner.Ref.Kind)
 		}
 		if cause != "" {
 			return []finding.Finding{finding.New(finding.OverrideMisplaced, "the override is of no use here: "+cause)}

@@ -48,7 +48,9 @@ func TestAnOverrideWhereItHasNoEffect(t *testing.T) {
 	scenario.New(t, scenario.Given{}).Dev().Patch("spec: {template: {"+annotations+"}}").Finds(finding.SpecDrift, finding.OverrideMisplaced).Says("StatefulSet itself")
 	sensitive := scenario.New(t, scenario.Given{Config: "operators: [{owner: Store.example.com, annotationSensitive: true}]"})
 	sensitive.Dev().Patch(annotations).Finds(finding.OverrideSet, finding.OverrideMisplaced).Says("on the namespace")
-	require.Contains(t, fmt.Sprint(scenario.New(t, scenario.Given{Owner: annotations}).Explain().Next), "The override on the Store has no effect")
+	uncovered := scenario.New(t, scenario.Given{Owner: annotations})
+	uncovered.Cluster.HidesOwner = true
+	require.Contains(t, fmt.Sprint(uncovered.Explain().Next), "The override on the Store has no effect")
 }
 
 func TestNobodyIsToldToPauseAPausedOperator(t *testing.T) {

@@ -27,7 +27,7 @@ func (r Recording) Decide(facts Facts) Verdict {
 	if u.holdings == nil || u.changesNothing() {
 		return Verdict{}
 	}
-	return inMode(u.settings, facts, func(mode policy.Mode) Verdict {
+	return inMode(u.settings, u.holdings.Owner, facts, func(mode policy.Mode) Verdict {
 		if !mode.Records() {
 			return Verdict{}
 		}
@@ -35,7 +35,7 @@ func (r Recording) Decide(facts Facts) Verdict {
 		if verdict.Writer.Class != identity.Foreign {
 			return verdict
 		}
-		remaining, needs := u.handEdit(mode, facts).withoutUndos(facts)
+		remaining, needs := u.handEdit(mode).withoutUndos(facts)
 		if needs != nil {
 			return Verdict{Needs: needs}
 		}

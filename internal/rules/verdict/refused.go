@@ -22,7 +22,7 @@ type Refused struct {
 
 // Decide names the fields, which the API server's own message does not.
 func (r Refused) Decide(facts Facts) Verdict {
-	return inMode(r.Settings, facts, func(policy.Mode) Verdict {
+	return inMode(r.Settings, ownership.OwnerOf(r.Write.Old, r.Settings.Catalog), facts, func(policy.Mode) Verdict {
 		verdict := Verdict{Manager: r.Write.Manager().Name}
 		if holdings := ownership.Guarded(r.Write.Old, r.Settings.Catalog); holdings != nil {
 			verdict = newWriter(r.Write.Sender, holdings.Name(verdict.Manager), holdings.Owner, r.Settings).identify(facts)

@@ -26,6 +26,7 @@ type Summary struct {
 	Plan     rollout.Plan
 	Status   rollout.Status
 	Outline  owner.Outline
+	Override policy.Override
 }
 
 // Summarise returns a set's summary.
@@ -34,6 +35,7 @@ func Summarise(set *object.Object, catalog *profile.Catalog) Summary {
 	summary := summarise(set, holdings)
 	if holdings != nil {
 		summary.Outline = owner.OutlineOf(holdings, holdings.Traces(record.RemovalsOn(set)))
+		summary.Override = policy.OverrideOn(policy.OnSet, set)
 	}
 	return summary
 }
@@ -73,7 +75,7 @@ func (s Scale) Decide(facts Facts) Verdict {
 	if summary.Owner == nil && loss == nil {
 		return Verdict{}
 	}
-	return inMode(s.Settings, facts, func(mode policy.Mode) Verdict {
+	return inMode(s.Settings, summary.Owner, facts, func(mode policy.Mode) Verdict {
 		verdict := s.onOwnership(summary, holdings, mode, facts)
 		if verdict.isOpen() || verdict.Writer.Class == identity.Operator {
 			return verdict
@@ -110,7 +112,7 @@ func (s Scale) onOwnership(summary Summary, holdings *ownership.Holdings, mode p
 		return Verdict{Needs: &Needs{Set: true}}
 	default:
 		edit.holdings, edit.edits = holdings, holdings.EditsOfScale(s.Scale)
-		edit.overrides = []policy.Override{s.Settings.Overrides.On(holdings.Set), facts.Namespace.Value.Override}
+		edit.overrides = []policy.Override{s.Settings.Overrides.OnSet(holdings.Set, holdings.IsOperator)}
 	}
 	return edit.decide(verdict, mode, facts)
 }

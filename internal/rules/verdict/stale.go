@@ -1,12 +1,24 @@
 package verdict
 
-import "github.com/stsguard/stsguard/internal/rules/policy"
+import (
+	"github.com/stsguard/stsguard/internal/kube/object"
+	"github.com/stsguard/stsguard/internal/rules/ownership"
+	"github.com/stsguard/stsguard/internal/rules/policy"
+	"github.com/stsguard/stsguard/internal/rules/profile"
+)
 
 // Stale is a write that is bound to fail with a 409. It is never denied or
 // altered: the verdict only has the mode, in which the conflict is explained or not.
-type Stale struct{ Settings policy.Settings }
+type Stale struct {
+	Stored   *object.Object
+	Settings policy.Settings
+}
 
 // Decide gives the verdict.
 func (s Stale) Decide(facts Facts) Verdict {
-	return inMode(s.Settings, facts, func(policy.Mode) Verdict { return Verdict{} })
+	var of *profile.Owner
+	if s.Stored.Ref.IsSet() {
+		of = ownership.OwnerOf(s.Stored, s.Settings.Catalog)
+	}
+	return inMode(s.Settings, of, facts, func(policy.Mode) Verdict { return Verdict{Owner: of} })
 }

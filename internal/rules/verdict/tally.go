@@ -2,11 +2,19 @@ package verdict
 
 import "github.com/stsguard/stsguard/internal/rules/policy"
 
+// The results.
+const (
+	Denied     = "denied"
+	Recorded   = "recorded"
+	Warned     = "warned"
+	Overridden = "overridden"
+	Paused     = "paused"
+)
+
 // Tally is how a foreign write that enforce stops, or would stop, is counted.
 type Tally struct {
 	OwnerKind string
-	// Result is denied, recorded, warned, overridden or paused.
-	Result string
+	Result    string
 }
 
 // tally goes by what enforce would do, so that in any mode "recorded" and
@@ -20,5 +28,5 @@ func (w writer) tally(mode policy.Mode, overridden, paused bool) *Tally {
 }
 
 var results = map[policy.Action]string{
-	policy.Deny: "denied", policy.Record: "recorded", policy.WarnOnly: "warned", policy.AdmitOverridden: "overridden", policy.AdmitPaused: "paused",
+	policy.Deny: Denied, policy.Record: Recorded, policy.WarnOnly: Warned, policy.AdmitOverridden: Overridden, policy.AdmitPaused: Paused,
 }

@@ -53,7 +53,7 @@ func (u *Update) Decide(facts Facts) Verdict {
 	if u.changesNothing() || u.holdings == nil && u.consequences("") == nil {
 		return Verdict{}
 	}
-	return inMode(u.settings, facts, func(mode policy.Mode) Verdict {
+	return inMode(u.settings, u.writer.owner, facts, func(mode policy.Mode) Verdict {
 		verdict := u.onOwnership(mode, facts)
 		if verdict.isOpen() {
 			return verdict
@@ -73,7 +73,10 @@ func (u *Update) consequences(by identity.Class) []finding.Finding {
 	if byOperator || u.write.Old.Terminating() {
 		return warnings
 	}
-	return slices.Concat(warnings, misplacedOverride(u.write, u.holdings), rollout.ScaleLoss(rollout.PlanOf(u.write.Old), rollout.PlanOf(u.write.New)))
+	if by != identity.Unverified {
+		warnings = append(warnings, misplacedOverride(u.write, u.holdings)...)
+	}
+	return slices.Concat(warnings, rollout.ScaleLoss(rollout.PlanOf(u.write.Old), rollout.PlanOf(u.write.New)))
 }
 
 func (u *Update) changesNothing() bool {
@@ -88,12 +91,21 @@ func (u *Update) onOwnership(mode policy.Mode, facts Facts) Verdict {
 	if verdict.isFinal() {
 		return verdict
 	}
-	edit := u.handEdit(mode, facts)
-	override := overrideWrite{writer: u.writer, set: u.write.Old.Ref, given: edit.overrides[0], stored: edit.overrides[1], now: facts.Now}
+	edit := u.handEdit(mode)
+	override := u.writer.writesOverride(edit.overrides[0], edit.overrides[1], facts.Now)
+	if verdict.Writer.Class == identity.Unverified && override.changes() {
+		// Some operators copy their owner's annotations.
+		if facts.Owner == nil {
+			return Verdict{Needs: &Needs{Owner: true, Of: u.writer.owner}}
+		}
+		if override.given.Same(u.writer.snapshot(facts).Override) {
+			override.stored = override.given
+		}
+	}
 	refusal := override.refusal(verdict.Writer.Class)
 	if refusal != "" {
 		if mode.Action(false, false) == policy.Deny {
-			return override.deny(verdict, refusal, facts)
+			return u.denyOverride(verdict, override, facts)
 		}
 		edit.overrides = edit.overrides[1:] // enforce would not have let it be set
 	}
@@ -109,10 +121,19 @@ func (u *Update) onOwnership(mode policy.Mode, facts Facts) Verdict {
 	return verdict
 }
 
-func (u *Update) handEdit(mode policy.Mode, facts Facts) handEdit {
-	return handEdit{writer: u.writer, write: u.write, holdings: u.holdings, edits: u.editsIn(mode), overrides: []policy.Override{
-		u.settings.Overrides.On(u.write.New), u.settings.Overrides.On(u.write.Old), facts.Namespace.Value.Override,
-	}}
+func (u *Update) denyOverride(verdict Verdict, override overrideWrite, facts Facts) Verdict {
+	if open := u.writer.beforeDenial(facts, reliance{}); open != nil {
+		return *open
+	}
+	set := u.write.Old.Ref
+	verdict.Tally = u.writer.tally(policy.Enforce, false, false)
+	return override.deny(verdict, "StatefulSet "+finding.Name(set.Name), u.writer.detour(set, "edit", facts).Override(), u.writer.theRest(set))
+}
+
+func (u *Update) handEdit(mode policy.Mode) handEdit {
+	limits := u.settings.Overrides
+	overrides := []policy.Override{limits.OnSet(u.write.New, u.IsOperator), limits.OnSet(u.write.Old, u.IsOperator)}
+	return handEdit{writer: u.writer, write: u.write, holdings: u.holdings, edits: u.editsIn(mode), overrides: overrides}
 }
 
 // editsIn leaves out the record in the mode in which the mutating phase puts it right.

@@ -31,6 +31,8 @@ type Facts struct {
 	CheckedRights       identity.Rights
 	Owner               *Lookup[owner.Snapshot]
 	OwnerIsFresh        bool
+	// OwnerJudged is true if a webhook entry judges the overrides on the owner's kind.
+	OwnerJudged *Lookup[bool]
 	// Siblings is all of the owner's sets, or nil without the right to list them.
 	Siblings  *Lookup[[]owner.Outline]
 	Revisions *Lookup[[]revision.Revision]
@@ -47,8 +49,8 @@ func Looked[T any](value T, err error) *Lookup[T] { return &Lookup[T]{value, err
 
 // Needs names the lookups without which there is no verdict. They can be made together.
 type Needs struct {
-	Namespace, Summary, Set, Owner, Siblings bool
-	Rights                                   identity.Rights
+	Namespace, Summary, Set, Owner, OwnerJudged, Siblings bool
+	Rights                                                identity.Rights
 	// RevisionsOf is the set whose ControllerRevisions are needed.
 	RevisionsOf *object.Object
 	// Since, if set, asks for a fresh set and rights, and with FreshOwner a fresh owner: read at that time or later.
@@ -88,15 +90,15 @@ type Annotation struct {
 	First bool
 }
 
-// inMode has the namespace looked up, and goes on unless its mode is off.
-func inMode(settings policy.Settings, facts Facts, decide func(policy.Mode) Verdict) Verdict {
+// inMode has the namespace looked up, and goes on unless the mode is off. The owner is nil for a set that has none.
+func inMode(settings policy.Settings, of *profile.Owner, facts Facts, decide func(policy.Mode) Verdict) Verdict {
 	switch {
 	case facts.Namespace == nil:
 		return Verdict{Needs: &Needs{Namespace: true}}
 	case facts.Namespace.Err != nil:
 		return Verdict{Err: fmt.Errorf("reading the namespace: %w", facts.Namespace.Err)}
 	}
-	mode := settings.ModeIn(facts.Namespace.Value)
+	mode, _ := settings.ModeFor(facts.Namespace.Value, of)
 	if !mode.Speaks() {
 		return Verdict{}
 	}

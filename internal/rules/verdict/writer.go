@@ -88,7 +88,8 @@ func (w writer) beforeDenial(facts Facts, on reliance) *Verdict {
 	needs := Needs{Set: on.setMayBeOld, Rights: w.toRecheck(facts), Since: facts.Now, Of: w.owner}
 	needs.FreshOwner = mayBeOld && (ownerDecides || on.ownerMayUndo)
 	needs.Owner = facts.Owner == nil || needs.FreshOwner
-	if needs.Owner || needs.Set || needs.Rights != 0 {
+	needs.OwnerJudged = facts.OwnerJudged == nil && !w.owner.Profile.ToleratesAnnotations() && w.snapshot(facts).Presence == owner.Present
+	if needs.Owner || needs.OwnerJudged || needs.Set || needs.Rights != 0 {
 		return &Verdict{Needs: &needs}
 	}
 	return nil
@@ -110,6 +111,10 @@ func (w writer) unverified(verdict Verdict, facts Facts) finding.Finding {
 		failed := finding.New(finding.WriterUnverified, fmt.Sprintf("admitted unchecked: the rights of %s on %s could not be looked up", user, w.ownerName()))
 		failed.Note = text.Clip(facts.newestRights().Err.Error(), finding.MaxMessage)
 		return failed
+	}
+	if verdict.Writer.Rule == identity.UnlistedOperator {
+		return finding.New(finding.OperatorUnlisted, fmt.Sprintf(
+			"admitted: %s looks like the operator of %s, but is not among its users in stsguard's config; check that list for a typo", user, w.ownerName()))
 	}
 	return finding.New(finding.WriterUnverified, fmt.Sprintf(
 		"admitted: cannot tell whether %s is the operator of %s; listing the operator under users in stsguard's config settles it", user, w.ownerName()))

@@ -26,6 +26,7 @@ type Cluster interface {
 	Set(ctx context.Context, scale *object.Scale, since time.Time) (*object.Object, error)
 	Rights(ctx context.Context, user authenticationv1.UserInfo, of object.Ref, asked identity.Rights, since time.Time) (identity.Rights, error)
 	Owner(ctx context.Context, of *profile.Owner, since time.Time) (owner.Snapshot, error)
+	JudgesOverridesOn(ctx context.Context, of *profile.Owner) (bool, error)
 	Siblings(ctx context.Context, of *profile.Owner) ([]owner.Outline, error)
 	Revisions(ctx context.Context, set *object.Object) ([]revision.Revision, error)
 	MissingRights(ctx context.Context, needed []authorizationv1.ResourceAttributes) ([]string, error)
@@ -87,6 +88,9 @@ func (g *Guard) fetch(ctx context.Context, in inquiry, facts verdict.Facts, need
 			since, facts.OwnerIsFresh = needs.Since, true
 		}
 		lookups = append(lookups, func() { facts.Owner = verdict.Looked(g.cluster.Owner(ctx, needs.Of, since)) })
+	}
+	if needs.OwnerJudged {
+		lookups = append(lookups, func() { facts.OwnerJudged = verdict.Looked(g.cluster.JudgesOverridesOn(ctx, needs.Of)) })
 	}
 	if needs.Siblings {
 		lookups = append(lookups, func() { facts.Siblings = verdict.Looked(g.cluster.Siblings(ctx, needs.Of)) })

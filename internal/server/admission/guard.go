@@ -40,7 +40,7 @@ type Outcome struct {
 	Notices []string
 }
 
-// Validate judges a write to a set, its scale or its owner, or its deletion. The chart
+// Validate judges a write to a set, its scale, its owner or its namespace, or its deletion. The chart
 // sends it scales in the mutating phase, where they show their manager.
 func (g *Guard) Validate(ctx context.Context, request *Request) (Outcome, error) {
 	switch {
@@ -54,8 +54,10 @@ func (g *Guard) Validate(ctx context.Context, request *Request) (Outcome, error)
 		return answer(ctx, request, g.onScale)
 	case request.is(admissionv1.Delete) && request.isSet():
 		return answer(ctx, request, g.onDeletion)
-	case request.is(admissionv1.Update) && request.isOwner():
+	case request.isWrite() && request.isOwner():
 		return answer(ctx, request, g.onOwner)
+	case request.isWrite() && request.isNamespace():
+		return answer(ctx, request, g.onNamespace)
 	}
 	return Outcome{}, nil
 }
@@ -121,6 +123,10 @@ func (g *Guard) onOwner(ctx context.Context, request opened) verdict.Verdict {
 	return g.decide(ctx, request.inquiry(verdict.OwnerUpdate{Write: request.write(), Settings: g.config.Settings, LongAfter: g.config.Monitor.HeldAfter}))
 }
 
+func (g *Guard) onNamespace(ctx context.Context, request opened) verdict.Verdict {
+	return g.decide(ctx, request.inquiry(verdict.NamespaceUpdate{Write: request.write(), Settings: g.config.Settings}))
+}
+
 func (g *Guard) onMutation(ctx context.Context, request opened) verdict.Verdict {
 	if request.isStale() {
 		return g.onConflict(ctx, request)
@@ -135,7 +141,7 @@ func (g *Guard) onConflict(ctx context.Context, request opened) verdict.Verdict 
 	if !request.isStale() {
 		return verdict.Verdict{}
 	}
-	decided := g.decide(ctx, request.inquiry(verdict.Stale{Settings: g.config.Settings}))
+	decided := g.decide(ctx, request.inquiry(verdict.Stale{Stored: request.old, Settings: g.config.Settings}))
 	if decided.Mode != "" {
 		write := request.write()
 		decided.Manager, decided.Findings = write.Manager().Name, g.history.Explain(write, time.Now())

@@ -47,23 +47,31 @@ func (r *Request) isOwner() bool {
 	return strings.Contains(r.Resource.Group, ".") && r.SubResource == ""
 }
 
+func (r *Request) isNamespace() bool {
+	return r.Resource == schema.GroupResource{Resource: "namespaces"}
+}
+
+func (r *Request) isWrite() bool { return r.is(admissionv1.Update) || r.is(admissionv1.Create) }
+
 func (r *Request) isConfiguration() bool {
 	return r.Resource.Group == "" && (r.Resource.Resource == "secrets" || r.Resource.Resource == "configmaps")
 }
 
 // Subject names the object that findings are about. It is zero where the request has none.
 func (r *Request) Subject() object.Ref {
-	old, err := object.From(r.OldObject)
+	old, err := object.From(cmp.Or(r.OldObject, r.Object))
 	switch {
 	case err != nil:
 		return object.Ref{}
+	case r.isNamespace():
+		old.Ref.Namespace = old.Ref.Name // its Events belong with those on what it holds
 	case r.onSets():
 		return old.Ref.AsSet()
 	}
 	return old.Ref
 }
 
-// opened is a request whose objects have their metadata read. A delete has no updated object.
+// opened is a request whose objects have their metadata read. A delete has no updated object, and a create an empty old one.
 type opened struct {
 	*Request
 	old, updated *object.Object
@@ -71,7 +79,11 @@ type opened struct {
 
 func (r *Request) open() (o opened, err error) {
 	o.Request = r
-	if o.old, err = object.From(r.OldObject); err != nil {
+	stored := r.OldObject
+	if r.Operation == admissionv1.Create {
+		stored = field.NewNode([]byte(`{"metadata":{}}`))
+	}
+	if o.old, err = object.From(stored); err != nil {
 		return o, fmt.Errorf("oldObject: %w", err)
 	}
 	if r.Operation != admissionv1.Delete {
@@ -90,7 +102,7 @@ func (o opened) write() *object.Write { return object.NewWrite(o.Sender, o.old, 
 func (o opened) isStale() bool { return conflict.IsStale(o.old, o.updated) }
 
 func (o opened) inquiry(question verdict.Case) inquiry {
-	return inquiry{Case: question, user: o.User, namespace: o.old.Ref.Namespace}
+	return inquiry{Case: question, user: o.User, namespace: cmp.Or(o.updated, o.old).Ref.Namespace}
 }
 
 // err reports the first problem met while reading either object.

@@ -8,14 +8,13 @@ import (
 	"time"
 
 	"go.uber.org/zap"
+	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 
-	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/rules/owner"
 	"github.com/stsguard/stsguard/internal/rules/policy"
@@ -44,6 +43,8 @@ type Lookups struct {
 	dynamic  dynamic.Interface
 	catalog  *profile.Catalog
 	log      *zap.Logger
+	// configuration names the guard's webhook configurations, or is empty.
+	configuration string
 
 	namespaces     *Mirror[policy.Namespace]
 	namespaceReads *answers[policy.Namespace]
@@ -53,7 +54,7 @@ type Lookups struct {
 	rights         *answers[grant]
 	resources      *answers[ownerResource]
 	revisions      *answers[[]revision.Revision]
-	covered        *answers[labels.Selector]
+	registered     *answers[*admissionregistrationv1.ValidatingWebhookConfiguration]
 
 	ownerReads *answers[owner.Snapshot]
 	ownersMu   sync.Mutex
@@ -61,9 +62,9 @@ type Lookups struct {
 }
 
 // Start returns lookups whose watches run until ctx ends.
-func Start(ctx context.Context, client kubernetes.Interface, dynamicClient dynamic.Interface, settings *config.Config, log *zap.Logger) *Lookups {
+func Start(ctx context.Context, client kubernetes.Interface, dynamicClient dynamic.Interface, catalog *profile.Catalog, configuration string, log *zap.Logger) *Lookups {
 	l := &Lookups{
-		lifetime: ctx, client: client, dynamic: dynamicClient, catalog: settings.Catalog, log: log,
+		lifetime: ctx, client: client, dynamic: dynamicClient, catalog: catalog, configuration: configuration, log: log,
 
 		namespaces:     NewMirror(client.CoreV1().Namespaces(), summariseNamespace),
 		namespaceReads: newAnswers[policy.Namespace](cacheEntries, retryTTL),
@@ -72,7 +73,7 @@ func Start(ctx context.Context, client kubernetes.Interface, dynamicClient dynam
 		rights:         newAnswers[grant](cacheEntries, cacheTTL),
 		resources:      newAnswers[ownerResource](cacheEntries, cacheTTL),
 		revisions:      newAnswers[[]revision.Revision](wholeObjects/4, time.Minute),
-		covered:        newAnswers[labels.Selector](1, time.Minute),
+		registered:     newAnswers[*admissionregistrationv1.ValidatingWebhookConfiguration](1, retryTTL),
 		ownerReads:     newAnswers[owner.Snapshot](wholeObjects, retryTTL),
 		owners:         map[schema.GroupVersionResource]*ownerWatch{},
 	}

@@ -53,8 +53,17 @@ func (l *Lookups) Summary(ctx context.Context, scale *object.Scale) (verdict.Sum
 // Set reads the set behind a scale. The retries of one write share one read, and no other write does.
 func (l *Lookups) Set(ctx context.Context, scale *object.Scale, since time.Time) (*object.Object, error) {
 	asked := question{lane: scale.Set.Namespace, key: fmt.Sprint(scale.Set, scale.User.Username, scale.From, scale.To, scale.DryRun), since: since}
+	return l.readSet(ctx, asked, scale.Set)
+}
+
+// StoredSet reads a set that the watch has in short.
+func (l *Lookups) StoredSet(ctx context.Context, set *verdict.Summary) (*object.Object, error) {
+	return l.readSet(ctx, question{lane: set.Ref.Namespace, key: fmt.Sprint(set.Ref, set.Status.Generation)}, set.Ref)
+}
+
+func (l *Lookups) readSet(ctx context.Context, asked question, set object.Ref) (*object.Object, error) {
 	raw, err := l.setReads.get(ctx, asked, func(ctx context.Context) ([]byte, error) {
-		result := l.client.AppsV1().RESTClient().Get().Namespace(scale.Set.Namespace).Resource("statefulsets").Name(scale.Set.Name).
+		result := l.client.AppsV1().RESTClient().Get().Namespace(set.Namespace).Resource("statefulsets").Name(set.Name).
 			SetHeader("Accept", "application/json").Do(ctx)
 		raw, _ := result.Raw()
 		return raw, result.Error()

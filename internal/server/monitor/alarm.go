@@ -12,6 +12,7 @@ import (
 	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/rules/finding"
 	"github.com/stsguard/stsguard/internal/rules/profile"
+	"github.com/stsguard/stsguard/internal/server/telemetry"
 )
 
 // eventEvery renews an Event well before the API server drops it, after an hour.
@@ -90,11 +91,15 @@ func (a *alarm) raise(ctx context.Context, one *lasting, now time.Time) {
 	if !one.raised {
 		one.raised = true
 		a.gauge.WithLabelValues(one.labels...).Set(1)
-		a.monitor.Report(one.finding, zap.String("namespace", one.about.Namespace), zap.String("name", one.about.Name))
+		a.monitor.report(one.finding, one.about, one.owner)
 	}
 	if a.monitor.writeEvents(ctx, one.trouble, occasion) == nil {
 		one.reported = occasion
 	}
+}
+
+func (m *Monitor) report(found finding.Finding, about object.Ref, of *profile.Owner) {
+	m.Report(found, append(telemetry.OwnerKeys(of), zap.String("namespace", about.Namespace), zap.String("name", about.Name))...)
 }
 
 func (m *Monitor) writeEvents(ctx context.Context, found trouble, occasion string) error {

@@ -1,4 +1,4 @@
-// Package monitor reports what stays wrong for too long: a held or stuck rollout, and an owner that is not applied.
+// Package monitor reports what stays wrong for too long: a held or stuck rollout, an owner that is not applied, and a hand edit.
 package monitor
 
 import (
@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
 	"go.uber.org/zap"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -16,6 +17,7 @@ import (
 	"github.com/stsguard/stsguard/internal/rules/owner"
 	"github.com/stsguard/stsguard/internal/rules/policy"
 	"github.com/stsguard/stsguard/internal/rules/profile"
+	"github.com/stsguard/stsguard/internal/rules/revision"
 	"github.com/stsguard/stsguard/internal/rules/verdict"
 )
 
@@ -24,16 +26,16 @@ type Cluster interface {
 	Sets() (all []*verdict.Summary, current bool)
 	WatchedOwner(ctx context.Context, of *profile.Owner) (owner.Snapshot, bool)
 	Namespace(ctx context.Context, name string) (policy.Namespace, error)
-	Covered(ctx context.Context, configuration string) labels.Selector
+	Covered(ctx context.Context) labels.Selector
+	StoredSet(ctx context.Context, set *verdict.Summary) (*object.Object, error)
+	Revisions(ctx context.Context, set *object.Object) ([]revision.Revision, error)
 	EventSubject(ctx context.Context, of *profile.Owner) object.Ref
 }
 
 // Monitor watches every StatefulSet, and the owners that the guard may read.
 type Monitor struct {
-	Config *config.Config
-	// Configuration names the webhook configuration, whose namespaces are the ones that count.
-	Configuration string
-	Cluster       Cluster
+	Config  *config.Config
+	Cluster Cluster
 	// WriteEvent writes an Event once for each identity, and Report logs and counts a finding.
 	WriteEvent func(ctx context.Context, subject object.Ref, found finding.Finding, identity string) error
 	Report     func(found finding.Finding, context ...zap.Field)
@@ -42,6 +44,7 @@ type Monitor struct {
 	stalled, stuck, notApplied *alarm
 	// states spares working out anew the state of an owner of which nothing has changed.
 	states map[string]assessment
+	edits  handEdits
 }
 
 // Run monitors until ctx ends.
@@ -49,6 +52,9 @@ func (m *Monitor) Run(ctx context.Context) {
 	m.stalled = m.newAlarm("stsguard_rollout_stalled", "1 for each set whose partition has kept pods from its template for too long.", "set_namespace", "set_name")
 	m.stuck = m.newAlarm("stsguard_rollout_stuck", "1 for each set whose rollout has waited on a pod for too long.", "set_namespace", "set_name")
 	m.notApplied = m.newAlarm("stsguard_owner_not_applied", "1 for each owner that has been Pending or Failing for too long.", "owner_namespace", "owner_kind", "owner_name")
+	m.edits.gauge = promauto.With(m.Registry).NewGaugeVec(prometheus.GaugeOpts{
+		Name: "stsguard_hand_edited_sets", Help: "Sets that have a hand edit of a protected field in place.",
+	}, []string{"set_namespace", "owner_kind"})
 	interval := min(max(m.Config.Monitor.HeldAfter/10, 100*time.Millisecond), 10*time.Second)
 	wait.UntilWithContext(ctx, func(ctx context.Context) {
 		if sets, current := m.Cluster.Sets(); current {
@@ -60,11 +66,14 @@ func (m *Monitor) Run(ctx context.Context) {
 func (m *Monitor) review(ctx context.Context, sets []*verdict.Summary, now time.Time) {
 	m.stalled.update(ctx, m.troubledSets(ctx, sets, m.stall), now)
 	m.stuck.update(ctx, m.troubledSets(ctx, sets, m.stuckPod), now)
-	m.notApplied.update(ctx, m.troubledOwners(ctx, sets, now), now)
+	families := byOwner(sets)
+	m.notApplied.update(ctx, m.troubledOwners(ctx, families, now), now)
+	m.reviewEdits(ctx, families, now)
 }
 
 // covers is true where the guard speaks, and where that cannot be told.
 func (m *Monitor) covers(ctx context.Context, set *verdict.Summary) bool {
 	namespace, err := m.Cluster.Namespace(ctx, set.Ref.Namespace)
-	return err != nil || m.Config.ModeIn(namespace).Speaks() && m.Cluster.Covered(ctx, m.Configuration).Matches(labels.Set(namespace.Labels))
+	mode, _ := m.Config.ModeFor(namespace, set.Owner)
+	return err != nil || mode.Speaks() && m.Cluster.Covered(ctx).Matches(labels.Set(namespace.Labels))
 }

@@ -2,12 +2,14 @@ package monitor
 
 import (
 	"context"
+	"fmt"
 	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/testutil"
 	"github.com/stretchr/testify/require"
 	"go.uber.org/zap"
 	appsv1 "k8s.io/api/apps/v1"
@@ -19,6 +21,7 @@ import (
 	"github.com/stsguard/stsguard/internal/rules/owner"
 	"github.com/stsguard/stsguard/internal/rules/policy"
 	"github.com/stsguard/stsguard/internal/rules/profile"
+	"github.com/stsguard/stsguard/internal/rules/revision"
 	"github.com/stsguard/stsguard/internal/rules/rollout"
 	"github.com/stsguard/stsguard/internal/rules/verdict"
 	"github.com/stsguard/stsguard/test/apistub"
@@ -29,14 +32,22 @@ type oneSet struct {
 	verdict.Summary
 	covered labels.Selector
 	owner   owner.Snapshot
+	stored  *object.Object
+}
+
+func (c oneSet) StoredSet(context.Context, *verdict.Summary) (*object.Object, error) {
+	return c.stored, nil
+}
+func (oneSet) Revisions(context.Context, *object.Object) ([]revision.Revision, error) {
+	return nil, nil
 }
 
 func (c oneSet) WatchedOwner(context.Context, *profile.Owner) (owner.Snapshot, bool) {
 	return c.owner, c.owner.Presence == owner.Present
 }
 
-func (c oneSet) Sets() ([]*verdict.Summary, bool)                { return []*verdict.Summary{&c.Summary}, true }
-func (c oneSet) Covered(context.Context, string) labels.Selector { return c.covered }
+func (c oneSet) Sets() ([]*verdict.Summary, bool)        { return []*verdict.Summary{&c.Summary}, true }
+func (c oneSet) Covered(context.Context) labels.Selector { return c.covered }
 func (oneSet) Namespace(context.Context, string) (policy.Namespace, error) {
 	return policy.Namespace{}, nil
 }
@@ -110,7 +121,7 @@ func TestWhatLastsIsReported(t *testing.T) {
 			var reported []finding.Reason
 			watcher := &Monitor{
 				Config: settings, Registry: prometheus.NewRegistry(),
-				Cluster:    oneSet{set, labels.Everything(), owner.Read(parse(t, apistub.Owner("Store", "db", row.owner)), set.Owner.Profile)},
+				Cluster:    oneSet{set, labels.Everything(), owner.Read(parse(t, apistub.Owner("Store", "db", row.owner)), set.Owner.Profile), nil},
 				Report:     func(found finding.Finding, _ ...zap.Field) { reported = append(reported, found.Reason) },
 				WriteEvent: func(context.Context, object.Ref, finding.Finding, string) error { return nil },
 			}
@@ -121,6 +132,53 @@ func TestWhatLastsIsReported(t *testing.T) {
 			time.Sleep(time.Hour)
 			synctest.Wait()
 			require.Equal(t, row.expected, reported, name)
+		})
+	}
+}
+
+func TestAnOverrideThatEndsWithItsEditIsReportedOnce(t *testing.T) {
+	for name, row := range map[string]struct {
+		lasts         time.Duration
+		ownerAsks     string
+		sawEdit       bool
+		events, edits int
+	}{
+		"it runs out":              {lasts: time.Minute, events: 1, edits: 1},
+		"it was removed at once":   {sawEdit: true, events: 1, edits: 1},
+		"it still holds":           {lasts: 5 * time.Hour, sawEdit: true, edits: 1},
+		"there never was one":      {edits: 1},
+		"the owner has the change": {lasts: time.Minute, ownerAsks: "spec: {replicas: 2}"},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			settings, err := config.Load("")
+			require.NoError(t, err)
+			scaled := strings.Replace(apistub.OwnedBy("Store", "db"), `"f:replicas": {}, `, "", 1)
+			scaled = strings.Replace(scaled, "managedFields: [", `managedFields: [{manager: kubectl, fieldsV1: {"f:spec": {"f:replicas": {}}}}, `, 1)
+			var override string
+			if row.lasts > 0 {
+				override = fmt.Sprintf("metadata: {annotations: {%s: %q, %s: INC-7}}", policy.OverrideUntil, apistub.Ago(-row.lasts), policy.OverrideReason)
+			}
+			stored := parse(t, apistub.Set("db", scaled, "spec: {replicas: 2}", override))
+			set := verdict.Summarise(stored, settings.Catalog)
+			events := 0
+			watcher := &Monitor{
+				Config: settings, Registry: prometheus.NewRegistry(), Report: func(finding.Finding, ...zap.Field) {},
+				Cluster: oneSet{set, labels.Everything(), owner.Read(parse(t, apistub.Owner("Store", "db", row.ownerAsks)), set.Owner.Profile), stored},
+				WriteEvent: func(_ context.Context, _ object.Ref, found finding.Finding, _ string) error {
+					if found.Reason == finding.OverrideEnded {
+						events++
+					}
+					return nil
+				},
+			}
+			if row.sawEdit {
+				watcher.SawOverride(set.Ref)
+			}
+			ctx, cancel := context.WithTimeout(t.Context(), 2*time.Hour)
+			defer cancel()
+			watcher.Run(ctx)
+			require.Equal(t, row.events, events, name)
+			require.InDelta(t, row.edits, testutil.ToFloat64(watcher.edits.gauge.WithLabelValues("shop", "Store")), 0, name)
 		})
 	}
 }

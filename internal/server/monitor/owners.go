@@ -40,10 +40,10 @@ func byOwner(sets []*verdict.Summary) map[string][]*verdict.Summary {
 	return families
 }
 
-func (m *Monitor) troubledOwners(ctx context.Context, sets []*verdict.Summary, now time.Time) []trouble {
+func (m *Monitor) troubledOwners(ctx context.Context, families map[string][]*verdict.Summary, now time.Time) []trouble {
 	var troubles []trouble
 	states := map[string]assessment{}
-	for key, family := range byOwner(sets) {
+	for key, family := range families {
 		of := family[0].Owner
 		snapshot, isWatched := m.Cluster.WatchedOwner(ctx, of)
 		if !isWatched || snapshot.Paused() {
@@ -62,14 +62,18 @@ func (m *Monitor) troubledOwners(ctx context.Context, sets []*verdict.Summary, n
 	return troubles
 }
 
-// assess leaves the state empty unless it is one to report.
-func (m *Monitor) assess(of *profile.Owner, snapshot owner.Snapshot, sets []*verdict.Summary, now time.Time) assessment {
+func familyOf(of *profile.Owner, snapshot owner.Snapshot, sets []*verdict.Summary) *owner.Family {
 	outlines := make([]owner.Outline, len(sets))
 	for i, set := range sets {
 		outlines[i] = set.Outline
 	}
+	return owner.OpenFamily(of, snapshot.For(of.Ref), outlines)
+}
+
+// assess leaves the state empty unless it is one to report.
+func (m *Monitor) assess(of *profile.Owner, snapshot owner.Snapshot, sets []*verdict.Summary, now time.Time) assessment {
 	result := ownerstate.Assess(ownerstate.Case{
-		Family: owner.OpenFamily(of, snapshot.For(of.Ref), outlines), Exemptions: m.Config.Exemptions, Clock: ownerstate.Clock{Now: now}, SetsAlone: true,
+		Family: familyOf(of, snapshot, sets), Exemptions: m.Config.Exemptions, Clock: ownerstate.Clock{Now: now}, SetsAlone: true,
 	})
 	assessed := assessment{at: now, version: snapshot.Version, sets: sets}
 	onAGuess := result.Difference != nil && result.Difference.Guess

@@ -8,10 +8,14 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
 
+	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/kube/text"
 	"github.com/stsguard/stsguard/internal/rules/finding"
 	"github.com/stsguard/stsguard/internal/rules/identity"
+	"github.com/stsguard/stsguard/internal/rules/profile"
+	"github.com/stsguard/stsguard/internal/rules/verdict"
 	"github.com/stsguard/stsguard/internal/server/admission"
 )
 
@@ -25,15 +29,20 @@ type Reporter struct {
 	edits    *foreignEdits
 	// failedChecks counts apart from findings: a failed check of a harmless write has none.
 	failedChecks prometheus.Counter
+	operators    *operatorLog
+
+	// OnOverride, if set, is told of each set on which an override lets an edit through.
+	OnOverride func(set object.Ref)
 }
 
 // New returns a reporter. No label holds a user's or a set's name.
 func New(log *zap.Logger, registry prometheus.Registerer, events *Events) *Reporter {
 	metrics := promauto.With(registry)
 	reporter := &Reporter{
-		log:    log,
-		events: events,
-		edits:  newForeignEdits(metrics),
+		log:       log,
+		events:    events,
+		edits:     newForeignEdits(metrics),
+		operators: newOperatorLog(log),
 		requests: metrics.NewCounterVec(prometheus.CounterOpts{
 			Name: "stsguard_requests_total", Help: "Webhook calls, by route, class of writer and result.",
 		}, []string{"route", "writer", "result"}),
@@ -77,32 +86,59 @@ func (r *Reporter) Request(route string, request *admission.Request, outcome adm
 	}
 	if outcome.Tally != nil && !request.DryRun {
 		r.edits.count(request.Namespace, *outcome.Tally)
+		if outcome.Tally.Result == verdict.Overridden && r.OnOverride != nil {
+			r.OnOverride(request.Subject())
+		}
 	}
-
+	if writer.Class == identity.Operator {
+		r.operators.saw(outcome.Verdict, request.User.Username)
+	}
 	for _, found := range outcome.Findings {
-		if found.Repeat {
-			continue
-		}
-		// The deletes of a collection name no object in the request.
-		user, subject := finding.Name(request.User.Username), request.Subject()
-		r.Finding(found,
-			zap.String("resource", finding.Name(request.Resource.Resource)),
-			zap.String("namespace", finding.Name(request.Namespace)),
-			zap.String("name", text.Clip(cmp.Or(request.Name, subject.Name), finding.MaxMessage)),
-			zap.String("user", user),
-			zap.String("manager", finding.Name(outcome.Manager)),
-			zap.String("writer", string(writer.Class)),
-			zap.String("writerRule", writer.Rule),
-			zap.String("mode", string(outcome.Mode)),
-			zap.Bool("dryRun", request.DryRun),
-			zap.String("requestUID", finding.Name(request.UID)))
-		if !request.DryRun && !found.NoEvent && subject.Name != "" {
-			r.events.Offer(subject, found, user)
-		}
-		if !request.DryRun && found.AlsoOnOwner {
-			r.events.OfferOnOwner(outcome.Owner, found, user)
+		if !found.Repeat {
+			r.trail(request, outcome.Verdict, found)
 		}
 	}
+}
+
+// trail sends one finding of a request to the log, the metrics and the Events.
+func (r *Reporter) trail(request *admission.Request, decided verdict.Verdict, found finding.Finding) {
+	// The deletes of a collection name no object in the request.
+	user, subject := finding.Name(request.User.Username), request.Subject()
+	keys := append(OwnerKeys(decided.Owner),
+		zap.String("resource", finding.Name(request.Resource.Resource)),
+		zap.String("namespace", finding.Name(request.Namespace)),
+		zap.String("name", text.Clip(cmp.Or(request.Name, subject.Name), finding.MaxMessage)),
+		zap.String("user", user),
+		zap.String("manager", finding.Name(decided.Manager)),
+		zap.String("writer", string(decided.Writer.Class)),
+		zap.String("writerRule", decided.Writer.Rule),
+		zap.String("mode", string(decided.Mode)),
+		zap.Bool("dryRun", request.DryRun),
+		zap.String("requestUID", finding.Name(request.UID)))
+	if decided.Tally != nil {
+		keys = append(keys, zap.String("result", decided.Tally.Result))
+	}
+	if generation := request.OldObject.Get("metadata", "generation").Int(0); generation > 0 {
+		keys = append(keys, zap.Int64("generation", generation))
+	}
+	r.Finding(found, keys...)
+	if request.DryRun || found.NoEvent || subject.Name == "" {
+		return
+	}
+	r.events.Offer(subject, found, user)
+	if found.AlsoOnOwner {
+		r.events.OfferOnOwner(decided.Owner, found, user)
+	}
+}
+
+// OwnerKeys names an owner in a log line. It gives no keys for none.
+func OwnerKeys(of *profile.Owner) []zap.Field {
+	const usualKeys = 20
+	keys := make([]zap.Field, 0, usualKeys)
+	if of == nil {
+		return keys
+	}
+	return append(keys, zap.String("owner", finding.Name(of.String())), zap.String("ownerKind", finding.Name(of.Profile.Owner)))
 }
 
 // Finding counts and logs a finding.
@@ -111,6 +147,12 @@ func (r *Reporter) Finding(found finding.Finding, context ...zap.Field) {
 	context = append(context, zap.String("reason", string(found.Reason)))
 	if found.Fields != nil {
 		context = append(context, zap.Strings("fields", found.Fields))
+	}
+	if found.Values != nil {
+		context = append(context, zap.Array("values", valueChanges(found.Values)))
+	}
+	if found.Why != "" {
+		context = append(context, zap.String("overrideReason", found.Why))
 	}
 	if found.Rules != nil {
 		context = append(context, zap.Strings("rules", found.Rules))
@@ -126,4 +168,16 @@ func (r *Reporter) Finding(found finding.Finding, context ...zap.Field) {
 		level = zap.ErrorLevel
 	}
 	r.log.Log(level, found.Message, context...)
+}
+
+// valueChanges spares the logger its reflection.
+type valueChanges []finding.ValueChange
+
+func (changes valueChanges) MarshalLogArray(list zapcore.ArrayEncoder) error {
+	for _, change := range changes {
+		if err := list.AppendObject(zap.DictObject(zap.String("field", change.Field), zap.String("from", change.From), zap.String("to", change.To))); err != nil {
+			return err
+		}
+	}
+	return nil
 }

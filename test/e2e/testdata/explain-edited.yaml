@@ -28,6 +28,7 @@ items:
     operator: false
     since: "YYYY-MM-DDThh:mm:ssZ"
   mode: warn
+  modeSource: namespace
   name: db
   namespace: golden-edited
   next:

@@ -1,0 +1,89 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/stsguard/stsguard/internal/cli/report"
+	"github.com/stsguard/stsguard/internal/config"
+)
+
+type reportFlags struct {
+	kube       kubeFlags
+	files      []string
+	since      time.Duration
+	output     string
+	configPath string
+}
+
+var reportFormats = map[string]func(report.Report, io.Writer) error{
+	"": report.Report.Print, "json": report.Report.PrintJSON, "config": report.Report.PrintConfig,
+}
+
+func newReport() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "report [-f FILE...]",
+		Short: "Say from the guard's log which operators are ready for enforce, and propose a config",
+		Example: "  stsguard report --since 168h\n" +
+			"  stsguard report -f monday.log -f tuesday.log\n" +
+			"  zcat stsguard-*.log.gz | stsguard report -f - -o config",
+	}
+	f, flags := &reportFlags{kube: addKubeFlags(cmd)}, cmd.Flags()
+	flags.StringArrayVarP(&f.files, "filename", "f", nil, "Read this log, or - for standard input, in place of the running pods'")
+	flags.DurationVar(&f.since, "since", 0, "Leave out lines older than this, such as 168h")
+	flags.StringVarP(&f.output, "output", "o", "", "Output format: json, or config for the proposed config alone")
+	flags.StringVar(&f.configPath, "config", "", "Config file with your own operators' profiles")
+	completeFlag(cmd, "output", cobra.FixedCompletions([]string{"json", "config"}, cobra.ShellCompDirectiveNoFileComp))
+	cmd.RunE = f.run
+	return cmd
+}
+
+// run takes the further files that a shell makes of -f *.log.
+func (f *reportFlags) run(cmd *cobra.Command, moreFiles []string) error {
+	printReport := reportFormats[f.output]
+	switch {
+	case printReport == nil:
+		return fmt.Errorf("--output: %q is not one of json, config", f.output)
+	case f.since < 0:
+		return errors.New("--since: must not be negative")
+	}
+	settings, err := config.Load(f.configPath)
+	if err != nil {
+		return err
+	}
+	var since time.Time
+	if f.since > 0 {
+		since = time.Now().Add(-f.since)
+	}
+	reader := report.NewReader(since)
+	if err := f.read(cmd, reader, append(f.files, moreFiles...)); err != nil {
+		return err
+	}
+	return printReport(reader.Report(settings.Catalog), cmd.OutOrStdout())
+}
+
+func (f *reportFlags) read(cmd *cobra.Command, reader *report.Reader, files []string) error {
+	if files == nil {
+		connected, err := f.kube.connect()
+		if err != nil {
+			return err
+		}
+		if err := reader.ReadPods(cmd.Context(), connected.Client, func(note string) { warn(cmd, note) }); err != nil {
+			return fmt.Errorf("%w; -f reads a saved log", err)
+		}
+	}
+	for _, path := range files {
+		source, input, err := openInput(cmd, path)
+		if err != nil {
+			return err
+		}
+		if err := errors.Join(reader.Read(input), input.Close()); err != nil {
+			return fmt.Errorf("%s: %w", source, err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,88 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	authorizationv1 "k8s.io/api/authorization/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/stsguard/stsguard/internal/cli/cluster"
+	"github.com/stsguard/stsguard/internal/kube/object"
+	"github.com/stsguard/stsguard/internal/kube/text"
+	"github.com/stsguard/stsguard/internal/rules/ownership"
+	"github.com/stsguard/stsguard/internal/rules/profile"
+)
+
+// checkOwners lists the kinds that own sets here, and that the guard may not read.
+func (d *Doctor) checkOwners(ctx context.Context, installed parts, catalog *profile.Catalog) {
+	d.subject = "owners"
+	account, err := installed.Account(ctx, d.Client)
+	if err != nil {
+		d.skip("owner kinds", err)
+		return
+	}
+	resources, err := d.ownerResources(ctx, catalog)
+	if err != nil {
+		d.skip("owner kinds", err)
+		return
+	}
+	var unreadable []schema.GroupResource
+	for _, resource := range resources {
+		may, err := account.May(ctx, authorizationv1.ResourceAttributes{Verb: "watch", Group: resource.Group, Resource: resource.Resource})
+		if err != nil {
+			d.skip("owner kinds", err)
+			return
+		}
+		if !may {
+			unreadable = append(unreadable, resource)
+		}
+	}
+	if unreadable == nil {
+		d.pass("the guard may read every kind that owns a StatefulSet here")
+		return
+	}
+	d.doubt("the guard may not read "+text.Fold(unreadable, 400, schema.GroupResource.String)+", so it sees no pause or override there, and gives less advice and no warnings",
+		"add these to the chart's values, beside any that you have there: "+extraOwners(unreadable))
+}
+
+func (d *Doctor) ownerResources(ctx context.Context, catalog *profile.Catalog) ([]schema.GroupResource, error) {
+	connection := d.Connection
+	connection.Catalog = catalog
+	reader := cluster.NewReader(connection, "")
+	resources, err := cluster.MapSets(ctx, reader, cluster.Query{}, func(set *object.Object) *schema.GroupResource {
+		of := ownership.OwnerOf(set, catalog)
+		if of == nil || !of.Ref.IsCustom() {
+			return nil
+		}
+		if resource, served := reader.ResourceOf(of.Ref); served {
+			return &resource
+		}
+		return nil
+	})
+	distinct := map[schema.GroupResource]bool{}
+	for _, resource := range resources {
+		distinct[*resource] = true
+	}
+	byGroup := func(a, b schema.GroupResource) int {
+		return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Resource, b.Resource))
+	}
+	return slices.SortedFunc(maps.Keys(distinct), byGroup), err
+}
+
+// extraOwners returns the chart's value on one line.
+func extraOwners(resources []schema.GroupResource) string {
+	byGroup := map[string][]string{}
+	for _, resource := range resources {
+		byGroup[resource.Group] = append(byGroup[resource.Group], resource.Resource)
+	}
+	var groups []string
+	for _, group := range slices.Sorted(maps.Keys(byGroup)) {
+		groups = append(groups, fmt.Sprintf("{group: %s, resources: [%s]}", group, strings.Join(byGroup[group], ", ")))
+	}
+	return "rbac: {extraOwners: [" + strings.Join(groups, ", ") + "]}"
+}

@@ -1,0 +1,127 @@
+// Package report is the command report: it sums up the guard's log for each owner kind, and proposes a config.
+package report
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"hash/maphash"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
+
+	"github.com/stsguard/stsguard/internal/kube/text"
+	"github.com/stsguard/stsguard/internal/rules/finding"
+)
+
+const (
+	// maxLine is far above any line of the guard's.
+	maxLine = 1 << 20
+	// retrySpan is how close together the API server's and kubectl's retries of one write are.
+	retrySpan = 2 * time.Second
+	// recentWrites bounds the memory that recognises them.
+	recentWrites = 1 << 16
+)
+
+// Reader takes in log lines. What it keeps does not grow with their number.
+type Reader struct {
+	since  time.Time
+	lines  Lines
+	period Period
+	kinds  map[string]*tally
+	// onNamespaces has the overrides that are on no owner kind.
+	onNamespaces overrides
+	recent       *simplelru.LRU[moment, time.Time]
+	seed         maphash.Seed
+}
+
+// moment is a write, and the span of time in which it was counted.
+type moment struct {
+	write uint64
+	span  int64
+}
+
+// NewReader returns a reader that leaves out the lines from before since.
+func NewReader(since time.Time) *Reader {
+	recent, _ := simplelru.NewLRU[moment, time.Time](recentWrites, nil) // fails only for a size below one
+	return &Reader{since: since, kinds: map[string]*tally{}, onNamespaces: overrides{}, recent: recent, seed: maphash.MakeSeed()}
+}
+
+// Read takes in one log.
+func (r *Reader) Read(log io.Reader) error {
+	lines := bufio.NewReaderSize(text.Decode(log), maxLine)
+	for isRest := false; ; {
+		raw, isCut, err := lines.ReadLine()
+		switch {
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return err
+		case !isRest && len(bytes.TrimSpace(raw)) > 0:
+			r.take(raw)
+		}
+		isRest = isCut
+	}
+}
+
+func (r *Reader) take(raw []byte) {
+	r.lines.Read++
+	l, isOurs := parseLine(raw)
+	switch {
+	case !isOurs:
+		r.lines.Skipped++
+		return
+	case l.time.Before(r.since):
+		r.lines.TooOld++
+		return
+	}
+	isFinding := slices.Contains(reasons, finding.Reason(l.reason))
+	if !isFinding && l.message != finding.OperatorSeen {
+		r.lines.Skipped++
+		return
+	}
+	r.period.add(l.time)
+	switch {
+	case l.dryRun:
+		r.lines.DryRuns++
+	case isFinding && r.isRetry(l):
+		r.lines.Retries++
+	case l.reason == string(finding.FailedOpen):
+		r.lines.FailedOpen++
+	case l.resource == "namespaces" && l.reason == string(finding.OverrideSet):
+		r.onNamespaces.add(l, l.name)
+	default:
+		r.count(l)
+	}
+}
+
+var reasons = finding.Reasons()
+
+// isRetry needs no order of the lines, as those of several pods come one pod after another.
+func (r *Reader) isRetry(l line) bool {
+	write := maphash.Comparable(r.seed, [...]string{l.user, l.manager, l.namespace, l.name, l.reason, l.message, l.note, l.written, strings.Join(l.fields, ",")})
+	span := l.time.UnixNano() / int64(retrySpan)
+	for _, near := range []int64{span, span - 1, span + 1} {
+		if counted, found := r.recent.Peek(moment{write, near}); found && l.time.Sub(counted).Abs() <= retrySpan {
+			return true
+		}
+	}
+	r.recent.Add(moment{write, span}, l.time)
+	return false
+}
+
+func (r *Reader) count(l line) {
+	kind := l.kind()
+	if kind == "" {
+		return
+	}
+	if r.kinds[kind] == nil && len(r.kinds) < maxKept {
+		r.kinds[kind] = newTally()
+	}
+	if counted := r.kinds[kind]; counted != nil {
+		counted.add(l)
+	}
+}

@@ -1,0 +1,180 @@
+package report
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/stsguard/stsguard/internal/rules/identity"
+	"github.com/stsguard/stsguard/internal/rules/policy"
+	"github.com/stsguard/stsguard/internal/rules/profile"
+)
+
+// Report is the document that -o json prints.
+type Report struct {
+	Lines Lines `json:"lines"`
+	// Period is absent where no line was the guard's.
+	Period Period `json:"period,omitzero"`
+	Kinds  []Kind `json:"kinds"`
+	// NamespaceOverrides are the overrides that were set on namespaces.
+	NamespaceOverrides []Override `json:"namespaceOverrides,omitempty"`
+	// Config is YAML to review.
+	Config string `json:"config"`
+}
+
+// Lines counts what became of the lines.
+type Lines struct {
+	Read int `json:"read"`
+	// Skipped are no finding of the guard's.
+	Skipped    int `json:"skipped"`
+	TooOld     int `json:"tooOld"`
+	DryRuns    int `json:"dryRuns"`
+	Retries    int `json:"retries"`
+	FailedOpen int `json:"failedOpen"`
+}
+
+// Period runs from the first line to the last.
+type Period struct {
+	From time.Time `json:"from"`
+	To   time.Time `json:"to"`
+}
+
+func (p *Period) add(at time.Time) {
+	if p.From.IsZero() || at.Before(p.From) {
+		p.From = at
+	}
+	p.To = latest(p.To, at)
+}
+
+// Kind is what the log says of one owner kind.
+type Kind struct {
+	// Owner is Kind.group, or the Kind alone where no line gives the group.
+	Owner  string `json:"owner"`
+	Period Period `json:"period"`
+	Ready  bool   `json:"ready"`
+	// InTheWay says why it is not ready for enforce, and Notes what else to weigh.
+	InTheWay  []string `json:"inTheWay,omitempty"`
+	Notes     []string `json:"notes,omitempty"`
+	Operators []Writer `json:"operators,omitempty"`
+	// Denied is what enforce denied, or would have denied.
+	Denied     []Writer   `json:"denied,omitempty"`
+	Unverified []Writer   `json:"unverified,omitempty"`
+	Overrides  []Override `json:"overrides,omitempty"`
+
+	mode policy.Mode
+	// operatorNames are the operator's manager names.
+	operatorNames []string
+}
+
+// Writer is one user's writes of one sort.
+type Writer struct {
+	User  string    `json:"user"`
+	Count int       `json:"count"`
+	Last  time.Time `json:"last"`
+	// Deletes is how many of them were deletes of a set.
+	Deletes    int      `json:"deletes,omitempty"`
+	Fields     []string `json:"fields,omitempty"`
+	Managers   []string `json:"managers,omitempty"`
+	Rules      []string `json:"writerRules,omitempty"`
+	Namespaces []string `json:"namespaces,omitempty"`
+}
+
+// Override is what one user did with overrides of one reason on one object.
+type Override struct {
+	User      string    `json:"user"`
+	Namespace string    `json:"namespace,omitempty"`
+	On        string    `json:"on"`
+	Reason    string    `json:"reason"`
+	Set       int       `json:"set"`
+	Refused   int       `json:"refused"`
+	Edits     int       `json:"edits"`
+	Last      time.Time `json:"last"`
+}
+
+// Report sums up all that was read.
+func (r *Reader) Report(catalog *profile.Catalog) Report {
+	r.nameGroups(catalog)
+	report := Report{Lines: r.lines, Period: r.period, Kinds: []Kind{}, NamespaceOverrides: r.onNamespaces.sorted()}
+	for _, name := range slices.Sorted(maps.Keys(r.kinds)) {
+		counted := r.kinds[name]
+		kind := Kind{
+			Owner: name, Period: counted.period, mode: counted.mildest, operatorNames: slices.Clone(catalog.For(schema.ParseGroupKind(name)).Managers),
+			Operators: counted.operators.sorted(), Denied: counted.denied.sorted(), Unverified: counted.unverified.sorted(), Overrides: counted.overrides.sorted(),
+		}
+		for _, operator := range kind.Operators {
+			kind.operatorNames = append(kind.operatorNames, operator.Managers...)
+		}
+		kind.judge()
+		report.Kinds = append(report.Kinds, kind)
+	}
+	report.Config = propose(report.Kinds)
+	return report
+}
+
+// nameGroups gives a bare Kind its group, where the other lines and the profiles know of just one.
+func (r *Reader) nameGroups(catalog *profile.Catalog) {
+	known := slices.Collect(maps.Keys(r.kinds))
+	for _, operator := range catalog.Profiles() {
+		known = append(known, operator.Owner)
+	}
+	known = slices.Compact(slices.Sorted(slices.Values(known)))
+	for bare, counted := range maps.Clone(r.kinds) {
+		full := slices.DeleteFunc(slices.Clone(known), func(name string) bool { return !strings.HasPrefix(name, bare+".") })
+		if strings.Contains(bare, ".") || len(full) != 1 {
+			continue
+		}
+		delete(r.kinds, bare)
+		if r.kinds[full[0]] == nil {
+			r.kinds[full[0]] = newTally()
+		}
+		r.kinds[full[0]].merge(counted)
+	}
+}
+
+// judge holds a person's hand edits against nobody, as stopping those is what enforce is for.
+func (k *Kind) judge() {
+	say := func(format string, writer Writer) { k.InTheWay = append(k.InTheWay, fmt.Sprintf(format, writer.User)) }
+	for _, writer := range k.Denied {
+		switch {
+		case k.mayBeOperator(writer):
+			say("%s would be denied, and may be the operator. If it is, list it under users.", writer)
+		case writer.isAutomation():
+			say("%s is automation that would be denied. Point it at the owner, or exempt it.", writer)
+		}
+	}
+	for _, writer := range k.Unverified {
+		switch {
+		case writer.hasRule(identity.UnlistedOperator):
+			say("%s looks like the operator, and is missing from its users.", writer)
+		case writer.hasOnlyRule("rights-unknown"):
+			say("The rights of %s could not be looked up, so nothing is known of it.", writer)
+		default:
+			say("%s cannot be told from the operator, so enforce would let it through. Listing the operator under users settles that.", writer)
+		}
+	}
+	k.Ready = k.InTheWay == nil
+	if k.Operators == nil {
+		k.Notes = append(k.Notes, "The operator was not seen writing, so nothing shows yet that it is recognised.")
+	}
+	if k.Ready && k.Denied != nil {
+		k.Notes = append(k.Notes, "Tell the people below that enforce denies their edits.")
+	}
+}
+
+// mayBeOperator is true of a denied writer with the operator's name, and of a program that is no ServiceAccount.
+func (k *Kind) mayBeOperator(writer Writer) bool {
+	return writer.hasRule("borrowed-name") || slices.ContainsFunc(writer.Managers, func(manager string) bool {
+		isProgram := !identity.IsTool(manager) && !identity.IsServiceAccount(writer.User) && !strings.Contains(writer.User, "@")
+		return slices.Contains(k.operatorNames, manager) && !identity.IsTool(manager) || isProgram && k.Operators == nil
+	})
+}
+
+func (w Writer) isAutomation() bool { return strings.HasPrefix(w.User, "system:") || w.User == others }
+
+func (w Writer) hasRule(rule string) bool { return slices.Contains(w.Rules, rule) }
+
+func (w Writer) hasOnlyRule(rule string) bool { return slices.Equal(w.Rules, []string{rule}) }

@@ -1,0 +1,169 @@
+package report
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/stsguard/stsguard/internal/config"
+)
+
+const (
+	store    = `"owner":"Store/db","ownerKind":"Store.example.com"`
+	operator = "system:serviceaccount:operators:db"
+	robot    = "system:serviceaccount:tools:robot"
+	person   = "dev@example.com"
+)
+
+var start = time.Date(2030, 1, 2, 0, 0, 0, 0, time.UTC)
+
+// logged returns a line from so long after the start.
+func logged(after time.Duration, message, members string) string {
+	return fmt.Sprintf(`{"level":"info","ts":%q,"msg":%q,%s}`, start.Add(after).Format(time.RFC3339Nano), message, members) + "\n"
+}
+
+func seen(user string) string {
+	return logged(0, "the operator was recognised", `"ownerKind":"Store.example.com","writer":"operator","manager":"db-operator","mode":"warn","user":"`+user+`"`)
+}
+
+func warned(after time.Duration, user, members string) string {
+	return logged(after, "change Store/db instead", store+`,"namespace":"shop","name":"db","reason":"EditWarned","result":"warned","mode":"warn",`+
+		`"manager":"kubectl","fields":[".spec.replicas"],"user":"`+user+`"`+members)
+}
+
+func unverified(user, rule string) string {
+	return logged(time.Hour, "admitted: cannot tell", store+`,"reason":"WriterUnverified","fields":[".spec.minReadySeconds"],"user":"`+user+`","writerRule":"`+rule+`"`)
+}
+
+func reportOn(t testing.TB, since time.Time, lines ...string) Report {
+	t.Helper()
+	reader := NewReader(since)
+	require.NoError(t, reader.Read(strings.NewReader(strings.Join(lines, ""))))
+	settings, err := config.Load("")
+	require.NoError(t, err)
+	return reader.Report(settings.Catalog)
+}
+
+// proposed loads a report's config as config validate does.
+func proposed(t *testing.T, report Report) *config.Config {
+	t.Helper()
+	warnings, err := config.Check(strings.NewReader(report.Config))
+	require.NoError(t, err, report.Config)
+	require.Empty(t, warnings)
+	settings, err := config.Read(strings.NewReader(report.Config))
+	require.NoError(t, err)
+	return settings
+}
+
+func TestWhatStandsInTheWayOfEnforce(t *testing.T) {
+	for name, row := range map[string]struct {
+		lines         []string
+		inTheWay      string
+		users, exempt []string
+	}{
+		"only a person edits":       {[]string{seen(operator), warned(0, person, "")}, "", []string{operator}, nil},
+		"automation edits":          {[]string{seen(operator), warned(0, robot, "")}, "automation", []string{operator}, []string{robot}},
+		"the operator is unproven":  {[]string{unverified(operator, "may-write-owner")}, "cannot be told", []string{operator}, nil},
+		"an admin's job is":         {[]string{seen(operator), unverified(robot, "may-write-owner")}, "cannot be told", []string{operator}, []string{robot}},
+		"the list has a typo":       {[]string{unverified(operator, "unlisted-operator")}, "missing from its users", []string{operator}, nil},
+		"a rights check failed":     {[]string{unverified(robot, "rights-unknown")}, "could not be looked up", nil, nil},
+		"a person may be it":        {[]string{unverified(person, "person-as-operator"), unverified(robot, "may-write-owner")}, "cannot be told", nil, nil},
+		"a person is listed as it":  {[]string{seen(person), seen(operator)}, "", nil, nil},
+		"it is no ServiceAccount":   {[]string{warned(0, "outside", `,"manager":"store-operator"`)}, "may be the operator", nil, nil},
+		"a path was cut in the log": {[]string{warned(0, robot, `,"fields":["and 3 more",".spec.tem..."]`)}, "automation", nil, []string{robot}},
+	} {
+		report := reportOn(t, time.Time{}, row.lines...)
+		kind, settings := report.Kinds[0], proposed(t, report)
+		require.Equal(t, row.inTheWay == "", kind.Ready, name)
+		require.Contains(t, strings.Join(kind.InTheWay, " "), row.inTheWay, name)
+		profile := settings.Catalog.For(schema.ParseGroupKind("Store.example.com"))
+		require.Equal(t, map[bool]string{true: "enforce", false: "warn"}[kind.Ready], profile.Mode, name)
+		require.Equal(t, row.users, profile.Users, name)
+		var exempt []string
+		for _, exemption := range settings.Exemptions {
+			require.Len(t, exemption.Fields, 1, name)
+			exempt = append(exempt, exemption.Users...)
+		}
+		require.Equal(t, row.exempt, exempt, name)
+	}
+}
+
+func TestEachLineIsAccountedFor(t *testing.T) {
+	report := reportOn(t, start,
+		"\ufeff[pod/stsguard-a/stsguard] 2030-01-02T00:00:09Z "+strings.Replace(warned(9*time.Second, person, `,"generation":1`), "\n", "\r\n", 1),
+		warned(time.Hour, person, `,"generation":1`),
+		warned(9*time.Second+500*time.Millisecond, person, `,"generation":1`), // from another pod's log
+		warned(10*time.Second, person, `,"generation":2`),
+		warned(-time.Hour, person, ""),
+		warned(time.Minute, person, `,"dryRun":true`),
+		logged(0, "admitted unchecked", `"reason":"FailedOpen"`),
+		logged(0, "serving", `"mode":"warn"`), "panic: {\"a\n", `{"ts":1.5,"msg":"another program"}`+"\n", strings.Repeat("x", 3*maxLine)+"\n",
+		strings.TrimSuffix(warned(2*time.Hour, person, ""), "}\n"))
+	require.Equal(t, Lines{Read: 12, Skipped: 5, TooOld: 1, DryRuns: 1, Retries: 1, FailedOpen: 1}, report.Lines)
+	require.Equal(t, []Writer{{
+		User: person, Count: 3, Last: start.Add(time.Hour), Fields: []string{".spec.replicas"}, Managers: []string{"kubectl"}, Namespaces: []string{"shop"},
+	}}, report.Kinds[0].Denied)
+	require.Equal(t, Period{start.Add(9 * time.Second), start.Add(time.Hour)}, report.Kinds[0].Period)
+}
+
+func TestTheReleasesLinesAreRead(t *testing.T) {
+	const byRobot = `"namespace":"shop","name":"db","mode":"warn","fields":[".spec.replicas"],"user":"` + robot + `",`
+	report := reportOn(t, time.Time{},
+		logged(0, "change NebulaCluster/db instead, whose operator owns .spec.replicas", byRobot+`"reason":"EditWarned"`),
+		logged(time.Minute, "change NebulaCluster/db instead: enforce would deny this edit, as its operator owns .spec.replicas", byRobot+`"reason":"EditWarned","writerRule":"tool"`),
+		logged(2*time.Minute, "change NebulaCluster/db instead, whose operator owns .spec.replicas", byRobot+`"reason":"EditWarned","writerRule":"tool"`), // while paused
+		logged(3*time.Minute, "admitted under override; the operator of NebulaCluster/db owns .spec.replicas",
+			byRobot+`"reason":"EditOverridden","note":"override on the namespace until 2030-01-02T01:00:00Z: INC-7"`),
+		logged(0, "denied: the operator of Store/db owns .spec.replicas", byRobot+`"reason":"EditDenied"`), seen(operator),
+		logged(0, "admitted: cannot tell whether "+robot+" is the operator of Shelf/db", byRobot+`"reason":"WriterUnverified"`))
+	nebula, shelf, merged := report.Kinds[0], report.Kinds[1], report.Kinds[2]
+	require.Equal(t, "NebulaCluster.apps.nebula-graph.io", nebula.Owner)
+	require.Equal(t, 2, nebula.Denied[0].Count)
+	require.Equal(t, []Override{{User: robot, Namespace: "shop", On: "db", Reason: "INC-7", Edits: 1, Last: start.Add(3 * time.Minute)}}, nebula.Overrides)
+	require.Len(t, shelf.Unverified, 1)
+	require.Equal(t, "Store.example.com", merged.Owner)
+	require.Len(t, merged.Denied, 1)
+	require.Len(t, proposed(t, report).Exemptions, 2)
+	require.Contains(t, report.Config, "# Shelf is left out")
+}
+
+func TestNoLinesAreNoEvidence(t *testing.T) {
+	var printed strings.Builder
+	require.NoError(t, reportOn(t, time.Time{}, "nothing of ours\n").Print(&printed))
+	require.Contains(t, printed.String(), "no evidence")
+	require.NotContains(t, printed.String(), "mode:")
+}
+
+func TestALogsTextStaysText(t *testing.T) {
+	const hostile = `x\u001b[31m\nmode: off`
+	report := reportOn(t, time.Time{}, warned(0, robot+hostile, ""), warned(0, robot, `,"ownerKind":"A`+hostile+`"`),
+		logged(0, "override set", `"resource":"namespaces","name":"shop","reason":"OverrideSet","overrideReason":"`+hostile+`"`))
+	var printed strings.Builder
+	require.NoError(t, report.Print(&printed))
+	require.NotContains(t, printed.String(), "\x1b")
+	require.NotContains(t, printed.String(), "\nmode: off")
+	require.Empty(t, proposed(t, report).Exemptions)
+	require.Len(t, report.NamespaceOverrides, 1)
+}
+
+func BenchmarkAMillionLines(b *testing.B) {
+	for b.Loop() {
+		log, writer := io.Pipe()
+		go func() {
+			buffered := bufio.NewWriter(writer)
+			for i := range 1_000_000 {
+				_, _ = buffered.WriteString(warned(time.Duration(i)*time.Second, fmt.Sprint(robot, i%5000), ""))
+			}
+			writer.CloseWithError(buffered.Flush())
+		}()
+		reader := NewReader(time.Time{})
+		require.NoError(b, reader.Read(log))
+		require.Equal(b, Lines{Read: 1_000_000}, reader.lines)
+	}
+}

@@ -1,0 +1,163 @@
+package report
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/stsguard/stsguard/internal/rules/finding"
+	"github.com/stsguard/stsguard/internal/rules/identity"
+	"github.com/stsguard/stsguard/internal/rules/policy"
+	"github.com/stsguard/stsguard/internal/rules/verdict"
+)
+
+const (
+	// maxKept bounds the kinds, and each kind's writers and overrides.
+	maxKept = 1000
+	// maxDetails bounds each writer's fields, managers and namespaces.
+	maxDetails = 20
+)
+
+// tally is what the lines say of one owner kind.
+type tally struct {
+	period Period
+	// mildest is the mildest mode that a line had.
+	mildest                       policy.Mode
+	operators, denied, unverified writers
+	overrides                     overrides
+}
+
+func newTally() *tally {
+	return &tally{operators: writers{}, denied: writers{}, unverified: writers{}, overrides: overrides{}}
+}
+
+func (t *tally) add(l line) {
+	t.period.add(l.time)
+	t.sawMode(l.mode)
+	switch reason := finding.Reason(l.reason); {
+	case l.writer == string(identity.Operator) && reason != finding.OverrideSet:
+		t.operators.add(l)
+	case reason == finding.WriterUnverified, reason == finding.OperatorUnlisted:
+		t.unverified.add(l)
+	case reason == finding.OverrideSet, reason == finding.OverrideDenied:
+		t.overrides.add(l, cmp.Or(l.owner, l.name))
+	case !slices.Contains(verdictReasons, reason):
+	case l.outcome() == verdict.Overridden:
+		t.overrides.add(l, cmp.Or(l.owner, l.name))
+	case slices.Contains([]string{verdict.Denied, verdict.Warned, verdict.Recorded}, l.outcome()):
+		t.denied.add(l)
+	}
+}
+
+// verdictReasons has one reason for each write. The other findings of that write carry its result too.
+var verdictReasons = []finding.Reason{finding.EditDenied, finding.EditWarned, finding.EditRecorded, finding.EditOverridden, finding.DeleteDenied, finding.DeleteWarned}
+
+func (t *tally) sawMode(mode policy.Mode) {
+	if mode != "" && (t.mildest == "" || mode.IsMilderThan(t.mildest)) {
+		t.mildest = mode
+	}
+}
+
+// merge takes in the lines of an earlier release, which name the kind without its group.
+func (t *tally) merge(other *tally) {
+	t.period.add(other.period.From)
+	t.period.add(other.period.To)
+	t.sawMode(other.mildest)
+	t.operators.merge(other.operators)
+	t.denied.merge(other.denied)
+	t.unverified.merge(other.unverified)
+	for key, override := range other.overrides {
+		t.overrides.include(key, *override)
+	}
+}
+
+type writers map[string]*Writer
+
+func (w writers) add(l line) {
+	seen := Writer{User: l.user, Count: 1, Last: l.time, Fields: l.fields, Managers: []string{l.manager}, Rules: []string{l.rule}, Namespaces: []string{l.namespace}}
+	if strings.HasPrefix(l.reason, "Delete") || strings.HasPrefix(l.message, "admitted: cannot tell") && l.fields == nil {
+		seen.Deletes = 1
+	}
+	w.include(seen)
+}
+
+func (w writers) merge(other writers) {
+	for _, writer := range other {
+		w.include(*writer)
+	}
+}
+
+func (w writers) include(seen Writer) {
+	if w[seen.User] == nil && len(w) >= maxKept {
+		seen.User = others
+	}
+	if w[seen.User] == nil {
+		w[seen.User] = &Writer{User: seen.User}
+	}
+	writer := w[seen.User]
+	writer.Count, writer.Deletes = writer.Count+seen.Count, writer.Deletes+seen.Deletes
+	writer.Last = latest(writer.Last, seen.Last)
+	writer.Fields, writer.Managers = union(writer.Fields, seen.Fields), union(writer.Managers, seen.Managers)
+	writer.Rules, writer.Namespaces = union(writer.Rules, seen.Rules), union(writer.Namespaces, seen.Namespaces)
+}
+
+// others stands for the writers past the bound. No user has that name.
+const others = "(others)"
+
+func (w writers) sorted() []Writer {
+	var sorted []Writer
+	for _, writer := range w {
+		sorted = append(sorted, *writer)
+	}
+	slices.SortFunc(sorted, func(a, b Writer) int { return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.User, b.User)) })
+	return sorted
+}
+
+type overrides map[[4]string]*Override
+
+func (o overrides) add(l line, on string) {
+	seen := Override{User: l.user, Namespace: l.namespace, On: on, Reason: l.overrideReason(), Last: l.time}
+	switch reason := finding.Reason(l.reason); {
+	case reason == finding.OverrideDenied, reason == finding.OverrideSet && strings.Contains(l.message, "enforce would deny"):
+		seen.Refused = 1
+	case reason == finding.OverrideSet:
+		seen.Set = 1
+	default:
+		seen.Edits = 1
+	}
+	o.include([4]string{seen.User, seen.Namespace, seen.On, seen.Reason}, seen)
+}
+
+func (o overrides) include(key [4]string, seen Override) {
+	if o[key] == nil && len(o) >= maxKept {
+		key, seen.User, seen.Namespace, seen.On, seen.Reason = [4]string{others}, others, "", "", ""
+	}
+	if earlier := o[key]; earlier != nil {
+		seen.Set, seen.Refused, seen.Edits = seen.Set+earlier.Set, seen.Refused+earlier.Refused, seen.Edits+earlier.Edits
+		seen.Last = latest(seen.Last, earlier.Last)
+	}
+	o[key] = &seen
+}
+
+func (o overrides) sorted() []Override {
+	var sorted []Override
+	for _, override := range o {
+		sorted = append(sorted, *override)
+	}
+	slices.SortFunc(sorted, func(a, b Override) int {
+		return cmp.Or(b.Last.Compare(a.Last), cmp.Compare(a.User+a.On+a.Reason, b.User+b.On+b.Reason))
+	})
+	return sorted
+}
+
+func union(known, seen []string) []string {
+	for _, one := range seen {
+		if one != "" && len(known) < maxDetails && !slices.Contains(known, one) {
+			known = append(known, one)
+		}
+	}
+	return known
+}
+
+func latest(a, b time.Time) time.Time { return slices.MaxFunc([]time.Time{a, b}, time.Time.Compare) }

@@ -1,0 +1,17 @@
+package finding
+
+// The names of the webhook entries.
+const (
+	SetsWebhook            = "statefulsets.stsguard.io"
+	ScaleWebhook           = "scale.stsguard.io"
+	DeletionWebhook        = "deletion.stsguard.io"
+	RecordWebhook          = "record.stsguard.io"
+	ConflictsWebhook       = "conflicts.stsguard.io"
+	SecretConflictsWebhook = "secret-conflicts.stsguard.io"
+	OwnersWebhook          = "owners.stsguard.io"
+	OverridesWebhook       = "overrides.stsguard.io"
+	ProbeWebhook           = "probe.stsguard.io"
+)
+
+// OperatorSeen is the message of the log line that says who a kind's operator is.
+const OperatorSeen = "the operator was recognised"
