@@ -70,7 +70,8 @@ func ReportIssuance(ctx context.Context, client dynamic.Interface, name types.Na
 			lastProblem = ""
 			return
 		}
-		if ready.Set(0); issuance.Message != lastProblem {
+		ready.Set(0)
+		if issuance.Message != lastProblem {
 			lastProblem = issuance.Message
 			log.Warn("the Certificate is not ready", zap.Stringer("certificate", name), zap.String("cause", issuance.Message))
 		}

@@ -43,7 +43,8 @@ func (s *SelfManaged) Run(ctx context.Context) {
 		delay := min(syncInterval, s.Validity/30)
 		if err := s.sync(ctx); err != nil {
 			delay = min(delay, retryDelay<<min(failures, 4))
-			if failures++; !apierrors.IsConflict(err) && ctx.Err() == nil {
+			failures++
+			if !apierrors.IsConflict(err) && ctx.Err() == nil {
 				s.Log.Warn("certificate upkeep failed; retrying", zap.Error(err))
 			}
 		} else {

@@ -82,7 +82,8 @@ func (r *bodyReader) read(ctx context.Context, w http.ResponseWriter, request *h
 		return b
 	}
 	b.data, b.err = readAll(request)
-	if r.awaitTurn(ctx, b); b.err != nil {
+	r.awaitTurn(ctx, b)
+	if b.err != nil {
 		b.data = b.data[:min(len(b.data), headBytes)]
 	}
 	return b
@@ -96,7 +97,8 @@ func (r *bodyReader) awaitTurn(ctx context.Context, b *body) {
 	}
 	if size := int64(len(b.data)); !b.huge {
 		// It must not wait while it takes up the ordinary reviews' bytes.
-		if b.release(); !r.hugeBytes.TryAcquire(size) {
+		b.release()
+		if !r.hugeBytes.TryAcquire(size) {
 			b.err = errBusy
 			return
 		}

@@ -115,7 +115,8 @@ func (h *handler) evaluate(ctx context.Context, review *body) (result evaluation
 	}()
 	// Even a partial body starts with the uid that an answer needs.
 	result.request, result.err = decodeReview(review.data)
-	if result.err = cmp.Or(review.err, result.err); result.err == nil {
+	result.err = cmp.Or(review.err, result.err)
+	if result.err == nil {
 		result.outcome, result.err = h.judge(ctx, result.request)
 	}
 	return result

@@ -33,7 +33,7 @@ func (f *surveyFlags) explain(cmd *cobra.Command, args []string) error {
 	var err error
 	switch {
 	case f.file != "":
-		result, err = f.fromFile(cmd, name, (*diagnosis.Case).Explain)
+		result, err = f.fromFile(cmd, name, (*diagnosis.StoredSet).Explain)
 	case name != "" && f.selector != "", name == "" && f.selector == "" && !f.allNamespaces:
 		return errors.New("give one of a StatefulSet's name, -l SELECTOR and -f FILE, or -A for every set")
 	default:

@@ -51,8 +51,9 @@ type connection struct {
 }
 
 func (k kubeFlags) connect() (c connection, err error) {
-	if c.config, err = k.ToRESTConfig(); err != nil {
-		return c, err
+	c.config, err = k.ToRESTConfig()
+	if err != nil {
+		return c, plainKubeconfigError(err, k.ToRawKubeConfigLoader().ConfigAccess().GetLoadingPrecedence()...)
 	}
 	// With nothing configured, the library falls back on localhost:8080.
 	if raw, _ := k.ToRawKubeConfigLoader().RawConfig(); len(raw.Clusters) == 0 && *k.APIServer == "" && c.config.Host == clientcmd.ClusterDefaults.Server {
@@ -60,10 +61,12 @@ func (k kubeFlags) connect() (c connection, err error) {
 	}
 	// The API server has its own fairness, and a limit here would take minutes over thousands of namespaces.
 	c.config.QPS, c.config.WarningHandler = -1, rest.NoWarnings{}
-	if c.namespace, _, err = k.ToRawKubeConfigLoader().Namespace(); err != nil {
+	c.namespace, _, err = k.ToRawKubeConfigLoader().Namespace()
+	if err != nil {
 		return c, err
 	}
-	if c.Mapper, err = k.ToRESTMapper(); err != nil {
+	c.Mapper, err = k.ToRESTMapper()
+	if err != nil {
 		return c, err
 	}
 	c.Client, err = kubernetes.NewForConfig(c.config)

@@ -46,6 +46,7 @@ func newRoot(program string, args []string) *cobra.Command {
 		args = append([]string{cobra.ShellCompRequestCmd}, args...)
 	}
 	root.SetArgs(args)
+	root.SetFlagErrorFunc(plainFlagError)
 	root.AddCommand(newServe(), newExplain(), newScan(), newWait(), newReport(), newDoctor(), newConfig(), &cobra.Command{
 		Use:   "version",
 		Short: "Print the version",

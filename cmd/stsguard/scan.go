@@ -39,7 +39,7 @@ func newScan() *cobra.Command {
 
 func (f *surveyFlags) scan(cmd *cobra.Command) (result explain.Result, namespace string, err error) {
 	if f.file != "" {
-		result, err = f.fromFile(cmd, "", (*diagnosis.Case).Summarise)
+		result, err = f.fromFile(cmd, "", (*diagnosis.StoredSet).Summarise)
 		return result, *f.kube.Namespace, err
 	}
 	survey, query, err := f.start(cmd, "")

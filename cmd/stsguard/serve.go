@@ -67,7 +67,8 @@ func newServe() *cobra.Command {
 }
 
 func (f *serveFlags) resolve() (err error) {
-	if f.Config, err = config.Load(f.configPath); err != nil {
+	f.Config, err = config.Load(f.configPath)
+	if err != nil {
 		return err
 	}
 	if f.mode != "" {
@@ -87,7 +88,7 @@ func (f *serveFlags) resolve() (err error) {
 	if clientcmd.IsEmptyConfig(err) {
 		return errNoCluster
 	} else if err != nil {
-		return fmt.Errorf("--kubeconfig: %w", err)
+		return fmt.Errorf("--kubeconfig: %w", plainKubeconfigError(err, f.rules.GetLoadingPrecedence()...))
 	}
 	return nil
 }
@@ -96,7 +97,8 @@ func (f *serveFlags) resolve() (err error) {
 type objectName types.NamespacedName
 
 func (n *objectName) Set(value string) error {
-	if n.Namespace, n.Name, _ = strings.Cut(value, "/"); n.Namespace == "" || n.Name == "" {
+	n.Namespace, n.Name, _ = strings.Cut(value, "/")
+	if n.Namespace == "" || n.Name == "" {
 		return errors.New("expected namespace/name")
 	}
 	return nil

@@ -112,7 +112,8 @@ func (s *server) connect() (err error) {
 	restConfig.UserAgent = "stsguard/" + version()
 	// Throttling here would turn into failing open; the API server has its own fairness.
 	restConfig.QPS = -1
-	if s.client, err = kubernetes.NewForConfig(restConfig); err != nil {
+	s.client, err = kubernetes.NewForConfig(restConfig)
+	if err != nil {
 		return fmt.Errorf("kubeconfig: %w", err)
 	}
 	s.dynamic, err = dynamic.NewForConfig(restConfig)

@@ -30,7 +30,7 @@ type surveyFlags struct {
 func addSurveyFlags(cmd *cobra.Command) *surveyFlags {
 	f := &surveyFlags{kube: addKubeFlags(cmd)}
 	cmd.Flags().StringVar(&f.configPath, "config", "", "Config file to judge by, in place of the installed one")
-	cmd.Flags().StringVarP(&f.selector, "selector", "l", "", "Label selector")
+	cmd.Flags().VarP((*selector)(&f.selector), "selector", "l", "Label selector")
 	cmd.Flags().BoolVarP(&f.allNamespaces, "all-namespaces", "A", false, "Look in all namespaces")
 	cmd.Flags().BoolVar(&f.exitCode, "exit-code", false, "Exit 1 if a protected field is foreign-held or a rollout is fully held")
 	cmd.Flags().BoolVar(&f.strict, "strict", false, "Exit 1 for anything that is not clean: a hand edit, an unfinished rollout, or an owner that is not Applied")
@@ -84,7 +84,7 @@ func (f *surveyFlags) finish(cmd *cobra.Command, result explain.Result) error {
 	return nil
 }
 
-func (f *surveyFlags) fromFile(cmd *cobra.Command, name string, describe func(*diagnosis.Case, diagnosis.Evidence) *diagnosis.Report) (explain.Result, error) {
+func (f *surveyFlags) fromFile(cmd *cobra.Command, name string, describe func(*diagnosis.StoredSet, diagnosis.Evidence) *diagnosis.Report) (explain.Result, error) {
 	settings, err := config.Load(f.configPath)
 	if err != nil {
 		return explain.Result{}, err

@@ -34,7 +34,7 @@ func newWait() *cobra.Command {
 		DisableFlagsInUseLine: true,
 	}
 	f, flags := &waitFlags{kube: addKubeFlags(cmd)}, cmd.Flags()
-	flags.StringVarP(&f.selector, "selector", "l", "", "Label selector")
+	flags.VarP((*selector)(&f.selector), "selector", "l", "Label selector")
 	flags.StringVarP(&f.file, "filename", "f", "", "Wait for the objects in a YAML or JSON file, or - for standard input")
 	flags.StringVar(&f.configPath, "config", "", "Config file with your own operators' profiles, in place of the installed one")
 	flags.DurationVar(&f.Timeout, "timeout", 10*time.Minute, "How long to wait; 0 looks once")
@@ -61,7 +61,8 @@ func (f *waitFlags) run(cmd *cobra.Command, args []string) error {
 		Options: f.Options, Metadata: metadata.NewForConfigOrDie(connected.config),
 		Out: cmd.OutOrStdout(), Warn: func(note string) { warn(cmd, note) },
 	}
-	if waiter.Targets, waiter.Skipped, err = f.targets(cmd, args, connected); err != nil {
+	waiter.Targets, waiter.Skipped, err = f.targets(cmd, args, connected)
+	if err != nil {
 		return err
 	}
 	found, err := installation.Look(cmd.Context(), connected.Client, f.configPath, func(string, error) {}) // it needs no guard

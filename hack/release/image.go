@@ -40,7 +40,8 @@ func (r release) image(repository string) error {
 	if _, err := layout.Write(dir, tagged); err != nil {
 		return err
 	}
-	if fmt.Println("wrote the OCI layout", dir); repository == "" {
+	fmt.Println("wrote the OCI layout", dir)
+	if repository == "" {
 		return nil
 	}
 	tag, err := name.NewTag(repository + ":" + r.version)

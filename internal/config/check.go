@@ -3,6 +3,7 @@ package config
 import (
 	"cmp"
 	"io"
+	"reflect"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
@@ -28,7 +29,8 @@ func check(r io.Reader, configIn func(*yaml.Node) (*yaml.Node, error)) ([]string
 	if err != nil || root == nil {
 		return nil, err
 	}
-	if root, err = configIn(root); err != nil {
+	root, err = configIn(root)
+	if err != nil {
 		return nil, err
 	}
 	keys := keysOf(root)
@@ -48,7 +50,7 @@ func configInValues(root *yaml.Node) (*yaml.Node, error) {
 	}
 	given := keysOf(root)
 	if err := root.Load(&values); err != nil {
-		return nil, given.explain(err)
+		return nil, given.explain(err, reflect.TypeOf(values))
 	}
 	config := cmp.Or(values.Config.Alias, &values.Config)
 	for _, name := range []string{"apiVersion", "kind", "mode"} {

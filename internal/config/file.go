@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
 	"time"
 
 	"go.yaml.in/yaml/v4"
@@ -67,9 +68,10 @@ type duration time.Duration
 // UnmarshalYAML implements yaml.Unmarshaler. As text, a bare number would pass for nanoseconds.
 func (d *duration) UnmarshalYAML(node *yaml.Node) error {
 	parsed, err := time.ParseDuration(node.Value)
-	if *d = duration(parsed); err != nil {
+	if err != nil {
 		return fmt.Errorf("%q is not a duration such as 10m", node.Value)
 	}
+	*d = duration(parsed)
 	return nil
 }
 
@@ -84,7 +86,7 @@ func parse(data []byte) (*file, error) {
 func decode(root *yaml.Node, keys keys) (*file, error) {
 	given := defaults()
 	if err := root.Load(given, yaml.WithKnownFields()); err != nil {
-		return nil, keys.explain(err)
+		return nil, keys.explain(err, reflect.TypeOf(given))
 	}
 	if key, err := given.validate(keys); err != nil {
 		return nil, keys.errorAt(key, err.Error())

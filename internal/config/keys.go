@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -58,19 +59,22 @@ func (k keys) errorAt(path, cause string) error {
 	return nearest.problem(cause)
 }
 
-// explain names the key at which strict decoding failed.
-func (k keys) explain(err error) error {
+// explain names the key at which strict decoding into a type failed.
+func (k keys) explain(err error, into reflect.Type) error {
+	const misuse = "a tag such as !!int, an anchor or a << key does not fit its value"
 	failure, located := errors.AsType[*yaml.LoadError](err)
 	if !located {
-		return k[0].problem(err.Error())
+		return k[0].problem(misuse)
 	}
 	isAt := func(node *yaml.Node) bool {
 		return node.Line == failure.Mark.Line && node.Column == failure.Mark.Column
 	}
 	for i, candidate := range slices.Backward(k) {
 		switch {
+		case isAt(candidate.value) && strings.HasPrefix(failure.Message, "cannot "):
+			return candidate.problem("expected " + describe(typeAt(into, candidate.path)))
 		case isAt(candidate.value):
-			return candidate.problem(failure.Message)
+			return candidate.problem(failure.Message) // from one of our own types
 		case !isAt(candidate.name):
 		case k[:i].has(candidate.path):
 			return candidate.problem("given twice")
@@ -80,5 +84,5 @@ func (k keys) explain(err error) error {
 			return candidate.problem("unknown key")
 		}
 	}
-	return k[0].problem(failure.Message)
+	return k[0].problem(misuse)
 }

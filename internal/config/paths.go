@@ -27,7 +27,8 @@ func doubtPath(path field.Path) string {
 	for i, element := range path {
 		atom, _ := published.Schema().Resolve(ref)
 		var fault string
-		if ref, fault = step(atom, element); fault != "" {
+		ref, fault = step(atom, element)
+		if fault != "" {
 			return fmt.Sprintf("no StatefulSet has this path: %s %s", cmp.Or(path[:i].String(), "the top"), fault)
 		}
 	}

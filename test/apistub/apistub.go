@@ -33,6 +33,8 @@ type Server struct {
 	Refuses map[string]int
 	// Warnings are sent with the answer to any create.
 	Warnings []string
+	// Allows is the answer to every access review.
+	Allows bool
 
 	t       *testing.T
 	mu      sync.Mutex
@@ -102,6 +104,8 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case s.Refuses[resource] != 0:
 		answer = refuse(w, r, s.Refuses[resource], resource, name)
+	case resource == "subjectaccessreviews":
+		answer = map[string]any{"status": map[string]bool{"allowed": s.Allows}}
 	case r.Method == http.MethodPost:
 		for _, warning := range s.Warnings {
 			w.Header().Add("Warning", `299 - "`+strings.ReplaceAll(warning, `"`, `\"`)+`"`)

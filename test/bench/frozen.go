@@ -19,7 +19,8 @@ const (
 // frozen sends the operator's writes about owners that no cache knows, while the API server is stopped.
 func (b *bench) frozen() error {
 	sample, err := b.reviewsOf("frozen", nebulaSet)
-	if err = errors.Join(err, b.restartGuard()); err != nil {
+	err = errors.Join(err, b.restartGuard())
+	if err != nil {
 		return err
 	}
 	client, url := harness.WebhookClient(b.ca.PEM), "https://"+b.guard.Address+"/validate"

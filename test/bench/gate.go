@@ -50,7 +50,8 @@ func (b *bench) createFinished(namespace, name string) error {
 	}
 	set, sets := operator.StatefulSet(namespace, name, operator.Spec{Image: "example/db:1"}), b.Admin.AppsV1().StatefulSets(namespace)
 	set.OwnerReferences = []metav1.OwnerReference{owner}
-	if set, err = b.operator.AppsV1().StatefulSets(namespace).Create(context.Background(), set, metav1.CreateOptions{}); err != nil {
+	set, err = b.operator.AppsV1().StatefulSets(namespace).Create(context.Background(), set, metav1.CreateOptions{})
+	if err != nil {
 		return err
 	}
 	set.Status.ObservedGeneration, set.Status.UpdateRevision = set.Generation, "first"

@@ -19,7 +19,8 @@ const (
 // isolation measures a huge review, and what several of them do to an ordinary one.
 func (b *bench) isolation() error {
 	ordinary, err := b.reviewsOf("ordinary", nebulaSet)
-	if err = errors.Join(err, b.restartGuard()); err != nil {
+	err = errors.Join(err, b.restartGuard())
+	if err != nil {
 		return err
 	}
 	huge, err := b.handEdit("ordinary", func(c *corev1.Container) {

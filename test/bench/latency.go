@@ -42,7 +42,8 @@ func (b *bench) latency() error {
 	}
 	for _, setup := range setups {
 		set, err := graphSet(setup.namespace, "db", b.owner, nebulaSet)
-		if err = errors.Join(err, b.Namespace(setup.namespace, map[string]string{"stsguard.io/mode": setup.mode})); err != nil {
+		err = errors.Join(err, b.Namespace(setup.namespace, map[string]string{"stsguard.io/mode": setup.mode}))
+		if err != nil {
 			return err
 		}
 		if _, err := b.operator.AppsV1().StatefulSets(setup.namespace).Create(ctx, set, metav1.CreateOptions{}); err != nil {

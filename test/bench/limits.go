@@ -47,12 +47,14 @@ func (b *bench) limits() error {
 			response, _ := harness.Post(client, "https://"+b.guard.Address+"/validate", body)
 			mu.Lock()
 			defer mu.Unlock()
-			if slowest = max(slowest, time.Since(start)); response != nil && !response.Allowed {
+			slowest = max(slowest, time.Since(start))
+			if response != nil && !response.Allowed {
 				return fmt.Errorf("%s was denied", row[0])
 			}
 			return nil
 		})
-		if err = errors.Join(err, b.guard.Ready()); err != nil {
+		err = errors.Join(err, b.guard.Ready())
+		if err != nil {
 			return err
 		}
 		fmt.Printf("| %s | %.1f s | %.0f MiB |\n", row[0], slowest.Seconds(), memory(b.guard.PID(), "VmHWM"))

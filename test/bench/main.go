@@ -59,7 +59,8 @@ func run(recording string, parts []string) error {
 		return err
 	}
 	b := &bench{ca: harness.NewAuthority(), recording: recording}
-	if b.Cluster, err = harness.Start(binary, harness.KindOf(ownerKind)); err != nil {
+	b.Cluster, err = harness.Start(binary, harness.KindOf(ownerKind))
+	if err != nil {
 		return err
 	}
 	defer b.Stop()
@@ -82,7 +83,8 @@ func run(recording string, parts []string) error {
 }
 
 func (b *bench) install() (err error) {
-	if b.operator, err = b.ServiceAccount("operators", "graph", ownerRights()); err != nil {
+	b.operator, err = b.ServiceAccount("operators", "graph", ownerRights())
+	if err != nil {
 		return err
 	}
 	b.operator = b.operator.Named("controller-manager")
@@ -93,7 +95,8 @@ func (b *bench) install() (err error) {
 	if _, err := b.Admin.CoreV1().Secrets(harness.ReleaseNamespace).Create(context.Background(), secret, metav1.CreateOptions{}); err != nil {
 		return err
 	}
-	if b.owner, err = b.CreateOwner(harness.KindOf(ownerKind), metav1.NamespaceDefault, "owner-name", graphSpec()); err != nil {
+	b.owner, err = b.CreateOwner(harness.KindOf(ownerKind), metav1.NamespaceDefault, "owner-name", graphSpec())
+	if err != nil {
 		return err
 	}
 	b.addon, b.guard, err = b.Guard(b.ca.Values("tls") + "rbac: {extraOwners: [{group: apps.nebula-graph.io, resources: [nebulaclusters]}]}")

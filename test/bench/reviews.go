@@ -92,7 +92,8 @@ func (b *bench) reviewsOf(name string, sidecars int) (r reviews, err error) {
 	if err != nil {
 		return r, err
 	}
-	if r.denial, err = b.handEdit(name, func(c *corev1.Container) { c.Resources.Limits["cpu"] = resource.MustParse("2") }); err == nil {
+	r.denial, err = b.handEdit(name, func(c *corev1.Container) { c.Resources.Limits["cpu"] = resource.MustParse("2") })
+	if err == nil {
 		r.operator, err = review(operatorUser, "", old, bytes.ReplaceAll(old, []byte("example/db:1"), []byte("example/db:2")))
 	}
 	return r, err

@@ -128,7 +128,8 @@ func (b *bench) soak() error {
 	for step, total := 0, 0; step <= soakSteps; step++ {
 		if step > 0 {
 			count, err := load(soakCallers, soakStep, call)
-			if total += count; err != nil {
+			total += count
+			if err != nil {
 				return err
 			}
 		}

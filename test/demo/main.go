@@ -51,7 +51,8 @@ func run(playground bool) error {
 	}
 
 	t.createDB()
-	if t.install(); t.err != nil {
+	t.install()
+	if t.err != nil {
 		return t.err
 	}
 	fmt.Printf(`

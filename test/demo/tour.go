@@ -111,7 +111,8 @@ func (t *tour) say(what string) {
 func (t *tour) show(command, expected string) (output string) {
 	t.do(func() error {
 		output = t.cluster.Admin.Shell(command).Output()
-		if fmt.Printf("\n%s\n", strings.TrimSpace("$ "+command+"\n"+output)); !strings.Contains(output, expected) {
+		fmt.Printf("\n%s\n", strings.TrimSpace("$ "+command+"\n"+output))
+		if !strings.Contains(output, expected) {
 			return fmt.Errorf("the output lacks %q", expected)
 		}
 		return nil

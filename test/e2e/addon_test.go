@@ -58,6 +58,8 @@ func (s *site) replaceGuard(t *testing.T) {
 
 func TestThePlainManifestsApply(t *testing.T) {
 	system := ownSite(t).system(t)
+	// A cluster that has served another test has the namespace, and kubectl warns of one that it did not apply.
+	system.admin("command kubectl apply -f deploy/manifests/namespace.yaml").succeeds()
 	system.admin("command kubectl apply -k deploy/manifests && kubectl rollout status deployment stsguard --timeout=90s").isSilent()
 	system.admin("command kubectl delete -k deploy/manifests --timeout=90s").succeeds()
 }

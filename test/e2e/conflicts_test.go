@@ -111,7 +111,8 @@ func TestHealthyWritingRaisesNothing(t *testing.T) {
 		set := s.get()
 		for i := 0; i < 200 && err == nil; i++ {
 			// Labels leave status alone, so each write follows the last directly.
-			if set.Labels["round"] = fmt.Sprint(i); i >= 180 {
+			set.Labels["round"] = fmt.Sprint(i)
+			if i >= 180 {
 				set.ResourceVersion = ""
 			}
 			set, err = s.sets(client).Update(ctx, set, metav1.UpdateOptions{})

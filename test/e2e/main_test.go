@@ -55,7 +55,8 @@ func runTests(m *testing.M) error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	if binary, err = harness.Build(dir); err != nil {
+	binary, err = harness.Build(dir)
+	if err != nil {
 		return err
 	}
 	settings, err := config.Load("")
@@ -72,7 +73,8 @@ func runTests(m *testing.M) error {
 	}
 	defer shared.Stop()
 	defer stopSpareSites()
-	if shared.addon, shared.replica, err = shared.Guard(sharedValues); err != nil {
+	shared.addon, shared.replica, err = shared.Guard(sharedValues)
+	if err != nil {
 		return err
 	}
 	if code := m.Run(); code != 0 {

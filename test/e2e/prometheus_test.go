@@ -40,7 +40,8 @@ func TestEveryDashboardQueryHasAnAnswerFromARealPrometheus(t *testing.T) {
 		var answer model.Vector
 		require.NoError(t, harness.Eventually(func() (err error) {
 			s.dev("kubectl set env statefulset db DEBUG=1 --dry-run=server").succeeds() // rates need calls
-			if answer, err = query(strings.ReplaceAll(panel.Targets[0].Expr, "$__rate_interval", "1m")); err == nil && len(answer) == 0 {
+			answer, err = query(strings.ReplaceAll(panel.Targets[0].Expr, "$__rate_interval", "1m"))
+			if err == nil && len(answer) == 0 {
 				err = errors.New("no series")
 			}
 			return err

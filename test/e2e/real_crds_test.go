@@ -113,7 +113,8 @@ func TestRealCRDsHaveEveryPathAndTakeEveryPatch(t *testing.T) {
 		}
 		for _, path := range paths {
 			found, open := has(kinds[known.Owner].schema, owner.ParsePath(path, ""))
-			if assert.True(t, found || open, "%s has no %s", known.Owner, path); !found {
+			assert.True(t, found || open, "%s has no %s", known.Owner, path)
+			if !found {
 				t.Logf("%s leaves %s open", known.Owner, path)
 			}
 		}

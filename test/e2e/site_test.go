@@ -24,10 +24,12 @@ type site struct {
 
 func (s *site) start(kinds ...harness.Kind) (err error) {
 	kinds = append(kinds, harness.DB(), harness.KindOf(unknownKind))
-	if s.Cluster, err = harness.StartWithGates(binary, s.gates, kinds...); err != nil {
+	s.Cluster, err = harness.StartWithGates(binary, s.gates, kinds...)
+	if err != nil {
 		return err
 	}
-	if s.operator, err = s.StartOperator(); err != nil {
+	s.operator, err = s.StartOperator()
+	if err != nil {
 		return err
 	}
 	var rules []rbacv1.PolicyRule

@@ -80,7 +80,8 @@ func (s snapshot) judge() (done bool, strip []rollout.Slot, held []string) {
 	for ordinal := range *spec.Replicas {
 		slot := rollout.Slot{Name: fmt.Sprint("db-", ordinal), Revision: rollout.Missing}
 		if i := slices.IndexFunc(s.pods, func(pod corev1.Pod) bool { return pod.Name == slot.Name }); i >= 0 {
-			if slot.Revision, slot.Unready = rollout.Old, !isReady(s.pods[i]); s.pods[i].Spec.Containers[0].Image == spec.Template.Spec.Containers[0].Image {
+			slot.Revision, slot.Unready = rollout.Old, !isReady(s.pods[i])
+			if s.pods[i].Spec.Containers[0].Image == spec.Template.Spec.Containers[0].Image {
 				slot.Revision = rollout.New
 			}
 		}

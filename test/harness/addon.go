@@ -43,7 +43,8 @@ func (c *Cluster) Install(values string) (*Addon, error) {
 	addon.routed, addon.cut = context.WithCancel(c.ctx)
 	// Under the restricted level, the API server would refuse the Deployment's pods if they asked for more.
 	err := c.Namespace(ReleaseNamespace, map[string]string{"pod-security.kubernetes.io/enforce": "restricted"})
-	if err = errors.Join(err, addon.helm("install", values)); err != nil {
+	err = errors.Join(err, addon.helm("install", values))
+	if err != nil {
 		return nil, err
 	}
 	service, err := c.Admin.CoreV1().Services(ReleaseNamespace).Get(c.ctx, Release, metav1.GetOptions{})
@@ -118,7 +119,8 @@ func (a *Addon) balance(listener net.Listener) {
 func (a *Addon) nextBackend() string {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.turn++; len(a.replicas) == 0 {
+	a.turn++
+	if len(a.replicas) == 0 {
 		return ""
 	}
 	return a.replicas[a.turn%len(a.replicas)].Address
@@ -139,7 +141,8 @@ func (a *Addon) StartReplicas(count int) ([]*Replica, error) {
 	replicas := make([]*Replica, count)
 	for i := range replicas {
 		var err error
-		if replicas[i], err = a.launch(); err != nil {
+		replicas[i], err = a.launch()
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -163,7 +166,8 @@ func (a *Addon) launch() (*Replica, error) {
 	}
 	pod := deployment.Spec.Template.Spec
 	replica := &Replica{Address: Loopback(FreePort()), metrics: Loopback(FreePort()), health: Loopback(FreePort())}
-	if replica.Root, err = os.MkdirTemp(c.Dir, "pod-"); err != nil {
+	replica.Root, err = os.MkdirTemp(c.Dir, "pod-")
+	if err != nil {
 		return nil, err
 	}
 	args := slices.Clone(pod.Containers[0].Args)

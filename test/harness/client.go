@@ -42,7 +42,8 @@ func (c *Cluster) newClient(server string, ca []byte, user *clientcmdapi.AuthInf
 	if err := clientcmd.WriteToFile(kubeconfig, client.Kubeconfig); err != nil {
 		return nil, err
 	}
-	if client.Config, err = clientcmd.NewDefaultClientConfig(kubeconfig, nil).ClientConfig(); err != nil {
+	client.Config, err = clientcmd.NewDefaultClientConfig(kubeconfig, nil).ClientConfig()
+	if err != nil {
 		return nil, err
 	}
 	client.Config.QPS, client.Config.WarningHandler = -1, rest.NoWarnings{}

@@ -73,7 +73,8 @@ func StartWithGates(binary, gates string, kinds ...Kind) (*Cluster, error) {
 
 func startControlPlane(binary string, kinds []Kind, layout layout) (_ *Cluster, err error) {
 	c := &Cluster{Binary: binary, layout: layout, Chart: ownChart}
-	if c.Dir, err = os.MkdirTemp("", "stsguard-cluster-"); err != nil {
+	c.Dir, err = os.MkdirTemp("", "stsguard-cluster-")
+	if err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithCancel(context.Background())
@@ -156,14 +157,16 @@ func (c *Cluster) startAPIServer() error {
 		"--audit-policy-file=" + c.path("audit.yaml"), "--audit-log-path=" + c.path("audit.log"),
 		"--endpoint-reconciler-type=none", "--feature-gates=" + c.layout.gates,
 	}, c.layout.apiArgs...)
-	if c.Admin, err = c.newClient(c.server, c.ca, &clientcmdapi.AuthInfo{Token: adminToken}); err != nil {
+	c.Admin, err = c.newClient(c.server, c.ca, &clientcmdapi.AuthInfo{Token: adminToken})
+	if err != nil {
 		return err
 	}
 	return c.launchAPIServer()
 }
 
 func (c *Cluster) launchAPIServer() (err error) {
-	if c.apiServer, err = c.start("kube-apiserver", c.apiArgs...); err != nil {
+	c.apiServer, err = c.start("kube-apiserver", c.apiArgs...)
+	if err != nil {
 		return err
 	}
 	return c.apiServer.WaitReady(func() error { return c.Admin.Discovery().RESTClient().Get().AbsPath("/readyz").Do(c.ctx).Error() })

@@ -49,7 +49,8 @@ func (c *Cluster) newProxy() *Proxy {
 		body, _ := io.ReadAll(r.Body) // a cut body fails at the API server
 		r.Body = io.NopCloser(bytes.NewReader(body))
 		status, delay := p.note(r, body)
-		switch time.Sleep(delay); status {
+		time.Sleep(delay)
+		switch status {
 		case 0:
 			forward.ServeHTTP(w, r)
 		case Hang:

@@ -45,7 +45,8 @@ func (c *Cluster) StartTraffic(ctx context.Context, operator *Client, namespace 
 	counts := &traffic.counts
 	for writer := range 2 {
 		repeat(operator, func(i int) string { return fmt.Sprintf(`{"spec":{"minReadySeconds":%d}}`, 100+2*i+writer) }, func(err error) {
-			if counts.OperatorWrites++; err != nil {
+			counts.OperatorWrites++
+			if err != nil {
 				counts.OperatorErrors = append(counts.OperatorErrors, err.Error())
 			}
 		})

@@ -73,7 +73,8 @@ func writeSleepImage(dir string) error {
 	if err != nil {
 		return err
 	}
-	if image, err = mutate.AppendLayers(image, layer); err != nil {
+	image, err = mutate.AppendLayers(image, layer)
+	if err != nil {
 		return err
 	}
 	return tarball.WriteToFile(filepath.Join(dir, "sleep-image.tar"), name.MustParseReference(harness.SleepImage), image)

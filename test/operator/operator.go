@@ -114,7 +114,8 @@ func step(set *appsv1.StatefulSet) (changed bool) {
 	if status.ObservedGeneration != set.Generation || status.ReadyReplicas != replicas || status.UpdatedReplicas < replicas-*partition {
 		return false
 	}
-	if *partition--; *partition < 0 {
+	*partition--
+	if *partition < 0 {
 		*partition = replicas
 		delete(set.Annotations, rolling)
 	}

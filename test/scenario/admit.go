@@ -40,7 +40,8 @@ func (w Writer) submit(set *appsv1.StatefulSet) Result {
 		set = s.patched(set, w.OtherWebhook)
 	}
 	result := w.review("/validate", "", s.stored, set)
-	if result.Annotate = mutated.Annotate; result.Denial == "" {
+	result.Annotate = mutated.Annotate
+	if result.Denial == "" {
 		s.store(set)
 	}
 	return result

@@ -60,7 +60,8 @@ type Cluster struct {
 func (c *Cluster) look(what string) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.Lookups = append(c.Lookups, what); slices.Contains(c.Failing, what) {
+	c.Lookups = append(c.Lookups, what)
+	if slices.Contains(c.Failing, what) {
 		return errors.New("no answer")
 	}
 	return nil

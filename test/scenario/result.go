@@ -55,7 +55,7 @@ func (r Result) DeniedBy(rules ...string) Result {
 // WriterIs checks the writer's class, and the identity rule that gave it.
 func (r Result) WriterIs(class identity.Class, rule string) Result {
 	r.t.Helper()
-	require.Equal(r.t, identity.Result{Class: class, Rule: rule}, r.Writer)
+	require.Equal(r.t, identity.Classification{Class: class, Rule: rule}, r.Writer)
 	return r
 }
 

@@ -99,10 +99,12 @@ func New(t *testing.T, given Given) *Scenario {
 	set := operator.StatefulSet("shop", "db", operator.Spec{Replicas: 3, Image: "example/db:1", Resources: corev1.ResourceRequirements{
 		Limits: corev1.ResourceList{"cpu": resource.MustParse("1"), "memory": resource.MustParse("2Gi")},
 	}})
-	if set.UID = "set-uid"; given.Kind != NoOwner {
+	set.UID = "set-uid"
+	if given.Kind != NoOwner {
 		set.OwnerReferences = []metav1.OwnerReference{{APIVersion: kind.Group + "/v1", Kind: kind.Kind, Name: "db", UID: "owner-uid", Controller: new(true)}}
 	}
-	if set = s.patched(set, given.Set); given.Declares {
+	set = s.patched(set, given.Set)
+	if given.Declares {
 		require.NoError(t, operator.Declare(set, LastApplied))
 	}
 	s.create(set, cmp.Or(given.Creator, OperatorName))
@@ -147,14 +149,14 @@ func (s *Scenario) outlines() []owner.Outline {
 // Explain returns what explain says of the stored set.
 func (s *Scenario) Explain() *diagnosis.Report {
 	namespace := policy.NamespaceOf(s.Cluster.Labels, s.Cluster.Annotations)
-	stored := diagnosis.Open(s.Object(), diagnosis.Setting{Now: time.Now(), Policy: s.config.Settings, Namespace: &namespace})
+	stored := diagnosis.Open(s.Object(), diagnosis.Environment{Now: time.Now(), Policy: s.config.Settings, Namespace: &namespace})
 	evidence := diagnosis.Evidence{Revisions: s.Cluster.revisions()}
 	if of := stored.Owner(); of != nil {
 		evidence.Owner = s.Cluster.ownerState(of)
 		evidence.Family = owner.NewFamily(of, evidence.Owner, s.outlines())
 		if evidence.Owner.Presence != owner.Unread {
 			clock := ownerstate.Clock{Now: time.Now(), Settle: ownerstate.DefaultSettle}
-			evidence.State = new(ownerstate.Assess(ownerstate.Case{Family: evidence.Family, Exemptions: s.config.Exemptions, Clock: clock}))
+			evidence.State = new(ownerstate.Assess(ownerstate.Inputs{Family: evidence.Family, Exemptions: s.config.Exemptions, Clock: clock}))
 		}
 		evidence.Guard = diagnosis.GuardRights{Known: true, Owner: s.Cluster.OwnerYAML != "" && !s.Cluster.HidesOwner, Revisions: !s.Cluster.HidesRevisions, MissesOverrides: s.Cluster.HasOldEntries}
 	}

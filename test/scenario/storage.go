@@ -19,7 +19,8 @@ import (
 
 // store keeps an admitted write, and lets the pods follow as far as the strategy allows.
 func (s *Scenario) store(set *appsv1.StatefulSet) {
-	if set.Generation = s.stored.Generation; !equality.Semantic.DeepEqual(set.Spec, s.stored.Spec) {
+	set.Generation = s.stored.Generation
+	if !equality.Semantic.DeepEqual(set.Spec, s.stored.Spec) {
 		set.Generation++
 	}
 	s.put(set)
@@ -100,7 +101,8 @@ func (s *Scenario) pause() {
 // Status has the StatefulSet controller write the set's status.
 func (s *Scenario) Status(change func(*appsv1.StatefulSetStatus)) {
 	set := s.Stored()
-	if change(&set.Status); !equality.Semantic.DeepEqual(set.Status, s.stored.Status) {
+	change(&set.Status)
+	if !equality.Semantic.DeepEqual(set.Status, s.stored.Status) {
 		s.put(s.managed(set, "kube-controller-manager", "status"))
 	}
 }

@@ -42,7 +42,7 @@ func explain(t *testing.T, api *apistub.Server, arg string) ([]*diagnosis.Report
 	require.NoError(t, err)
 	reader := cluster.NewReader(cluster.Connection{Client: api.Client, Mapper: api.Mapper, Catalog: settings.Catalog}, "shop")
 	reports, err := cluster.MapSets(t.Context(), reader, query, func(set *object.Object) *diagnosis.Report {
-		stored := diagnosis.Open(set, diagnosis.Setting{Policy: settings.Settings})
+		stored := diagnosis.Open(set, diagnosis.Environment{Policy: settings.Settings})
 		return stored.Explain(reader.Evidence(t.Context(), stored, stored.ExplainWants()))
 	})
 	require.NoError(t, err)

@@ -19,7 +19,7 @@ import (
 )
 
 // Evidence reads what is wanted around a set. What cannot be read is noted and left out.
-func (r *Reader) Evidence(ctx context.Context, of *diagnosis.Case, wants diagnosis.Wants) diagnosis.Evidence {
+func (r *Reader) Evidence(ctx context.Context, of *diagnosis.StoredSet, wants diagnosis.Wants) diagnosis.Evidence {
 	var evidence diagnosis.Evidence
 	var err error
 	set := of.Set().Ref.AsSet()
@@ -31,17 +31,20 @@ func (r *Reader) Evidence(ctx context.Context, of *diagnosis.Case, wants diagnos
 	}
 	if wants.Events {
 		about := metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("involvedObject.uid", set.UID).String()}
-		if evidence.Events, err = r.events.selected(ctx, set.Namespace, about, set.UID); err != nil {
+		evidence.Events, err = r.events.selected(ctx, set.Namespace, about, set.UID)
+		if err != nil {
 			r.Missed("Events, so recent findings are missing", err)
 		}
 	}
 	if wants.Revisions {
-		if evidence.Revisions, err = r.revisions.selected(ctx, set.Namespace, metav1.ListOptions{LabelSelector: of.Set().Selector()}, set.UID); err != nil {
+		evidence.Revisions, err = r.revisions.selected(ctx, set.Namespace, metav1.ListOptions{LabelSelector: of.Set().Selector()}, set.UID)
+		if err != nil {
 			r.Missed("ControllerRevisions, so earlier templates are unknown", err)
 		}
 	}
 	if wants.Owner {
-		if evidence.Owner, err = r.Owner(ctx, of.Owner().Ref); err != nil {
+		evidence.Owner, err = r.Owner(ctx, of.Owner().Ref)
+		if err != nil {
 			r.Missed(of.Owner().Profile.Owner+", so what the owner asks for is unknown", err)
 		}
 	}
@@ -83,7 +86,7 @@ func (r *Reader) IsAutoscaled(ctx context.Context, workload object.Ref) bool {
 	return len(aiming) > 0
 }
 
-func (r *Reader) configMapsOf(ctx context.Context, of *diagnosis.Case) map[string]time.Time {
+func (r *Reader) configMapsOf(ctx context.Context, of *diagnosis.StoredSet) map[string]time.Time {
 	changed, namespace := map[string]time.Time{}, of.Set().Ref.Namespace
 	for _, name := range of.ConfigMaps() {
 		times, err := r.configMaps.in(ctx, namespace, namespace+"/"+name)
@@ -124,7 +127,7 @@ func (r *Reader) Family(ctx context.Context, of *profile.Owner, snapshot owner.S
 
 // Assess returns an owner's state, and what was read around its sets for that. Claims and
 // autoscalers are read only where the first result shows that they could change it.
-func (r *Reader) Assess(ctx context.Context, asked ownerstate.Case) (ownerstate.Result, map[object.Ref]ownerstate.Surroundings) {
+func (r *Reader) Assess(ctx context.Context, asked ownerstate.Inputs) (ownerstate.Standing, map[object.Ref]ownerstate.Surroundings) {
 	asked.Around = map[object.Ref]ownerstate.Surroundings{}
 	for _, set := range asked.Family.Sets {
 		pods, _ := r.podsOf(ctx, set.Ref, set.Selector)
@@ -160,7 +163,7 @@ func (r *Reader) claimsNamed(ctx context.Context, namespace string, names []stri
 }
 
 // AddVolumes adds the claims that a refused update is about, and the classes of all claims.
-func (r *Reader) AddVolumes(ctx context.Context, of *diagnosis.Case, evidence *diagnosis.Evidence) {
+func (r *Reader) AddVolumes(ctx context.Context, of *diagnosis.StoredSet, evidence *diagnosis.Evidence) {
 	evidence.Claims = slices.Concat(evidence.Claims, r.claimsNamed(ctx, of.Set().Ref.Namespace, of.RefusedClaims(evidence.Events)))
 	evidence.Expandable = map[string]bool{}
 	for _, claim := range evidence.Claims {

@@ -38,7 +38,8 @@ func eachItem(ctx context.Context, list func() *rest.Request, options metav1.Lis
 			return err
 		}
 		page := field.NewNode(raw)
-		if options.Continue = page.Get("metadata", "continue").Text(); options.Continue != "" {
+		options.Continue = page.Get("metadata", "continue").Text()
+		if options.Continue != "" {
 			next = start()
 		}
 		for _, item := range page.Get("items").Items {
@@ -77,7 +78,8 @@ func parsed(visit func(*object.Object)) func(raw []byte) error {
 		if err != nil {
 			return err
 		}
-		if visit(item); item.Err() != nil {
+		visit(item)
+		if item.Err() != nil {
 			return fmt.Errorf("%s/%s: %w", item.Ref.Namespace, item.Ref.Name, item.Err())
 		}
 		return nil

@@ -106,7 +106,8 @@ func (d *Doctor) Examine(ctx context.Context) ([]Check, error) {
 		}
 	}
 
-	switch d.subject = "call"; {
+	d.subject = "call"
+	switch {
 	case answered:
 		d.pass("the API server calls the guard in namespace %s: %s", d.Namespace, answer)
 		d.checkRights(warnings)

@@ -25,8 +25,8 @@ import (
 // File is the sets that a file holds, and the objects around them.
 type File struct {
 	contents manifest.Contents
-	setting  diagnosis.Setting
-	cases    []*diagnosis.Case
+	setting  diagnosis.Environment
+	cases    []*diagnosis.StoredSet
 	events   []diagnosis.Event
 	// assessed has the evidence on each owner, by its key.
 	assessed map[string]diagnosis.Evidence
@@ -34,7 +34,7 @@ type File struct {
 
 // OpenFile prepares the reports on a file.
 func OpenFile(contents manifest.Contents, settings policy.Settings) *File {
-	f := &File{contents: contents, setting: diagnosis.Setting{Now: time.Now(), Policy: settings}, assessed: map[string]diagnosis.Evidence{}}
+	f := &File{contents: contents, setting: diagnosis.Environment{Now: time.Now(), Policy: settings}, assessed: map[string]diagnosis.Evidence{}}
 	for _, set := range contents.Sets {
 		f.cases = append(f.cases, diagnosis.Open(set, f.setting))
 	}
@@ -45,7 +45,7 @@ func OpenFile(contents manifest.Contents, settings policy.Settings) *File {
 }
 
 // Report describes the sets that the query and the argument select.
-func (f *File) Report(query cluster.Query, arg string, describe func(*diagnosis.Case, diagnosis.Evidence) *diagnosis.Report) (Result, error) {
+func (f *File) Report(query cluster.Query, arg string, describe func(*diagnosis.StoredSet, diagnosis.Evidence) *diagnosis.Report) (Result, error) {
 	var result Result
 	selector, err := labels.Parse(query.Selector)
 	if err != nil {
@@ -65,7 +65,7 @@ func (f *File) Report(query cluster.Query, arg string, describe func(*diagnosis.
 }
 
 // isNamed knows no plurals or short names, as those come from a cluster.
-func isNamed(saved *diagnosis.Case, arg string) bool {
+func isNamed(saved *diagnosis.StoredSet, arg string) bool {
 	kind, name := cluster.Split(arg)
 	if kind == "" {
 		return name == "" || name == saved.Set().Ref.Name
@@ -74,7 +74,7 @@ func isNamed(saved *diagnosis.Case, arg string) bool {
 	return of != nil && of.Ref.Name == name && (strings.EqualFold(kind, of.Ref.Kind) || strings.EqualFold(kind, of.Profile.Owner))
 }
 
-func (f *File) evidence(of *diagnosis.Case) diagnosis.Evidence {
+func (f *File) evidence(of *diagnosis.StoredSet) diagnosis.Evidence {
 	var evidence diagnosis.Evidence
 	if of.Owner() != nil {
 		evidence = f.ownerEvidence(of.Owner())
@@ -138,7 +138,7 @@ func (f *File) ownerEvidence(of *profile.Owner) diagnosis.Evidence {
 	if known || i < 0 {
 		return evidence
 	}
-	asked := ownerstate.Case{
+	asked := ownerstate.Inputs{
 		Exemptions: f.setting.Policy.Exemptions, Around: map[object.Ref]ownerstate.Surroundings{},
 		Clock: ownerstate.Clock{Now: f.setting.Now, Settle: ownerstate.DefaultSettle},
 	}

@@ -1,248 +1,119 @@
 package explain
 
 import (
-	"cmp"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/stsguard/stsguard/internal/cli/terminal"
 	"github.com/stsguard/stsguard/internal/kube/text"
 	"github.com/stsguard/stsguard/internal/rules/diagnosis"
-	"github.com/stsguard/stsguard/internal/rules/finding"
+	"github.com/stsguard/stsguard/internal/rules/ownerstate"
 	"github.com/stsguard/stsguard/internal/rules/rollout"
 )
 
+// What explain prints without -o wide, in lines.
 const (
-	listedFields = 10
-	podsPerLine  = 4
+	healthyLines = 15
+	screenLines  = 24
 )
 
-// Explain prints full reports.
+// Explain prints the conclusion and the next step for each set, and as much of the evidence as there is reason to read.
 func (p *Printer) Explain(result Result) error {
 	if p.structured() {
 		return p.encode(result)
 	}
-	var pages []string
+	var pages []page
 	for _, report := range result.Items {
-		page := &page{Printer: p, report: report}
-		for _, section := range []func(){page.heading, page.chain, page.managers, page.foreignFields, page.rollout, page.blockers, page.pendingChanges, page.notes, page.history, page.next} {
-			section()
-		}
-		pages = append(pages, page.content.String())
+		pages = append(pages, page{p, report})
 	}
-	_, err := io.WriteString(p.out, strings.Join(pages, "\n"))
+	var out lines
+	if len(pages) > 1 && p.format != Wide {
+		out = overview(pages)
+	} else {
+		for _, page := range pages {
+			out.appendBlock(page.whole())
+		}
+	}
+	_, err := io.WriteString(p.out, out.String())
 	return err
 }
 
-type page struct {
-	*Printer
-	report  *diagnosis.Report
-	content strings.Builder
+// lines is text that is ready to print.
+type lines []string
+
+// add escapes all that it is given, since most of it is other people's text.
+func (l *lines) add(format string, args ...any) {
+	*l = append(*l, text.Line(fmt.Sprintf(format, args...)))
 }
 
-// line escapes all that it prints, since most of it is other people's text.
-func (p *page) line(format string, args ...any) {
-	p.content.WriteString(text.Line(fmt.Sprintf(format, args...)) + "\n")
+// appendBlock sets a block off from what stands above it.
+func (l *lines) appendBlock(block lines) {
+	if len(*l) > 0 && len(block) > 0 {
+		*l = append(*l, "")
+	}
+	*l = append(*l, block...)
 }
 
-func (p *page) section(title string) {
-	p.content.WriteString("\n" + p.Paint(terminal.Bold, title) + "\n")
-}
-
-func (p *page) heading() {
-	report := p.report
-	p.content.WriteString(p.Paint(terminal.Bold, text.Line("StatefulSet "+strings.TrimPrefix(report.Namespace+"/"+report.Name, "/"))) + "\n")
-	if owner := report.Owner; owner != nil {
-		p.line("  Owner:       %s/%s (%s)", owner.Kind, owner.Name, cmp.Or(owner.GroupKind().Group, "core"))
-	}
-	p.ownerStatus()
-	if !report.Guarded {
-		p.line("  Not guarded: %s", report.NotGuarded)
-	}
-	if report.Mode != "" {
-		p.line("  Mode:        %s", p.modeCell(report))
-	}
-	if override := report.Override; override != nil {
-		p.line("  Override:    on the %s until %s: %s", override.On, override.Until, text.Clip(override.Reason, finding.MaxMessage))
-	}
-}
-
-func (p *page) managers() {
-	if len(p.report.Managers) == 0 {
-		return
-	}
-	p.section("Who holds fields")
-	for _, manager := range p.report.Managers {
-		name := manager.Name
-		if manager.Operator {
-			name += " (the operator)"
-		}
-		if manager.Subresource != "" {
-			name += " through /" + manager.Subresource
-		}
-		p.line("  %s: %s%s", name, text.Count(manager.Fields, "field"), since(manager.Since))
-	}
-}
-
-func since(at time.Time) string {
-	if at.IsZero() {
+func (l lines) String() string {
+	if len(l) == 0 {
 		return ""
 	}
-	return ", since " + at.Format(time.RFC3339)
+	return strings.Join(l, "\n") + "\n"
 }
 
-func (p *page) foreignFields() {
-	fields := p.report.ForeignFields
-	if len(fields) == 0 {
-		return
-	}
-	p.section("Fields that are not as the operator wrote them")
-	defer p.more(len(fields))
-	for _, foreign := range fields[:p.shown(len(fields))] {
-		p.line("  %s", foreign.Path)
-		p.line("    %s%s", describeForeign(foreign), since(foreign.Since))
-	}
+// page is the text for one set.
+type page struct {
+	*Printer
+	report *diagnosis.Report
 }
 
-func describeForeign(foreign diagnosis.ForeignField) string {
-	sentence := cmp.Or(foreign.Manager, "an unknown writer")
-	switch {
-	case foreign.Removed:
-		sentence += " removed it"
-	case foreign.ThroughScale:
-		sentence += " set it to " + foreign.Live + " through /scale"
-	case foreign.Live != "":
-		sentence += " holds it at " + foreign.Live
-	default:
-		sentence += " holds it"
-	}
-	switch {
-	case foreign.Differs:
-		return sentence + " where the operator declared " + cmp.Or(foreign.Declared, "another value")
-	case foreign.Asked != "":
-		return sentence + " where the owner asks for " + foreign.Asked
-	case foreign.MayBeOperator:
-		return sentence + ", and may be the operator under a new name"
-	case foreign.MayBeUndone:
-		return sentence + ", which may be the operator's own value again"
-	case foreign.Rule == "":
-		return sentence + " as an addition"
-	}
-	return sentence
-}
-
-func (p *page) rollout() {
-	state := p.report.Rollout
-	title := "Rollout: " + string(state.State)
-	if state.State == rollout.Held {
-		title = p.Paint(terminal.Red, title)
-	}
-	p.section(title)
-	p.line("  %s", state.Summary)
-	for row := range slices.Chunk(state.Pods, podsPerLine) {
-		p.content.WriteString(" ")
-		for _, pod := range row {
-			p.content.WriteString(" " + p.Pod(pod))
-		}
-		p.content.WriteString("\n")
-	}
-	if more := state.Replicas - len(state.Pods); more > 0 {
-		p.line("  and %d more", more)
-	}
-	if slices.ContainsFunc(state.Pods, func(pod rollout.Slot) bool { return pod.Inferred }) {
-		p.line("  (inferred from the set's status, as the pods were not read)")
-	}
-}
-
-func (p *page) blockers() {
-	if len(p.report.Rollout.Blockers) > 0 {
-		p.section("What it waits on")
-	}
-	for _, blocker := range p.report.Rollout.Blockers {
-		p.line("  %s: %s", blocker.Reason, blocker.Message)
-	}
-}
-
-func (p *page) pendingChanges() {
-	changes := p.report.Rollout.Changes
-	if len(changes) > 0 {
-		p.section("What the old pods lack")
-	}
-	for _, change := range changes[:p.shown(len(changes))] {
-		var detail string
-		switch {
-		case change.From != "":
-			detail = ": " + change.From + " -> " + change.To
-		case change.Added:
-			detail = " (added)"
-		case change.Removed:
-			detail = " (removed)"
-		}
-		if len(change.Managers) > 0 {
-			detail += ", held by " + strings.Join(change.Managers, " and ")
-		}
-		p.line("  %s%s", change.Path, detail)
-	}
-	p.more(len(changes))
-}
-
-func (p *page) notes() {
-	if len(p.report.Notes) > 0 {
-		p.section("Notes")
-	}
-	for _, note := range p.report.Notes {
-		p.line("  %s", note)
-	}
-}
-
-func (p *page) shown(fields int) int {
+func (p page) whole() lines {
+	out := p.lead(p.report.Next)
 	if p.format == Wide {
-		return fields
+		for _, block := range []lines{
+			p.ownerStatus(), p.chain(), p.managers(), p.foreignFields(), p.pods(), p.blockers(), p.pendingChanges(), p.notes(), p.recorded(), p.findings(),
+			p.section("If you must edit it by hand", stepLines(p.report.ByHand)),
+		} {
+			out.appendBlock(block)
+		}
+		return out
 	}
-	return min(fields, listedFields)
-}
 
-func (p *page) more(fields int) {
-	if hidden := fields - p.shown(fields); hidden > 0 {
-		p.line("  and %d more; -o wide lists them", hidden)
+	evidence, room := p.faults(), math.MaxInt
+	if !isTroubled(p.report) {
+		evidence = []lines{p.notes(), p.findings(), p.ownerStatus(), p.foreignFields(), p.recorded(), p.chain(), p.pods()}
+		room = healthyLines - 2 // for the last line, and the gap above it
 	}
-}
-
-func (p *page) history() {
-	if len(p.report.Recorded) > 0 {
-		p.section("Recorded edits")
-	}
-	for _, edit := range p.report.Recorded {
-		p.line("  %s %s: %s", edit.Time.Format(time.RFC3339), edit.User, text.Fold(edit.Fields, 120, text.Line))
-	}
-	if len(p.report.Findings) > 0 {
-		p.section("Recent findings")
-	}
-	for _, event := range p.report.Findings {
-		p.line("  %s %s: %s", event.Time.Format(time.RFC3339), event.Reason, event.Message)
-	}
-}
-
-func (p *page) next() {
-	p.section("Next")
-	if len(p.report.Next) == 0 {
-		p.line("  Nothing to do.")
-	}
-	p.steps(p.report.Next)
-	if p.format == Wide && len(p.report.ByHand) > 0 {
-		p.section("If you must edit it by hand")
-		p.steps(p.report.ByHand)
-	}
-}
-
-func (p *page) steps(steps []finding.Step) {
-	for _, step := range steps {
-		p.line("  %s", step.Text)
-		for _, command := range step.Commands {
-			p.line("    %s", command)
+	for _, block := range evidence {
+		if len(out)+1+len(block) <= room {
+			out.appendBlock(block)
 		}
 	}
+	out.appendBlock(lines{"-o wide shows all that was read."})
+	return out
+}
+
+// faults is the evidence for a set in trouble, from the owner down to the pods.
+func (p page) faults() []lines {
+	var blocks []lines
+	blocks = append(blocks, p.ownerStatus())
+	if slices.ContainsFunc(p.report.Chain, func(link ownerstate.Link) bool { return link.Differs }) {
+		blocks = append(blocks, p.chain())
+	}
+	blocks = append(blocks, p.foreignFields())
+	if p.report.Rollout.State != rollout.Complete {
+		blocks = append(blocks, p.pods())
+	}
+	return append(blocks, p.blockers(), p.pendingChanges(), p.notes(), p.recorded(), p.findings())
+}
+
+// section is empty if its body is.
+func (p page) section(title string, body lines) lines {
+	if len(body) == 0 {
+		return nil
+	}
+	return append(lines{p.Paint(terminal.Bold, title)}, body...)
 }

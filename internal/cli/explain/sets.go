@@ -31,7 +31,7 @@ type surveyed struct {
 // Scan summarises the selected sets, and calls progress, from any goroutine, for each.
 // An owner's state needs all of its sets, and so is added once they have been seen.
 func (s *Survey) Scan(ctx context.Context, progress func()) (Result, error) {
-	sets, result, err := s.collect(ctx, func(set *diagnosis.Case) *surveyed {
+	sets, result, err := s.collect(ctx, func(set *diagnosis.StoredSet) *surveyed {
 		progress()
 		evidence := s.reader.Evidence(ctx, set, set.SummaryWants())
 		if evidence.Owner.Override.Given() {
@@ -67,7 +67,7 @@ func (s *Survey) Scan(ctx context.Context, progress func()) (Result, error) {
 
 // Explain reports in full on the selected sets.
 func (s *Survey) Explain(ctx context.Context) (Result, error) {
-	_, result, err := s.collect(ctx, func(set *diagnosis.Case) *surveyed {
+	_, result, err := s.collect(ctx, func(set *diagnosis.StoredSet) *surveyed {
 		wants := set.ExplainWants()
 		evidence := s.reader.Evidence(ctx, set, wants)
 		if wants.Owner {
@@ -86,7 +86,7 @@ func (s *Survey) Explain(ctx context.Context) (Result, error) {
 	return result, err
 }
 
-func (s *Survey) collect(ctx context.Context, describe func(*diagnosis.Case) *surveyed) ([]*surveyed, Result, error) {
+func (s *Survey) collect(ctx context.Context, describe func(*diagnosis.StoredSet) *surveyed) ([]*surveyed, Result, error) {
 	report := func(set *object.Object) *surveyed {
 		return describe(diagnosis.Open(set, s.setting(ctx, set.Ref.Namespace)))
 	}
@@ -120,7 +120,8 @@ func (s *Survey) byNamespace(ctx context.Context, namespaces []string, report fu
 		tasks.Go(func() (err error) {
 			query := s.query
 			query.Namespace = namespace
-			switch reports[i], err = cluster.MapSets(ctx, s.reader, query, report); {
+			reports[i], err = cluster.MapSets(ctx, s.reader, query, report)
+			switch {
 			case apierrors.IsForbidden(err):
 				forbidden.Store(true)
 				s.reader.Missed("the StatefulSets in namespace "+namespace, err)

@@ -30,7 +30,7 @@ type Survey struct {
 	found   installation.Found
 	account func() (installation.Account, error)
 
-	settings    onceEach[string, diagnosis.Setting]
+	settings    onceEach[string, diagnosis.Environment]
 	assessments onceEach[string, assessment]
 	rights      onceEach[object.Ref, diagnosis.GuardRights]
 }
@@ -39,7 +39,8 @@ type Survey struct {
 func Start(ctx context.Context, connection cluster.Connection, query cluster.Query, configPath string) (*Survey, error) {
 	s := &Survey{reader: cluster.NewReader(connection, query.Namespace), query: query}
 	var err error
-	if s.found, err = installation.Look(ctx, connection.Client, configPath, s.reader.Missed); err != nil {
+	s.found, err = installation.Look(ctx, connection.Client, configPath, s.reader.Missed)
+	if err != nil {
 		return nil, err
 	}
 	s.reader.Catalog = s.found.Config.Catalog
@@ -47,8 +48,8 @@ func Start(ctx context.Context, connection cluster.Connection, query cluster.Que
 	return s, nil
 }
 
-func (s *Survey) setting(ctx context.Context, name string) diagnosis.Setting {
-	return s.settings.Get(name, func() diagnosis.Setting {
+func (s *Survey) setting(ctx context.Context, name string) diagnosis.Environment {
+	return s.settings.Get(name, func() diagnosis.Environment {
 		namespace, err := s.reader.Client.CoreV1().Namespaces().Get(ctx, name, metav1.GetOptions{})
 		if err != nil {
 			s.reader.Missed("namespace "+name+", so its mode and override are unknown", err)
@@ -59,8 +60,8 @@ func (s *Survey) setting(ctx context.Context, name string) diagnosis.Setting {
 }
 
 // settingIn takes nil for a namespace that could not be read.
-func (s *Survey) settingIn(namespace *corev1.Namespace) diagnosis.Setting {
-	setting := diagnosis.Setting{Now: time.Now(), Policy: s.found.Config.Settings, Installation: s.found.State}
+func (s *Survey) settingIn(namespace *corev1.Namespace) diagnosis.Environment {
+	setting := diagnosis.Environment{Now: time.Now(), Policy: s.found.Config.Settings, Installation: s.found.State}
 	if namespace != nil {
 		setting.Namespace = new(policy.NamespaceOf(namespace.Labels, namespace.Annotations))
 		setting.LeftOut = s.found.Installation != nil && !s.found.Installation.Selects(namespace.Labels)
@@ -74,7 +75,7 @@ func (s *Survey) listNamespaces(ctx context.Context) ([]string, error) {
 		return s.reader.Client.CoreV1().Namespaces().List(ctx, options)
 	}).EachListItem(ctx, metav1.ListOptions{}, func(item runtime.Object) error {
 		namespace := item.(*corev1.Namespace)
-		s.settings.Get(namespace.Name, func() diagnosis.Setting { return s.settingIn(namespace) })
+		s.settings.Get(namespace.Name, func() diagnosis.Environment { return s.settingIn(namespace) })
 		names = append(names, namespace.Name)
 		return nil
 	})
@@ -108,7 +109,7 @@ func (s *Survey) askGuardRights(ctx context.Context, of object.Ref) diagnosis.Gu
 
 // assessment has no result where the owner or its sets could not be read.
 type assessment struct {
-	result *ownerstate.Result
+	result *ownerstate.Standing
 	around map[object.Ref]ownerstate.Surroundings
 }
 
@@ -118,7 +119,7 @@ func (s *Survey) assess(ctx context.Context, of *profile.Owner, snapshot owner.S
 		if family == nil {
 			return assessment{}
 		}
-		result, around := s.reader.Assess(ctx, ownerstate.Case{
+		result, around := s.reader.Assess(ctx, ownerstate.Inputs{
 			Family: family, Exemptions: s.found.Config.Exemptions, Clock: ownerstate.Clock{Now: time.Now(), Settle: ownerstate.DefaultSettle},
 		})
 		result.Links = nil // each set has its own in its report

@@ -24,7 +24,8 @@ type Found struct {
 func Look(ctx context.Context, client kubernetes.Interface, configPath string, missed func(what string, err error)) (Found, error) {
 	var found Found
 	var err error
-	if found.Config, err = config.Load(configPath); err != nil {
+	found.Config, err = config.Load(configPath)
+	if err != nil {
 		return found, err
 	}
 	if configPath == "" {

@@ -150,7 +150,7 @@ func readSet(raw []byte) (*object.Object, error) {
 		return nil, err
 	}
 	if set.Ref.Name == "" || !set.Get("spec", "template").IsObject() {
-		return nil, errors.New("no metadata.name or no spec.template; is the file cut off?")
+		return nil, errors.New("no metadata.name or no spec.template, so the file may be cut off")
 	}
 	for _, path := range []field.Path{
 		field.NewPath("spec", "replicas"), field.NewPath("spec", "ordinals", "start"),

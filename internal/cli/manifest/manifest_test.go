@@ -47,7 +47,7 @@ func explain(t *testing.T, content string) *diagnosis.Report {
 	require.Len(t, contents.Sets, 1)
 	settings, err := config.Load("")
 	require.NoError(t, err)
-	return diagnosis.Open(contents.Sets[0], diagnosis.Setting{Policy: settings.Settings}).Explain(diagnosis.Evidence{})
+	return diagnosis.Open(contents.Sets[0], diagnosis.Environment{Policy: settings.Settings}).Explain(diagnosis.Evidence{})
 }
 
 func TestEveryWayOfSavingGivesTheSameResult(t *testing.T) {
@@ -98,7 +98,7 @@ func TestABrokenFileGivesTheLine(t *testing.T) {
 		"kind: A\nb: 2\nkind: B": "line 3: a key is repeated",
 		"{\n\"a\": 1,\n\"b\" 2}": "line 3: not valid JSON",
 		"{}\n\n{\n\"a\": [1,":    "line 4: not valid JSON",
-		"a: 1\nb: \x00":          "line 2: control character",
+		"a: 1\nb: \x00":          "line 2: expected text, and found a control character",
 		"a: 1\nb: caf\xe9 x":     "line 2: invalid trailing UTF-8",
 		"a: &a [*a]":             "line 1: an alias inside its own anchor",
 		strings.Replace(sample, "2024-05-06T", "06/05/2024 ", 1): "time of manager okhttp is not RFC 3339",
@@ -137,7 +137,7 @@ func FuzzRead(f *testing.F) {
 			require.Regexp(t, `^line \d+: `, err.Error())
 		}
 		for _, set := range contents.Sets {
-			require.NotEmpty(t, diagnosis.Open(set, diagnosis.Setting{Policy: settings.Settings}).Explain(diagnosis.Evidence{}).Rollout.Summary)
+			require.NotEmpty(t, diagnosis.Open(set, diagnosis.Environment{Policy: settings.Settings}).Explain(diagnosis.Evidence{}).Rollout.Summary)
 		}
 	})
 }

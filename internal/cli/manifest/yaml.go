@@ -61,11 +61,13 @@ func (l *yamlLimits) measure(node *yaml.Node, depth int) (extent, error) {
 	size := extent{bytes: len(node.Value) + overhead}
 	if node.Kind == yaml.AliasNode {
 		var measured bool
-		if size, measured = l.anchors[node.Alias]; !measured {
+		size, measured = l.anchors[node.Alias]
+		if !measured {
 			return size, fmt.Errorf("line %d: an alias inside its own anchor", node.Line)
 		}
 	}
-	switch l.total += size.bytes; {
+	l.total += size.bytes
+	switch {
 	case l.total > maxExpandedBytes:
 		return size, fmt.Errorf("line %d: larger than the limit of %d MiB once aliases are expanded", node.Line, maxExpandedBytes>>20)
 	case depth+size.height > maxDepth:

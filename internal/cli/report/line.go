@@ -50,7 +50,8 @@ func (l *line) member(d *jx.Decoder, key []byte) (err error) {
 	switch string(key) {
 	case "ts":
 		var stamp []byte
-		if stamp, err = d.StrBytes(); err == nil {
+		stamp, err = d.StrBytes()
+		if err == nil {
 			err = l.time.UnmarshalText(stamp)
 		}
 	case "dryRun":

@@ -36,7 +36,7 @@ type assessedOwner struct {
 	*household
 	of       *profile.Owner
 	snapshot owner.Snapshot
-	state    ownerstate.Result
+	state    ownerstate.Standing
 	outdated *rollout.Blocker
 }
 
@@ -115,7 +115,7 @@ func (s *scope) mayYetOwn(home *household, snapshot owner.Snapshot) bool {
 
 func (s *scope) assess(ctx context.Context, home *household, snapshot owner.Snapshot) (assessedOwner, error) {
 	assessed := assessedOwner{household: home, of: &profile.Owner{Ref: home.ref, Profile: s.Catalog.For(home.ref.GroupKind())}, snapshot: snapshot}
-	assessed.state, _ = s.reader.Assess(ctx, ownerstate.Case{
+	assessed.state, _ = s.reader.Assess(ctx, ownerstate.Inputs{
 		Family: owner.NewFamily(assessed.of, snapshot, home.sets), Others: home.others, Exemptions: s.Settings.Exemptions, IgnoresHealth: s.IgnoreOwnerConditions,
 		Clock: ownerstate.Clock{Now: time.Now(), Settle: s.Settle, WaitingSince: s.started},
 	})
@@ -134,7 +134,7 @@ func (s *scope) assess(ctx context.Context, home *household, snapshot owner.Snap
 	return assessed, nil
 }
 
-func (w *Waiter) ownerItem(assessed assessedOwner, state ownerstate.Result) item {
+func (w *Waiter) ownerItem(assessed assessedOwner, state ownerstate.Standing) item {
 	assessed.state = state
 	found := newItem(assessed.ref, string(state.State), state.Message)
 	found.owner, found.OwnerStatus = &assessed, diagnosis.StatusOf(assessed.snapshot, &state, nil)

@@ -24,7 +24,8 @@ func Named(mapper meta.RESTMapper, namespace string, args []string) ([]Target, e
 		if !isOwner(ref) && !slices.Contains([]string{"StatefulSet", "Deployment", "DaemonSet"}, ref.Kind) {
 			return nil, cluster.Unsupported(ref.Kind)
 		}
-		if ref, err = cluster.Place(mapper, ref, namespace); err != nil {
+		ref, err = cluster.Place(mapper, ref, namespace)
+		if err != nil {
 			return nil, err
 		}
 		targets = append(targets, Target{Ref: ref})

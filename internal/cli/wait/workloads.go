@@ -101,16 +101,17 @@ func (s *scope) lacking(resource string, targets map[string]Target) error {
 // describe returns nil for a workload that is no target, and belongs to none.
 func (s *scope) describe(ctx context.Context, live *object.Object, raw []byte, declared *object.Object, isTarget bool) (*workload, error) {
 	found, controller := &workload{}, live.Controller()
-	var set *diagnosis.Case
+	var set *diagnosis.StoredSet
 	if live.Ref.IsSet() {
-		set = diagnosis.Open(live, diagnosis.Setting{Now: time.Now(), Policy: s.Settings})
+		set = diagnosis.Open(live, diagnosis.Environment{Now: time.Now(), Policy: s.Settings})
 	}
 	if set != nil && set.Owner() != nil {
 		controller = set.Owner().Ref
 	}
 	if controller.Kind != "" && !s.owners.IsEmpty() {
 		var err error
-		if found.line, err = s.reader.Ancestry(ctx, controller, &s.owners); err != nil {
+		found.line, err = s.reader.Ancestry(ctx, controller, &s.owners)
+		if err != nil {
 			return nil, errors.New(err.Error()) // unwrapped, a 403 would pass for one on the workloads
 		}
 	}
@@ -128,7 +129,7 @@ func (s *scope) describe(ctx context.Context, live *object.Object, raw []byte, d
 	return found, nil
 }
 
-func (s *scope) setItem(ctx context.Context, set *diagnosis.Case) item {
+func (s *scope) setItem(ctx context.Context, set *diagnosis.StoredSet) item {
 	state := set.Rollout(s.reader.Evidence(ctx, set, set.RolloutWants()), true)
 	found := newItem(set.Set().Ref, string(state.State), state.Summary)
 	found.Blockers, found.pods = state.Blockers, state.Pods

@@ -116,7 +116,8 @@ func (d *differ) items(old, updated *Node, keys []string) {
 	}
 	for position, item := range old.Items {
 		group := groupOf(item)
-		if group.old = append(group.old, item); len(group.old) == 1 {
+		group.old = append(group.old, item)
+		if len(group.old) == 1 {
 			group.oldPosition = position
 		}
 	}

@@ -201,7 +201,8 @@ func cutItem(text string) (fieldpath.PathElement, string, error) {
 			return fieldpath.ValueElement(keyValue), rest[1:], nil
 		}
 		fields = append(fields, value.Field{Name: key, Value: keyValue})
-		if text = rest[1:]; rest[0] == ']' {
+		text = rest[1:]
+		if rest[0] == ']' {
 			fields.Sort()
 			return fieldpath.PathElement{Key: &fields}, text, nil
 		}

@@ -33,7 +33,8 @@ func TestMergeRulesMatchThePublishedSchema(t *testing.T) {
 			}
 		case atom.Map != nil:
 			atomic := atom.Map.ElementRelationship == schema.Atomic
-			if assert.Equal(t, atomic, len(path) > 0 && isAtomic(path), "%s", path); atomic {
+			assert.Equal(t, atomic, len(path) > 0 && isAtomic(path), "%s", path)
+			if atomic {
 				return
 			}
 			assert.Equal(t, len(atom.Fields) == 0, hasFreeKeys(name), "%s", path)

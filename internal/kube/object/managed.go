@@ -36,7 +36,8 @@ func newEntry(node *field.Node) *Entry {
 		entry.Subresource == "" && bytes.Contains(entry.raw.Raw(), []byte(`"f:status"`)) && entry.raw.Len() == 1
 	if written := node.Get("time").Text(); written != "" {
 		var err error
-		if entry.Time, err = parseTime(written); err != nil {
+		entry.Time, err = parseTime(written)
+		if err != nil {
 			entry.err = fmt.Errorf("the time of manager %s is not RFC 3339", text.Clip(entry.Manager, 64))
 		}
 	}

@@ -35,7 +35,8 @@ func isPlain(s string) bool {
 
 // Clip returns Line(s), cut to at most limit bytes.
 func Clip(s string, limit int) string {
-	if s = Line(s[:min(len(s), limit+utf8.UTFMax)]); len(s) <= limit {
+	s = Line(s[:min(len(s), limit+utf8.UTFMax)])
+	if len(s) <= limit {
 		return s
 	}
 	return strings.ToValidUTF8(s[:limit-len(ellipsis)], "") + ellipsis

@@ -38,20 +38,20 @@ func Diagnose(write *object.Write, seen []Seen) finding.Finding {
 			own = true
 		}
 	}
-	found := evidence{write: write, manager: manager}.diagnose()
+	found := bothCopies{write: write, manager: manager}.diagnose()
 	if own && found.Reason != finding.ConflictOtherWriter {
 		return ownWrite()
 	}
 	return found
 }
 
-// evidence is what the two objects alone can show.
-type evidence struct {
+// bothCopies is what the two objects alone can show.
+type bothCopies struct {
 	write   *object.Write
 	manager string
 }
 
-func (e evidence) diagnose() finding.Finding {
+func (e bothCopies) diagnose() finding.Finding {
 	stored, stale := e.write.Old, e.write.New
 	var writers []*object.Entry
 	var statusAt, readAfter, latest time.Time
@@ -97,7 +97,7 @@ func (e evidence) diagnose() finding.Finding {
 	return e.accuse(suspects[0])
 }
 
-func (e evidence) accuse(entry *object.Entry) finding.Finding {
+func (e bothCopies) accuse(entry *object.Entry) finding.Finding {
 	if entry.Manager == e.manager {
 		return ownWrite()
 	}
@@ -105,7 +105,7 @@ func (e evidence) accuse(entry *object.Entry) finding.Finding {
 	return otherWriter(entry.Manager, finding.List(differences)).About(differences)
 }
 
-func (e evidence) differencesHeldBy(entry *object.Entry) []field.Change {
+func (e bothCopies) differencesHeldBy(entry *object.Entry) []field.Change {
 	return slices.DeleteFunc(slices.Clone(e.write.Changes), func(c field.Change) bool {
 		return c.Reordered || !entry.Fields().Holds(c.Path)
 	})

@@ -37,7 +37,8 @@ func TestAStaleWriteIsExplained(t *testing.T) {
 					s := scenario.New(t, scenario.Given{Mode: policy.Warn})
 					stale := s.Stored()
 					time.Sleep(2 * time.Second) // managedFields count in seconds
-					if row.between(s); !seen {
+					row.between(s)
+					if !seen {
 						s.Restart()
 					}
 					if row.reason == finding.ConflictOwnWrite {
@@ -97,7 +98,8 @@ func TestStatusOnlyConflictsAreALoopOnlyWhileTheWriteDoesNotLand(t *testing.T) {
 				if row.changes {
 					stale.Spec.MinReadySeconds = round + 1
 				}
-				if last = s.Operator().Update(stale); row.lands {
+				last = s.Operator().Update(stale)
+				if row.lands {
 					s.Operator().Patch(fmt.Sprintf("spec: {minReadySeconds: %d}", round+1)).Silent()
 				}
 				time.Sleep(2 * time.Second)

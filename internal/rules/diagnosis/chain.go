@@ -28,7 +28,7 @@ type OwnerStatus struct {
 }
 
 // StatusOf returns nil for an owner that was not read.
-func StatusOf(snapshot owner.Snapshot, state *ownerstate.Result, warnings []Event) *OwnerStatus {
+func StatusOf(snapshot owner.Snapshot, state *ownerstate.Standing, warnings []Event) *OwnerStatus {
 	if snapshot.Presence == owner.Unread {
 		return nil
 	}

@@ -12,7 +12,7 @@ import (
 )
 
 // editSteps offers both ways out of a hand edit.
-func (c *Case) editSteps(report *Report, values *intent.Finder, evidence Evidence) []finding.Step {
+func (c *StoredSet) editSteps(report *Report, values *intent.Finder, evidence Evidence) []finding.Step {
 	var steps []finding.Step
 	var edits []field.Change
 	var paths []field.Path
@@ -48,7 +48,7 @@ func (c *Case) editSteps(report *Report, values *intent.Finder, evidence Evidenc
 }
 
 // backStep says "needs no override" only where the guard, with its own rights, would agree.
-func (c *Case) backStep(report *Report, way *intent.WayBack, evidence Evidence) finding.Step {
+func (c *StoredSet) backStep(report *Report, way *intent.WayBack, evidence Evidence) finding.Step {
 	of := c.holdings.Owner
 	if way == nil {
 		return say("To take the edit back, give those fields the values that the %s asks for. Nothing shows them for certain, so that may need an override.", finding.Name(of.Ref.Kind))
@@ -70,9 +70,9 @@ func (c *Case) backStep(report *Report, way *intent.WayBack, evidence Evidence) 
 }
 
 // guardLacks names what the guard would have to read to admit a way back, and may not. It is "" if that is nothing.
-func (c *Case) guardLacks(way *intent.WayBack, evidence Evidence) string {
+func (c *StoredSet) guardLacks(way *intent.WayBack, evidence Evidence) string {
 	admits := func(withOwner, withRevisions bool) bool {
-		var lookups intent.Lookups
+		var lookups intent.Reads
 		if withOwner {
 			lookups.Owner, lookups.Family = evidence.Owner.For(c.holdings.Owner.Ref), evidence.Family
 		}
@@ -93,7 +93,7 @@ func (c *Case) guardLacks(way *intent.WayBack, evidence Evidence) string {
 	return "the " + finding.Name(c.holdings.Owner.Ref.Kind) + " and ControllerRevisions"
 }
 
-func (c *Case) detour(reason string, evidence Evidence) advice.Detour {
+func (c *StoredSet) detour(reason string, evidence Evidence) advice.Detour {
 	return advice.Detour{
 		Owner: c.holdings.Owner, Snapshot: evidence.Owner, Set: c.set.Ref, Limits: c.setting.Policy.Overrides, Now: c.setting.Now, Verb: "edit", Reason: reason,
 		OwnerCounts: evidence.Guard.HonoursOwnerOverride(),
@@ -101,7 +101,7 @@ func (c *Case) detour(reason string, evidence Evidence) advice.Detour {
 }
 
 // waysRound lists all ways to edit the set by hand, of which a denial has room for one.
-func (c *Case) waysRound(report *Report, evidence Evidence) []finding.Step {
+func (c *StoredSet) waysRound(report *Report, evidence Evidence) []finding.Step {
 	mayDeny := report.Guarded && cmp.Or(report.Mode, policy.Enforce) == policy.Enforce
 	if !mayDeny {
 		return nil

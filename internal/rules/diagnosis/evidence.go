@@ -30,7 +30,7 @@ type Evidence struct {
 	Owner owner.Snapshot
 	// Family and State are nil where the owner or its other sets are unknown.
 	Family *owner.Family
-	State  *ownerstate.Result
+	State  *ownerstate.Standing
 	// Guard is what the installed guard may read.
 	Guard GuardRights
 }

@@ -77,7 +77,7 @@ func managersOf(set *object.Object, holdings *ownership.Holdings) []Manager {
 }
 
 // foreignFields leaves out the edits that were taken back, and the operator's own under a new name.
-func (c *Case) foreignFields(evidence Evidence, values *intent.Finder) []ForeignField {
+func (c *StoredSet) foreignFields(evidence Evidence, values *intent.Finder) []ForeignField {
 	var fields []ForeignField
 	for _, edit := range c.edits {
 		wanted := values.Of(edit.Path)
@@ -95,7 +95,8 @@ func (c *Case) foreignFields(evidence Evidence, values *intent.Finder) []Foreign
 			MayBeUndone:   values.MayBeSettled(edit.Path),
 		}
 		foreign.Protected = edit.Rule != "" && !foreign.MayBeOperator && !foreign.MayBeUndone && (contradicted || !edit.ThroughScale)
-		if foreign.Live, _ = finding.Value(edit.Path, edit.New); foreign.Differs {
+		foreign.Live, _ = finding.Value(edit.Path, edit.New)
+		if foreign.Differs {
 			foreign.Declared, _ = finding.Value(edit.Path, edit.Old)
 		}
 		if wanted.Source == intent.Owner {
@@ -107,7 +108,7 @@ func (c *Case) foreignFields(evidence Evidence, values *intent.Finder) []Foreign
 }
 
 // handMaker names the tool that created a set which shows no operator, or "".
-func (c *Case) handMaker() string {
+func (c *StoredSet) handMaker() string {
 	makers := c.holdings.Makers()
 	if c.holdings.ShowsOperator() || len(makers) != 1 || identity.CanBeOperator(makers[0]) || identity.Inherits(makers[0]) {
 		return ""
@@ -116,7 +117,7 @@ func (c *Case) handMaker() string {
 }
 
 // recreatedBy needs a sign that the operator is a program of its own: some are scripts that run kubectl.
-func (c *Case) recreatedBy(state owner.Snapshot) string {
+func (c *StoredSet) recreatedBy(state owner.Snapshot) string {
 	if len(c.holdings.Owner.Profile.Managers) > 0 || state.StatusWriters != nil || c.holdings.Declared(field.NewPath("spec", "template")) != nil {
 		return c.handMaker()
 	}

@@ -15,7 +15,7 @@ func TestASetIsNotCalledGuardedWhereNoGuardIs(t *testing.T) {
 	summary := func(kind string, installation diagnosis.Installation, defaultMode policy.Mode, labels map[string]string) *diagnosis.Report {
 		s := scenario.New(t, scenario.Given{Kind: kind})
 		s.Unguarded(func() { s.Dev().SetImage() })
-		return diagnosis.Open(s.Object(), diagnosis.Setting{
+		return diagnosis.Open(s.Object(), diagnosis.Environment{
 			Policy: policy.Settings{Mode: defaultMode, Catalog: profile.NewCatalog(nil)}, Namespace: new(policy.NamespaceOf(labels, nil)), Installation: installation,
 		}).Summarise(diagnosis.Evidence{})
 	}

@@ -17,7 +17,7 @@ func say(format string, args ...any) finding.Step {
 }
 
 // nextSteps follows the chain from the owner down to the pods.
-func (c *Case) nextSteps(report *Report, values *intent.Finder, evidence Evidence) []finding.Step {
+func (c *StoredSet) nextSteps(report *Report, values *intent.Finder, evidence Evidence) []finding.Step {
 	steps := c.refusalSteps(report, evidence)
 	if c.holdings != nil {
 		steps = slices.Concat(steps, ownerSteps(report, values.Owner, evidence), c.editSteps(report, values, evidence))
@@ -40,12 +40,12 @@ func (c *Case) nextSteps(report *Report, values *intent.Finder, evidence Evidenc
 }
 
 // isMerelyUnproven is true of an owner whose one step names no fault.
-func isMerelyUnproven(state *ownerstate.Result) bool {
+func isMerelyUnproven(state *ownerstate.Standing) bool {
 	return state != nil && (state.State == ownerstate.Settling || state.State == ownerstate.Unconfirmed)
 }
 
 // atRest answers whoever wonders where an edit went, or where to make one.
-func (c *Case) atRest(report *Report, pair *owner.Map) finding.Step {
+func (c *StoredSet) atRest(report *Report, pair *owner.Map) finding.Step {
 	of := c.holdings.Owner
 	found := "The set is as the operator of %s wrote it."
 	if len(report.ForeignFields) > 0 || !c.holdings.ShowsOperator() {

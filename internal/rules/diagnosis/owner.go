@@ -17,7 +17,7 @@ func ownerSteps(report *Report, pair *owner.Map, evidence Evidence) []finding.St
 	snapshot, kind := pair.Snapshot, finding.Name(pair.Owner.Ref.Kind)
 	var steps []finding.Step
 	if state == nil && snapshot.Gone() {
-		state = &ownerstate.Result{State: ownerstate.Missing}
+		state = &ownerstate.Standing{State: ownerstate.Missing}
 	}
 	if state != nil && state.State != ownerstate.Applied && !hasOwnSteps(report, state) {
 		steps = append(steps, OwnerStep(pair.Owner, snapshot, *state))
@@ -35,7 +35,7 @@ func ownerSteps(report *Report, pair *owner.Map, evidence Evidence) []finding.St
 }
 
 // hasOwnSteps is true of a hand edit or a storage size in this set, on which other steps say more.
-func hasOwnSteps(report *Report, state *ownerstate.Result) bool {
+func hasOwnSteps(report *Report, state *ownerstate.Standing) bool {
 	link := state.Difference
 	if state.State != ownerstate.Pending || link == nil || link.Set.Name != report.Name {
 		return false
@@ -44,7 +44,7 @@ func hasOwnSteps(report *Report, state *ownerstate.Result) bool {
 }
 
 // OwnerStep says what to do about an owner in a state other than Applied.
-func OwnerStep(of *profile.Owner, snapshot owner.Snapshot, state ownerstate.Result) finding.Step {
+func OwnerStep(of *profile.Owner, snapshot owner.Snapshot, state ownerstate.Standing) finding.Step {
 	kind, difference := finding.Name(of.Ref.Kind), state.Difference
 	describe := func(format string, args ...any) finding.Step {
 		step := say(format, args...)

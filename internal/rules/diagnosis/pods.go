@@ -14,7 +14,7 @@ import (
 )
 
 // pods returns the set's own, each set against the template and its Events.
-func (c *Case) pods(evidence Evidence) []rollout.Pod {
+func (c *StoredSet) pods(evidence Evidence) []rollout.Pod {
 	pods := OwnPods(c.set.Ref, evidence.Pods)
 	for i, pod := range pods {
 		if c.isOnTemplate(pod) {
@@ -27,16 +27,16 @@ func (c *Case) pods(evidence Evidence) []rollout.Pod {
 	return pods
 }
 
-func (c *Case) isOnTemplate(pod rollout.Pod) bool {
+func (c *StoredSet) isOnTemplate(pod rollout.Pod) bool {
 	return c.status.Describes() && pod.Revision == c.status.UpdateRevision && !pod.Terminating
 }
 
 // strangers leaves out orphans, which the set adopts, and the pods of its own predecessor, which are on their way out.
-func (c *Case) strangers(evidence Evidence) []rollout.Pod {
+func (c *StoredSet) strangers(evidence Evidence) []rollout.Pod {
 	return slices.DeleteFunc(slices.Clone(evidence.Pods), func(pod rollout.Pod) bool { return pod.Controller.Kind == "" || pod.Controller.IsSet() })
 }
 
-func (c *Case) notes(evidence Evidence) []string {
+func (c *StoredSet) notes(evidence Evidence) []string {
 	var notes, resized []string
 	var resize string
 	pods := OwnPods(c.set.Ref, evidence.Pods)
@@ -62,7 +62,7 @@ func (c *Case) notes(evidence Evidence) []string {
 }
 
 // ConfigMaps names those that the set's pods mount, or take their environment from.
-func (c *Case) ConfigMaps() []string {
+func (c *StoredSet) ConfigMaps() []string {
 	var references []*field.Node
 	pod := c.set.Get("spec", "template", "spec")
 	for _, volume := range pod.Get("volumes").Items {

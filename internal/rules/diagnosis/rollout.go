@@ -40,7 +40,7 @@ type PendingChange struct {
 }
 
 // Rollout returns where the set's pods stand. In full, it lists them and what the old ones lack.
-func (c *Case) Rollout(evidence Evidence, inFull bool) Rollout {
+func (c *StoredSet) Rollout(evidence Evidence, inFull bool) Rollout {
 	set := rollout.Set{
 		Plan: c.plan, Status: c.status, Ref: c.set.Ref, Finalizers: c.set.Finalizers(),
 		Pods: c.pods(evidence), Strangers: c.strangers(evidence), HasAllPods: evidence.HasAllPods, FailedCreate: failedCreate(evidence.Events),
@@ -60,7 +60,7 @@ func (c *Case) Rollout(evidence Evidence, inFull bool) Rollout {
 	return result
 }
 
-func (c *Case) pendingChanges(evidence Evidence) []PendingChange {
+func (c *StoredSet) pendingChanges(evidence Evidence) []PendingChange {
 	running := map[string]bool{c.status.CurrentRevision: !evidence.HasAllPods && c.status.Updated < c.status.Pods}
 	for _, pod := range OwnPods(c.set.Ref, evidence.Pods) {
 		running[pod.Revision] = true
@@ -87,7 +87,7 @@ func (c *Case) pendingChanges(evidence Evidence) []PendingChange {
 }
 
 // handMade describes the pending change if managedFields show that none of it is the operator's.
-func (c *Case) handMade(changes []PendingChange) string {
+func (c *StoredSet) handMade(changes []PendingChange) string {
 	var managers []string
 	for _, change := range changes {
 		if len(change.Managers) == 0 || slices.ContainsFunc(change.Managers, func(name string) bool { return !identity.IsTool(name) || c.holdings.IsOperator(name) }) {

@@ -17,7 +17,7 @@ import (
 )
 
 // refusal returns the guard's latest Event on a refused update, unless the set's spec was written since.
-func (c *Case) refusal(events []Event) (Event, bool) {
+func (c *StoredSet) refusal(events []Event) (Event, bool) {
 	written := c.set.LastWrite(field.NewPath("spec"), object.AnyManager)
 	refusals := inOrder(events, func(e Event) bool {
 		// On an operator's set, someone else's attempt says nothing of what the set should be.
@@ -31,7 +31,7 @@ func (c *Case) refusal(events []Event) (Event, bool) {
 }
 
 // RefusedClaims names the claims that a refused update would have resized.
-func (c *Case) RefusedClaims(events []Event) []string {
+func (c *StoredSet) RefusedClaims(events []Event) []string {
 	refusal, _ := c.refusal(events)
 	resize, found := immutable.ResizeIn(refusal.Message)
 	if !found {
@@ -41,7 +41,7 @@ func (c *Case) RefusedClaims(events []Event) []string {
 }
 
 // refusalSteps covers what cannot change in a set: an update that was refused, and a storage size that the owner asks for.
-func (c *Case) refusalSteps(report *Report, evidence Evidence) []finding.Step {
+func (c *StoredSet) refusalSteps(report *Report, evidence Evidence) []finding.Step {
 	var steps []finding.Step
 	refusal, wasRefused := c.refusal(evidence.Events)
 	refused, resizes := immutable.ResizeIn(refusal.Message)
@@ -67,12 +67,12 @@ func (c *Case) refusalSteps(report *Report, evidence Evidence) []finding.Step {
 	return steps
 }
 
-func (c *Case) templateSize(name string) *field.Node {
+func (c *StoredSet) templateSize(name string) *field.Node {
 	return owner.ValueIn(c.set, field.NewPath("spec", "volumeClaimTemplates").Item("name", name))
 }
 
 // resizeSteps prints commands only while the claims may grow, and nothing else is going to grow them.
-func (c *Case) resizeSteps(cause string, resize immutable.Resize, wasRefused bool, evidence Evidence) []finding.Step {
+func (c *StoredSet) resizeSteps(cause string, resize immutable.Resize, wasRefused bool, evidence Evidence) []finding.Step {
 	cause += fmt.Sprintf(", and the claim template %s has %s.", finding.Name(resize.Template), finding.Name(resize.From.Text()))
 	short, classes := c.claimsBelow(resize, evidence)
 	fixed := slices.IndexFunc(classes, func(class string) bool {
@@ -102,7 +102,7 @@ func (c *Case) resizeSteps(cause string, resize immutable.Resize, wasRefused boo
 }
 
 // claimsBelow lists the claims that are not known to have the new size, and the classes of those that were read.
-func (c *Case) claimsBelow(resize immutable.Resize, evidence Evidence) (names, classes []string) {
+func (c *StoredSet) claimsBelow(resize immutable.Resize, evidence Evidence) (names, classes []string) {
 	for _, name := range ownerstate.ClaimNames(c.set, resize.Template) {
 		i := slices.IndexFunc(evidence.Claims, func(claim ownerstate.Claim) bool { return claim.Name == name })
 		if i < 0 {
@@ -126,7 +126,7 @@ func growStep(namespace string, claims []string, size *field.Node, classes []str
 	return say("%s", label).With(text.Command(words...))
 }
 
-func (c *Case) remakeStep(evidence Evidence) finding.Step {
+func (c *StoredSet) remakeStep(evidence Evidence) finding.Step {
 	maker := "Its operator must be running, to make it anew"
 	switch {
 	case c.holdings == nil:

@@ -11,10 +11,12 @@ import (
 const (
 	maxPath     = 140
 	maxName     = 126
-	maxValue    = 160
 	maxFields   = 20
 	inlineWidth = 80
 )
+
+// MaxValue bounds a value that is shown.
+const MaxValue = 160
 
 // Path prints a field path as one bounded line.
 func Path(path field.Path) string { return text.Clip(path.String(), maxPath) }
@@ -68,7 +70,7 @@ func Value(path field.Path, value *field.Node) (string, bool) {
 	case value == nil:
 		return "unset", true
 	}
-	return text.Clip(value.Text(), maxValue), true
+	return text.Clip(value.Text(), MaxValue), true
 }
 
 // IsQuantity reports whether the path is a container's resource limit or request.

@@ -23,7 +23,7 @@ type Update struct {
 	// Family has the owner as it was, and Updated is the owner as the write leaves it.
 	Family     *owner.Family
 	Updated    *object.Object
-	Changes    []owner.Change
+	Changes    []owner.SpecChange
 	Exemptions policy.Exemptions
 	Now        time.Time
 	// LongAfter is how long an owner may be Pending before that is worth a word.
@@ -89,7 +89,7 @@ func warning(reason finding.Reason, format string, args ...any) []finding.Findin
 
 // paused leaves alone whoever only turns the switch.
 func (o outlook) paused() []finding.Finding {
-	changesMore := slices.ContainsFunc(o.Changes, func(change owner.Change) bool { return !change.IsPauseOf(o.Family.Owner.Profile) })
+	changesMore := slices.ContainsFunc(o.Changes, func(change owner.SpecChange) bool { return !change.IsPauseOf(o.Family.Owner.Profile) })
 	switches := o.Family.Owner.Profile.PausedBy(o.Updated)
 	if len(switches) == 0 || !changesMore {
 		return nil
@@ -102,7 +102,7 @@ func (o outlook) notApplied() []finding.Finding {
 	if before.Paused() {
 		return nil
 	}
-	state := ownerstate.Assess(ownerstate.Case{Family: o.Family, Exemptions: o.Exemptions, Clock: ownerstate.Clock{Now: o.Now}, SetsAlone: true})
+	state := ownerstate.Assess(ownerstate.Inputs{Family: o.Family, Exemptions: o.Exemptions, Clock: ownerstate.Clock{Now: o.Now}, SetsAlone: true})
 	byHand := state.Difference != nil && state.Difference.Edit != nil
 	overdue := state.State == ownerstate.Pending && !byHand && o.Now.Sub(state.QuietSince) >= o.LongAfter
 	if state.State != ownerstate.Failing && !overdue {
@@ -114,7 +114,7 @@ func (o outlook) notApplied() []finding.Finding {
 func (o outlook) handEdits() []finding.Finding {
 	var found []finding.Finding
 	for _, set := range o.sets {
-		edits := slices.DeleteFunc(slices.Clone(set.Edits), func(edit owner.Edit) bool { return !o.isAtRisk(set, edit) })
+		edits := slices.DeleteFunc(slices.Clone(set.Edits), func(edit owner.Trace) bool { return !o.isAtRisk(set, edit) })
 		if len(edits) == 0 {
 			continue
 		}
@@ -130,7 +130,7 @@ func (o outlook) handEdits() []finding.Finding {
 }
 
 // isAtRisk is false of an edit whose value the owner asks for, before this change or through it.
-func (o outlook) isAtRisk(set owner.Effect, edit owner.Edit) bool {
+func (o outlook) isAtRisk(set owner.Effect, edit owner.Trace) bool {
 	if o.Exemptions.CoverManager(edit.Manager, o.Family.Owner.Profile, edit.Path) || slices.Contains(o.Family.Snapshot.StatusWriters, edit.Manager) {
 		return false
 	}

@@ -44,16 +44,16 @@ type Name struct {
 	OperatorIsLibrary bool
 }
 
-// Result is a writer's class, and the name of the rule that gave it.
-type Result struct {
+// Classification is a writer's class, and the name of the rule that gave it.
+type Classification struct {
 	Class Class
 	Rule  string
 }
 
 // Classify applies the first rule that fits.
-func Classify(w Writer) Result {
+func Classify(w Writer) Classification {
 	rule := rules[slices.IndexFunc(rules, func(r rule) bool { return r.fits(&w) })]
-	return Result{rule.class, rule.name}
+	return Classification{rule.class, rule.name}
 }
 
 // DecidingRights returns the rights whose answer can change the writer's class.

@@ -17,18 +17,18 @@ import (
 
 const claimTemplates = "volumeClaimTemplates"
 
-// Change is one such field, described for a message.
-type Change struct {
+// Attempt is one such field, described for a message.
+type Attempt struct {
 	field.Change
 	Description string
 }
 
 // ChangesIn compares as the API server does, to which two spellings of a quantity are the same.
-func ChangesIn(old, updated *object.Object) []Change {
-	var changes []Change
+func ChangesIn(old, updated *object.Object) []Attempt {
+	var changes []Attempt
 	for _, name := range []string{claimTemplates, "selector", "serviceName", "podManagementPolicy"} {
 		path := field.NewPath("spec", name)
-		change := Change{field.Change{Path: path, Old: old.At(path), New: updated.At(path)}, name}
+		change := Attempt{field.Change{Path: path, Old: old.At(path), New: updated.At(path)}, name}
 		if field.Equal(change.Old, change.New) {
 			continue
 		}

@@ -49,8 +49,8 @@ func (i Intent) Is(value *field.Node) bool {
 	return i.Source != Unknown && field.Equal(value, i.Value)
 }
 
-// Lookups is what has been read around a set. Any of it may be absent.
-type Lookups struct {
+// Reads is what has been read around a set. Any of it may be absent.
+type Reads struct {
 	Owner     owner.Snapshot
 	Family    *owner.Family
 	Revisions []revision.Revision
@@ -66,7 +66,7 @@ type Finder struct {
 }
 
 // NewFinder returns the finder for a set.
-func NewFinder(holdings *ownership.Holdings, lookups Lookups) *Finder {
+func NewFinder(holdings *ownership.Holdings, lookups Reads) *Finder {
 	f := &Finder{holdings: holdings}
 	f.history = sync.OnceValue(func() *revision.History {
 		return revision.NewHistory(holdings.Set, lookups.Revisions, holdings.Set.LastWrite(object.Template(), holdings.IsOperator))
@@ -161,16 +161,16 @@ func (f *Finder) IsRollback(updated *object.Object, added field.Path) bool {
 	return f.history().IsOperatorsPast(updated, added)
 }
 
-// Wants names lookups.
-type Wants struct{ Owner, Revisions bool }
+// Helps names lookups.
+type Helps struct{ Owner, Revisions bool }
 
 // Helpful says which lookups could give a field an intent. A revision names no writer,
 // so it counts only where a manager that does not stand for the operator holds the field now.
-func Helpful(holdings *ownership.Holdings, path field.Path) Wants {
+func Helpful(holdings *ownership.Holdings, path field.Path) Helps {
 	if holdings.OperatorHolds(path) {
-		return Wants{}
+		return Helps{}
 	}
 	_, isSetting := owner.SettingOf(path)
 	handEdited := holdings.ShowsOperator() && holdings.Set.HeldBy(path, object.AnyManager) && !holdings.HasOperatorsValue(path)
-	return Wants{Owner: isSetting, Revisions: handEdited && path.Under("spec", "template")}
+	return Helps{Owner: isSetting, Revisions: handEdited && path.Under("spec", "template")}
 }

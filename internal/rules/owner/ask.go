@@ -115,17 +115,25 @@ func (m *Map) askAt(setting Setting, source Source, path field.Path) *Ask {
 		return nil
 	}
 	ask := &Ask{Path: path, Kind: setting.Kind, Guess: source.Basis == Guessed, SharedWith: source.SharedWith, wanted: *value}
-	switch setting.Kind {
-	case Count:
-		ask.CountsSets = source.SharedWith != nil || m.Component.Scaling == profile.SetPerReplica
-		ask.Guess = ask.Guess || source.SharedWith != nil && source.Basis != Profiled && (value.Value.Int(0) == 1 || m.Family.isMixed())
-		// An operator that never resizes a set does not want it at another count, whatever the owner says.
-		ask.Guess = ask.Guess || m.Component.Scaling == profile.Fixed
-	case Resources:
-		given, _ := m.Given(path)
-		order, valid := field.CompareAmounts(given, value.Value)
-		ask.BelowMinimum = valid && order > 0 && path.Name(len(path)-2) == "limits" && m.Owner.Profile.RaisesLimits()
-		ask.Guess = ask.Guess || ask.BelowMinimum
+	if setting.Kind.qualify != nil {
+		setting.Kind.qualify(ask, m.Pair, m.Component, source)
 	}
 	return ask
+}
+
+func qualifyCount(ask *Ask, pair Pair, c profile.Component, source Source) {
+	ask.CountsSets = source.SharedWith != nil || c.Scaling == profile.SetPerReplica
+	mayCountSets := source.SharedWith != nil && source.Basis != Profiled && (ask.Value.Int(0) == 1 || pair.Family.isMixed())
+	// An operator that never resizes a set does not want it at another count, whatever the owner says.
+	ask.Guess = ask.Guess || mayCountSets || c.Scaling == profile.Fixed
+}
+
+func qualifyLimit(ask *Ask, pair Pair, _ profile.Component, _ Source) {
+	if ask.Path.Name(len(ask.Path)-2) != "limits" || !pair.Owner.Profile.RaisesLimits() {
+		return
+	}
+	given, _ := pair.Given(ask.Path)
+	order, valid := field.CompareAmounts(given, ask.Value)
+	ask.BelowMinimum = valid && order > 0
+	ask.Guess = ask.Guess || ask.BelowMinimum
 }

@@ -5,13 +5,15 @@ import (
 	"strings"
 
 	"github.com/stsguard/stsguard/internal/kube/field"
-	"github.com/stsguard/stsguard/internal/kube/object"
+	"github.com/stsguard/stsguard/internal/rules/profile"
 )
 
 // Kind is a kind of setting that an owner can have for a set.
 type Kind struct {
 	// Name is what messages call it.
 	Name string
+	// Hidden is nil for a kind whose values may be shown.
+	Hidden *Wording
 	// place is its path in a set, or for a kind that each container has, its member there.
 	place       []string
 	inContainer bool
@@ -26,38 +28,42 @@ type Kind struct {
 	fits   func(*field.Node) bool
 	redact func(*field.Node) []byte
 
+	// profiled, if set, returns where a profile says that the owner keeps it.
+	profiled func(c profile.Component, resolve func(string) Path) Source
 	// parts lists the fields of the set that the owner's value speaks of. Nil stands for the setting as a whole.
 	parts func(reading) []field.Path
 	// ask returns what the owner asks for in one of them.
 	ask func(reading, field.Path) *wanted
+	// qualify, if set, adds what makes that less certain.
+	qualify func(*Ask, Pair, profile.Component, Source)
 }
 
 var storageWords = strings.Fields("storage disk volume volumes persistence persistent pvc claim claims data database")
 
-// The kinds of setting.
+// The kinds of setting. A row here, and its place in kinds, is all that a new one needs to be derived, compared and undone.
 var (
 	Count = &Kind{
 		Name: "replicas", place: []string{"spec", "replicas"},
 		marks:   strings.Fields("replicas replica count size instances members nodes servers"),
 		fillers: strings.Fields("number num of instance"), telling: []string{"replicas", "replica"},
-		fits: isCount, ask: askCount,
+		fits: isCount, profiled: profiledCount, ask: askCount, qualify: qualifyCount,
 	}
 	Image = &Kind{
 		Name: "image", place: []string{"image"}, inContainer: true,
 		marks: strings.Fields("image repository repo"), fillers: strings.Fields("base docker name registry"), telling: []string{},
-		fits: isImage, ask: askImage,
+		fits: isImage, profiled: profiledImage, ask: askImage,
 	}
 	Resources = &Kind{
 		Name: "resources", place: []string{"resources"}, inContainer: true, telling: []string{"resources", "resource"},
-		fits: field.IsAmount, parts: quantityParts, ask: askQuantity,
+		fits: field.IsAmount, profiled: profiledResources, parts: quantityParts, ask: askQuantity, qualify: qualifyLimit,
 	}
 	Env = &Kind{
-		Name: "env", place: []string{"env"}, inContainer: true,
+		Name: "env", place: []string{"env"}, inContainer: true, Hidden: &Wording{Asked: "set", Live: "unset"},
 		marks: strings.Fields("env envs environment"), fillers: strings.Fields("vars variables extra additional"),
-		fits: isEnv, redact: redactEnv, parts: envParts, ask: askEnv,
+		fits: isEnv, redact: redactEnv, profiled: profiledEnv, parts: envParts, ask: askEnv,
 	}
 	NodeSelector = &Kind{
-		Name: "nodeSelector", place: []string{"spec", "template", "spec", "nodeSelector"},
+		Name: "nodeSelector", place: []string{"spec", "template", "spec", "nodeSelector"}, Hidden: &Wording{Asked: "labels", Live: "other labels"},
 		marks: []string{"selector"}, fillers: []string{"node"}, telling: []string{"node"},
 		fits: isLabels, ask: askLabels,
 	}
@@ -66,84 +72,14 @@ var (
 		marks: strings.Fields("storage size capacity"), layout: append(strings.Fields("request requests templates"), storageWords...), telling: storageWords,
 		fits: isSize, ask: askSize,
 	}
-
 	// version is half an image: its tag, kept apart from the repository.
 	version = &Kind{marks: []string{"version", "tag"}, fillers: []string{"image"}, fits: isTag}
 
 	kinds = []*Kind{Count, version, Image, Resources, Env, NodeSelector, Storage}
 )
 
-// Setting is one setting of a set, such as its replicas or one container's image.
-type Setting struct {
-	Kind *Kind
-	Path field.Path
-	// In is empty for a setting outside the containers.
-	In field.ContainerField
-}
-
-// SettingOf returns the setting that a field of a set belongs to.
-func SettingOf(path field.Path) (Setting, bool) {
-	in, inContainer := path.InContainer()
-	for _, kind := range kinds {
-		switch {
-		case kind.place == nil, kind.inContainer != inContainer:
-		case inContainer && in.Rest.Under(kind.place...):
-			return Setting{kind, in.Container.Below(kind.place...), in}, true
-		case !inContainer && path.Under(kind.place...):
-			return Setting{Kind: kind, Path: path}, true
-		}
-	}
-	return Setting{}, false
-}
-
-// CountSetting returns the setting that is a set's replicas.
-func CountSetting() Setting { return Setting{Kind: Count, Path: object.Replicas()} }
-
-// SettingsOf lists a set's settings, whether it has a value for them or not.
-func SettingsOf(set *object.Object) []Setting {
-	paths := []field.Path{object.Replicas()}
-	for _, container := range containersOf(set) {
-		for _, kind := range kinds {
-			if kind.inContainer {
-				paths = append(paths, container.Below(kind.place...))
-			}
-		}
-	}
-	paths = append(paths, field.NewPath(NodeSelector.place...))
-	for _, claim := range set.Get(Storage.place...).Items {
-		paths = append(paths, field.NewPath(Storage.place...).Item("name", claim.Get("metadata", "name").Text()))
-	}
-	settings := make([]Setting, len(paths))
-	for i, path := range paths {
-		settings[i], _ = SettingOf(path)
-	}
-	return settings
-}
-
-// ValueIn is At, and also gives the size of a claim template, which has no path of its own in a set.
-func ValueIn(set *object.Object, path field.Path) *field.Node {
-	if !path.Under(Storage.place...) {
-		return set.At(path)
-	}
-	for _, claim := range set.Get(Storage.place...).Items {
-		if claim.Get("metadata", "name").Text() == path.ItemName(len(Storage.place)) {
-			return claim.Get("spec", "resources", "requests", "storage")
-		}
-	}
-	return nil
-}
-
-// containersOf lists the paths of a set's containers, with the init containers last.
-func containersOf(set *object.Object) []field.Path {
-	var paths []field.Path
-	for _, list := range []string{"containers", "initContainers"} {
-		containers := field.NewPath("spec", "template", "spec", list)
-		for _, container := range set.At(containers).Items {
-			paths = append(paths, containers.Item("name", container.Get("name").Text()))
-		}
-	}
-	return paths
-}
+// Wording stands in for the values of a kind that are never shown.
+type Wording struct{ Asked, Live string }
 
 // keep returns the JSON to keep of a value that fits.
 func (k *Kind) keep(value *field.Node) []byte {

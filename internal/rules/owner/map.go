@@ -126,19 +126,8 @@ func (m *Map) derives(setting Setting, profiled Source) bool {
 
 func (m *Map) fromProfile(setting Setting) Source {
 	var source Source
-	switch c := m.Component; {
-	case setting.Kind == Count:
-		source = Source{Path: m.Resolve(c.Replicas), Fallback: m.Resolve(c.ReplicasFallback)}
-	case !setting.Kind.inContainer, !c.Configures(m.Set, setting.In):
-	case setting.Kind == Image:
-		source = Source{
-			Path: m.Resolve(c.Image), Tag: m.Resolve(c.ImageTag), Fallback: m.Resolve(c.ImageTagFallback),
-			Version: m.Resolve(c.ImageVersion), Unsets: m.Resolve(c.ImageUnsets),
-		}
-	case setting.Kind == Resources:
-		source.Path = m.Resolve(c.Resources)
-	case hasAny(wordsOf(m.Resolve(c.Env).lastKey()), Env.marks):
-		source.Path = m.Resolve(c.Env) // some profiles name a list of containers there
+	if kind := setting.Kind; kind.profiled != nil && (!kind.inContainer || m.Component.Configures(m.Set, setting.In)) {
+		source = kind.profiled(m.Component, m.Resolve)
 	}
 	if containers := m.Resolve(m.Component.Containers); containers != nil && setting.In.Container.Name(3) == "containers" {
 		source = m.overriddenBy(containers, setting, source)

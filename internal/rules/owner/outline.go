@@ -23,7 +23,7 @@ type Outline struct {
 	// Operators are the operator's manager names.
 	Operators []string
 	// Edits are the fields of its spec that others hold, or have removed.
-	Edits []Edit
+	Edits []Trace
 
 	content []byte
 }
@@ -31,8 +31,8 @@ type Outline struct {
 // IsRolling is true until the set's rollout is complete.
 func (o Outline) IsRolling() bool { return rollout.StateOf(o.Plan, o.Status) != rollout.Complete }
 
-// Edit is a field of a set that someone other than the operator has written.
-type Edit struct {
+// Trace is a field of a set that someone other than the operator has written.
+type Trace struct {
 	Path    field.Path
 	Manager string
 	Since   time.Time
@@ -52,7 +52,7 @@ func OutlineOf(holdings *ownership.Holdings, traces []ownership.PastEdit) Outlin
 		Operators: holdings.Managers().Operators(),
 	}
 	for _, trace := range traces[:min(len(traces), maxEdits)] {
-		outline.Edits = append(outline.Edits, Edit{trace.Path, trace.Manager, trace.Since, holdings.IsByHand(trace)})
+		outline.Edits = append(outline.Edits, Trace{trace.Path, trace.Manager, trace.Since, holdings.IsByHand(trace)})
 	}
 	outline.content, _ = json.Marshal(map[string]any{ // all of it came from JSON
 		"metadata": pick(set.Get("metadata"), "name", "labels"),
@@ -107,7 +107,7 @@ func claimsOf(set *object.Object) []any {
 }
 
 // EditOf returns the edit that covers a field or lies in it, or nil.
-func (o Outline) EditOf(path field.Path) *Edit {
+func (o Outline) EditOf(path field.Path) *Trace {
 	for i, edit := range o.Edits {
 		if edit.Path.Covers(path) || path.Covers(edit.Path) {
 			return &o.Edits[i]

@@ -14,18 +14,18 @@ import (
 // maxChanges bounds the work on an owner that is rewritten from top to bottom.
 const maxChanges = 200
 
-// Change is a field of an owner's spec that an update alters. Old or New is nil where it is absent.
-type Change struct {
+// SpecChange is a field of an owner's spec that an update alters. Old or New is nil where it is absent.
+type SpecChange struct {
 	Path     Path
 	Old, New *field.Node
 }
 
 // ChangesOf compares two versions of an owner. List items go by their names, or else by their positions.
-func ChangesOf(old, updated *object.Object) []Change {
-	return appendChanges(nil, Change{Path{{Key: "spec"}}, old.Get("spec"), updated.Get("spec")})
+func ChangesOf(old, updated *object.Object) []SpecChange {
+	return appendChanges(nil, SpecChange{Path{{Key: "spec"}}, old.Get("spec"), updated.Get("spec")})
 }
 
-func appendChanges(found []Change, at Change) []Change {
+func appendChanges(found []SpecChange, at SpecChange) []SpecChange {
 	if len(found) >= maxChanges || field.Equal(at.Old, at.New) {
 		return found
 	}
@@ -40,13 +40,13 @@ func appendChanges(found []Change, at Change) []Change {
 }
 
 // parts pairs the members or the items of both values. It is nil for a value that has none.
-func (c Change) parts() []Change {
-	var parts []Change
+func (c SpecChange) parts() []SpecChange {
+	var parts []SpecChange
 	positions := map[Step]int{}
-	partAt := func(step Step) *Change {
+	partAt := func(step Step) *SpecChange {
 		if _, known := positions[step]; !known {
 			positions[step] = len(parts)
-			parts = append(parts, Change{Path: append(slices.Clip(c.Path), step)})
+			parts = append(parts, SpecChange{Path: append(slices.Clip(c.Path), step)})
 		}
 		return &parts[positions[step]]
 	}
@@ -81,11 +81,11 @@ type Effect struct {
 	Before *Map
 	After  func() *Map
 	// changes leaves out those in another set's part of the owner.
-	changes []Change
+	changes []SpecChange
 }
 
 // Effects returns what an update of the family's owner means for each set.
-func (f *Family) Effects(updated *object.Object, changes []Change) []Effect {
+func (f *Family) Effects(updated *object.Object, changes []SpecChange) []Effect {
 	after := sync.OnceValues(func() (*Family, *spec) {
 		family := *f
 		family.Snapshot, family.maps = Read(updated, f.Owner.Profile), nil
@@ -99,7 +99,7 @@ func (f *Family) Effects(updated *object.Object, changes []Change) []Effect {
 			return family.mapOf(member.Outline, opened, family)
 		})
 		others := f.partsBeside(member, before.spec)
-		effect.changes = slices.DeleteFunc(slices.Clone(changes), func(change Change) bool {
+		effect.changes = slices.DeleteFunc(slices.Clone(changes), func(change SpecChange) bool {
 			return slices.ContainsFunc(others, func(part Path) bool { return part.covers(change.Path) })
 		})
 		effects = append(effects, effect)
@@ -137,7 +137,7 @@ type Move struct {
 
 // Moved returns how the update changes the set's count or storage size, or nil. A guess moves nothing.
 func (e Effect) Moved(setting Setting) *Move {
-	if !slices.ContainsFunc(e.changes, func(change Change) bool { return setting.Kind.fits(change.New) || change.New == nil }) {
+	if !slices.ContainsFunc(e.changes, func(change SpecChange) bool { return setting.Kind.fits(change.New) || change.New == nil }) {
 		return nil
 	}
 	// The old value agrees with the set, and so shows the field best.
@@ -171,7 +171,7 @@ func (e Effect) MovedClass() *Move {
 	return nil
 }
 
-func (c Change) isOfClass() bool {
+func (c SpecChange) isOfClass() bool {
 	words := candidate{path: c.Path}.words()
 	return slices.Contains(wordsOf(c.Path.lastKey()), "class") && hasAny(words, storageWords) && !hasAny(words, []string{"backup", "backups", "snapshot"})
 }
@@ -179,7 +179,7 @@ func (c Change) isOfClass() bool {
 // MayTouchTemplate is false where all that changes for this set is counts, storage and pause switches.
 func (e Effect) MayTouchTemplate() bool {
 	count := e.Before.Source(CountSetting())
-	return slices.ContainsFunc(e.changes, func(change Change) bool {
+	return slices.ContainsFunc(e.changes, func(change SpecChange) bool {
 		key := change.Path.lastKey()
 		kind := kindOf(change.Path[:len(change.Path)-1].lastKey(), key, cmp.Or(change.New, change.Old))
 		isCount := count.Path.covers(change.Path) || count.Fallback.covers(change.Path) || kind == Count && hasAny(wordsOf(key), Count.telling)
@@ -189,6 +189,6 @@ func (e Effect) MayTouchTemplate() bool {
 }
 
 // IsPauseOf reports whether the field is one of an operator's pause switches.
-func (c Change) IsPauseOf(operator *profile.Profile) bool {
+func (c SpecChange) IsPauseOf(operator *profile.Profile) bool {
 	return slices.ContainsFunc(operator.Pause, func(pause profile.Switch) bool { return pause.Field == c.Path.String() })
 }

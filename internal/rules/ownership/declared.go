@@ -74,7 +74,8 @@ func unpack(encoded string) []byte {
 		return nil
 	}
 	defer file.Close()
-	if data, err = io.ReadAll(io.LimitReader(file, maxDeclaredBytes)); err != nil {
+	data, err = io.ReadAll(io.LimitReader(file, maxDeclaredBytes))
+	if err != nil {
 		return nil
 	}
 	return data

@@ -1,10 +1,14 @@
 package ownerstate
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
+	"github.com/stsguard/stsguard/internal/kube/field"
 	"github.com/stsguard/stsguard/internal/kube/object"
+	"github.com/stsguard/stsguard/internal/kube/text"
 	"github.com/stsguard/stsguard/internal/rules/finding"
 	"github.com/stsguard/stsguard/internal/rules/owner"
 	"github.com/stsguard/stsguard/internal/rules/policy"
@@ -26,8 +30,10 @@ type Link struct {
 	Kind *owner.Kind `json:"-"`
 	Set  object.Ref  `json:"-"`
 	// Edit is the hand edit that made the difference, or nil.
-	Edit *owner.Edit `json:"-"`
-	// Item names the container, env entry or claim template, where the setting has one.
+	Edit *owner.Trace `json:"-"`
+	// Title names the setting in a table.
+	Title string `json:"-"`
+	// Item names the env entry or the claim template, where the setting is one.
 	Item string `json:"-"`
 	// Claims names those that a storage size is about.
 	Claims []string `json:"-"`
@@ -39,11 +45,8 @@ const unset = "unset"
 func (l Link) String() string {
 	set := finding.Name(l.Set.Name)
 	said := fmt.Sprintf("%s asks for %s, and %s has %s", finding.Name(l.OwnerField), l.Asked, set, l.Live)
-	switch l.Kind {
-	case owner.Env:
-		said = fmt.Sprintf("%s has %s, and %s does not", finding.Name(l.OwnerField), l.Item, set)
-	case owner.NodeSelector:
-		said = fmt.Sprintf("%s has labels that the nodeSelector of %s does not", finding.Name(l.OwnerField), set)
+	if l.Kind.Hidden != nil {
+		said = fmt.Sprintf("%s has %s, and %s does not", finding.Name(l.OwnerField), finding.Name(cmp.Or(l.Item, "a "+l.Kind.Name)), set)
 	}
 	switch {
 	case l.Edit == nil:
@@ -67,8 +70,7 @@ func Compare(pair *owner.Map, outline owner.Outline, exemptions policy.Exemption
 	var links []Link
 	for _, setting := range owner.SettingsOf(pair.Set) {
 		for _, ask := range pair.Asks(setting) {
-			isListedOnlyIfUnmet := ask.Kind == owner.Env || ask.Kind == owner.NodeSelector
-			if isListedOnlyIfUnmet && ask.IsMetBy(pair.Set.At(ask.Path)) {
+			if ask.Kind.Hidden != nil && ask.IsMetBy(pair.Set.At(ask.Path)) {
 				continue
 			}
 			edit := outline.EditOf(ask.Path)
@@ -95,17 +97,14 @@ func linkOf(pair *owner.Map, ask *owner.Ask, around Surroundings) Link {
 	live := owner.ValueIn(pair.Set, ask.Path)
 	link := Link{
 		Path: ask.Path.String(), OwnerField: ask.Field(), Differs: !ask.IsMetBy(live), Guess: ask.Guess,
-		Kind: ask.Kind, Set: pair.Set.Ref, Item: ask.Path.ItemName(4),
+		Kind: ask.Kind, Set: pair.Set.Ref, Item: ask.Path.ItemName(len(ask.Path) - 1),
+		Live: shown(live), Asked: shown(ask.Value),
 	}
-	link.Live, _ = finding.Value(ask.Path, live)
-	link.Asked, _ = finding.Value(ask.Path, ask.Value)
+	link.Title = titleOf(ask.Kind, ask.Path)
 	switch {
-	case ask.Kind == owner.Env:
-		link.Live, link.Asked, link.Item = unset, "set", ask.Path.ItemName(len(ask.Path)-1)
-	case ask.Kind == owner.NodeSelector:
-		link.Live, link.Asked = "other labels", "labels"
+	case ask.Kind.Hidden != nil:
+		link.Live, link.Asked = ask.Kind.Hidden.Live, ask.Kind.Hidden.Asked
 	case ask.Kind == owner.Storage:
-		link.Live, link.Asked, link.Item = finding.Name(live.Text()), ask.Value.Text(), ask.Path.ItemName(len(ask.Path)-1)
 		link.Claims = ClaimNames(pair.Set, link.Item)
 		link.compareClaims(ask.Value, live, link.ClaimsAmong(around.Claims))
 	case ask.BelowMinimum:
@@ -116,6 +115,20 @@ func linkOf(pair *owner.Map, ask *owner.Ask, around Surroundings) Link {
 		link.Live = fmt.Sprintf("%s (%d in all %d sets)", link.Live, ask.Total(live), len(ask.SharedWith)+1)
 	}
 	return link
+}
+
+func shown(value *field.Node) string { return text.Clip(cmp.Or(value.Text(), unset), finding.MaxValue) }
+
+// titleOf gives titles such as "db: limits.cpu" and "env: ROLE".
+func titleOf(kind *owner.Kind, path field.Path) string {
+	in, inContainer := path.InContainer()
+	switch item := path.ItemName(len(path) - 1); {
+	case item != "":
+		return kind.Name + ": " + item
+	case inContainer:
+		return in.Name + ": " + strings.TrimPrefix(strings.TrimPrefix(in.Rest.String(), ".resources"), ".")
+	}
+	return kind.Name
 }
 
 // addedByOperator lists the limits and requests that a set has, and its owner does not ask for.
@@ -133,7 +146,7 @@ func addedByOperator(pair *owner.Map, outline owner.Outline, setting owner.Setti
 			if path := setting.Path.Below(side, name); pair.Ask(path) == nil && outline.EditOf(path) == nil {
 				links = append(links, Link{
 					Path: path.String(), Live: finding.Name(amount.Text()), OwnerField: source.Path.String(), Asked: unset, Note: "the operator added it",
-					Kind: setting.Kind, Set: pair.Set.Ref, Item: setting.In.Name,
+					Kind: setting.Kind, Set: pair.Set.Ref, Title: titleOf(setting.Kind, path),
 				})
 			}
 		}

@@ -35,8 +35,8 @@ const (
 	advancesFor = 10 * time.Minute
 )
 
-// Case is an owner, its sets and the time.
-type Case struct {
+// Inputs is an owner, its sets and the time.
+type Inputs struct {
 	Family     *owner.Family
 	Exemptions policy.Exemptions
 	Around     map[object.Ref]Surroundings
@@ -64,8 +64,8 @@ type Clock struct {
 	WaitingSince time.Time
 }
 
-// Result is an owner's state, and the evidence for it.
-type Result struct {
+// Standing is an owner's state, and the evidence for it.
+type Standing struct {
 	State State
 	// Message says why, with the owner as "it".
 	Message string
@@ -78,16 +78,16 @@ type Result struct {
 	QuietSince time.Time
 }
 
-// judging is a case with its comparison made.
+// judging is the inputs with their comparison made.
 type judging struct {
-	Case
+	Inputs
 	snapshot owner.Snapshot
 	// proven and guessed are the first differences of each kind, or nil.
 	proven, guessed *Link
 }
 
 // Assess is the one rule for an owner's state. It compares the sets with the owner's fields, and with nothing else.
-func Assess(c Case) Result {
+func Assess(c Inputs) Standing {
 	var links []Link
 	for member, pair := range c.Family.Maps {
 		links = append(links, Compare(pair, member.Outline, c.Exemptions, c.Around[member.Ref])...)
@@ -95,9 +95,9 @@ func Assess(c Case) Result {
 	for i, link := range links {
 		links[i].Guess = link.Guess || c.SetsAlone && link.Kind == owner.Storage
 	}
-	j := judging{Case: c, snapshot: c.Family.Snapshot, proven: firstDifference(links, false), guessed: firstDifference(links, true)}
-	result := Result{State: Applied, Message: "its StatefulSets have what it asks for, as far as that can be compared"}
-	for _, rule := range []func() *Result{j.missing, j.paused, j.failing, j.pending, j.settling, j.unconfirmed} {
+	j := judging{Inputs: c, snapshot: c.Family.Snapshot, proven: firstDifference(links, false), guessed: firstDifference(links, true)}
+	result := Standing{State: Applied, Message: "its StatefulSets have what it asks for, as far as that can be compared"}
+	for _, rule := range []func() *Standing{j.missing, j.paused, j.failing, j.pending, j.settling, j.unconfirmed} {
 		if found := rule(); found != nil {
 			result = *found
 			break
@@ -107,11 +107,11 @@ func Assess(c Case) Result {
 	return result
 }
 
-func because(state State, difference *Link, format string, args ...any) *Result {
-	return &Result{State: state, Difference: difference, Message: fmt.Sprintf(format, args...)}
+func because(state State, difference *Link, format string, args ...any) *Standing {
+	return &Standing{State: state, Difference: difference, Message: fmt.Sprintf(format, args...)}
 }
 
-func (j judging) missing() *Result {
+func (j judging) missing() *Standing {
 	switch {
 	case j.snapshot.Gone():
 		return because(Missing, nil, "it is gone")
@@ -130,7 +130,7 @@ func (j judging) missing() *Result {
 	return nil
 }
 
-func (j judging) paused() *Result {
+func (j judging) paused() *Standing {
 	difference := cmp.Or(j.proven, j.guessed)
 	switch {
 	case !j.snapshot.Paused():
@@ -147,7 +147,7 @@ func (j judging) unobserved() string {
 	return fmt.Sprintf("it is at generation %d, and its operator has seen generation %d", j.snapshot.Generation, j.snapshot.Observed)
 }
 
-func (j judging) failing() *Result {
+func (j judging) failing() *Standing {
 	if j.IgnoresHealth {
 		return nil
 	}
@@ -173,7 +173,7 @@ func (j judging) advances() bool {
 	return rolling && j.Now.Sub(j.quietSince(j.snapshot.Changed)) < advancesFor
 }
 
-func (j judging) pending() *Result {
+func (j judging) pending() *Standing {
 	switch {
 	case j.snapshot.Unobserved():
 		return because(Pending, nil, "%s", j.unobserved())
@@ -207,13 +207,13 @@ func (j judging) quietSince(changed time.Time) time.Time {
 	return slices.MaxFunc(times, time.Time.Compare)
 }
 
-func (j judging) settling() *Result {
+func (j judging) settling() *Standing {
 	// A removal from the owner moves no time, so without a generation the change may be as new as wait itself.
 	changed := j.snapshot.Changed
 	if start := j.WaitingSince.Truncate(time.Second); j.snapshot.Generation > 1 && j.snapshot.Observed == 0 && start.After(changed) {
 		changed = start
 	}
-	var result *Result
+	var result *Standing
 	switch {
 	case j.guessed != nil:
 		result = because(Settling, j.guessed, "%s", j.guessed)
@@ -231,7 +231,7 @@ func (j judging) settling() *Result {
 	return result
 }
 
-func (j judging) unconfirmed() *Result {
+func (j judging) unconfirmed() *Standing {
 	seen := j.snapshot.Observed > 0 || slices.ContainsFunc(j.writes(), j.snapshot.Precedes)
 	switch {
 	case j.guessed != nil:
@@ -243,7 +243,7 @@ func (j judging) unconfirmed() *Result {
 }
 
 // AtTimeout is the result when there is no time left to settle. A guess that differs then stays as it is, and fails.
-func (r Result) AtTimeout() Result {
+func (r Standing) AtTimeout() Standing {
 	if r.State == Settling && r.Difference == nil {
 		r.State, r.Message = Unconfirmed, "there was no time to see whether its operator writes anything more"
 	}

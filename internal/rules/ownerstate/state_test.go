@@ -29,7 +29,7 @@ type given struct {
 
 func patches(all ...string) []string { return all }
 
-func (g given) assess(t *testing.T) ownerstate.Result {
+func (g given) assess(t *testing.T) ownerstate.Standing {
 	t.Helper()
 	parse := func(document string) *object.Object {
 		parsed, err := object.Parse([]byte(document))
@@ -40,7 +40,7 @@ func (g given) assess(t *testing.T) ownerstate.Result {
 	require.NoError(t, err)
 	resource := parse(apistub.Owner("Store", "db", g.owner...))
 	of := &profile.Owner{Ref: resource.Ref, Profile: settings.Catalog.For(resource.Ref.GroupKind())}
-	asked := ownerstate.Case{Others: g.others, Around: map[object.Ref]ownerstate.Surroundings{}, Clock: ownerstate.Clock{Now: time.Now(), Settle: time.Minute}}
+	asked := ownerstate.Inputs{Others: g.others, Around: map[object.Ref]ownerstate.Surroundings{}, Clock: ownerstate.Clock{Now: time.Now(), Settle: time.Minute}}
 	if g.waiting {
 		asked.WaitingSince = asked.Now
 	}
@@ -49,7 +49,7 @@ func (g given) assess(t *testing.T) ownerstate.Result {
 	}
 	var outlines []owner.Outline
 	for _, patch := range g.sets {
-		outline := diagnosis.Open(parse(apistub.Set("db", apistub.OwnedBy("Store", "db"), patch)), diagnosis.Setting{Policy: settings.Settings}).Outline()
+		outline := diagnosis.Open(parse(apistub.Set("db", apistub.OwnedBy("Store", "db"), patch)), diagnosis.Environment{Policy: settings.Settings}).Outline()
 		outlines, asked.Around[outline.Ref] = append(outlines, outline), g.around
 	}
 	asked.Family = owner.NewFamily(of, owner.Read(resource, of.Profile), outlines)

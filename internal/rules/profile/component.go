@@ -59,7 +59,8 @@ const (
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (s *Scaling) UnmarshalText(text []byte) error {
-	if *s = Scaling(text); !slices.Contains([]Scaling{UpOnly, Fixed, SetPerReplica}, *s) {
+	*s = Scaling(text)
+	if !slices.Contains([]Scaling{UpOnly, Fixed, SetPerReplica}, *s) {
 		return fmt.Errorf("%q is not one of upOnly, fixed, setPerReplica", text)
 	}
 	return nil

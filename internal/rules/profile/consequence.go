@@ -28,7 +28,8 @@ const (
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (t *Trigger) UnmarshalText(text []byte) error {
-	if *t = Trigger(text); !slices.Contains([]Trigger{NewAnnotation, Restart, PodSpecChange, TemplateChange, ScaleUp, ScaleDown}, *t) {
+	*t = Trigger(text)
+	if !slices.Contains([]Trigger{NewAnnotation, Restart, PodSpecChange, TemplateChange, ScaleUp, ScaleDown}, *t) {
 		return fmt.Errorf("%q is not one of annotation, restart, podSpec, template, scaleUp, scaleDown", text)
 	}
 	return nil

@@ -92,7 +92,8 @@ func (e *Edit) add(path string, removed bool) {
 	case len(e.Fields) == maxFields:
 		e.Truncated = true
 	default:
-		if e.Fields = append(e.Fields, path); removed {
+		e.Fields = append(e.Fields, path)
+		if removed {
 			e.Removed = append(e.Removed, path)
 		}
 	}

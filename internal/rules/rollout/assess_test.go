@@ -23,10 +23,14 @@ func setOf(plan Plan, template, picture string) Set {
 			continue
 		}
 		pod := Pod{Name: fmt.Sprint("db-", position), Revision: strings.ToLower(drawn[:1]), Terminating: strings.Contains(drawn, "~")}
-		if pod.Ready = pod.Revision == drawn[:1]; pod.Ready {
+		pod.Ready = pod.Revision == drawn[:1]
+		switch {
+		case pod.Ready:
 			s.Status.Ready++
-		} else if pod.Trouble = PodNotReady; strings.Contains(drawn, "?") {
+		case strings.Contains(drawn, "?"):
 			pod.Trouble = ImagePull
+		default:
+			pod.Trouble = PodNotReady
 		}
 		if pod.Revision == template && !pod.Terminating {
 			s.Status.Updated++
@@ -43,7 +47,8 @@ func setOf(plan Plan, template, picture string) Set {
 func describe(a Assessment, withPods bool) string {
 	parts := []string{string(a.State)}
 	for _, blocker := range a.Blockers {
-		if parts = append(parts, string(blocker.Reason)); withPods {
+		parts = append(parts, string(blocker.Reason))
+		if withPods {
 			parts = append(parts, blocker.Pods...)
 		}
 	}

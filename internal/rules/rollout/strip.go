@@ -32,7 +32,8 @@ func Strip(s Set) []Slot {
 	for position := range strip {
 		slot := Slot{Name: s.Plan.Pod(position), Revision: Old}
 		pod, found := read[slot.Name]
-		switch slot.Unready = found && (!pod.Ready || pod.Terminating); {
+		slot.Unready = found && (!pod.Ready || pod.Terminating)
+		switch {
 		case !found && s.HasAllPods:
 			slot.Revision = Missing
 		case !found:

@@ -30,21 +30,19 @@ type handEdit struct {
 }
 
 // decide completes a verdict that has the writer's class.
-func (e handEdit) decide(verdict Verdict, mode policy.Mode, facts Facts) Verdict {
+func (e handEdit) decide(verdict Verdict, mode policy.Mode, facts Facts) (Verdict, error) {
 	if verdict.Writer.Class == identity.Unverified {
 		if edits := e.undeclared(); len(edits) > 0 {
 			verdict.Findings = append(verdict.Findings, about(e.unverified(verdict, facts), edits))
 		}
-		return verdict
+		return verdict, nil
 	}
-	remaining, needs := e.withoutUndos(facts)
-	if needs != nil {
-		return Verdict{Needs: needs}
+	remaining, err := e.withoutUndos(facts)
+	if err == nil && len(remaining.edits.Protected()) > 0 {
+		verdict, err = e.onProtected(verdict, remaining, mode, facts)
 	}
-	if len(remaining.edits.Protected()) > 0 {
-		if verdict = e.onProtected(verdict, remaining, mode, facts); verdict.isOpen() {
-			return verdict
-		}
+	if err != nil {
+		return Verdict{}, err
 	}
 	if undone := remaining.doubtful; undone != nil && verdict.Denial == "" {
 		verdict.Findings = append(verdict.Findings, finding.New(finding.EditUndone, fmt.Sprintf(
@@ -55,7 +53,7 @@ func (e handEdit) decide(verdict Verdict, mode policy.Mode, facts Facts) Verdict
 		found.NoEvent = verdict.Denial != ""
 		verdict.Findings = append(verdict.Findings, about(found, drift))
 	}
-	return verdict
+	return verdict, nil
 }
 
 // undeclared leaves out the undos that need no lookup. A writer that may be the operator waits for none.
@@ -63,34 +61,34 @@ func (e handEdit) undeclared() ownership.Edits {
 	if e.holdings == nil {
 		return e.edits
 	}
-	finder := intent.NewFinder(e.holdings, intent.Lookups{})
+	finder := intent.NewFinder(e.holdings, intent.Reads{})
 	return slices.DeleteFunc(slices.Clone(e.edits), func(edit ownership.Edit) bool { return finder.IsUndo(edit.Change) })
 }
 
 // onProtected acts on protected edits that are no undos.
-func (e handEdit) onProtected(verdict Verdict, remaining sorted, mode policy.Mode, facts Facts) Verdict {
-	overrides, open := e.overridesAround(e.overrides, facts)
-	if open != nil {
-		return *open
+func (e handEdit) onProtected(verdict Verdict, remaining sorted, mode policy.Mode, facts Facts) (Verdict, error) {
+	overrides, err := e.overridesAround(e.overrides, facts)
+	if err != nil {
+		return Verdict{}, err
 	}
 	protected, override := remaining.edits.Protected(), policy.ActiveOverride(facts.Now, overrides...)
 	paused := e.snapshot(facts).Paused()
 	action := mode.Action(override != nil, paused)
 	if action == policy.Deny {
 		if remaining.unsure != nil {
-			return Verdict{Err: remaining.unsure}
+			return Verdict{}, remaining.unsure
 		}
 		// The owner is where denials tell people to pause, or to put the override.
 		ownerDecides := len(e.owner.Profile.Pause) > 0 || !e.owner.Profile.ToleratesAnnotations()
-		if open := e.beforeDenial(facts, reliance{ownerDecides: ownerDecides, ownerMayUndo: remaining.ownerMayUndo, setMayBeOld: e.mayBeOld}); open != nil {
-			return *open
+		if err := e.beforeDenial(facts, reliance{ownerDecides: ownerDecides, ownerMayUndo: remaining.ownerMayUndo, setMayBeOld: e.mayBeOld}); err != nil {
+			return Verdict{}, err
 		}
 		verdict.Denial = e.denial(remaining.finder.Owner, protected.Changes(), overrides, facts)
 	}
 	reason, wording := e.wording(action, policy.Enforce.Action(override != nil, paused), protected.Changes(), facts.Now)
 	found := about(finding.New(reason, fmt.Sprintf(wording, e.ownerName(), finding.List(protected.Changes()))), protected)
 	verdict.Findings, verdict.Tally = append(verdict.Findings, under(found, override)), e.tally(mode, override != nil, paused)
-	return verdict
+	return verdict, nil
 }
 
 // wording returns the reason code, and a format that takes the owner and the fields.

@@ -18,14 +18,14 @@ type NamespaceUpdate struct {
 	Settings policy.Settings
 }
 
-// Decide leaves a trace of each change to the override and to the mode label.
-func (u NamespaceUpdate) Decide(facts Facts) Verdict {
+// judge leaves a trace of each change to the override and to the mode label.
+func (u NamespaceUpdate) Judge(facts Facts) (Verdict, error) {
 	before, after := policy.Namespace{Labels: u.Write.Old.Labels()}, policy.Namespace{Labels: u.Write.New.Labels()}
 	// The same write may change the label, and an operator may have a stricter mode than the default.
 	mode := policy.Strictest(slices.Concat(u.Settings.Modes(before), u.Settings.Modes(after)))
 	verdict := Verdict{Mode: mode, Manager: u.Write.Manager().Name}
 	if !mode.Speaks() {
-		return Verdict{}
+		return Verdict{}, nil
 	}
 
 	user, limits := u.Write.User, u.Settings.Overrides.For(policy.OnNamespace)
@@ -35,10 +35,10 @@ func (u NamespaceUpdate) Decide(facts Facts) Verdict {
 	}
 	refusal := override.refusal(identity.Foreign)
 	if refusal != "" && mode == policy.Enforce {
-		return override.deny(verdict, "namespace "+finding.Name(u.Write.New.Ref.Name))
+		return override.deny(verdict, "namespace "+finding.Name(u.Write.New.Ref.Name)), nil
 	}
 	verdict.Findings = append(override.findings(refusal), relabelled(before, after)...)
-	return verdict
+	return verdict, nil
 }
 
 func relabelled(before, after policy.Namespace) []finding.Finding {

@@ -86,23 +86,23 @@ func under(found finding.Finding, override *policy.Override) finding.Finding {
 }
 
 // overridesAround adds the owner's and the namespace's overrides to the set's own. The owner is looked up only if no other holds.
-func (w writer) overridesAround(onSet []policy.Override, facts Facts) ([]policy.Override, *Verdict) {
+func (w writer) overridesAround(onSet []policy.Override, facts Facts) ([]policy.Override, error) {
 	onNamespace := w.limits.Bound(facts.Namespace.Value.Override)
 	overrides := append(slices.Clip(onSet), onNamespace)
 	if policy.ActiveOverride(facts.Now, overrides...) != nil {
 		return overrides, nil
 	}
 	if facts.Owner == nil {
-		return nil, &Verdict{Needs: &Needs{Owner: true, Of: w.owner}}
+		return nil, &Needs{Owner: true, Of: w.owner}
 	}
 	onOwner := w.limits.Bound(w.snapshot(facts).Override)
 	switch {
 	case !onOwner.Given():
 		return overrides, nil
 	case facts.OwnerJudged == nil:
-		return nil, &Verdict{Needs: &Needs{OwnerJudged: true, Of: w.owner}}
+		return nil, &Needs{OwnerJudged: true, Of: w.owner}
 	case facts.OwnerJudged.Err != nil && onOwner.Check(facts.Now) == nil:
-		return nil, &Verdict{Err: fmt.Errorf("reading the webhook configuration: %w", facts.OwnerJudged.Err)}
+		return nil, fmt.Errorf("reading the webhook configuration: %w", facts.OwnerJudged.Err)
 	case !facts.OwnerJudged.Value:
 		onOwner = onOwner.Unseen()
 	}

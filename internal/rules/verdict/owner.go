@@ -32,54 +32,57 @@ type ownerWrite struct {
 	facts   Facts
 }
 
-// Decide judges a change to the override, and warns of what will keep a change to the spec from the pods.
-func (u OwnerUpdate) Decide(facts Facts) Verdict {
+// judge judges a change to the override, and warns of what will keep a change to the spec from the pods.
+func (u OwnerUpdate) Judge(facts Facts) (Verdict, error) {
 	ref := u.Write.New.Ref
 	of := &profile.Owner{Ref: ref, Profile: u.Settings.Catalog.For(ref.GroupKind())}
-	return inMode(u.Settings, of, facts, func(mode policy.Mode) Verdict {
+	return inMode(u.Settings, of, facts, func(mode policy.Mode) (Verdict, error) {
 		switch {
 		case facts.Siblings == nil:
-			return Verdict{Needs: &Needs{Siblings: true, Of: of}}
+			return Verdict{}, &Needs{Siblings: true, Of: of}
 		case facts.Siblings.Err != nil:
-			return Verdict{Err: fmt.Errorf("reading the owner's StatefulSets: %w", facts.Siblings.Err)}
+			return Verdict{}, fmt.Errorf("reading the owner's StatefulSets: %w", facts.Siblings.Err)
 		}
 		write := ownerWrite{u, of, owner.Read(u.Write.Old, of.Profile), facts.Siblings.Value, u.Write.Manager().Name, facts}
-		verdict := write.onOverride(mode)
-		if !verdict.isOpen() && verdict.Denial == "" {
+		verdict, err := write.onOverride(mode)
+		if err == nil && verdict.Denial == "" {
 			verdict.Findings = append(verdict.Findings, write.warnings()...)
 		}
-		return verdict
+		return verdict, err
 	})
 }
 
-func (w ownerWrite) onOverride(mode policy.Mode) Verdict {
+func (w ownerWrite) onOverride(mode policy.Mode) (Verdict, error) {
 	limits := w.Settings.Overrides
 	given := limits.Bound(policy.OverrideOn(policy.OnOwner, w.Write.New))
 	verdict := Verdict{Manager: w.manager, Owner: w.of}
 	if given.Same(w.stored.Override) {
-		return verdict
+		return verdict, nil
 	}
 	sender := newWriter(w.Write.Sender, identity.Name{Manager: w.manager, Client: identity.ClientOf(w.manager)}, w.of, w.Settings)
 	override := sender.writesOverride(given, limits.Bound(w.stored.Override), w.facts.Now)
 	// A controller that copies annotations to the owner must never be refused.
 	isController := identity.IsServiceAccount(sender.User) && w.hasControllersName()
 	if override.refusal(identity.Foreign) != "" && !isController {
-		verdict = sender.identify(w.facts)
+		identified, err := sender.identify(w.facts)
+		if err != nil {
+			return Verdict{}, err
+		}
+		verdict = identified
 	}
 	refusal := override.refusal(verdict.Writer.Class)
 	switch {
-	case verdict.isOpen():
 	case refusal == "" || mode != policy.Enforce:
 		verdict.Findings = override.findings(refusal)
 	case sender.toRecheck(w.facts) != 0:
-		return Verdict{Needs: &Needs{Rights: sender.toRecheck(w.facts), Since: w.facts.Now, Of: w.of}}
+		return Verdict{}, &Needs{Rights: sender.toRecheck(w.facts), Since: w.facts.Now, Of: w.of}
 	default:
 		verdict = override.deny(verdict, sender.ownerName())
 	}
 	if refusal != "" {
 		verdict.Tally = sender.tally(mode, false, false)
 	}
-	return verdict
+	return verdict, nil
 }
 
 func (w ownerWrite) warnings() []finding.Finding {

@@ -64,12 +64,12 @@ func misplacedOverride(write *object.Write, holdings *ownership.Holdings) []find
 }
 
 // withReaction adds what the operator will do about a foreign write. A paused one does nothing.
-func (w writer) withReaction(verdict Verdict, found []finding.Finding, facts Facts) Verdict {
+func (w writer) withReaction(verdict Verdict, found []finding.Finding, facts Facts) (Verdict, error) {
 	switch {
 	case found == nil, w.snapshot(facts).Paused():
-		return verdict
+		return verdict, nil
 	case facts.Owner == nil && len(w.owner.Profile.Pause) > 0:
-		return Verdict{Needs: &Needs{Owner: true, Of: w.owner}}
+		return Verdict{}, &Needs{Owner: true, Of: w.owner}
 	}
-	return verdict.foretelling(found)
+	return verdict.foretelling(found), nil
 }

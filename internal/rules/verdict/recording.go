@@ -21,31 +21,31 @@ func NewRecording(write *object.Write, settings policy.Settings) Recording {
 	return Recording{NewUpdate(write, settings)}
 }
 
-// Decide says what to make of the record annotation. It finds nothing: the validating phase does.
-func (r Recording) Decide(facts Facts) Verdict {
+// judge says what to make of the record annotation. It finds nothing: the validating phase does.
+func (r Recording) Judge(facts Facts) (Verdict, error) {
 	u := r.update
 	if u.holdings == nil || u.changesNothing() {
-		return Verdict{}
+		return Verdict{}, nil
 	}
-	return inMode(u.settings, u.holdings.Owner, facts, func(mode policy.Mode) Verdict {
+	return inMode(u.settings, u.holdings.Owner, facts, func(mode policy.Mode) (Verdict, error) {
 		if !mode.Records() {
-			return Verdict{}
+			return Verdict{}, nil
 		}
-		verdict := u.writer.identify(facts)
-		if verdict.Writer.Class != identity.Foreign {
-			return verdict
+		verdict, err := u.writer.identify(facts)
+		if err != nil || verdict.Writer.Class != identity.Foreign {
+			return verdict, err
 		}
-		remaining, needs := u.handEdit(mode).withoutUndos(facts)
-		if needs != nil {
-			return Verdict{Needs: needs}
+		remaining, err := u.handEdit(mode).withoutUndos(facts)
+		if err != nil {
+			return Verdict{}, err
 		}
 		switch value := record.After(u.write, u.holdings, u.manager.Name, remaining.edits.Protected().Changes(), facts.Now); {
 		case value == u.write.New.Annotation(record.Annotation):
 		case u.writer.toRecheck(facts) != 0:
-			return Verdict{Needs: &Needs{Rights: u.writer.toRecheck(facts), Since: facts.Now.Add(-retrySpan), Of: u.holdings.Owner}}
+			return Verdict{}, &Needs{Rights: u.writer.toRecheck(facts), Since: facts.Now.Add(-retrySpan), Of: u.holdings.Owner}
 		default:
 			verdict.Annotate = &Annotation{Key: record.Annotation, Value: value, First: u.write.New.Get("metadata", "annotations") == nil}
 		}
-		return verdict
+		return verdict, nil
 	})
 }

@@ -16,31 +16,36 @@ import (
 // Refused is a write that is bound to fail with a 422, as it changes what cannot change. It is never denied or altered.
 type Refused struct {
 	Write    *object.Write
-	Changes  []immutable.Change
+	Changes  []immutable.Attempt
 	Settings policy.Settings
 }
 
-// Decide names the fields, which the API server's own message does not.
-func (r Refused) Decide(facts Facts) Verdict {
-	return inMode(r.Settings, ownership.OwnerOf(r.Write.Old, r.Settings.Catalog), facts, func(policy.Mode) Verdict {
-		verdict := Verdict{Manager: r.Write.Manager().Name}
-		if holdings := ownership.Guarded(r.Write.Old, r.Settings.Catalog); holdings != nil {
-			verdict = newWriter(r.Write.Sender, holdings.Name(verdict.Manager), holdings.Owner, r.Settings).identify(facts)
-		}
-		if verdict.isOpen() {
-			return verdict
+// judge names the fields, which the API server's own message does not.
+func (r Refused) Judge(facts Facts) (Verdict, error) {
+	return inMode(r.Settings, ownership.OwnerOf(r.Write.Old, r.Settings.Catalog), facts, func(policy.Mode) (Verdict, error) {
+		verdict, err := r.identify(facts)
+		if err != nil {
+			return Verdict{}, err
 		}
 		found := r.finding()
 		if verdict.Writer.Class == identity.Operator {
 			found.Reason, found.AlsoOnOwner = finding.UpdateRefused, true
 		}
 		verdict.Findings = []finding.Finding{found}
-		return verdict
+		return verdict, nil
 	})
 }
 
+func (r Refused) identify(facts Facts) (Verdict, error) {
+	manager, holdings := r.Write.Manager().Name, ownership.Guarded(r.Write.Old, r.Settings.Catalog)
+	if holdings == nil {
+		return Verdict{Manager: manager}, nil
+	}
+	return newWriter(r.Write.Sender, holdings.Name(manager), holdings.Owner, r.Settings).identify(facts)
+}
+
 func (r Refused) finding() finding.Finding {
-	fields := text.Fold(r.Changes, 100, func(change immutable.Change) string { return change.Description })
+	fields := text.Fold(r.Changes, 100, func(change immutable.Attempt) string { return change.Description })
 	message := fmt.Sprintf("the API server refuses this update of StatefulSet %s, as this cannot change: %s", finding.Name(r.Write.Old.Ref.Name), fields)
 	resize, resizes := immutable.ResizeIn(fields)
 	switch {

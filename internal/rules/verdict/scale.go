@@ -54,16 +54,16 @@ type Scale struct {
 	Settings policy.Settings
 }
 
-// Decide gives the verdict.
-func (s Scale) Decide(facts Facts) Verdict {
+// judge gives the verdict.
+func (s Scale) Judge(facts Facts) (Verdict, error) {
 	set := cmp.Or(facts.FreshSet, facts.Set, &Lookup[*object.Object]{})
 	switch {
 	case s.From == s.To:
-		return Verdict{}
+		return Verdict{}, nil
 	case facts.Summary == nil:
-		return Verdict{Needs: &Needs{Summary: true}}
+		return Verdict{}, &Needs{Summary: true}
 	case facts.Summary.Err != nil, set.Err != nil:
-		return Verdict{Err: fmt.Errorf("reading the StatefulSet: %w", cmp.Or(facts.Summary.Err, set.Err))}
+		return Verdict{}, fmt.Errorf("reading the StatefulSet: %w", cmp.Or(facts.Summary.Err, set.Err))
 	}
 	var holdings *ownership.Holdings
 	summary := facts.Summary.Value
@@ -73,17 +73,17 @@ func (s Scale) Decide(facts Facts) Verdict {
 	}
 	loss := s.loss(summary)
 	if summary.Owner == nil && loss == nil {
-		return Verdict{}
+		return Verdict{}, nil
 	}
-	return inMode(s.Settings, summary.Owner, facts, func(mode policy.Mode) Verdict {
-		verdict := s.onOwnership(summary, holdings, mode, facts)
-		if verdict.isOpen() || verdict.Writer.Class == identity.Operator {
-			return verdict
+	return inMode(s.Settings, summary.Owner, facts, func(mode policy.Mode) (Verdict, error) {
+		verdict, err := s.onOwnership(summary, holdings, mode, facts)
+		if err != nil || verdict.Writer.Class == identity.Operator {
+			return verdict, err
 		}
 		if holdings != nil && verdict.Writer.Class == identity.Foreign {
-			verdict = writer{owner: holdings.Owner}.withReaction(verdict, reaction(holdings, []field.Change{s.Change()}), facts)
+			verdict, err = writer{owner: holdings.Owner}.withReaction(verdict, reaction(holdings, []field.Change{s.Change()}), facts)
 		}
-		return verdict.foretelling(loss)
+		return verdict.foretelling(loss), err
 	})
 }
 
@@ -97,19 +97,19 @@ func (s Scale) loss(summary Summary) []finding.Finding {
 }
 
 // onOwnership has the whole set read for a foreign writer alone. Until then holdings is nil.
-func (s Scale) onOwnership(summary Summary, holdings *ownership.Holdings, mode policy.Mode, facts Facts) Verdict {
+func (s Scale) onOwnership(summary Summary, holdings *ownership.Holdings, mode policy.Mode, facts Facts) (Verdict, error) {
 	if summary.Owner == nil {
-		return Verdict{Manager: s.Manager}
+		return Verdict{Manager: s.Manager}, nil
 	}
 	edit := handEdit{writer: newWriter(s.Sender, summary.Managers.Name(s.Manager), summary.Owner, s.Settings), mayBeOld: facts.FreshSet == nil}
-	verdict := edit.identify(facts)
+	verdict, err := edit.identify(facts)
 	switch {
-	case verdict.isFinal(), s.Settings.Exemptions.Cover(s.User, summary.Owner.Profile, object.Replicas()):
-		return verdict
+	case err != nil, verdict.isFinal(), s.Settings.Exemptions.Cover(s.User, summary.Owner.Profile, object.Replicas()):
+		return verdict, err
 	case verdict.Writer.Class == identity.Unverified:
 		edit.edits = ownership.Edits{{Change: s.Change()}}
 	case holdings == nil:
-		return Verdict{Needs: &Needs{Set: true}}
+		return Verdict{}, &Needs{Set: true}
 	default:
 		edit.holdings, edit.edits = holdings, holdings.EditsOfScale(s.Scale)
 		edit.overrides = []policy.Override{s.Settings.Overrides.OnSet(holdings.Set, holdings.IsOperator)}

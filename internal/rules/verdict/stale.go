@@ -14,11 +14,11 @@ type Stale struct {
 	Settings policy.Settings
 }
 
-// Decide gives the verdict.
-func (s Stale) Decide(facts Facts) Verdict {
+// judge gives the verdict.
+func (s Stale) Judge(facts Facts) (Verdict, error) {
 	var of *profile.Owner
 	if s.Stored.Ref.IsSet() {
 		of = ownership.OwnerOf(s.Stored, s.Settings.Catalog)
 	}
-	return inMode(s.Settings, of, facts, func(policy.Mode) Verdict { return Verdict{Owner: of} })
+	return inMode(s.Settings, of, facts, func(policy.Mode) (Verdict, error) { return Verdict{Owner: of}, nil })
 }

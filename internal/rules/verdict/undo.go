@@ -23,7 +23,7 @@ type sorted struct {
 }
 
 // withoutUndos looks up only what could turn a protected edit into an undo, or an addition into a rollback.
-func (e handEdit) withoutUndos(facts Facts) (sorted, *Needs) {
+func (e handEdit) withoutUndos(facts Facts) (sorted, error) {
 	finder := intent.NewFinder(e.holdings, e.lookups(facts))
 	edits := e.withRollback(finder)
 	if needs := e.undoNeeds(finder, edits, facts); needs != nil {
@@ -51,8 +51,8 @@ func (e handEdit) withoutUndos(facts Facts) (sorted, *Needs) {
 	return result, nil
 }
 
-func (e handEdit) lookups(facts Facts) intent.Lookups {
-	lookups := intent.Lookups{Owner: e.snapshot(facts)}
+func (e handEdit) lookups(facts Facts) intent.Reads {
+	lookups := intent.Reads{Owner: e.snapshot(facts)}
 	if facts.Revisions != nil {
 		lookups.Revisions = facts.Revisions.Value
 	}
@@ -103,7 +103,7 @@ func (e handEdit) undoNeeds(finder *intent.Finder, edits ownership.Edits, facts 
 	return &needs
 }
 
-func failedLookup(helpful intent.Wants, facts Facts) error {
+func failedLookup(helpful intent.Helps, facts Facts) error {
 	switch {
 	case helpful.Owner && facts.Owner.Err != nil:
 		return fmt.Errorf("reading the owner: %w", facts.Owner.Err)

@@ -48,19 +48,19 @@ func (u *Update) IsOperator(manager string) bool {
 	return u.holdings != nil && u.holdings.IsOperator(manager)
 }
 
-// Decide gives the verdict of the validating phase.
-func (u *Update) Decide(facts Facts) Verdict {
+// judge gives the verdict of the validating phase.
+func (u *Update) Judge(facts Facts) (Verdict, error) {
 	if u.changesNothing() || u.holdings == nil && u.consequences("") == nil {
-		return Verdict{}
+		return Verdict{}, nil
 	}
-	return inMode(u.settings, u.writer.owner, facts, func(mode policy.Mode) Verdict {
-		verdict := u.onOwnership(mode, facts)
-		if verdict.isOpen() {
-			return verdict
+	return inMode(u.settings, u.writer.owner, facts, func(mode policy.Mode) (Verdict, error) {
+		verdict, err := u.onOwnership(mode, facts)
+		if err != nil {
+			return Verdict{}, err
 		}
 		verdict = verdict.foretelling(u.consequences(verdict.Writer.Class))
 		if verdict.Writer.Class != identity.Foreign {
-			return verdict
+			return verdict, nil
 		}
 		return u.writer.withReaction(verdict, reaction(u.holdings, u.write.Changes), facts)
 	})
@@ -83,51 +83,65 @@ func (u *Update) changesNothing() bool {
 	return len(u.write.Changes) == 0 && field.Equal(u.write.Old.Get("metadata", "managedFields"), u.write.New.Get("metadata", "managedFields"))
 }
 
-func (u *Update) onOwnership(mode policy.Mode, facts Facts) Verdict {
+func (u *Update) onOwnership(mode policy.Mode, facts Facts) (Verdict, error) {
 	if u.holdings == nil {
-		return Verdict{Manager: u.manager.Name}
+		return Verdict{Manager: u.manager.Name}, nil
 	}
-	verdict := u.writer.identify(facts)
-	if verdict.isFinal() {
-		return verdict
+	verdict, err := u.writer.identify(facts)
+	if err != nil || verdict.isFinal() {
+		return verdict, err
 	}
 	edit := u.handEdit(mode)
-	override := u.writer.writesOverride(edit.overrides[0], edit.overrides[1], facts.Now)
-	if verdict.Writer.Class == identity.Unverified && override.changes() {
-		// Some operators copy their owner's annotations.
-		if facts.Owner == nil {
-			return Verdict{Needs: &Needs{Owner: true, Of: u.writer.owner}}
-		}
-		if override.given.Same(u.writer.snapshot(facts).Override) {
-			override.stored = override.given
-		}
+	override, err := u.overrideWrite(edit, verdict.Writer.Class, facts)
+	if err != nil {
+		return Verdict{}, err
 	}
 	refusal := override.refusal(verdict.Writer.Class)
+	if refusal != "" && mode == policy.Enforce {
+		return u.denyOverride(verdict, override, facts)
+	}
 	if refusal != "" {
-		if mode.Action(false, false) == policy.Deny {
-			return u.denyOverride(verdict, override, facts)
-		}
 		edit.overrides = edit.overrides[1:] // enforce would not have let it be set
 	}
-	if verdict = edit.decide(verdict, mode, facts); verdict.isOpen() || verdict.Denial != "" {
-		return verdict // the denial itself says the rest
+	verdict, err = edit.decide(verdict, mode, facts)
+	if err != nil || verdict.Denial != "" {
+		return verdict, err // the denial itself says the rest
 	}
-	if i := slices.IndexFunc(edit.edits, func(e ownership.Edit) bool { return respells(e.Change) }); i >= 0 {
-		verdict.Findings = append(verdict.Findings, about(finding.New(finding.QuantityRespelt, describe(edit.edits[i].Change)), edit.edits[i:i+1]))
-	}
-	if verdict.Findings = append(verdict.Findings, override.findings(refusal)...); refusal != "" {
+	verdict.Findings = slices.Concat(verdict.Findings, respelling(edit.edits), override.findings(refusal))
+	if refusal != "" {
 		verdict.Tally = u.writer.tally(mode, false, false)
 	}
-	return verdict
+	return verdict, nil
 }
 
-func (u *Update) denyOverride(verdict Verdict, override overrideWrite, facts Facts) Verdict {
-	if open := u.writer.beforeDenial(facts, reliance{}); open != nil {
-		return *open
+// overrideWrite sees no change in a copy of the owner's override, which some operators make.
+func (u *Update) overrideWrite(edit handEdit, by identity.Class, facts Facts) (overrideWrite, error) {
+	override := u.writer.writesOverride(edit.overrides[0], edit.overrides[1], facts.Now)
+	switch {
+	case by != identity.Unverified, !override.changes():
+	case facts.Owner == nil:
+		return override, &Needs{Owner: true, Of: u.writer.owner}
+	case override.given.Same(u.writer.snapshot(facts).Override):
+		override.stored = override.given
+	}
+	return override, nil
+}
+
+func respelling(edits ownership.Edits) []finding.Finding {
+	i := slices.IndexFunc(edits, func(edit ownership.Edit) bool { return respells(edit.Change) })
+	if i < 0 {
+		return nil
+	}
+	return []finding.Finding{about(finding.New(finding.QuantityRespelt, describe(edits[i].Change)), edits[i:i+1])}
+}
+
+func (u *Update) denyOverride(verdict Verdict, override overrideWrite, facts Facts) (Verdict, error) {
+	if err := u.writer.beforeDenial(facts, reliance{}); err != nil {
+		return Verdict{}, err
 	}
 	set := u.write.Old.Ref
 	verdict.Tally = u.writer.tally(policy.Enforce, false, false)
-	return override.deny(verdict, "StatefulSet "+finding.Name(set.Name), u.writer.detour(set, "edit", facts).Override(), u.writer.theRest(set))
+	return override.deny(verdict, "StatefulSet "+finding.Name(set.Name), u.writer.detour(set, "edit", facts).Override(), u.writer.theRest(set)), nil
 }
 
 func (u *Update) handEdit(mode policy.Mode) handEdit {

@@ -35,14 +35,25 @@ func TestAVerdictAsksForWhatItLacksAndIsTheSameEachTime(t *testing.T) {
 	update := verdict.NewUpdate(object.NewWrite(sender, old, s.Object()), policy.Settings{Mode: policy.Enforce, Catalog: profile.NewCatalog(nil)})
 
 	facts := verdict.Facts{Now: time.Now()}
-	require.True(t, update.Decide(facts).Needs.Namespace)
+	needs := func() *verdict.Needs {
+		_, needs, err := verdict.Decide(update, facts)
+		require.NoError(t, err)
+		return needs
+	}
+	decided := func() verdict.Verdict {
+		require.Nil(t, needs())
+		result, _, _ := verdict.Decide(update, facts)
+		return result
+	}
+	require.True(t, needs().Namespace)
 	facts.Namespace = verdict.Looked(policy.Namespace{}, nil)
-	require.NotZero(t, update.Decide(facts).Needs.Rights)
+	require.NotZero(t, needs().Rights)
 	facts.Rights, facts.CheckedRights, facts.Owner = verdict.Looked(identity.Rights(0), nil), identity.AllRights, verdict.Looked(owner.Snapshot{}, nil)
-	require.Equal(t, facts.Now, update.Decide(facts).Needs.Since)
+	require.Equal(t, facts.Now, needs().Since)
 	facts.FreshRights = facts.Rights
-	require.NotEmpty(t, update.Decide(facts).Denial)
-	require.Equal(t, update.Decide(facts), update.Decide(facts))
+	require.NotEmpty(t, decided().Denial)
+	first := decided()
+	require.Equal(t, first, decided())
 }
 
 func TestRespellingAQuantityIsAChange(t *testing.T) {

@@ -37,11 +37,11 @@ func newWriter(sender object.Sender, name identity.Name, of *profile.Owner, sett
 
 // identify starts a verdict with who writes, by the newest rights that are known.
 // The writer has no class where the set turns out not to be guarded.
-func (w writer) identify(facts Facts) Verdict {
+func (w writer) identify(facts Facts) (Verdict, error) {
 	switch rights := facts.newestRights(); {
 	case w.deciding == 0:
 	case w.deciding&^facts.CheckedRights != 0:
-		return Verdict{Needs: &Needs{Rights: w.deciding, Of: w.owner}}
+		return Verdict{}, &Needs{Rights: w.deciding, Of: w.owner}
 	default:
 		w.Rights, w.RightsUnknown = rights.Value, rights.Err != nil
 	}
@@ -50,12 +50,12 @@ func (w writer) identify(facts Facts) Verdict {
 	if w.owner.ByLabelsAlone && result.Class != identity.Operator {
 		switch {
 		case facts.Owner == nil:
-			return Verdict{Needs: &Needs{Owner: true, Of: w.owner}}
+			return Verdict{}, &Needs{Owner: true, Of: w.owner}
 		case facts.Owner.Value.Presence == owner.NoSuchKind:
-			return Verdict{Manager: w.Name.Manager}
+			return Verdict{Manager: w.Name.Manager}, nil
 		}
 	}
-	return Verdict{Owner: w.owner, Manager: w.Name.Manager, Writer: result, RightsUnknown: w.RightsUnknown}
+	return Verdict{Owner: w.owner, Manager: w.Name.Manager, Writer: result, RightsUnknown: w.RightsUnknown}, nil
 }
 
 func (f Facts) newestRights() *Lookup[identity.Rights] { return cmp.Or(f.FreshRights, f.Rights) }
@@ -78,10 +78,10 @@ type reliance struct {
 
 // beforeDenial returns what stands between these facts and a denial, or nil. An owner
 // that could not be read stops it only if the owner decides: for advice alone, it does not.
-func (w writer) beforeDenial(facts Facts, on reliance) *Verdict {
+func (w writer) beforeDenial(facts Facts, on reliance) error {
 	ownerDecides := on.ownerDecides || w.owner.ByLabelsAlone
 	if ownerDecides && facts.Owner != nil && facts.Owner.Err != nil {
-		return &Verdict{Err: fmt.Errorf("reading the owner: %w", facts.Owner.Err)}
+		return fmt.Errorf("reading the owner: %w", facts.Owner.Err)
 	}
 	// That an owner is missing or may not be read can come from a cache, and be over by now.
 	mayBeOld := facts.Owner == nil || facts.Owner.Err == nil && facts.Owner.Value.Presence != owner.Present && !facts.OwnerIsFresh
@@ -90,7 +90,7 @@ func (w writer) beforeDenial(facts Facts, on reliance) *Verdict {
 	needs.Owner = facts.Owner == nil || needs.FreshOwner
 	needs.OwnerJudged = facts.OwnerJudged == nil && !w.owner.Profile.ToleratesAnnotations() && w.snapshot(facts).Presence == owner.Present
 	if needs.Owner || needs.OwnerJudged || needs.Set || needs.Rights != 0 {
-		return &Verdict{Needs: &needs}
+		return &needs
 	}
 	return nil
 }

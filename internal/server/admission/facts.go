@@ -45,19 +45,20 @@ type inquiry struct {
 const maxRounds = 12
 
 // decide asks for a verdict until it needs nothing more.
-func (g *Guard) decide(ctx context.Context, in inquiry) verdict.Verdict {
+func (g *Guard) decide(ctx context.Context, in inquiry) (verdict.Verdict, error) {
 	facts := verdict.Facts{Now: time.Now()}
 	for range maxRounds {
-		decided := in.Decide(facts)
-		if decided.Needs == nil {
-			if set := cmp.Or(facts.FreshSet, facts.Set); set != nil && set.Err == nil {
-				decided.Err = cmp.Or(decided.Err, set.Value.Err()) // it is opened lazily too
-			}
-			return decided
+		decided, needs, err := verdict.Decide(in.Case, facts)
+		if needs != nil {
+			facts = g.fetch(ctx, in, facts, *needs)
+			continue
 		}
-		facts = g.fetch(ctx, in, facts, *decided.Needs)
+		if set := cmp.Or(facts.FreshSet, facts.Set); set != nil && set.Err == nil {
+			err = cmp.Or(err, set.Value.Err()) // it is opened lazily too
+		}
+		return decided, err
 	}
-	return verdict.Verdict{Err: fmt.Errorf("no verdict after %d rounds of lookups", maxRounds)}
+	return verdict.Verdict{}, fmt.Errorf("no verdict after %d rounds of lookups", maxRounds)
 }
 
 // fetch returns the facts with what is needed added.

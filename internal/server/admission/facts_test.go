@@ -12,8 +12,8 @@ import (
 
 type insatiable struct{ Cluster }
 
-func (insatiable) Decide(verdict.Facts) verdict.Verdict {
-	return verdict.Verdict{Needs: &verdict.Needs{Namespace: true}}
+func (insatiable) Judge(verdict.Facts) (verdict.Verdict, error) {
+	return verdict.Verdict{}, &verdict.Needs{Namespace: true}
 }
 
 func (insatiable) Namespace(context.Context, string) (policy.Namespace, error) {
@@ -22,5 +22,6 @@ func (insatiable) Namespace(context.Context, string) (policy.Namespace, error) {
 
 func TestACaseThatAlwaysNeedsMoreFailsOpen(t *testing.T) {
 	guard := &Guard{cluster: insatiable{}}
-	require.ErrorContains(t, guard.decide(t.Context(), inquiry{Case: insatiable{}}).Err, "no verdict after")
+	_, err := guard.decide(t.Context(), inquiry{Case: insatiable{}})
+	require.ErrorContains(t, err, "no verdict after")
 }

@@ -77,57 +77,57 @@ func (g *Guard) Mutate(ctx context.Context, request *Request) (Outcome, error) {
 
 // answer is the one exit. The objects are opened lazily, so only after the
 // verdict is it known whether all that it rests on could be read.
-func answer(ctx context.Context, request *Request, judge func(context.Context, opened) verdict.Verdict) (Outcome, error) {
+func answer(ctx context.Context, request *Request, judge func(context.Context, opened) (verdict.Verdict, error)) (Outcome, error) {
 	objects, err := request.open()
 	if err != nil {
 		return Outcome{}, err
 	}
-	decided := judge(ctx, objects)
-	return Outcome{Verdict: decided}, cmp.Or(objects.err(), decided.Err)
+	decided, err := judge(ctx, objects)
+	return Outcome{Verdict: decided}, cmp.Or(objects.err(), err)
 }
 
-func (g *Guard) onUpdate(ctx context.Context, request opened) verdict.Verdict {
+func (g *Guard) onUpdate(ctx context.Context, request opened) (verdict.Verdict, error) {
 	write := request.write()
 	update := verdict.NewUpdate(write, g.config.Settings)
-	decided := g.decide(ctx, request.inquiry(update))
+	decided, err := g.decide(ctx, request.inquiry(update))
 	if write.DryRun || decided.Denial != "" || len(write.Changes) == 0 {
-		return decided
+		return decided, err
 	}
 	if decided.Writer.Class == identity.Operator {
 		decided.Findings = append(decided.Findings, g.history.TookBack(write, update.Manager(), update.IsOperator, time.Now())...)
 	}
 	g.history.Saw(write.Old.Ref, conflict.SeenWrite(write, update.Manager()))
-	return decided
+	return decided, err
 }
 
-func (g *Guard) onScale(ctx context.Context, request opened) verdict.Verdict {
+func (g *Guard) onScale(ctx context.Context, request opened) (verdict.Verdict, error) {
 	if request.isStale() {
-		return verdict.Verdict{} // a conflict must stay a 409
+		return verdict.Verdict{}, nil // a conflict must stay a 409
 	}
 	scale := object.NewScale(request.Sender, request.old, request.updated)
 	in := request.inquiry(verdict.Scale{Scale: scale, Settings: g.config.Settings})
 	in.scale = scale
-	decided := g.decide(ctx, in)
+	decided, err := g.decide(ctx, in)
 	if !scale.DryRun && decided.Denial == "" && scale.From != scale.To {
 		g.history.Saw(scale.Set, conflict.SeenScale(scale))
 	}
-	return decided
+	return decided, err
 }
 
-func (g *Guard) onDeletion(ctx context.Context, request opened) verdict.Verdict {
+func (g *Guard) onDeletion(ctx context.Context, request opened) (verdict.Verdict, error) {
 	deletion := &object.Deletion{Sender: request.Sender, Stored: request.old, Propagation: request.Propagation}
 	return g.decide(ctx, request.inquiry(verdict.Deletion{Deletion: deletion, Settings: g.config.Settings}))
 }
 
-func (g *Guard) onOwner(ctx context.Context, request opened) verdict.Verdict {
+func (g *Guard) onOwner(ctx context.Context, request opened) (verdict.Verdict, error) {
 	return g.decide(ctx, request.inquiry(verdict.OwnerUpdate{Write: request.write(), Settings: g.config.Settings, LongAfter: g.config.Monitor.HeldAfter}))
 }
 
-func (g *Guard) onNamespace(ctx context.Context, request opened) verdict.Verdict {
+func (g *Guard) onNamespace(ctx context.Context, request opened) (verdict.Verdict, error) {
 	return g.decide(ctx, request.inquiry(verdict.NamespaceUpdate{Write: request.write(), Settings: g.config.Settings}))
 }
 
-func (g *Guard) onMutation(ctx context.Context, request opened) verdict.Verdict {
+func (g *Guard) onMutation(ctx context.Context, request opened) (verdict.Verdict, error) {
 	if request.isStale() {
 		return g.onConflict(ctx, request)
 	}
@@ -137,14 +137,14 @@ func (g *Guard) onMutation(ctx context.Context, request opened) verdict.Verdict 
 	return g.decide(ctx, request.inquiry(verdict.NewRecording(request.write(), g.config.Settings)))
 }
 
-func (g *Guard) onConflict(ctx context.Context, request opened) verdict.Verdict {
+func (g *Guard) onConflict(ctx context.Context, request opened) (verdict.Verdict, error) {
 	if !request.isStale() {
-		return verdict.Verdict{}
+		return verdict.Verdict{}, nil
 	}
-	decided := g.decide(ctx, request.inquiry(verdict.Stale{Stored: request.old, Settings: g.config.Settings}))
+	decided, err := g.decide(ctx, request.inquiry(verdict.Stale{Stored: request.old, Settings: g.config.Settings}))
 	if decided.Mode != "" {
 		write := request.write()
 		decided.Manager, decided.Findings = write.Manager().Name, g.history.Explain(write, time.Now())
 	}
-	return decided
+	return decided, err
 }

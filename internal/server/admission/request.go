@@ -83,11 +83,13 @@ func (r *Request) open() (o opened, err error) {
 	if r.Operation == admissionv1.Create {
 		stored = field.NewNode([]byte(`{"metadata":{}}`))
 	}
-	if o.old, err = object.From(stored); err != nil {
+	o.old, err = object.From(stored)
+	if err != nil {
 		return o, fmt.Errorf("oldObject: %w", err)
 	}
 	if r.Operation != admissionv1.Delete {
-		if o.updated, err = object.From(r.Object); err != nil {
+		o.updated, err = object.From(r.Object)
+		if err != nil {
 			return o, fmt.Errorf("object: %w", err)
 		}
 	}

@@ -87,7 +87,8 @@ func (f *flights[T]) join(ctx context.Context, asked question, lookup func(conte
 	lane, key := asked.lane, asked.key
 	joined, awaited := f.running[key], f.running[key]
 	if joined == nil {
-		if awaited = f.inTheWay(lane); awaited == nil {
+		awaited = f.inTheWay(lane)
+		if awaited == nil {
 			joined = &flight[T]{lane: lane, started: time.Now(), done: make(chan struct{})}
 			f.running[key], awaited = joined, joined
 			go f.fly(context.WithoutCancel(ctx), key, joined, lookup) // one caller giving up must not fail the others
@@ -128,7 +129,8 @@ func (f *flights[T]) fly(ctx context.Context, key string, own *flight[T], lookup
 		}
 		f.mu.Lock()
 		defer f.mu.Unlock()
-		if f.inVain.Remove(key); own.err != nil && time.Since(own.started) >= inVainAfter {
+		f.inVain.Remove(key)
+		if own.err != nil && time.Since(own.started) >= inVainAfter {
 			f.inVain.Add(key, failure{time.Now(), own.err})
 		}
 		delete(f.running, key)

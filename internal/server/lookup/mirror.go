@@ -21,8 +21,8 @@ import (
 
 const groupIndex = "group"
 
-// Source is a client for one resource, whose lists are of type L.
-type Source[L runtime.Object] interface {
+// ListWatcher is a client for one resource, whose lists are of type L.
+type ListWatcher[L runtime.Object] interface {
 	List(context.Context, metav1.ListOptions) (L, error)
 	Watch(context.Context, metav1.ListOptions) (watch.Interface, error)
 }
@@ -42,7 +42,7 @@ type Mirror[T any] struct {
 }
 
 // NewMirror returns a mirror that is empty until it runs.
-func NewMirror[T any, L runtime.Object](source Source[L], summarise func(runtime.Object) T) *Mirror[T] {
+func NewMirror[T any, L runtime.Object](source ListWatcher[L], summarise func(runtime.Object) T) *Mirror[T] {
 	m := &Mirror[T]{PageSize: 100, summarise: summarise}
 	m.store = cache.NewIndexer(func(item any) (string, error) { return item.(*summary[T]).key.String(), nil }, cache.Indexers{groupIndex: m.groupsOf})
 	m.source = &cache.ListWatch{
@@ -51,7 +51,8 @@ func NewMirror[T any, L runtime.Object](source Source[L], summarise func(runtime
 		},
 		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
 			events, err := source.Watch(ctx, options)
-			if m.current.Store(err == nil); err != nil {
+			m.current.Store(err == nil)
+			if err != nil {
 				// Unwrapped, the reflector would retry by itself while we served old answers.
 				return nil, errors.New("watch: " + err.Error())
 			}
@@ -84,7 +85,8 @@ func (m *Mirror[T]) list(page func(metav1.ListOptions) (runtime.Object, error)) 
 			return nil, err
 		}
 		all.ResourceVersion = listMeta.GetResourceVersion()
-		if options.Continue = listMeta.GetContinue(); options.Continue == "" {
+		options.Continue = listMeta.GetContinue()
+		if options.Continue == "" {
 			return all, nil
 		}
 	}

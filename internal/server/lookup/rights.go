@@ -47,7 +47,8 @@ func (l *Lookups) Rights(ctx context.Context, user authenticationv1.UserInfo, of
 		return err
 	})
 	found, err := lookUp(since)
-	if err = cmp.Or(discovery.Wait(), err); err == nil && found.on != current {
+	err = cmp.Or(discovery.Wait(), err)
+	if err == nil && found.on != current {
 		found, err = lookUp(time.Now())
 	}
 	return found.Rights, err

@@ -113,7 +113,7 @@ func (e *handEdits) export(places map[place]int) {
 }
 
 func (m *Monitor) mayBeEdited(set *verdict.Summary) bool {
-	return slices.ContainsFunc(set.Outline.Edits, func(edit owner.Edit) bool {
+	return slices.ContainsFunc(set.Outline.Edits, func(edit owner.Trace) bool {
 		return !m.Config.Exemptions.CoverManager(edit.Manager, set.Owner.Profile, edit.Path)
 	})
 }
@@ -134,7 +134,7 @@ func (m *Monitor) inspect(ctx context.Context, set *verdict.Summary, snapshot ow
 	}
 	evidence := diagnosis.Evidence{Owner: snapshot, Family: familyOf(set.Owner, snapshot, family), Revisions: revisions}
 	inspected := &inspection{generations: [2]int64{set.Status.Generation, snapshot.Generation}}
-	for _, foreign := range diagnosis.Open(stored, diagnosis.Setting{Policy: m.Config.Settings}).Summarise(evidence).ForeignFields {
+	for _, foreign := range diagnosis.Open(stored, diagnosis.Environment{Policy: m.Config.Settings}).Summarise(evidence).ForeignFields {
 		if foreign.Protected {
 			inspected.edits = append(inspected.edits, foreign)
 		}

@@ -72,7 +72,7 @@ func familyOf(of *profile.Owner, snapshot owner.Snapshot, sets []*verdict.Summar
 
 // assess leaves the state empty unless it is one to report.
 func (m *Monitor) assess(of *profile.Owner, snapshot owner.Snapshot, sets []*verdict.Summary, now time.Time) assessment {
-	result := ownerstate.Assess(ownerstate.Case{
+	result := ownerstate.Assess(ownerstate.Inputs{
 		Family: familyOf(of, snapshot, sets), Exemptions: m.Config.Exemptions, Clock: ownerstate.Clock{Now: now}, SetsAlone: true,
 	})
 	assessed := assessment{at: now, version: snapshot.Version, sets: sets}

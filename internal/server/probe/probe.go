@@ -46,12 +46,14 @@ func (p *Probe) Run(ctx context.Context, registry prometheus.Registerer) {
 		case ctx.Err() != nil:
 			return
 		case err == nil:
-			if success.Set(1); lastFailure != "" {
+			success.Set(1)
+			if lastFailure != "" {
 				p.Log.Info("the API server calls the guard")
 			}
 			lastFailure = ""
 		default:
-			if success.Set(0); err.Error() != lastFailure {
+			success.Set(0)
+			if err.Error() != lastFailure {
 				p.Log.Warn("the probe failed; writes may be passing unchecked", zap.Error(err))
 			}
 			lastFailure, delay = err.Error(), retryDelay

@@ -8,10 +8,6 @@ import (
 	"github.com/stsguard/stsguard/internal/kube/object"
 )
 
-// isOperatorEntries protects the operator's managedFields entries: with them
-// gone, the next edit would find no field held.
-func isOperatorEntries(q question) bool { return q.path.Under("metadata", "managedFields") }
-
 // stripsOperator reports whether the operator's entries lose a field that the
 // write leaves as it is.
 func (h *Holdings) stripsOperator(write *object.Write) bool {

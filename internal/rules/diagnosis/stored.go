@@ -18,8 +18,8 @@ import (
 	"github.com/stsguard/stsguard/internal/rules/rollout"
 )
 
-// Setting is what surrounds a set.
-type Setting struct {
+// Environment is what surrounds a set.
+type Environment struct {
 	Now time.Time
 	// Policy has no Mode where the default is unknown.
 	Policy policy.Settings
@@ -40,10 +40,10 @@ const (
 	MaybeInstalled Installation = "unknown"
 )
 
-// Case is one stored set.
-type Case struct {
+// StoredSet is a set as it stands, with what it shows by itself.
+type StoredSet struct {
 	set        *object.Object
-	setting    Setting
+	setting    Environment
 	plan       rollout.Plan
 	status     rollout.Status
 	containers func() []rollout.Container
@@ -58,9 +58,9 @@ type Case struct {
 	absentKind string
 }
 
-// Open returns the case of a set.
-func Open(set *object.Object, setting Setting) *Case {
-	c := &Case{set: set, setting: setting, plan: rollout.PlanOf(set), status: rollout.StatusOf(set), holdings: ownership.Of(set, setting.Policy.Catalog)}
+// Open reads a set.
+func Open(set *object.Object, setting Environment) *StoredSet {
+	c := &StoredSet{set: set, setting: setting, plan: rollout.PlanOf(set), status: rollout.StatusOf(set), holdings: ownership.Of(set, setting.Policy.Catalog)}
 	c.containers = sync.OnceValue(func() []rollout.Container { return rollout.ContainersOf(set.Get("spec", "template", "spec")) })
 	if c.holdings != nil {
 		c.recorded, _ = record.Parse(set.Annotation(record.Annotation)) // one that cannot be read lists nothing
@@ -74,10 +74,10 @@ func Open(set *object.Object, setting Setting) *Case {
 }
 
 // Set returns the set.
-func (c *Case) Set() *object.Object { return c.set }
+func (c *StoredSet) Set() *object.Object { return c.set }
 
 // Owner returns the set's owner, or nil.
-func (c *Case) Owner() *profile.Owner {
+func (c *StoredSet) Owner() *profile.Owner {
 	if c.holdings == nil {
 		return nil
 	}
@@ -85,17 +85,17 @@ func (c *Case) Owner() *profile.Owner {
 }
 
 // Outline returns what the set's siblings need to know of it. The set must have an owner.
-func (c *Case) Outline() owner.Outline { return owner.OutlineOf(c.holdings, c.traces) }
+func (c *StoredSet) Outline() owner.Outline { return owner.OutlineOf(c.holdings, c.traces) }
 
 // RolloutWants is what Rollout has a use for. It spares the reading around the sets that are at rest.
-func (c *Case) RolloutWants() Wants {
+func (c *StoredSet) RolloutWants() Wants {
 	state := rollout.StateOf(c.plan, c.status)
 	unsettled := state != rollout.Unknown && state != rollout.Complete
 	return Wants{Events: unsettled && c.status.Pods < c.plan.Replicas, Revisions: unsettled && c.holdings != nil && c.status.Updated < c.status.Pods}
 }
 
 // SummaryWants is what Summarise has a use for.
-func (c *Case) SummaryWants() Wants {
+func (c *StoredSet) SummaryWants() Wants {
 	edited := func(names ...string) bool {
 		return slices.ContainsFunc(c.edits, func(edit ownership.PastEdit) bool { return edit.Path.Under(names...) })
 	}
@@ -106,7 +106,7 @@ func (c *Case) SummaryWants() Wants {
 }
 
 // ExplainWants is what Explain has a use for.
-func (c *Case) ExplainWants() Wants {
+func (c *StoredSet) ExplainWants() Wants {
 	wants := c.SummaryWants()
 	wants.Events, wants.InFull, wants.Family, wants.Guard = true, true, wants.Owner, len(c.edits) > 0
 	wants.Revisions = wants.Revisions || c.status.Updated < c.status.Pods || c.status.Lags()
@@ -114,13 +114,13 @@ func (c *Case) ExplainWants() Wants {
 }
 
 // Summarise returns the short report that scan lists.
-func (c *Case) Summarise(evidence Evidence) *Report {
+func (c *StoredSet) Summarise(evidence Evidence) *Report {
 	report, _ := c.report(evidence, false)
 	return report
 }
 
 // Explain returns the full report.
-func (c *Case) Explain(evidence Evidence) *Report {
+func (c *StoredSet) Explain(evidence Evidence) *Report {
 	report, values := c.report(evidence, true)
 	report.Managers, report.Findings = managersOf(c.set, c.holdings), findingsAmong(evidence.Events)
 	if c.holdings != nil {
@@ -131,7 +131,7 @@ func (c *Case) Explain(evidence Evidence) *Report {
 	return report
 }
 
-func (c *Case) report(evidence Evidence, inFull bool) (report *Report, values *intent.Finder) {
+func (c *StoredSet) report(evidence Evidence, inFull bool) (report *Report, values *intent.Finder) {
 	if c.holdings != nil && c.holdings.Owner.ByLabelsAlone && evidence.Owner.Presence == owner.NoSuchKind {
 		c.holdings, c.edits, c.absentKind = nil, nil, c.holdings.Owner.Profile.Owner
 	}
@@ -149,11 +149,12 @@ func (c *Case) report(evidence Evidence, inFull bool) (report *Report, values *i
 	report.Override = policy.ActiveOverride(setting.Now, c.overrides(evidence)...)
 	if c.holdings != nil {
 		state := evidence.Owner.For(c.holdings.Owner.Ref)
-		values = intent.NewFinder(c.holdings, intent.Lookups{Owner: state, Family: evidence.Family, Revisions: evidence.Revisions})
+		values = intent.NewFinder(c.holdings, intent.Reads{Owner: state, Family: evidence.Family, Revisions: evidence.Revisions})
 		report.OwnerStatus = StatusOf(state, evidence.State, evidence.Warnings)
 		report.Owner, report.ForeignFields, report.RecreatedBy = new(c.holdings.Owner.Ref), c.foreignFields(evidence, values), c.recreatedBy(state)
 	}
-	if report.NotGuarded = c.whyNotGuarded(report.Mode); setting.Installation == NotInstalled {
+	report.NotGuarded = c.whyNotGuarded(report.Mode)
+	if setting.Installation == NotInstalled {
 		report.NotGuarded = strings.TrimSuffix("not installed; "+report.NotGuarded, "; ")
 	}
 	report.Guarded = report.NotGuarded == ""
@@ -161,7 +162,7 @@ func (c *Case) report(evidence Evidence, inFull bool) (report *Report, values *i
 }
 
 // overrides lists those on the set, its owner and its namespace.
-func (c *Case) overrides(evidence Evidence) []policy.Override {
+func (c *StoredSet) overrides(evidence Evidence) []policy.Override {
 	limits := c.setting.Policy.Overrides
 	onSet := limits.OnSet(c.set, func(manager string) bool { return c.holdings != nil && c.holdings.IsOperator(manager) })
 	overrides := []policy.Override{onSet}
@@ -174,7 +175,7 @@ func (c *Case) overrides(evidence Evidence) []policy.Override {
 	return overrides
 }
 
-func (c *Case) whyNotGuarded(mode policy.Mode) string {
+func (c *StoredSet) whyNotGuarded(mode policy.Mode) string {
 	switch nearly := c.setting.Policy.Catalog.NearlyMatching(c.set); {
 	case c.absentKind != "":
 		return "its labels name the kind " + c.absentKind + ", which this cluster does not have"

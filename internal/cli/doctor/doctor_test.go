@@ -1,0 +1,106 @@
+package doctor_test
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/stsguard/stsguard/internal/cli/cluster"
+	"github.com/stsguard/stsguard/internal/cli/doctor"
+	"github.com/stsguard/stsguard/test/apistub"
+)
+
+const answer = "stsguard answered: version test, default mode enforce"
+
+// installed returns a cluster with one operator's set, whose guard answers.
+func installed(t *testing.T, edits ...string) *apistub.Server {
+	t.Helper()
+	api := apistub.New(t, apistub.Installed(t, "../../../deploy/manifests/stsguard.yaml", edits...)...)
+	api.Add(`{apiVersion: v1, kind: Namespace, metadata: {name: shop}}`, apistub.Owner("DB", "db"), apistub.Set("db", apistub.OwnedBy("DB", "db")))
+	api.Warnings, api.Allows = []string{answer}, true
+	return api
+}
+
+// examine returns a line for each check that is not ok.
+func examine(t *testing.T, api *apistub.Server) (remarks string, healthy bool) {
+	t.Helper()
+	examiner := doctor.Doctor{Connection: cluster.Connection{Client: api.Client, Mapper: api.Mapper}, Namespace: "shop"}
+	checks, err := examiner.Examine(t.Context())
+	require.NoError(t, err)
+	var lines []string
+	for _, check := range checks {
+		if check.Status != doctor.OK {
+			lines = append(lines, string(check.Status)+" "+check.Text+" | "+check.Fix)
+		}
+	}
+	return strings.Join(lines, "\n"), doctor.Healthy(checks)
+}
+
+func TestTheShippedManifestsAreHealthy(t *testing.T) {
+	remarks, healthy := examine(t, installed(t))
+	require.Empty(t, remarks)
+	require.True(t, healthy)
+}
+
+func TestAFaultInTheInstalledObjectsIsNamed(t *testing.T) {
+	const mode = "    mode: enforce\n"
+	for expected, edit := range map[string][]string{
+		"fail missing entry: there is no webhook scale.stsguard.io":           {"name: scale.stsguard.io", "name: other.example.com"},
+		"fail broken entry: webhook record.stsguard.io does not call /mutate": {"path: /mutate", "path: /other"},
+		"fail broken entry: webhook scale.stsguard.io has no rule for UPDATE": {"statefulsets/scale", "deployments/scale"},
+		"fail wrong caBundle: webhook record.stsguard.io":                     {`caBundle: \S+`, "caBundle: " + apistub.Certificate("other")},
+		"fail wrong certificate":                                                 {`tls.crt: [^}]+`, "tls.crt: " + apistub.Certificate("other")},
+		"fail no certificate in Secret stsguard-system/stsguard-tls":             {`data: \{tls.crt: [^}]+\}`, ""},
+		"fail bad config: ConfigMap stsguard: line 3: moed: unknown key":         {mode, "    moed: enforce\n"},
+		"fail config mismatch: the ConfigMap says mode warn":                     {mode, "    mode: warn\n"},
+		"fail no such ServiceAccount: system:serviceaccount:ops:tpyo":            {mode, mode + "    operators: [{owner: DB.example.com, users: ['system:serviceaccount:ops:tpyo']}]\n"},
+		"fail no registration: no ValidatingWebhookConfiguration with the label": {"name: statefulsets.stsguard.io", "name: other.example.com"},
+	} {
+		api := installed(t, edit...)
+		if strings.Contains(expected, "no registration") {
+			api.Warnings = nil
+		}
+		remarks, healthy := examine(t, api)
+		require.Contains(t, remarks, expected)
+		require.False(t, healthy, expected)
+	}
+}
+
+func TestSilenceIsTracedToItsCause(t *testing.T) {
+	api := installed(t)
+	api.Warnings = nil
+	remarks, _ := examine(t, api)
+	require.Contains(t, remarks, "fail no endpoints")
+
+	api.Add(`{apiVersion: discovery.k8s.io/v1, kind: EndpointSlice, endpoints: [{conditions: {ready: true}}],
+  metadata: {name: stsguard, namespace: stsguard-system, labels: {kubernetes.io/service-name: stsguard}}}`)
+	remarks, _ = examine(t, api)
+	require.Contains(t, remarks, "fail unreachable")
+}
+
+func TestRightsThatTheGuardLacksAreAFailure(t *testing.T) {
+	api := installed(t)
+	api.Warnings = append(api.Warnings, "stsguard lacks rights: watch namespaces")
+	remarks, _ := examine(t, api)
+	require.Contains(t, remarks, "fail missing rights: the guard may not watch namespaces")
+}
+
+func TestAnUnreadableOwnerKindGetsValuesToPaste(t *testing.T) {
+	api := installed(t)
+	api.Allows = false
+	remarks, healthy := examine(t, api)
+	require.Contains(t, remarks, "rbac: {extraOwners: [{group: example.com, resources: [dbs]}]}")
+	require.True(t, healthy)
+}
+
+func TestWhatTheUserMayNotReadIsSkipped(t *testing.T) {
+	for _, resource := range []string{"secrets", "configmaps", "deployments", "mutatingwebhookconfigurations", "validatingwebhookconfigurations"} {
+		api := installed(t)
+		api.Refuses[resource] = http.StatusForbidden
+		remarks, healthy := examine(t, api)
+		require.Regexp(t, "^skip .* not checked", remarks, resource)
+		require.True(t, healthy, resource)
+	}
+}

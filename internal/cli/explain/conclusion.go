@@ -1,0 +1,72 @@
+package explain
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/stsguard/stsguard/internal/rules/diagnosis"
+	"github.com/stsguard/stsguard/internal/rules/ownerstate"
+	"github.com/stsguard/stsguard/internal/rules/rollout"
+)
+
+var ownerFaults = map[ownerstate.State]string{
+	ownerstate.Missing: "the owner or one of its sets is missing",
+	ownerstate.Paused:  "the operator is paused",
+	ownerstate.Failing: "the owner is failing",
+	ownerstate.Pending: "what the owner asks for is not applied",
+}
+
+var rolloutFaults = map[rollout.State]string{
+	rollout.Unknown:     "nothing is known of the pods",
+	rollout.Progressing: "the rollout is not done",
+	rollout.Held:        "the partition keeps a change from every pod",
+	rollout.PartlyHeld:  "the partition keeps a change from some pods",
+	rollout.OnDelete:    "a change waits for pods to be deleted",
+}
+
+// conclusion says "up to date" only where the whole chain is known to hold.
+func conclusion(report *diagnosis.Report) string {
+	faults := faultsOf(report)
+	switch {
+	case faults != nil:
+		return strings.Join(faults, "; ")
+	case report.IsClean():
+		return "up to date"
+	case report.OwnerStatus == nil:
+		return "the pods match the set, and the owner was not read"
+	}
+	return "the pods match the set, and the owner's last change is not confirmed"
+}
+
+func isTroubled(report *diagnosis.Report) bool { return faultsOf(report) != nil }
+
+// faultsOf follows the chain from the owner down to the pods.
+func faultsOf(report *diagnosis.Report) []string {
+	var faults []string
+	if status := report.OwnerStatus; status != nil {
+		faults = append(faults, ownerFaults[stateOf(status)])
+	}
+	if report.RecreatedBy != "" {
+		faults = append(faults, "the set was made anew by hand")
+	}
+	if handEdits(report) != nil {
+		faults = append(faults, "a hand edit is in place")
+	}
+	faults = append(faults, rolloutFaults[report.Rollout.State])
+	faults = slices.DeleteFunc(faults, func(fault string) bool { return fault == "" })
+	if len(faults) == 0 {
+		return nil
+	}
+	return faults
+}
+
+// stateOf also covers an owner that was not assessed, and a pause under which nothing is pending.
+func stateOf(status *diagnosis.OwnerStatus) ownerstate.State {
+	switch {
+	case status.Missing:
+		return ownerstate.Missing
+	case status.Paused && ownerFaults[status.State] == "":
+		return ownerstate.Paused
+	}
+	return status.State
+}

@@ -1,0 +1,85 @@
+package explain
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/stsguard/stsguard/internal/cli/terminal"
+	"github.com/stsguard/stsguard/internal/kube/text"
+	"github.com/stsguard/stsguard/internal/rules/diagnosis"
+	"github.com/stsguard/stsguard/internal/rules/finding"
+	"github.com/stsguard/stsguard/internal/rules/rollout"
+)
+
+// lead is what a reader in a hurry needs: the conclusion, what it rests on, and the steps to take.
+func (p page) lead(steps []finding.Step) lines {
+	report := p.report
+	out := lines{p.Paint(terminal.Bold, text.Line("StatefulSet "+fullName(report)+": "+conclusion(report)))}
+	if owner := report.Owner; owner != nil {
+		out.add("  Owner: %s/%s (%s)%s", owner.Kind, owner.Name, cmp.Or(owner.GroupKind().Group, "core"), standing(report.OwnerStatus))
+	}
+	if edited := handEdits(report); edited != nil {
+		out.add("  Edited by hand: %s", text.Fold(edited, 100, func(foreign diagnosis.ForeignField) string {
+			return shortPath(foreign.Path) + " (" + cmp.Or(foreign.Manager, "an unknown writer") + ")"
+		}))
+	}
+	state := text.Line("  Rollout: " + string(report.Rollout.State) + "; " + report.Rollout.Summary)
+	if report.Rollout.State == rollout.Held {
+		state = p.Paint(terminal.Red, state)
+	}
+	out = append(out, state)
+	if !report.Guarded {
+		out.add("  Not guarded: %s", report.NotGuarded)
+	}
+	if report.Mode != "" {
+		out.add("  Mode: %s", p.modeCell(report))
+	}
+	if override := report.Override; override != nil {
+		out.add("  Override: on the %s until %s: %s", override.On, override.Until, text.Clip(override.Reason, finding.MaxMessage))
+	}
+	if len(steps) == 0 {
+		steps = []finding.Step{{Text: "Nothing to do."}}
+	}
+	out.appendBlock(p.section("Next", stepLines(steps)))
+	return out
+}
+
+func fullName(report *diagnosis.Report) string {
+	return strings.TrimPrefix(report.Namespace+"/"+report.Name, "/")
+}
+
+func standing(status *diagnosis.OwnerStatus) string {
+	switch {
+	case status == nil:
+		return ""
+	case status.State != "":
+		return fmt.Sprintf(" is %s: %s", status.State, status.Message)
+	case status.Missing:
+		return " does not exist"
+	case status.Terminating:
+		return " is being deleted"
+	}
+	return ""
+}
+
+func handEdits(report *diagnosis.Report) []diagnosis.ForeignField {
+	var edits []diagnosis.ForeignField
+	for _, foreign := range report.ForeignFields {
+		if foreign.Protected {
+			edits = append(edits, foreign)
+		}
+	}
+	return edits
+}
+
+func stepLines(steps []finding.Step) lines {
+	var out lines
+	for _, step := range steps {
+		out.add("  %s", step.Text)
+		for _, command := range step.Commands {
+			out.add("    %s", command)
+		}
+	}
+	return out
+}

@@ -1,0 +1,78 @@
+package explain
+
+import (
+	"slices"
+
+	"github.com/stsguard/stsguard/internal/kube/text"
+	"github.com/stsguard/stsguard/internal/rules/finding"
+)
+
+// overview fits many sets on one screen: the leads that matter most, and a line for each conclusion about the rest.
+func overview(pages []page) lines {
+	pages = byUrgency(pages)
+	var out lines
+	shown := 0
+	for i, page := range pages {
+		room := screenLines - len(out) - len(summary(pages[i+1:])) - 1
+		steps := page.report.Next
+		if i == 0 {
+			steps = page.stepsWithin(room)
+		} else {
+			room--
+		}
+		lead := page.lead(steps)
+		if i > 0 && len(lead) > room {
+			break
+		}
+		out.appendBlock(lead)
+		shown++
+	}
+	out.appendBlock(summary(pages[shown:]))
+	return out
+}
+
+// stepsWithin keeps the first step at any price.
+func (p page) stepsWithin(room int) []finding.Step {
+	steps := p.report.Next
+	for len(steps) > 1 && len(p.lead(steps)) > room {
+		steps = steps[:len(steps)-1]
+	}
+	return steps
+}
+
+// byUrgency puts sets in trouble first, and among them one of each conclusion before a second.
+func byUrgency(pages []page) []page {
+	var firsts, repeats, healthy []page
+	seen := map[string]bool{}
+	for _, page := range pages {
+		concluded := conclusion(page.report)
+		switch {
+		case !isTroubled(page.report):
+			healthy = append(healthy, page)
+		case seen[concluded]:
+			repeats = append(repeats, page)
+		default:
+			firsts = append(firsts, page)
+		}
+		seen[concluded] = true
+	}
+	return slices.Concat(firsts, repeats, healthy)
+}
+
+func summary(pages []page) lines {
+	var conclusions []string
+	names := map[string][]string{}
+	for _, page := range pages {
+		concluded := conclusion(page.report)
+		if names[concluded] == nil {
+			conclusions = append(conclusions, concluded)
+		}
+		names[concluded] = append(names[concluded], page.report.Name)
+	}
+	var out lines
+	for _, concluded := range conclusions {
+		out.add("%s (%s): %s", text.Count(len(names[concluded]), "more set"), text.Fold(names[concluded], 60, text.Line), concluded)
+	}
+	out.add("For the details, explain one set, or add -o wide.")
+	return out
+}
