@@ -88,7 +88,10 @@ type evaluation struct {
 // A review that takes longer is admitted, and left to finish unheard.
 func (h *handler) inTime(ctx context.Context, review *body, last time.Time) evaluation {
 	done := make(chan evaluation, 1)
-	go func() { done <- h.evaluate(ctx, review) }()
+	go func() {
+		growStack()
+		done <- h.evaluate(ctx, review)
+	}()
 	tooLate := time.NewTimer(time.Until(last))
 	defer tooLate.Stop()
 	select {
@@ -101,6 +104,14 @@ func (h *handler) inTime(ctx context.Context, review *body, last time.Time) eval
 		request, _ := decodeReview(review.data[:min(len(review.data), headBytes)]) // for its uid
 		return evaluation{request: request, err: errLate}
 	}
+}
+
+// growStack has a new goroutine's stack copied once, while it is empty, and not at each doubling deep in the rules.
+//
+//go:noinline
+func growStack() {
+	var frame [20 << 10]byte
+	runtime.KeepAlive(&frame)
 }
 
 var errLate = errors.New("the review could not be judged in time")

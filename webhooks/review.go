@@ -17,6 +17,8 @@ import (
 // maxSmallValue bounds every part of a request but the two objects.
 const maxSmallValue = 1 << 20
 
+var errNotSmall = errors.New("too large")
+
 // decodeReview checks the whole body in one pass and leaves most of the objects raw.
 // On an error, the request has whatever came before it.
 func decodeReview(body []byte) (*admission.Request, error) {
@@ -26,9 +28,9 @@ func decodeReview(body []byte) (*admission.Request, error) {
 	err := decoder.ObjBytes(func(d *jx.Decoder, key []byte) error {
 		switch string(key) {
 		case "kind":
-			return decodeSmall(d, &kind)
+			return decodeText(d, &kind)
 		case "apiVersion":
-			return decodeSmall(d, &apiVersion)
+			return decodeText(d, &apiVersion)
 		case "request":
 			return d.ObjBytes(request.member)
 		}
@@ -53,17 +55,17 @@ type requestDecoder struct{ admission.Request }
 func (request *requestDecoder) member(d *jx.Decoder, key []byte) (err error) {
 	switch string(key) {
 	case "uid":
-		return decodeSmall(d, &request.UID)
+		return decodeText(d, &request.UID)
 	case "resource":
 		return decodeSmall(d, &request.Resource)
 	case "subResource":
-		return decodeSmall(d, &request.SubResource)
+		return decodeText(d, &request.SubResource)
 	case "namespace":
-		return decodeSmall(d, &request.Namespace)
+		return decodeText(d, &request.Namespace)
 	case "name":
-		return decodeSmall(d, &request.Name)
+		return decodeText(d, &request.Name)
 	case "operation":
-		return decodeSmall(d, &request.Operation)
+		return decodeText(d, &request.Operation)
 	case "userInfo":
 		return decodeSmall(d, &request.User)
 	case "dryRun":
@@ -95,7 +97,20 @@ func decodeSmall[T any](d *jx.Decoder, into *T) error {
 		return err
 	}
 	if len(raw) > maxSmallValue {
-		return errors.New("too large")
+		return errNotSmall
 	}
 	return json.Unmarshal(raw, into)
+}
+
+// decodeText is decodeSmall without the cost of reflection.
+func decodeText[T ~string](d *jx.Decoder, into *T) error {
+	if d.Next() != jx.String {
+		return decodeSmall(d, into)
+	}
+	text, err := d.StrBytes()
+	if len(text) > maxSmallValue {
+		return errNotSmall
+	}
+	*into = T(text)
+	return err
 }

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"os"
-	"runtime/debug"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -28,9 +26,6 @@ import (
 	"github.com/stsguard/stsguard/internal/server/telemetry"
 	"github.com/stsguard/stsguard/webhooks"
 )
-
-// softMemoryLimit has garbage collected early under a flood, well before the chart's limit is reached.
-const softMemoryLimit = 80 << 20
 
 // serverOptions is what the flags of serve say.
 type serverOptions struct {
@@ -67,9 +62,8 @@ type server struct {
 // answer from the API server to start.
 func runServer(ctx context.Context, options serverOptions, log *zap.Logger) error {
 	s := &server{serverOptions: options, log: log, registry: prometheus.NewRegistry()}
-	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(softMemoryLimit)
-	}
+	tuneCollector(serveGCPercent)
+	limitMemory()
 	if err := s.connect(); err != nil {
 		return err
 	}

@@ -8,7 +8,7 @@ metadata:
   labels:
     app.kubernetes.io/name: stsguard
     app.kubernetes.io/instance: "stsguard"
-    app.kubernetes.io/version: "v0.2.0"
+    app.kubernetes.io/version: "v0.3.0"
 spec:
   maxUnavailable: 1
   # A broken guard must not hold up a node drain.
@@ -26,7 +26,7 @@ metadata:
   labels:
     app.kubernetes.io/name: stsguard
     app.kubernetes.io/instance: "stsguard"
-    app.kubernetes.io/version: "v0.2.0"
+    app.kubernetes.io/version: "v0.3.0"
 ---
 # The guard fills this in. Rendered empty, it is the same on every render and goes with the release.
 apiVersion: v1
@@ -37,7 +37,7 @@ metadata:
   labels:
     app.kubernetes.io/name: stsguard
     app.kubernetes.io/instance: "stsguard"
-    app.kubernetes.io/version: "v0.2.0"
+    app.kubernetes.io/version: "v0.3.0"
 type: Opaque
 ---
 apiVersion: v1
@@ -48,7 +48,7 @@ metadata:
   labels:
     app.kubernetes.io/name: stsguard
     app.kubernetes.io/instance: "stsguard"
-    app.kubernetes.io/version: "v0.2.0"
+    app.kubernetes.io/version: "v0.3.0"
 data:
   config.yaml: |
     apiVersion: stsguard.io/v1alpha1
@@ -64,7 +64,7 @@ metadata:
   labels:
     app.kubernetes.io/name: stsguard
     app.kubernetes.io/instance: "stsguard"
-    app.kubernetes.io/version: "v0.2.0"
+    app.kubernetes.io/version: "v0.3.0"
     stsguard.io/probe: "stsguard"
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -74,7 +74,7 @@ metadata:
   labels:
     app.kubernetes.io/name: stsguard
     app.kubernetes.io/instance: "stsguard"
-    app.kubernetes.io/version: "v0.2.0"
+    app.kubernetes.io/version: "v0.3.0"
 rules:
   - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
   - {apiGroups: [""], resources: [namespaces], verbs: [get, list, watch]}
@@ -111,7 +111,7 @@ metadata:
   labels:
     app.kubernetes.io/name: stsguard
     app.kubernetes.io/instance: "stsguard"
-    app.kubernetes.io/version: "v0.2.0"
+    app.kubernetes.io/version: "v0.3.0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: stsguard}
 subjects:
   - {kind: ServiceAccount, name: "stsguard", namespace: "stsguard-system"}
@@ -124,7 +124,7 @@ metadata:
   labels:
     app.kubernetes.io/name: stsguard
     app.kubernetes.io/instance: "stsguard"
-    app.kubernetes.io/version: "v0.2.0"
+    app.kubernetes.io/version: "v0.3.0"
 rules:
   - {apiGroups: [""], resources: [configmaps], resourceNames: [stsguard-probe], verbs: [patch]}
   - {apiGroups: [""], resources: [secrets], resourceNames: [stsguard-tls], verbs: [get, update]}
@@ -137,7 +137,7 @@ metadata:
   labels:
     app.kubernetes.io/name: stsguard
     app.kubernetes.io/instance: "stsguard"
-    app.kubernetes.io/version: "v0.2.0"
+    app.kubernetes.io/version: "v0.3.0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: stsguard}
 subjects:
   - {kind: ServiceAccount, name: "stsguard", namespace: "stsguard-system"}
@@ -150,7 +150,7 @@ metadata:
   labels:
     app.kubernetes.io/name: stsguard
     app.kubernetes.io/instance: "stsguard"
-    app.kubernetes.io/version: "v0.2.0"
+    app.kubernetes.io/version: "v0.3.0"
 spec:
   selector:
     app.kubernetes.io/name: stsguard
@@ -167,7 +167,7 @@ metadata:
   labels:
     app.kubernetes.io/name: stsguard
     app.kubernetes.io/instance: "stsguard"
-    app.kubernetes.io/version: "v0.2.0"
+    app.kubernetes.io/version: "v0.3.0"
 spec:
   replicas: 2
   strategy:
@@ -181,7 +181,7 @@ spec:
       labels:
         app.kubernetes.io/instance: stsguard
         app.kubernetes.io/name: stsguard
-        app.kubernetes.io/version: v0.2.0
+        app.kubernetes.io/version: v0.3.0
       annotations:
         stsguard.io/config-checksum: d58442cfc1b8dc17da34def327a44c2cf7efe017dfafc938bc03dd357c40a9d3
     spec:
@@ -204,7 +204,7 @@ spec:
           type: RuntimeDefault
       containers:
         - name: stsguard
-          image: "stsguard:v0.2.0"
+          image: "stsguard:v0.3.0"
           imagePullPolicy: IfNotPresent
           args:
             - serve
@@ -255,7 +255,7 @@ metadata:
   labels:
     app.kubernetes.io/name: stsguard
     app.kubernetes.io/instance: "stsguard"
-    app.kubernetes.io/version: "v0.2.0"
+    app.kubernetes.io/version: "v0.3.0"
   annotations:
     admissions.enforcer/disabled: "true"
     stsguard.io/entries: overrides,probe,deletion,owners
@@ -397,7 +397,7 @@ metadata:
   labels:
     app.kubernetes.io/name: stsguard
     app.kubernetes.io/instance: "stsguard"
-    app.kubernetes.io/version: "v0.2.0"
+    app.kubernetes.io/version: "v0.3.0"
   annotations:
     admissions.enforcer/disabled: "true"
     stsguard.io/entries: overrides,probe,deletion,owners

@@ -106,7 +106,9 @@ func TestWhatAWriteCosts(t *testing.T) {
 	own := ownSite(t)
 	own.guard(t, `
 rbac: {extraOwners: [{group: example.com, resources: [stores]}]}
-config: {operators: [{owner: Store.example.com, pause: [{field: spec.paused}]}]}`)
+config:
+  operators: [{owner: Store.example.com, pause: [{field: spec.paused}]}]
+  monitor: {enabled: false} # it reads an edited set in the background`)
 	s, plain, annotated := own.space(t, "", "").withSet(unknownKind), own.space(t, "", "").withSet(""), own.space(t, "", policy.Annotate).withSet(unknownKind)
 	robot := s.account("robot")
 	cost := func(s *space, write func()) (webhookCalls int, apiCalls []string) {

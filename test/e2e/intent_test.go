@@ -174,6 +174,7 @@ func TestTheGuardFollowsChangesToKindsAndRights(t *testing.T) {
 			return strings.Contains(s.admin("kubectl get --raw /apis/moving.example.com/v2").Stdout, "movers")
 		})
 		require.NoError(t, own.Grant(operatorUser, harness.Rule(kind.Group, "movers,movers/status", "update")))
+		time.Sleep(3 * time.Second) // likewise, or the deleted owner would still be paused
 		s.patch(own.operator, imagePatch).isSilent()
 	})
 }

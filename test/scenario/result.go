@@ -36,6 +36,9 @@ func (r Result) Finds(expected ...finding.Reason) Result {
 	}
 	require.Equal(r.t, expected, reasons, r.text())
 	require.Equal(r.t, slices.ContainsFunc(expected, func(reason finding.Reason) bool { return strings.HasSuffix(string(reason), "Denied") }), r.Denial != "", r.text())
+	if strings.Contains(r.Denial, "owns this field") {
+		require.LessOrEqual(r.t, strings.Count(r.Denial, "\n")+1, 8, "a denial of one field takes at most eight lines:\n%s", r.Denial)
+	}
 	return r
 }
 

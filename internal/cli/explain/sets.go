@@ -38,7 +38,7 @@ func (s *Survey) Scan(ctx context.Context, progress func()) (Result, error) {
 			evidence.Guard = s.guardRights(ctx, set.Owner().Ref, true)
 		}
 		found := &surveyed{Report: set.Summarise(evidence), owner: set.Owner(), snapshot: evidence.Owner}
-		if found.owner != nil {
+		if found.owner != nil && evidence.Owner.Presence == owner.Present {
 			found.outline = set.Outline()
 		}
 		return found

@@ -99,14 +99,14 @@ func TestABrokenFileGivesTheLine(t *testing.T) {
 		"{\n\"a\": 1,\n\"b\" 2}": "line 3: not valid JSON",
 		"{}\n\n{\n\"a\": [1,":    "line 4: not valid JSON",
 		"a: 1\nb: \x00":          "line 2: expected text, and found a control character",
-		"a: 1\nb: caf\xe9 x":     "line 2: invalid trailing UTF-8",
+		"a: 1\nb: caf\xe9 x":     "line 2: expected text in UTF-8",
 		"a: &a [*a]":             "line 1: an alias inside its own anchor",
 		strings.Replace(sample, "2024-05-06T", "06/05/2024 ", 1): "time of manager okhttp is not RFC 3339",
 		bomb: "once aliases are expanded",
 		"a: " + strings.Repeat("[", 300) + strings.Repeat("]", 300):      "nested deeper than the limit of 200",
 		strings.Repeat("[", 20000):                                       "line 1:",
 		strings.Repeat(" ", maxBytes+1):                                  "larger than the limit of 16 MiB",
-		strings.Split(sample, "\nspec:")[0]:                              "is the file cut off?",
+		strings.Split(sample, "\nspec:")[0]:                              "so the file may be cut off",
 		strings.Replace(sample, "partition: 3", `partition: "three"`, 1): "partition is not a whole number",
 	} {
 		_, err := Read(strings.NewReader(content))

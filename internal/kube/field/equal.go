@@ -67,6 +67,8 @@ func Includes(whole, part *Node) bool { return part != nil && includes(whole, pa
 
 func includes(whole, part *Node, depth int) bool {
 	switch {
+	case sameBytes(whole, part):
+		return true
 	case depth > 0 && part.IsObject() && whole.IsObject():
 		for name, value := range part.Members {
 			if !includes(whole.member(name), value, depth-1) {

@@ -68,7 +68,8 @@ func String(text string) *Node {
 // Read takes a Kubernetes object from a decoder. Opening a value reads all of
 // it once more, so the large ones that are always needed are opened in this one pass.
 func Read(d *jx.Decoder) (*Node, error) {
-	node := &Node{kind: d.Next(), doc: &document{}}
+	const usualPending = 40
+	node := &Node{kind: d.Next(), doc: &document{pending: make([]Node, 0, usualPending)}}
 	if node.kind != jx.Object {
 		return nil, d.Skip()
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 )
@@ -86,4 +87,25 @@ func (s *Set) Leaves() []Path {
 	var leaves []Path
 	s.paths.Leaves().Iterate(func(path fieldpath.Path) { leaves = append(leaves, Path(slices.Clone(path))) })
 	return leaves
+}
+
+// ManagedKey returns how FieldsV1 spells the path's first element, where that
+// has only one spelling: a field, or an item with a plain name. Otherwise it is "".
+func (p Path) ManagedKey() string {
+	if field := p.Name(0); field != "" {
+		return "f:" + field
+	}
+	if len(p) == 0 || p[0].Key == nil || len(*p[0].Key) != 1 {
+		return ""
+	}
+	key := (*p[0].Key)[0]
+	if key.Name != "name" || !key.Value.IsString() || !IsPlainJSON(key.Value.AsString()) {
+		return ""
+	}
+	return `k:{"name":"` + key.Value.AsString() + `"}`
+}
+
+// IsPlainJSON is true of text that no JSON encoder escapes.
+func IsPlainJSON(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' || strings.ContainsRune(`"\<>&`, r) })
 }

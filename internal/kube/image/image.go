@@ -3,10 +3,12 @@ package image
 
 import (
 	_ "crypto/sha256" // the library takes only digests whose hash is linked in
+	"path"
 	"regexp"
 	"strings"
 
 	"github.com/distribution/reference"
+	lru "github.com/hashicorp/golang-lru/v2"
 )
 
 // Name is an image as it was written, with no default filled in. The zero Name is no image.
@@ -14,6 +16,23 @@ type Name struct{ Repository, Tag, Digest string }
 
 // Parse returns the zero Name for a text that is no image reference.
 func Parse(text string) Name {
+	name, known := parsedNames.Get(text)
+	if known {
+		return name
+	}
+	name = parse(text)
+	if len(text) <= longestKept {
+		parsedNames.Add(text, name)
+	}
+	return name
+}
+
+const longestKept = 400
+
+// parsedNames spares the library's slow expression, as a cluster runs the same few images over and over.
+var parsedNames, _ = lru.New[string, Name](1024) // only a size below 1 is an error
+
+func parse(text string) Name {
 	parsed, err := reference.Parse(text)
 	named, isNamed := parsed.(reference.Named)
 	if err != nil || !isNamed {
@@ -47,6 +66,9 @@ func (n Name) IsPinned() bool { return n.Tag != "" || n.Digest != "" }
 func (n Name) SameRepository(other Name) bool {
 	if n.Repository == other.Repository {
 		return n.Repository != ""
+	}
+	if path.Base(n.Repository) != path.Base(other.Repository) {
+		return false
 	}
 	own, ownErr := reference.ParseNormalizedNamed(n.Repository)
 	others, othersErr := reference.ParseNormalizedNamed(other.Repository)

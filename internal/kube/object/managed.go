@@ -54,17 +54,22 @@ func (e *Entry) Fields() *field.Set {
 	return e.fields
 }
 
-// holds answers for a field that is not inside the template without parsing the whole entry, which is mostly template.
+// holds follows the path through the entry's JSON as far as it can, which spares parsing the rest.
 func (e *Entry) holds(path field.Path) bool {
-	if e.fields != nil || len(path) == 0 || len(path) > 2 && path.Under("spec", "template") || !e.raw.IsObject() {
+	// An entry that lacks even the top field is parsed, so that one which is no FieldsV1 shows as an error.
+	if e.fields != nil || e.raw.Get(path.ManagedKey()) == nil {
 		return e.Fields().Holds(path)
 	}
 	node, rest := e.raw, path
-	for ; rest.Name(0) != ""; rest = rest[1:] {
-		node = node.Get("f:" + rest.Name(0))
+	for node != nil && rest.ManagedKey() != "" {
+		node = node.Get(rest.ManagedKey())
+		rest = rest[1:]
 	}
-	if node == nil || len(rest) == 0 {
+	switch {
+	case node == nil || len(rest) == 0:
 		return node != nil
+	case path.Under("spec", "template"):
+		return e.Fields().Holds(path) // the part may be most of the entry, so it is parsed once and kept
 	}
 	part, err := field.ParseSet(node.Raw())
 	e.err = cmp.Or(e.err, err)
@@ -91,7 +96,7 @@ func (o *Object) Counterpart(of *Entry) *Entry {
 // HeldBy reports whether a manager that match accepts holds the field or anything below it.
 func (o *Object) HeldBy(path field.Path, match func(manager string) bool) bool {
 	for _, entry := range o.Managed {
-		if match(entry.Manager) && !entry.IsStatus() && entry.Fields().Holds(path) {
+		if match(entry.Manager) && !entry.IsStatus() && entry.holds(path) {
 			return true
 		}
 	}

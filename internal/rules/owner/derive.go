@@ -28,10 +28,9 @@ func (m *Map) derive(setting Setting) Source {
 		return undecided(agreeing)
 	}
 
-	unnamed := m.agreeing(setting, m.candidatesOf(setting.Kind))
 	if setting.Kind == Image && !m.isMain(setting) {
 		// A sidecar's image is evidence enough, unless the field is the main container's too.
-		unnamed = slices.DeleteFunc(unnamed, func(c candidate) bool { return m.hasRepositoryOf(c, m.main().path) })
+		unnamed := m.agreeing(setting, m.sidecarImages())
 		if len(unnamed) == 1 {
 			return m.sourceAt(unnamed[0], Corroborated)
 		}
@@ -42,10 +41,14 @@ func (m *Map) derive(setting Setting) Source {
 	case !m.isMain(setting):
 		return Source{}
 	}
-	return undecided(slices.Concat(best, unnamed))
+	return undecided(slices.Concat(best, m.agreeing(setting, m.candidatesOf(setting.Kind))))
 }
 
 func (m *Map) candidatesOf(kind *Kind) []candidate { return m.candidates()[kind] }
+
+func (m *Map) findSidecarImages() []candidate {
+	return slices.DeleteFunc(slices.Clone(m.candidatesOf(Image)), func(c candidate) bool { return m.hasRepositoryOf(c, m.main().path) })
+}
 
 // bestNamed returns the candidates whose paths name the setting best, and their score.
 func (m *Map) bestNamed(setting Setting, kind *Kind) (best []candidate, top int) {

@@ -62,9 +62,11 @@ type Map struct {
 	Component profile.Component
 
 	*spec
-	names   func() names
-	main    func() mainContainer
-	sources map[settingKey]Source
+	names func() names
+	main  func() mainContainer
+	// sidecarImages are the owner's images that the main container does not run.
+	sidecarImages func() []candidate
+	sources       map[settingKey]Source
 }
 
 // settingKey has the name of the container or the claim template, as no two of either share one.
@@ -80,6 +82,7 @@ func newMap(pair Pair, opened *spec) *Map {
 	m := &Map{Pair: pair, Component: pair.Owner.Profile.Component(pair.Set), spec: opened, sources: map[settingKey]Source{}}
 	m.names = sync.OnceValue(func() names { return namesOf(pair.Set, pair.Owner.Ref) })
 	m.main = sync.OnceValue(m.findMain)
+	m.sidecarImages = sync.OnceValue(m.findSidecarImages)
 	return m
 }
 

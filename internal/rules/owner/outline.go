@@ -79,6 +79,10 @@ func pick(from *field.Node, keys ...string) map[string]any {
 	return picked
 }
 
+type named struct {
+	Name string `json:"name"`
+}
+
 func podOf(set *object.Object) map[string]any {
 	pod := set.Get("spec", "template", "spec")
 	outlined := pick(pod, "nodeSelector")
@@ -86,9 +90,9 @@ func podOf(set *object.Object) map[string]any {
 		var containers []any
 		for _, container := range pod.Get(list).Items {
 			kept := pick(container, "name", "image", "resources")
-			var env []any
+			var env []named
 			for _, entry := range container.Get("env").Items {
-				env = append(env, pick(entry, "name"))
+				env = append(env, named{entry.Get("name").Text()})
 			}
 			kept["env"] = env
 			containers = append(containers, kept)

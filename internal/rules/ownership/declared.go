@@ -83,7 +83,7 @@ func unpack(encoded string) []byte {
 
 // deviations lists the declared fields that have another value in the set, or none.
 func (h *Holdings) deviations() []field.Change {
-	if h.declaredSpec() == nil {
+	if h.declaredSpec() == nil || field.Includes(h.Set.Get("spec"), h.declaredSpec()) {
 		return nil
 	}
 	declared := field.NewNode(fmt.Appendf(nil, `{"spec":%s}`, h.declaredSpec().Raw()))
