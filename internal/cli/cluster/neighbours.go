@@ -51,8 +51,8 @@ func (n *neighbours[T]) listFor(ctx context.Context, namespace string, options m
 		n.all, _ = n.list(ctx, n.scope, n.ofAll)
 		n.triedAll = true
 	}
-	if all := n.all; all != nil {
-		return func() (map[string][]T, error) { return all, nil }
+	if n.all != nil {
+		return alreadyRead(n.all)
 	}
 	if n.narrow == nil {
 		n.narrow = map[narrowList]func() (map[string][]T, error){}
@@ -61,6 +61,11 @@ func (n *neighbours[T]) listFor(ctx context.Context, namespace string, options m
 		n.narrow[asked] = sync.OnceValues(func() (map[string][]T, error) { return n.list(ctx, namespace, options) })
 	}
 	return n.narrow[asked]
+}
+
+// alreadyRead stands in for a read whose result is at hand.
+func alreadyRead[T any](result T) func() (T, error) {
+	return func() (T, error) { return result, nil }
 }
 
 // know takes all that there is in the scope from someone who has listed it anyway.

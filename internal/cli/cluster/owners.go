@@ -95,7 +95,7 @@ func (r *Reader) readOf(ctx context.Context, known *ownersOf, name types.Namespa
 		if !found {
 			listed = missingOwner()
 		}
-		return func() (keptOwner, error) { return listed, nil }
+		return alreadyRead(listed)
 	}
 	known.single[name] = sync.OnceValues(func() (keptOwner, error) {
 		found := missingOwner()

@@ -2,6 +2,7 @@ package diagnosis
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/stsguard/stsguard/internal/kube/field"
 	"github.com/stsguard/stsguard/internal/kube/text"
@@ -64,7 +65,8 @@ func (c *StoredSet) backStep(report *Report, way *intent.WayBack, evidence Evide
 		step.Text = "To take the edit back, which needs an override unless stsguard may read " + lacks + ":"
 	default:
 		step.Text = "To take the edit back, set an override first, as stsguard may not read " + lacks + ":"
-		step.Commands = append(c.detour("taking a hand edit back", evidence).Override().Commands, way.Command)
+		override := c.detour("taking a hand edit back", evidence).Override()
+		step.Commands = slices.Concat(override.Commands, step.Commands)
 	}
 	return step
 }

@@ -19,7 +19,7 @@ type Deletion struct {
 	Settings policy.Settings
 }
 
-// judge gives the verdict. An orphaning delete passes in silence, as operators' docs prescribe it.
+// Judge gives the verdict. An orphaning delete passes in silence, as operators' docs prescribe it.
 func (d Deletion) Judge(facts Facts) (Verdict, error) {
 	holdings := ownership.Guarded(d.Stored, d.Settings.Catalog)
 	if holdings == nil || d.Orphans() || d.Settings.Deletion == policy.IgnoreDeletion {

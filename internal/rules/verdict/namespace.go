@@ -18,7 +18,7 @@ type NamespaceUpdate struct {
 	Settings policy.Settings
 }
 
-// judge leaves a trace of each change to the override and to the mode label.
+// Judge leaves a trace of each change to the override and to the mode label.
 func (u NamespaceUpdate) Judge(facts Facts) (Verdict, error) {
 	before, after := policy.Namespace{Labels: u.Write.Old.Labels()}, policy.Namespace{Labels: u.Write.New.Labels()}
 	// The same write may change the label, and an operator may have a stricter mode than the default.

@@ -32,7 +32,7 @@ type ownerWrite struct {
 	facts   Facts
 }
 
-// judge judges a change to the override, and warns of what will keep a change to the spec from the pods.
+// Judge answers a change to the override, and warns of what will keep a change to the spec from the pods.
 func (u OwnerUpdate) Judge(facts Facts) (Verdict, error) {
 	ref := u.Write.New.Ref
 	of := &profile.Owner{Ref: ref, Profile: u.Settings.Catalog.For(ref.GroupKind())}

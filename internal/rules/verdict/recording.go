@@ -21,7 +21,7 @@ func NewRecording(write *object.Write, settings policy.Settings) Recording {
 	return Recording{NewUpdate(write, settings)}
 }
 
-// judge says what to make of the record annotation. It finds nothing: the validating phase does.
+// Judge says what to make of the record annotation. It finds nothing: the validating phase does.
 func (r Recording) Judge(facts Facts) (Verdict, error) {
 	u := r.update
 	if u.holdings == nil || u.changesNothing() {

@@ -20,7 +20,7 @@ type Refused struct {
 	Settings policy.Settings
 }
 
-// judge names the fields, which the API server's own message does not.
+// Judge names the fields, which the API server's own message does not.
 func (r Refused) Judge(facts Facts) (Verdict, error) {
 	return inMode(r.Settings, ownership.OwnerOf(r.Write.Old, r.Settings.Catalog), facts, func(policy.Mode) (Verdict, error) {
 		verdict, err := r.identify(facts)

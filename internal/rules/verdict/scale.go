@@ -54,7 +54,7 @@ type Scale struct {
 	Settings policy.Settings
 }
 
-// judge gives the verdict.
+// Judge gives the verdict.
 func (s Scale) Judge(facts Facts) (Verdict, error) {
 	set := cmp.Or(facts.FreshSet, facts.Set, &Lookup[*object.Object]{})
 	switch {

@@ -14,7 +14,7 @@ type Stale struct {
 	Settings policy.Settings
 }
 
-// judge gives the verdict.
+// Judge gives the verdict.
 func (s Stale) Judge(facts Facts) (Verdict, error) {
 	var of *profile.Owner
 	if s.Stored.Ref.IsSet() {

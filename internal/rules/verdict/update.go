@@ -48,7 +48,7 @@ func (u *Update) IsOperator(manager string) bool {
 	return u.holdings != nil && u.holdings.IsOperator(manager)
 }
 
-// judge gives the verdict of the validating phase.
+// Judge gives the verdict of the validating phase.
 func (u *Update) Judge(facts Facts) (Verdict, error) {
 	if u.changesNothing() || u.holdings == nil && u.consequences("") == nil {
 		return Verdict{}, nil

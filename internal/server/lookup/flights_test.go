@@ -96,10 +96,10 @@ func TestAFreshQuestionDoesNotJoinAnOlderLookup(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		cache := newAnswers[string](10, time.Minute)
 		var granted atomic.Bool
-		check := func(context.Context) (string, error) {
+		check := func(ctx context.Context) (string, error) {
 			answer := fmt.Sprint(granted.Load())
 			time.Sleep(50 * time.Millisecond)
-			return answer, nil
+			return answer, ctx.Err()
 		}
 		go func() { _, _ = cache.get(t.Context(), question{key: "rights"}, check) }()
 		time.Sleep(10 * time.Millisecond)
