@@ -38,7 +38,6 @@ func newScan() *cobra.Command {
 }
 
 func (f *surveyFlags) scan(cmd *cobra.Command) (result explain.Result, namespace string, err error) {
-	tuneCollector(scanGCPercent)
 	if f.file != "" {
 		result, err = f.fromFile(cmd, "", (*diagnosis.StoredSet).Summarise)
 		return result, *f.kube.Namespace, err

@@ -62,7 +62,6 @@ type server struct {
 // answer from the API server to start.
 func runServer(ctx context.Context, options serverOptions, log *zap.Logger) error {
 	s := &server{serverOptions: options, log: log, registry: prometheus.NewRegistry()}
-	tuneCollector(serveGCPercent)
 	limitMemory()
 	if err := s.connect(); err != nil {
 		return err

@@ -49,7 +49,7 @@ func (r *Reader) Evidence(ctx context.Context, of *diagnosis.StoredSet, wants di
 		}
 	}
 	if wants.Family {
-		evidence.Family = r.Family(ctx, of.Owner(), evidence.Owner)
+		evidence.Family = r.sharedFamily(ctx, of.Owner(), evidence.Owner)
 	}
 	if wants.Autoscalers {
 		evidence.Autoscaled = r.IsAutoscaled(ctx, set)
@@ -103,26 +103,28 @@ func (r *Reader) configMapsOf(ctx context.Context, of *diagnosis.StoredSet) map[
 // KnowSets spares a second list to a caller that has seen every set in the reader's scope. The key is the owner's.
 func (r *Reader) KnowSets(outlines map[string][]owner.Outline) { r.outlines.know(outlines) }
 
-// Family returns an owner with its sets, or nil if either could not be read.
-func (r *Reader) Family(ctx context.Context, of *profile.Owner, snapshot owner.Snapshot) *owner.Family {
+// OpenFamily returns an owner with its sets, for one caller alone. It is nil if either could not be read.
+func (r *Reader) OpenFamily(ctx context.Context, of *profile.Owner, snapshot owner.Snapshot) *owner.Family {
 	if snapshot.Presence == owner.Unread {
 		return nil
 	}
-	r.mu.Lock()
-	if r.families[of.Key()] == nil {
-		r.families[of.Key()] = sync.OnceValues(func() (*owner.Family, error) {
-			outlines, err := r.outlines.in(ctx, of.Ref.Namespace, of.Key())
-			return owner.NewFamily(of, snapshot.For(of.Ref), outlines), err
-		})
-	}
-	read := r.families[of.Key()]
-	r.mu.Unlock()
-	family, err := read()
+	outlines, err := r.outlines.in(ctx, of.Ref.Namespace, of.Key())
 	if err != nil {
 		r.Missed("the owner's other StatefulSets, so its state is unknown", err)
 		return nil
 	}
-	return family
+	return owner.OpenFamily(of, snapshot.For(of.Ref), outlines)
+}
+
+// sharedFamily is OpenFamily, worked out once for all of an owner's sets.
+func (r *Reader) sharedFamily(ctx context.Context, of *profile.Owner, snapshot owner.Snapshot) *owner.Family {
+	r.mu.Lock()
+	if r.families[of.Key()] == nil {
+		r.families[of.Key()] = sync.OnceValue(func() *owner.Family { return r.OpenFamily(ctx, of, snapshot).Closed() })
+	}
+	read := r.families[of.Key()]
+	r.mu.Unlock()
+	return read()
 }
 
 // Assess returns an owner's state, and what was read around its sets for that. Claims and

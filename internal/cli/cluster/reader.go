@@ -60,7 +60,7 @@ type Reader struct {
 
 	mu       sync.Mutex
 	owners   map[schema.GroupKind]*ownersOf
-	families map[string]func() (*owner.Family, error)
+	families map[string]func() *owner.Family
 	unread   map[string]bool
 }
 
@@ -69,7 +69,7 @@ func NewReader(connection Connection, namespace string) *Reader {
 	core, apps := connection.Client.CoreV1().RESTClient(), connection.Client.AppsV1().RESTClient()
 	r := &Reader{
 		Connection: connection, scope: namespace,
-		owners: map[schema.GroupKind]*ownersOf{}, families: map[string]func() (*owner.Family, error){}, unread: map[string]bool{},
+		owners: map[schema.GroupKind]*ownersOf{}, families: map[string]func() *owner.Family{}, unread: map[string]bool{},
 
 		autoscalers: &neighbours[bool]{client: connection.Client.AutoscalingV1().RESTClient(), resource: "horizontalpodautoscalers", scope: namespace, read: byTarget},
 		pods:        &neighbours[rollout.Pod]{client: core, resource: "pods", scope: namespace, read: bySetName, ofAll: metav1.ListOptions{LabelSelector: appsv1.StatefulSetPodNameLabel}},

@@ -16,16 +16,19 @@ import (
 	"github.com/stsguard/stsguard/internal/rules/profile"
 )
 
-// namespacesAtOnce is how many are listed together where all cannot be listed in one.
-const namespacesAtOnce = 32
+const (
+	// namespacesAtOnce is how many are listed together where all cannot be listed in one.
+	namespacesAtOnce = 32
+	// ownersAtOnce is lower, as each owner has all of its sets open while it is assessed.
+	ownersAtOnce = 8
+)
 
 // surveyed is a report, and what its owner's state needs of the set.
 type surveyed struct {
 	*diagnosis.Report
 	// owner is nil for a set that has none.
-	owner    *profile.Owner
-	snapshot owner.Snapshot
-	outline  owner.Outline
+	owner   *profile.Owner
+	outline owner.Outline
 }
 
 // Scan summarises the selected sets, and calls progress, from any goroutine, for each.
@@ -37,32 +40,44 @@ func (s *Survey) Scan(ctx context.Context, progress func()) (Result, error) {
 		if evidence.Owner.Override.Given() {
 			evidence.Guard = s.guardRights(ctx, set.Owner().Ref, true)
 		}
-		found := &surveyed{Report: set.Summarise(evidence), owner: set.Owner(), snapshot: evidence.Owner}
+		found := &surveyed{Report: set.Summarise(evidence), owner: set.Owner()}
 		if found.owner != nil && evidence.Owner.Presence == owner.Present {
 			found.outline = set.Outline()
 		}
 		return found
 	})
-	sets = slices.DeleteFunc(sets, func(set *surveyed) bool { return set.owner == nil })
-	if s.query.Selector == "" && !result.MissedSets {
-		outlines := map[string][]owner.Outline{}
-		for _, set := range sets {
-			outlines[set.owner.Key()] = append(outlines[set.owner.Key()], set.outline)
+	byOwner := map[string][]*surveyed{}
+	outlines := map[string][]owner.Outline{}
+	for _, set := range sets {
+		if set.owner != nil {
+			key := set.owner.Key()
+			byOwner[key] = append(byOwner[key], set)
+			outlines[key] = append(outlines[key], set.outline)
 		}
+	}
+	if s.query.Selector == "" && !result.MissedSets {
 		s.reader.KnowSets(outlines)
 	}
 	var tasks errgroup.Group
-	tasks.SetLimit(namespacesAtOnce)
-	for _, set := range sets {
+	tasks.SetLimit(ownersAtOnce)
+	for _, siblings := range byOwner {
 		tasks.Go(func() error {
-			set.OwnerStatus = diagnosis.StatusOf(set.snapshot.For(set.owner.Ref), s.assess(ctx, set.owner, set.snapshot).result, nil)
-			set.OwnerUnread = set.OwnerStatus == nil
+			s.addOwnerStatus(ctx, siblings)
 			return nil
 		})
 	}
 	_ = tasks.Wait() // none fails
 	result.Unread = s.reader.Unread()
 	return result, err
+}
+
+func (s *Survey) addOwnerStatus(ctx context.Context, siblings []*surveyed) {
+	of := siblings[0].owner
+	snapshot, _ := s.reader.Owner(ctx, of.Ref) // read with the sets, and noted there if that failed
+	status := diagnosis.StatusOf(snapshot.For(of.Ref), s.assess(ctx, of, snapshot).result, nil)
+	for _, set := range siblings {
+		set.OwnerStatus, set.OwnerUnread = status, status == nil
+	}
 }
 
 // Explain reports in full on the selected sets.

@@ -115,7 +115,7 @@ type assessment struct {
 
 func (s *Survey) assess(ctx context.Context, of *profile.Owner, snapshot owner.Snapshot) assessment {
 	return s.assessments.Get(of.Key(), func() assessment {
-		family := s.reader.Family(ctx, of, snapshot)
+		family := s.reader.OpenFamily(ctx, of, snapshot)
 		if family == nil {
 			return assessment{}
 		}

@@ -37,8 +37,14 @@ type Member struct {
 
 // NewFamily works out which of an owner's sets belong together.
 func NewFamily(of *profile.Owner, snapshot Snapshot, outlines []Outline) *Family {
-	f := OpenFamily(of, snapshot, outlines)
-	f.maps = nil
+	return OpenFamily(of, snapshot, outlines).Closed()
+}
+
+// Closed lets go of what an open family has opened, which makes it safe to share. It accepts nil.
+func (f *Family) Closed() *Family {
+	if f != nil {
+		f.maps = nil
+	}
 	return f
 }
 
