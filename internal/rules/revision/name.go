@@ -23,19 +23,20 @@ func IsCurrent(set *object.Object, status *field.Node) bool {
 	if !template.IsObject() {
 		return false
 	}
-	data := appendSorted([]byte(`{"spec":{"template":`), template, member{"$patch", field.String("replace")})
+	const usualBytes = 8 << 10
+	data := append(make([]byte, 0, usualBytes), `{"spec":{"template":`...)
+	data = appendSorted(data, template, member{"$patch", field.String("replace")})
 	data = append(data, "}}"...)
 	return namesCurrent(data, status) || namesCurrent(withoutNullTimes(data), status)
 }
 
 func namesCurrent(data []byte, status *field.Node) bool {
 	hash := fnv.New32()
-	_, _ = fmt.Fprintf(hash, "%s%d", data, status.Get("collisionCount").Int(0)) // a hash takes everything
+	_, _ = hash.Write(data) // a hash takes everything
+	_, _ = fmt.Fprint(hash, status.Get("collisionCount").Int(0))
 	return strings.HasSuffix(status.Get("currentRevision").Text(), "-"+rand.SafeEncodeString(fmt.Sprint(hash.Sum32())))
 }
 
-// addNullTimes gives each metadata the null creationTimestamp that Kubernetes hashed
-// before 1.34. Revisions keep their names through an upgrade, so any cluster may have both kinds.
 type member struct {
 	name  string
 	value *field.Node
@@ -64,7 +65,8 @@ func appendSorted(data []byte, value *field.Node, extra ...member) []byte {
 }
 
 func appendMembers(data []byte, value *field.Node, extra []member) []byte {
-	members := append(make([]member, 0, value.Len()+len(extra)), extra...)
+	const usualMembers = 16
+	members := append(make([]member, 0, usualMembers), extra...)
 	for name, child := range value.Members {
 		members = append(members, member{name, child})
 	}
@@ -96,9 +98,14 @@ func appendText(data []byte, text string) []byte {
 
 // withoutNullTimes spares a second encoding. No string can match, as the quotes in one are escaped.
 func withoutNullTimes(data []byte) []byte {
-	const member = `"creationTimestamp":null`
-	for _, spelling := range []string{member + ",", "," + member, member} {
-		data = bytes.ReplaceAll(data, []byte(spelling), nil)
+	parts := bytes.Split(data, []byte(`"creationTimestamp":null`))
+	kept := append(make([]byte, 0, len(data)), parts[0]...)
+	for _, part := range parts[1:] {
+		rest, hadComma := bytes.CutPrefix(part, []byte(","))
+		if !hadComma {
+			kept = bytes.TrimSuffix(kept, []byte(","))
+		}
+		kept = append(kept, rest...)
 	}
-	return data
+	return kept
 }
