@@ -84,7 +84,7 @@ func (s *space) createForScale(create *admissionv1.AdmissionRequest) {
 
 func TestRecordedIncident(t *testing.T) {
 	inParallel(t, "").dev(`KUBECONFIG=/dev/null stsguard explain -f "$STSGUARD_RECORDINGS/nebula-incident.yaml" --exit-code`).exits(1).says(
-		"limits.cpu\n    Apache-HttpClient holds it at 2 where the operator declared 1",
+		"limits.cpu: Apache-HttpClient holds it at 2 where the operator declared 1",
 		"reaches 0 of 3 pods: partition 3",
 		"the NebulaCluster's spec.storaged.resources")
 }

@@ -118,19 +118,20 @@ func TestWhatLastsIsReported(t *testing.T) {
 			settings, err := config.Read(strings.NewReader("operators: [{owner: Store.example.com, pause: [{field: spec.paused}]}]"))
 			require.NoError(t, err)
 			set := verdict.Summarise(parse(t, apistub.Set("db", apistub.OwnedBy("Store", "db"), row.set)), settings.Catalog)
+			started := time.Now()
 			var reported []finding.Reason
 			watcher := &Monitor{
 				Config: settings, Registry: prometheus.NewRegistry(),
-				Cluster:    oneSet{set, labels.Everything(), owner.Read(parse(t, apistub.Owner("Store", "db", row.owner)), set.Owner.Profile), nil},
-				Report:     func(found finding.Finding, _ ...zap.Field) { reported = append(reported, found.Reason) },
+				Cluster: oneSet{set, labels.Everything(), owner.Read(parse(t, apistub.Owner("Store", "db", row.owner)), set.Owner.Profile), nil},
+				Report: func(found finding.Finding, _ ...zap.Field) {
+					require.Greater(t, time.Since(started), 9*time.Minute, name)
+					reported = append(reported, found.Reason)
+				},
 				WriteEvent: func(context.Context, object.Ref, finding.Finding, string) error { return nil },
 			}
-			go watcher.Run(t.Context())
-			time.Sleep(9 * time.Minute)
-			synctest.Wait()
-			require.Empty(t, reported, name)
-			time.Sleep(time.Hour)
-			synctest.Wait()
+			ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
+			defer cancel()
+			watcher.Run(ctx)
 			require.Equal(t, row.expected, reported, name)
 		})
 	}
