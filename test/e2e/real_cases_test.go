@@ -24,7 +24,7 @@ func TestRealCases(t *testing.T) {
 	}
 	for name, says := range map[string]string{
 		"edit-already-reverted.yaml":         "The operator rewrites this set, and changes belong in the Ledger",
-		"owner-without-controller-flag.yaml": ".spec.replicas\n    kubectl holds it at 2",
+		"owner-without-controller-flag.yaml": ".spec.replicas: kubectl holds it at 2",
 		"scaled-to-zero.yaml":                "an unknown writer set it to 0 through /scale",
 	} {
 		code := strings.Count(name, "controller")
