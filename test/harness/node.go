@@ -48,6 +48,9 @@ makeIPTablesUtilChains: false
 imageGCHighThresholdPercent: 100
 evictionHard: {memory.available: 1Mi}
 resolvConf: ""
+# The API server has no client certificate to read logs with, and nothing else can reach this network.
+authentication: {anonymous: {enabled: true}, webhook: {enabled: false}}
+authorization: {mode: AlwaysAllow}
 volumePluginDir: /var/lib/kubelet/volume-plugins`
 
 // StartWithNode starts a control plane with one real node, which has the images of the given archives.
@@ -61,7 +64,7 @@ func StartWithNode(binary, cniPlugins string, archives []string, kinds ...Kind) 
 	}
 	c, err := startControlPlane(binary, kinds, layout{
 		host: apiAddress, port: 443, controllers: "*",
-		apiArgs: []string{"--service-cluster-ip-range=10.96.0.0/24", "--enable-aggregator-routing"},
+		apiArgs: []string{"--service-cluster-ip-range=10.96.0.0/24", "--enable-aggregator-routing", "--kubelet-preferred-address-types=InternalIP"},
 	})
 	if err != nil {
 		return nil, err
