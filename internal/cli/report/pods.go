@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,6 +19,9 @@ func (r *Reader) ReadPods(ctx context.Context, client kubernetes.Interface, warn
 	if err != nil {
 		return err
 	}
+	if len(pods) == 0 {
+		return errors.New("stsguard has no pod")
+	}
 	options := &corev1.PodLogOptions{Container: "stsguard"}
 	if !r.since.IsZero() {
 		options.SinceTime = &metav1.Time{Time: r.since}
@@ -31,7 +33,7 @@ func (r *Reader) ReadPods(ctx context.Context, client kubernetes.Interface, warn
 		}
 	}
 	if len(failures) == len(pods) {
-		return cmp.Or(errors.Join(failures...), errors.New("stsguard has no pod"))
+		return failures[0]
 	}
 	for _, failure := range failures {
 		warn("could not read " + failure.Error())
