@@ -1,16 +1,21 @@
 package main
 
 import (
-	"errors"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/stsguard/stsguard/test/harness"
 )
+
+// listPatience is longer than the harness's, as the API server has 200 MB to send.
+const listPatience = 10 * time.Minute
 
 // largeSpec is about 200 KB of small values, which take the most memory once they are decoded.
 func largeSpec() map[string]any {
@@ -48,18 +53,20 @@ func (b *bench) largeOwners() error {
 		if err := b.restartGuard(); err != nil {
 			return err
 		}
-		if err := harness.Eventually(func() error {
-			if err := expect(harness.WebhookClient(b.ca.PEM), "https://"+b.guard.Address+"/validate", sample.denial, false); err != nil {
-				return err
-			}
-			if !slices.ContainsFunc(b.addon.API.Calls()[earlier:], func(call string) bool { return strings.Contains(call, "nebulaclusters?allowWatchBookmarks") }) {
-				return errors.New("the guard has not listed every owner")
-			}
-			return nil
-		}); err != nil {
-			return err
+		if err := b.denyUntilOwnersAreWatched(sample.denial, earlier); err != nil {
+			return fmt.Errorf("waiting for the guard to list %d owners: %w", count, err)
 		}
 		fmt.Printf("| %d | %.0f MiB |\n", count, memory(b.guard.PID(), "VmHWM"))
 	}
 	return nil
+}
+
+// denyUntilOwnersAreWatched ignores the API calls that were made earlier. The watch starts when the list has ended.
+func (b *bench) denyUntilOwnersAreWatched(denial []byte, earlier int) error {
+	client := harness.WebhookClient(b.ca.PEM)
+	isWatch := func(call string) bool { return strings.Contains(call, "nebulaclusters?allowWatchBookmarks") }
+	return wait.PollUntilContextTimeout(context.Background(), 500*time.Millisecond, listPatience, true, func(context.Context) (bool, error) {
+		err := expect(client, "https://"+b.guard.Address+"/validate", denial, false)
+		return slices.ContainsFunc(b.addon.API.Calls()[earlier:], isWatch), err
+	})
 }
