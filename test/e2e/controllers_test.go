@@ -31,7 +31,8 @@ func (s *space) runController(identity *harness.Client, kind client.Object, ever
 		return builder.ControllerManagedBy(controllers).For(kind).
 			WithEventFilter(predicate.GenerationChangedPredicate{}).WithOptions(controller.Options{MaxConcurrentReconciles: 4}).
 			Complete(reconcile.Func(func(ctx context.Context, _ reconcile.Request) (reconcile.Result, error) {
-				return reconcile.Result{RequeueAfter: every}, write(ctx, controllers.GetClient())
+				// A write that is cancelled midway reaches the shared guard as half a review, and counts as FailedOpen.
+				return reconcile.Result{RequeueAfter: every}, write(context.WithoutCancel(ctx), controllers.GetClient())
 			}))
 	})
 	require.NoError(s.t, err)
