@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -34,6 +35,8 @@ type bench struct {
 	// owner is that of the single sets, and owners those of the many.
 	owner  metav1.OwnerReference
 	owners []metav1.OwnerReference
+	// earlierCalls counts the API calls from before the guard's last start.
+	earlierCalls int
 }
 
 func main() {
@@ -105,6 +108,7 @@ func (b *bench) install() (err error) {
 
 // restartGuard starts a measurement of peak memory afresh.
 func (b *bench) restartGuard() error {
+	b.earlierCalls = len(b.addon.API.Calls())
 	b.addon.Withdraw(b.guard)
 	b.guard.Kill()
 	started, err := b.addon.StartReplicas(1)
@@ -112,6 +116,13 @@ func (b *bench) restartGuard() error {
 		b.guard = started[0]
 	}
 	return err
+}
+
+// hasListed goes by the guard's watch of a resource, which starts when the list has ended.
+func (b *bench) hasListed(resource string) bool {
+	return slices.ContainsFunc(b.addon.API.Calls()[b.earlierCalls:], func(call string) bool {
+		return strings.Contains(call, resource+"?allowWatchBookmarks")
+	})
 }
 
 func ownerRights() rbacv1.PolicyRule {

@@ -3,8 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"slices"
-	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -49,11 +47,10 @@ func (b *bench) largeOwners() error {
 		if err := group.Wait(); err != nil {
 			return err
 		}
-		earlier := len(b.addon.API.Calls())
 		if err := b.restartGuard(); err != nil {
 			return err
 		}
-		if err := b.denyUntilOwnersAreWatched(sample.denial, earlier); err != nil {
+		if err := b.denyUntilOwnersAreListed(sample.denial); err != nil {
 			return fmt.Errorf("waiting for the guard to list %d owners: %w", count, err)
 		}
 		fmt.Printf("| %d | %.0f MiB |\n", count, memory(b.guard.PID(), "VmHWM"))
@@ -61,12 +58,10 @@ func (b *bench) largeOwners() error {
 	return nil
 }
 
-// denyUntilOwnersAreWatched ignores the API calls that were made earlier. The watch starts when the list has ended.
-func (b *bench) denyUntilOwnersAreWatched(denial []byte, earlier int) error {
+func (b *bench) denyUntilOwnersAreListed(denial []byte) error {
 	client := harness.WebhookClient(b.ca.PEM)
-	isWatch := func(call string) bool { return strings.Contains(call, "nebulaclusters?allowWatchBookmarks") }
 	return wait.PollUntilContextTimeout(context.Background(), 500*time.Millisecond, listPatience, true, func(context.Context) (bool, error) {
 		err := expect(client, "https://"+b.guard.Address+"/validate", denial, false)
-		return slices.ContainsFunc(b.addon.API.Calls()[earlier:], isWatch), err
+		return b.hasListed("nebulaclusters"), err
 	})
 }

@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -81,7 +79,6 @@ func (b *bench) scan(sets int, format string) error {
 
 // soak starts a new guard, so that listing every set is part of its peak.
 func (b *bench) soak() error {
-	earlier := len(b.addon.API.Calls())
 	if err := b.restartGuard(); err != nil {
 		return err
 	}
@@ -91,7 +88,7 @@ func (b *bench) soak() error {
 		return err
 	}
 	if err := harness.Eventually(func() error {
-		if !slices.ContainsFunc(b.addon.API.Calls()[earlier:], func(call string) bool { return strings.Contains(call, "statefulsets?allowWatchBookmarks") }) {
+		if !b.hasListed("statefulsets") {
 			return errors.New("the monitor has not listed every set")
 		}
 		return nil
