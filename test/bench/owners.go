@@ -3,13 +3,16 @@ package main
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 
+	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/test/harness"
+	"github.com/stsguard/stsguard/test/operator"
 )
 
 // listPatience is longer than the harness's, as the API server has 200 MB to send.
@@ -26,9 +29,13 @@ func largeSpec() map[string]any {
 	return spec
 }
 
-// largeOwners has a new guard list them all, and then judge a denial.
+// largeOwners spreads them over every built-in kind. A new guard lists them all while it judges denials.
 func (b *bench) largeOwners() error {
 	sample, err := b.reviewsOf("large-owners", nebulaSet)
+	if err != nil {
+		return err
+	}
+	kinds, err := b.useBuiltInKinds()
 	if err != nil {
 		return err
 	}
@@ -39,7 +46,7 @@ func (b *bench) largeOwners() error {
 		group.SetLimit(2)
 		for i := created; i < count; i++ {
 			group.Go(func() error {
-				_, err := b.CreateOwner(harness.KindOf(ownerKind), metav1.NamespaceDefault, fmt.Sprint("large-", i), largeSpec())
+				_, err := b.CreateOwner(kinds[i%len(kinds)], metav1.NamespaceDefault, fmt.Sprint("large-", i), largeSpec())
 				return err
 			})
 		}
@@ -50,7 +57,7 @@ func (b *bench) largeOwners() error {
 		if err := b.restartGuard(); err != nil {
 			return err
 		}
-		if err := b.denyUntilOwnersAreListed(sample.denial); err != nil {
+		if err := b.denyUntilOwnersAreListed(sample.denial, kinds); err != nil {
 			return fmt.Errorf("waiting for the guard to list %d owners: %w", count, err)
 		}
 		fmt.Printf("| %d | %.0f MiB |\n", count, memory(b.guard.PID(), "VmHWM"))
@@ -58,10 +65,40 @@ func (b *bench) largeOwners() error {
 	return nil
 }
 
-func (b *bench) denyUntilOwnersAreListed(denial []byte) error {
+func (b *bench) denyUntilOwnersAreListed(denial []byte, kinds []harness.Kind) error {
 	client := harness.WebhookClient(b.ca.PEM)
+	isPending := func(kind harness.Kind) bool { return !b.hasListed(kind.Resource().Resource) }
 	return wait.PollUntilContextTimeout(context.Background(), 500*time.Millisecond, listPatience, true, func(context.Context) (bool, error) {
 		err := expect(client, "https://"+b.guard.Address+"/validate", denial, false)
-		return b.hasListed("nebulaclusters"), err
+		return !slices.ContainsFunc(kinds, isPending), err
 	})
+}
+
+// useBuiltInKinds installs each kind and gives it a set, as the guard watches only the kinds that own one.
+func (b *bench) useBuiltInKinds() ([]harness.Kind, error) {
+	settings, err := config.Load("")
+	if err != nil {
+		return nil, err
+	}
+	var kinds []harness.Kind
+	for i, profile := range settings.Catalog.Profiles() {
+		kind, name := harness.KindOf(profile.Owner), fmt.Sprint("kind-", i)
+		kinds = append(kinds, kind)
+		if profile.Owner == ownerKind {
+			continue
+		}
+		if err := b.AddKinds(kind); err != nil {
+			return nil, err
+		}
+		owner, err := b.CreateOwner(kind, metav1.NamespaceDefault, name, map[string]any{})
+		if err != nil {
+			return nil, err
+		}
+		set := operator.StatefulSet(metav1.NamespaceDefault, name, operator.Spec{Image: "example/db:1"})
+		set.OwnerReferences = []metav1.OwnerReference{owner}
+		if _, err := b.operator.AppsV1().StatefulSets(set.Namespace).Create(context.Background(), set, metav1.CreateOptions{}); err != nil {
+			return nil, err
+		}
+	}
+	return kinds, nil
 }

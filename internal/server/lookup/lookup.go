@@ -57,6 +57,7 @@ type Lookups struct {
 	registered     *answers[*admissionregistrationv1.ValidatingWebhookConfiguration]
 
 	ownerReads *answers[owner.Snapshot]
+	ownerTurns *pageTurns
 	ownersMu   sync.Mutex
 	owners     map[schema.GroupVersionResource]*ownerWatch
 }
@@ -75,6 +76,7 @@ func Start(ctx context.Context, client kubernetes.Interface, dynamicClient dynam
 		revisions:      newAnswers[[]revision.Revision](wholeObjects/4, time.Minute),
 		registered:     newAnswers[*admissionregistrationv1.ValidatingWebhookConfiguration](1, retryTTL),
 		ownerReads:     newAnswers[owner.Snapshot](wholeObjects, retryTTL),
+		ownerTurns:     newPageTurns(),
 		owners:         map[schema.GroupVersionResource]*ownerWatch{},
 	}
 	go l.namespaces.Run(ctx, log.With(zap.String("resource", "namespaces")))

@@ -35,6 +35,7 @@ type Mirror[T any] struct {
 	PageSize int64
 	GroupOf  func(T) string
 
+	turns     *pageTurns
 	store     cache.Indexer
 	current   atomic.Bool
 	source    *cache.ListWatch
@@ -47,7 +48,9 @@ func NewMirror[T any, L runtime.Object](source ListWatcher[L], summarise func(ru
 	m.store = cache.NewIndexer(func(item any) (string, error) { return item.(*summary[T]).key.String(), nil }, cache.Indexers{groupIndex: m.groupsOf})
 	m.source = &cache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
-			return m.list(func(options metav1.ListOptions) (runtime.Object, error) { return source.List(ctx, options) })
+			return m.list(ctx, func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+				return source.List(ctx, options)
+			})
 		},
 		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
 			events, err := source.Watch(ctx, options)
@@ -67,25 +70,29 @@ func NewMirror[T any, L runtime.Object](source ListWatcher[L], summarise func(ru
 	return m
 }
 
-func (m *Mirror[T]) list(page func(metav1.ListOptions) (runtime.Object, error)) (runtime.Object, error) {
+func (m *Mirror[T]) list(ctx context.Context, page func(context.Context, metav1.ListOptions) (runtime.Object, error)) (runtime.Object, error) {
 	all := &internalversion.List{}
-	for options := (metav1.ListOptions{Limit: m.PageSize}); ; {
-		list, err := page(options)
+	options := metav1.ListOptions{Limit: m.PageSize}
+	readPage := func(ctx context.Context) error {
+		list, err := page(ctx, options)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		listMeta, err := meta.ListAccessor(list)
 		if err != nil {
-			return nil, err
-		}
-		if err := meta.EachListItem(list, func(item runtime.Object) error {
-			all.Items = append(all.Items, m.summaryOf(item, true))
-			return nil
-		}); err != nil {
-			return nil, err
+			return err
 		}
 		all.ResourceVersion = listMeta.GetResourceVersion()
 		options.Continue = listMeta.GetContinue()
+		return meta.EachListItem(list, func(item runtime.Object) error {
+			all.Items = append(all.Items, m.summaryOf(item, true))
+			return nil
+		})
+	}
+	for {
+		if err := m.turns.take(ctx, readPage); err != nil {
+			return nil, err
+		}
 		if options.Continue == "" {
 			return all, nil
 		}

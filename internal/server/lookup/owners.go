@@ -112,6 +112,7 @@ func (l *Lookups) watchOwners(resource ownerResource, operator *profile.Profile,
 	}
 	watch := &ownerWatch{Mirror: NewMirror(l.dynamic.Resource(served), func(item runtime.Object) owner.Snapshot { return summariseOwner(item, operator) })}
 	watch.PageSize = ownersPerPage
+	watch.turns = l.ownerTurns
 	l.owners[served] = watch
 	go func() {
 		err := watch.Sync(l.lifetime)
