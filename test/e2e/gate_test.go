@@ -132,3 +132,24 @@ func TestAnEditedPodAndAChangedConfigMapAreSeen(t *testing.T) {
 	waited := s.admin("stsguard wait db -n $NS --timeout=0s").exits(1).Output()
 	s.admin(harness.CommandIn(waited, "kubectl set image") + " && stsguard wait db -n $NS --timeout=1m").succeeds()
 }
+
+func TestTheGatesFlagsOnALiveOwner(t *testing.T) {
+	const gate = releaseGate + "--settle=0s --timeout=0s "
+	s := inParallel(t, "").withRelease()
+	s.admin(reports(`{"conditions":[{"type":"Ready","status":"False"}]}`) + " && " + gate).exits(1).says("OwnerFailing")
+	s.admin(gate + "--ignore-owner-conditions").succeeds()
+
+	s.admin(reports(`{"conditions":null}`) + " && " + releaseUpgrade + "--set size=20").succeeds()
+	s.admin(gate).succeeds().says("Not checked", "Depot/db is Unconfirmed")
+	s.admin(gate + "--strict").exits(1).says("OwnerUnconfirmed")
+}
+
+func TestAGatedPodIsNamedAndADeploymentIsNotExplained(t *testing.T) {
+	s := inParallel(t, "").withSet("", replicas(1))
+	// The harness starts every pod but the real scheduler's, gated or not.
+	s.patch(s.Admin, `{"spec":{"template":{"spec":{"schedulerName":"`+harness.RealScheduler+`","schedulingGates":[{"name":"example.com/quota"}]}}}}`).succeeds()
+	eventually(t, "the gate's name", func() bool {
+		return strings.Contains(s.admin("stsguard explain db -n $NS").Stdout, "example.com/quota")
+	})
+	s.admin("kubectl create deployment web --image=example/web:1 && stsguard explain deployment/web -n $NS").exits(2).says("not supported")
+}
