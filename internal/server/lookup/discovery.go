@@ -82,12 +82,8 @@ func (l *Lookups) findKind(ctx context.Context, kind schema.GroupVersionKind) (o
 	if len(content.IsDNS1123Subdomain(cmp.Or(kind.Group, "core")+"."+kind.Version)) > 0 {
 		return ownerResource{}, errNotServed
 	}
-	root := "/apis"
-	if kind.Group == "" {
-		root = "/api"
-	}
 	var list metav1.APIResourceList
-	if err := l.client.Discovery().RESTClient().Get().AbsPath(root, kind.Group, kind.Version).Do(ctx).Into(&list); apierrors.IsNotFound(err) {
+	if err := l.client.Discovery().RESTClient().Get().AbsPath(groupPath(kind.GroupVersion())).Do(ctx).Into(&list); apierrors.IsNotFound(err) {
 		return ownerResource{}, errNotServed
 	} else if err != nil {
 		return ownerResource{}, err
@@ -102,4 +98,11 @@ func (l *Lookups) findKind(ctx context.Context, kind schema.GroupVersionKind) (o
 		}
 	}
 	return ownerResource{}, errNotServed
+}
+
+func groupPath(version schema.GroupVersion) string {
+	if version.Group == "" {
+		return "/api/" + version.Version
+	}
+	return "/apis/" + version.String()
 }

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
 
 	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/rules/owner"
@@ -112,4 +113,11 @@ func parse(item runtime.Object) (*object.Object, error) {
 		return nil, err
 	}
 	return object.Parse(raw)
+}
+
+// readJSON leaves the answer undecoded. Decoded, a large object takes many times its size, and many may be read at once.
+func readJSON(ctx context.Context, request *rest.Request) ([]byte, error) {
+	result := request.SetHeader("Accept", "application/json").Do(ctx)
+	raw, _ := result.Raw()
+	return raw, result.Error()
 }

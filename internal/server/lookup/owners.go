@@ -8,7 +8,6 @@ import (
 	"go.uber.org/zap"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/validate/content"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/stsguard/stsguard/internal/kube/object"
@@ -76,7 +75,9 @@ func (l *Lookups) readOwner(ctx context.Context, resource ownerResource, of *pro
 	if len(content.IsPathSegmentName(of.Ref.Name)) > 0 {
 		return owner.Snapshot{Presence: owner.Missing}, nil
 	}
-	live, err := l.dynamic.Resource(resource.GroupVersionResource).Namespace(resource.scope(of.Ref.Namespace)).Get(ctx, of.Ref.Name, metav1.GetOptions{})
+	request := l.client.Discovery().RESTClient().Get().AbsPath(groupPath(resource.GroupVersion())).
+		NamespaceIfScoped(of.Ref.Namespace, resource.namespaced).Resource(resource.Resource).Name(of.Ref.Name)
+	raw, err := readJSON(ctx, request)
 	switch {
 	case apierrors.IsForbidden(err):
 		return owner.Snapshot{}, nil
@@ -85,7 +86,11 @@ func (l *Lookups) readOwner(ctx context.Context, resource ownerResource, of *pro
 	case err != nil:
 		return owner.Snapshot{}, err
 	}
-	return summariseOwner(live, of.Profile), nil
+	live, err := object.Parse(raw)
+	if err != nil {
+		return owner.Snapshot{}, nil //nolint:nilerr // as in the watch, one that cannot be read counts as unread
+	}
+	return owner.Read(live, of.Profile), nil
 }
 
 // ownerWatch is the watch of one kind. Its ended is zero while it runs.

@@ -63,10 +63,7 @@ func (l *Lookups) StoredSet(ctx context.Context, set *verdict.Summary) (*object.
 
 func (l *Lookups) readSet(ctx context.Context, asked question, set object.Ref) (*object.Object, error) {
 	raw, err := l.setReads.get(ctx, asked, func(ctx context.Context) ([]byte, error) {
-		result := l.client.AppsV1().RESTClient().Get().Namespace(set.Namespace).Resource("statefulsets").Name(set.Name).
-			SetHeader("Accept", "application/json").Do(ctx)
-		raw, _ := result.Raw()
-		return raw, result.Error()
+		return readJSON(ctx, l.client.AppsV1().RESTClient().Get().Namespace(set.Namespace).Resource("statefulsets").Name(set.Name))
 	})
 	if err != nil {
 		return nil, err
