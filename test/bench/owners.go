@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"slices"
@@ -17,6 +18,9 @@ import (
 
 // listPatience is longer than the harness's, as the API server has 200 MB to send.
 const listPatience = 10 * time.Minute
+
+// ownerCallers is as many as may have an owner of one namespace read at once.
+const ownerCallers = 16
 
 // largeSpec is about 200 KB of small values, which take the most memory once they are decoded.
 func largeSpec() map[string]any {
@@ -57,7 +61,7 @@ func (b *bench) largeOwners() error {
 		if err := b.restartGuard(); err != nil {
 			return err
 		}
-		if err := b.denyUntilOwnersAreListed(sample.denial, kinds); err != nil {
+		if err := b.denyUntilOwnersAreListed(sample.denial, kinds, count); err != nil {
 			return fmt.Errorf("waiting for the guard to list %d owners: %w", count, err)
 		}
 		fmt.Printf("| %d | %.0f MiB |\n", count, memory(b.guard.PID(), "VmHWM"))
@@ -65,11 +69,18 @@ func (b *bench) largeOwners() error {
 	return nil
 }
 
-func (b *bench) denyUntilOwnersAreListed(denial []byte, kinds []harness.Kind) error {
+func (b *bench) denyUntilOwnersAreListed(denial []byte, kinds []harness.Kind, count int) error {
 	client := harness.WebhookClient(b.ca.PEM)
+	first := slices.Index(kinds, harness.KindOf(ownerKind))
+	ofThatKind := count / len(kinds)
 	isPending := func(kind harness.Kind) bool { return !b.hasListed(kind.Resource().Resource) }
 	return wait.PollUntilContextTimeout(context.Background(), 500*time.Millisecond, listPatience, true, func(context.Context) (bool, error) {
-		err := expect(client, "https://"+b.guard.Address+"/validate", denial, false)
+		// Until its kind is listed each owner is read by itself, and a read that is slow fails open.
+		_, err := load(ownerCallers, 500*time.Millisecond, func(n int) error {
+			name := fmt.Appendf(nil, `"name":"large-%d"`, first+n%ofThatKind*len(kinds))
+			_, err := harness.Post(client, "https://"+b.guard.Address+"/validate", bytes.ReplaceAll(denial, []byte(`"name":"owner-name"`), name))
+			return err
+		})
 		return !slices.ContainsFunc(kinds, isPending), err
 	})
 }
