@@ -50,6 +50,34 @@ func TestFaultsInTheGuardsLookups(t *testing.T) {
 		})
 	}
 
+	t.Run("the log tells what the writer was told", func(t *testing.T) {
+		const told = "admitted unchecked by stsguard: reading the ControllerRevisions"
+		s := own.space(t, "", "").withSet(unknownKind)
+		s.force(setImage)
+		own.addon.API.Break("/controllerrevisions", harness.Hang)
+		defer own.addon.API.Break("", 0)
+		own.replaceGuard(t)
+		s.dev("kubectl set image statefulset db db=example/db:3").warns(told)
+		require.Contains(t, s.logged(), told)
+		require.NotContains(t, s.logged(), "EditDenied")
+	})
+
+	t.Run("a check from before a grant denies no write after it", func(t *testing.T) {
+		s := own.space(t, "", "").withSet(unknownKind)
+		promoted := s.account("promoted")
+		s.patch(promoted, imagePatch).isDenied()
+		held := own.addon.API.Hold("/subjectaccessreviews")
+		var earlier sync.WaitGroup
+		defer earlier.Wait()
+		earlier.Go(func() {
+			s.patch(promoted, `{"spec":{"template":{"spec":{"containers":[{"name":"db","image":"example/db:3"}]}}}}`)
+		})
+		eventually(t, "the old answer", func() bool { return held.Count.Load() > 0 })
+		require.NoError(t, own.Grant("system:serviceaccount:"+s.name+":promoted", harness.Rule("example.com", "stores,stores/status", "update")))
+		time.AfterFunc(300*time.Millisecond, held.Release)
+		s.patch(promoted, imagePatch).succeeds()
+	})
+
 	t.Run("Events cannot be written", func(t *testing.T) {
 		s := own.space(t, "", "").withSet(unknownKind)
 		own.addon.API.Break("/events", http.StatusForbidden)

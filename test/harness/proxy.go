@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
@@ -33,6 +34,8 @@ type Proxy struct {
 	faultStatus int
 	faultBody   string
 	delay       time.Duration
+	// held is nil unless answers are being held back.
+	held *HeldAnswers
 }
 
 func (c *Cluster) newProxy() *Proxy {
@@ -45,6 +48,7 @@ func (c *Cluster) newProxy() *Proxy {
 	forward.FlushInterval, forward.ErrorLog = -1, quiet
 
 	p := &Proxy{cluster: c}
+	forward.ModifyResponse = p.holdBack
 	p.server = httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body) // a cut body fails at the API server
 		r.Body = io.NopCloser(bytes.NewReader(body))
@@ -90,6 +94,40 @@ func (p *Proxy) BreakAbout(bodyPart, pathSuffix string, status int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.faultBody, p.faultPath, p.faultStatus = bodyPart, pathSuffix, status
+}
+
+// HeldAnswers are answers that the API server has given, and that the guard has not got yet.
+type HeldAnswers struct {
+	// Count is how many there have been.
+	Count      atomic.Int32
+	pathSuffix string
+	released   chan struct{}
+}
+
+// Hold keeps back the answers to the requests whose path has the suffix.
+func (p *Proxy) Hold(pathSuffix string) *HeldAnswers {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.held = &HeldAnswers{pathSuffix: pathSuffix, released: make(chan struct{})}
+	return p.held
+}
+
+// Release lets these answers through, and all later ones.
+func (h *HeldAnswers) Release() { close(h.released) }
+
+func (p *Proxy) holdBack(answer *http.Response) error {
+	p.mu.Lock()
+	held := p.held
+	p.mu.Unlock()
+	if held == nil || !strings.HasSuffix(answer.Request.URL.Path, held.pathSuffix) {
+		return nil
+	}
+	held.Count.Add(1)
+	select {
+	case <-held.released:
+	case <-answer.Request.Context().Done():
+	}
+	return nil
 }
 
 // Calls returns every request so far, as "GET /path".

@@ -9,12 +9,15 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"testing/synctest"
 
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
+	"github.com/stsguard/stsguard/internal/rules/finding"
+	"github.com/stsguard/stsguard/internal/rules/revision"
 	"github.com/stsguard/stsguard/test/operator"
 	"github.com/stsguard/stsguard/test/scenario"
 )
@@ -182,6 +185,29 @@ func (w *walk) step() {
 	default:
 		w.attempt(knob, w.wanted[knob])
 	}
+}
+
+// No rule can deny a carried value and still admit the operator's own, as both leave the same evidence.
+func TestACarriedValueLeavesTheEvidenceOfTheOperatorsOwn(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		evidenceAfter := func(firstWriter func(*scenario.Scenario) scenario.Writer) (*appsv1.StatefulSet, []revision.Revision) {
+			s := scenario.New(t, scenario.Given{})
+			s.Unguarded(func() {
+				firstWriter(s).PatchContainer(image("example/db:2"))
+				s.Operator().Patch("spec: {minReadySeconds: 1}")
+				s.Dev().PatchContainer(image("example/db:3"))
+			})
+			stored := s.Stored()
+			revisions, err := s.Cluster.Revisions(t.Context(), s.Object())
+			require.NoError(t, err)
+			s.Dev().PatchContainer(image("example/db:2")).Finds(finding.EditUndone)
+			return stored, revisions
+		}
+		ownSet, ownRevisions := evidenceAfter((*scenario.Scenario).Operator)
+		carriedSet, carriedRevisions := evidenceAfter((*scenario.Scenario).Dev)
+		require.Equal(t, ownSet, carriedSet)
+		require.Equal(t, ownRevisions, carriedRevisions)
+	})
 }
 
 func TestNoAttemptPassesButAnUndo(t *testing.T) {
