@@ -1,13 +1,13 @@
 package cluster
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 
-	"github.com/stsguard/stsguard/internal/kube/field"
 	"github.com/stsguard/stsguard/internal/kube/object"
 )
 
@@ -15,73 +15,69 @@ const pageSize = 200
 
 // eachItem pages through a list as raw JSON, which keeps fields newer than our types.
 // The next page is fetched while this one is visited.
-func eachItem(ctx context.Context, list func() *rest.Request, options metav1.ListOptions, visit func(raw []byte) error) error {
+func eachItem(ctx context.Context, list func() *rest.Request, options metav1.ListOptions, visit func(*object.Object) error) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	options.Limit = pageSize
-	start := func() func() ([]byte, error) {
-		request, done := list().SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion), make(chan error, 1)
-		var raw []byte
-		go func() {
-			var err error
-			raw, err = fetch(ctx, request)
-			done <- err
-		}()
-		return func() ([]byte, error) {
-			err := <-done
-			return raw, err
-		}
+	var current page
+	var next chan page
+	start := func(token string) {
+		options.Continue = token
+		request := list().SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion)
+		next = make(chan page, 1)
+		go fetchPage(ctx, request, len(current.raw), next)
 	}
-	for next := start(); ; {
-		raw, err := next()
-		if err != nil {
+	for start(""); next != nil; {
+		current, next = <-next, nil
+		if current.err != nil {
+			return current.err
+		}
+		if err := object.ReadPage(current.raw, start, visit); err != nil {
 			return err
 		}
-		page := field.NewNode(raw)
-		options.Continue = page.Get("metadata", "continue").Text()
-		if options.Continue != "" {
-			next = start()
-		}
-		for _, item := range page.Get("items").Items {
-			if err := visit(item.Raw()); err != nil {
-				return err
-			}
-		}
-		if options.Continue == "" {
-			return page.Err()
-		}
 	}
+	return nil
+}
+
+type page struct {
+	raw []byte
+	err error
+}
+
+// fetchPage makes room for about the last page's size, as the API server does not say how much it will send.
+func fetchPage(ctx context.Context, request *rest.Request, lastSize int, answer chan<- page) {
+	body, err := request.Stream(ctx)
+	if err != nil {
+		answer <- page{err: err}
+		return
+	}
+	defer body.Close()
+	content := bytes.NewBuffer(make([]byte, 0, lastSize+lastSize/16))
+	_, err = content.ReadFrom(body)
+	answer <- page{content.Bytes(), err}
 }
 
 func asJSON(request *rest.Request) *rest.Request {
 	return request.SetHeader("Accept", "application/json")
 }
 
-func fetch(ctx context.Context, request *rest.Request) ([]byte, error) {
+func visitOne(ctx context.Context, request *rest.Request, visit func(*object.Object) error) error {
 	result := request.Do(ctx)
+	if err := result.Error(); err != nil {
+		return err
+	}
 	raw, _ := result.Raw()
-	return raw, result.Error()
-}
-
-func visitOne(ctx context.Context, request *rest.Request, visit func(raw []byte) error) error {
-	raw, err := fetch(ctx, request)
+	item, err := object.Parse(raw)
 	if err != nil {
 		return err
 	}
-	return visit(raw)
+	return visit(item)
 }
 
-// parsed opens an item for visit, and then checks that all it looked at could be read.
-func parsed(visit func(*object.Object)) func(raw []byte) error {
-	return func(raw []byte) error {
-		item, err := object.Parse(raw)
-		if err != nil {
-			return err
-		}
-		visit(item)
-		if item.Err() != nil {
-			return fmt.Errorf("%s/%s: %w", item.Ref.Namespace, item.Ref.Name, item.Err())
-		}
-		return nil
+// unreadable checks, once an item has been visited, that all that was looked at could be read.
+func unreadable(item *object.Object) error {
+	if item.Err() != nil {
+		return fmt.Errorf("%s/%s: %w", item.Ref.Namespace, item.Ref.Name, item.Err())
 	}
+	return nil
 }

@@ -84,11 +84,13 @@ func (n *neighbours[T]) list(ctx context.Context, namespace string, options meta
 		}
 		return request
 	}
-	if err := eachItem(ctx, request, options, parsed(func(item *object.Object) {
+	err := eachItem(ctx, request, options, func(item *object.Object) error {
 		if summary, key := n.read(item); key != "" {
 			filed[key] = append(filed[key], summary)
 		}
-	})); err != nil {
+		return unreadable(item)
+	})
+	if err != nil {
 		return nil, err
 	}
 	return filed, nil

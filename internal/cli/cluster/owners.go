@@ -108,16 +108,15 @@ func (r *Reader) readOf(ctx context.Context, known *ownersOf, name types.Namespa
 	return known.single[name]
 }
 
-func (r *Reader) keeping(known *ownersOf, keep func(keptOwner)) func(raw []byte) error {
+func (r *Reader) keeping(known *ownersOf, keep func(keptOwner)) func(*object.Object) error {
 	operator := r.Catalog.For(known.mapping.GroupVersionKind.GroupKind())
-	return func(raw []byte) error {
-		return parsed(func(resource *object.Object) {
-			kept := keptOwner{Snapshot: owner.Read(resource, operator)}
-			if r.KeepsOwners {
-				kept.raw = raw
-			}
-			keep(kept)
-		})(raw)
+	return func(resource *object.Object) error {
+		kept := keptOwner{Snapshot: owner.Read(resource, operator)}
+		if r.KeepsOwners {
+			kept.raw, _ = resource.MarshalJSON() // it came from JSON
+		}
+		keep(kept)
+		return unreadable(resource)
 	}
 }
 

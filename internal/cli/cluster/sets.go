@@ -20,7 +20,7 @@ const workloadsAtOnce = 16
 func MapSets[T any](ctx context.Context, r *Reader, query Query, describe func(*object.Object) *T) ([]*T, error) {
 	var wanted Wanted
 	wanted.Add(query.Owner)
-	return MapWorkloads(ctx, r, "statefulsets", query, func(set *object.Object, _ []byte) (*T, error) {
+	return MapWorkloads(ctx, r, "statefulsets", query, func(set *object.Object) (*T, error) {
 		if query.Owner.Kind == "" {
 			return describe(set), nil
 		}
@@ -40,17 +40,16 @@ func MapSets[T any](ctx context.Context, r *Reader, query Query, describe func(*
 }
 
 // MapWorkloads is MapSets for any resource of the group apps. It leaves the query's owner to describe, which may return nil.
-func MapWorkloads[T any](ctx context.Context, r *Reader, resource string, query Query, describe func(item *object.Object, raw []byte) (*T, error)) ([]*T, error) {
+func MapWorkloads[T any](ctx context.Context, r *Reader, resource string, query Query, describe func(*object.Object) (*T, error)) ([]*T, error) {
 	var slots []**T
 	var tasks errgroup.Group
 	tasks.SetLimit(workloadsAtOnce)
-	err := r.eachWorkload(ctx, resource, query, func(raw []byte) error {
+	err := r.eachWorkload(ctx, resource, query, func(item *object.Object) error {
 		slot := new(*T)
 		slots = append(slots, slot)
-		tasks.Go(func() error {
-			var failure error
-			err := parsed(func(item *object.Object) { *slot, failure = describe(item, raw) })(raw)
-			return cmp.Or(err, failure)
+		tasks.Go(func() (err error) {
+			*slot, err = describe(item)
+			return cmp.Or(unreadable(item), err)
 		})
 		return nil
 	})
@@ -64,7 +63,7 @@ func MapWorkloads[T any](ctx context.Context, r *Reader, resource string, query 
 	return described, err
 }
 
-func (r *Reader) eachWorkload(ctx context.Context, resource string, query Query, visit func(raw []byte) error) error {
+func (r *Reader) eachWorkload(ctx context.Context, resource string, query Query, visit func(*object.Object) error) error {
 	request := func() *rest.Request {
 		return asJSON(r.Client.AppsV1().RESTClient().Get().Namespace(query.Namespace).Resource(resource))
 	}

@@ -52,10 +52,10 @@ func (s *scope) workloads(ctx context.Context, kind string) ([]*workload, error)
 	}
 	var found []*workload
 	for _, query := range queries {
-		described, err := cluster.MapWorkloads(ctx, s.reader, resource, query, func(live *object.Object, raw []byte) (*workload, error) {
+		described, err := cluster.MapWorkloads(ctx, s.reader, resource, query, func(live *object.Object) (*workload, error) {
 			live.Ref.APIVersion, live.Ref.Kind = "apps/v1", kind // the items of a list have neither
 			target, isNamed := named[live.Ref.Name]
-			return s.describe(ctx, live, raw, target.Declared, isNamed || query.Selector != "")
+			return s.describe(ctx, live, target.Declared, isNamed || query.Selector != "")
 		})
 		switch {
 		case apierrors.IsForbidden(err) && s.mayGoUnread(kind):
@@ -99,7 +99,7 @@ func (s *scope) lacking(resource string, targets map[string]Target) error {
 }
 
 // describe returns nil for a workload that is no target, and belongs to none.
-func (s *scope) describe(ctx context.Context, live *object.Object, raw []byte, declared *object.Object, isTarget bool) (*workload, error) {
+func (s *scope) describe(ctx context.Context, live, declared *object.Object, isTarget bool) (*workload, error) {
 	found, controller := &workload{}, live.Controller()
 	var set *diagnosis.StoredSet
 	if live.Ref.IsSet() {
@@ -119,7 +119,7 @@ func (s *scope) describe(ctx context.Context, live *object.Object, raw []byte, d
 	case !isTarget && found.line == nil:
 		return nil, nil
 	case set == nil:
-		found.item, found.written = otherItem(live.Ref, raw), live.LastWrite(field.NewPath("spec"), object.AnyManager)
+		found.item, found.written = otherItem(live), live.LastWrite(field.NewPath("spec"), object.AnyManager)
 	case found.line == nil:
 		found.item = s.setItem(ctx, set)
 	default:
@@ -143,8 +143,9 @@ func (s *scope) setItem(ctx context.Context, set *diagnosis.StoredSet) item {
 }
 
 // otherItem leaves a Deployment or a DaemonSet to kstatus.
-func otherItem(ref object.Ref, raw []byte) item {
-	result, err := kstatusOf(ref, raw)
+func otherItem(live *object.Object) item {
+	ref := live.Ref
+	result, err := kstatusOf(live)
 	if err != nil {
 		result = &status.Result{Status: status.UnknownStatus, Message: err.Error()}
 	}
@@ -160,12 +161,13 @@ func otherItem(ref object.Ref, raw []byte) item {
 	return found
 }
 
-func kstatusOf(ref object.Ref, raw []byte) (*status.Result, error) {
-	live := &unstructured.Unstructured{}
-	if err := utiljson.Unmarshal(raw, &live.Object); err != nil {
+func kstatusOf(live *object.Object) (*status.Result, error) {
+	raw, _ := live.MarshalJSON() // it came from JSON
+	decoded := &unstructured.Unstructured{}
+	if err := utiljson.Unmarshal(raw, &decoded.Object); err != nil {
 		return nil, err
 	}
-	live.SetAPIVersion(ref.APIVersion)
-	live.SetKind(ref.Kind)
-	return status.Compute(live)
+	decoded.SetAPIVersion(live.Ref.APIVersion)
+	decoded.SetKind(live.Ref.Kind)
+	return status.Compute(decoded)
 }

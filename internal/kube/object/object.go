@@ -56,8 +56,10 @@ type Object struct {
 
 // Parse reads an object. Most of it stays unread until it is asked for, so
 // check Err before acting on what was read.
-func Parse(raw []byte) (*Object, error) {
-	root, err := field.Read(jx.DecodeBytes(raw))
+func Parse(raw []byte) (*Object, error) { return read(jx.DecodeBytes(raw)) }
+
+func read(d *jx.Decoder) (*Object, error) {
+	root, err := field.Read(d)
 	if err != nil {
 		return nil, cmp.Or(root.Err(), field.ErrInvalidJSON)
 	}
