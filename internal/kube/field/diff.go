@@ -79,14 +79,14 @@ func both(old, updated *Node, is func(*Node) bool) bool {
 }
 
 func (d *differ) members(old, updated *Node) {
-	for name, value := range updated.Members {
-		if before := old.member(name); !d.ignores(name) && !sameBytes(before, value) {
-			d.descend(fieldpath.FieldNameElement(name), d.value, before, value)
+	for value := range updated.members {
+		if before := old.namesake(value); !sameBytes(before, value) && !d.ignores(string(value.name)) {
+			d.descend(fieldpath.FieldNameElement(string(value.name)), d.value, before, value)
 		}
 	}
-	for name, before := range old.Members {
-		if !d.ignores(name) && updated.member(name) == nil {
-			d.descend(fieldpath.FieldNameElement(name), d.value, before, nil)
+	for before := range old.members {
+		if updated.namesake(before) == nil && !d.ignores(string(before.name)) {
+			d.descend(fieldpath.FieldNameElement(string(before.name)), d.value, before, nil)
 		}
 	}
 }

@@ -29,13 +29,13 @@ func equal(a, b *Node, depth int) bool {
 		}
 		return true
 	case a.IsObject():
-		for name, value := range a.Members {
-			if !equal(value, b.member(name), depth-1) {
+		for value := range a.members {
+			if !equal(value, b.namesake(value), depth-1) {
 				return false
 			}
 		}
-		for name := range b.Members {
-			if a.member(name) == nil {
+		for value := range b.members {
+			if a.namesake(value) == nil {
 				return false
 			}
 		}
@@ -70,8 +70,8 @@ func includes(whole, part *Node, depth int) bool {
 	case sameBytes(whole, part):
 		return true
 	case depth > 0 && part.IsObject() && whole.IsObject():
-		for name, value := range part.Members {
-			if !includes(whole.member(name), value, depth-1) {
+		for value := range part.members {
+			if !includes(whole.namesake(value), value, depth-1) {
 				return false
 			}
 		}

@@ -7,9 +7,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"maps"
-	"slices"
 	"strconv"
 
 	"github.com/go-faster/jx"
@@ -46,8 +44,6 @@ type contents struct {
 type document struct {
 	values int
 	err    error
-	// pending gathers the children of the values that are being opened, so that each value's own list is made once.
-	pending []Node
 }
 
 // NewNode wraps raw JSON. Check Err once the reading is done.
@@ -63,28 +59,6 @@ func Number(value int64) *Node { return NewNode(strconv.AppendInt(nil, value, 10
 func String(text string) *Node {
 	encoded, _ := json.Marshal(text) // a string always encodes
 	return NewNode(encoded)
-}
-
-// Read takes a Kubernetes object from a decoder. Opening a value reads all of
-// it once more, so the large ones that are always needed are opened in this one pass.
-func Read(d *jx.Decoder) (*Node, error) {
-	const usualPending = 40
-	node := &Node{kind: d.Next(), doc: &document{pending: make([]Node, 0, usualPending)}}
-	if node.kind != jx.Object {
-		return nil, d.Skip()
-	}
-	return node, node.readChildren(d, eagerDepth)
-}
-
-// eagerDepth reaches .spec.template.spec.containers.
-const eagerDepth = 4
-
-func (n *Node) opensEagerly(child []byte) bool {
-	switch string(child) {
-	case "metadata", "managedFields", "spec", "template", "containers":
-		return true
-	}
-	return string(n.name) == "managedFields"
 }
 
 // Err reports the first problem met while opening any part of the document.
@@ -128,10 +102,18 @@ func (n *Node) Text() string {
 	case n.kind == jx.String && len(n.raw) >= len(`""`) && bytes.IndexByte(n.raw, '\\') < 0:
 		return string(n.raw[1 : len(n.raw)-1])
 	case n.kind == jx.String:
-		text, _ := jx.DecodeBytes(n.raw).Str() // checked when the parent was opened
-		return text
+		return string(n.Unquoted())
 	}
 	return string(n.raw)
+}
+
+// Unquoted returns a string's content, and nil for any other value.
+func (n *Node) Unquoted() []byte {
+	if !n.IsString() {
+		return nil
+	}
+	content, _ := jx.DecodeBytes(n.raw).StrAppend(make([]byte, 0, len(n.raw))) // checked when the parent was opened
+	return content
 }
 
 // Int returns an integer value, or fallback when there is none.
@@ -178,16 +160,28 @@ func (n *Node) member(name string) *Node {
 
 // Members yields an object's members that are not null.
 func (n *Node) Members(yield func(string, *Node) bool) {
+	for child := range n.members {
+		if !yield(string(child.name), child) {
+			return
+		}
+	}
+}
+
+// members is Members without a copy of each name.
+func (n *Node) members(yield func(*Node) bool) {
 	if !n.IsObject() {
 		return
 	}
 	children := n.children()
 	for i := range children {
-		if child := children[i].orNil(); child != nil && !yield(string(child.name), child) {
+		if child := children[i].orNil(); child != nil && !yield(child) {
 			return
 		}
 	}
 }
+
+// namesake returns the member that has the name of another object's.
+func (n *Node) namesake(of *Node) *Node { return n.member(string(of.name)) }
 
 // Items yields an array's items.
 func (n *Node) Items(yield func(int, *Node) bool) {
@@ -208,53 +202,6 @@ func (n *Node) Len() int {
 		return 0
 	}
 	return len(n.children())
-}
-
-// children opens an object or an array.
-func (n *Node) children() []Node {
-	if n.opened == nil {
-		decoder := jx.GetDecoder()
-		decoder.ResetBytes(n.raw)
-		_ = n.readChildren(decoder, 0) // kept for Err
-		jx.PutDecoder(decoder)
-	}
-	return n.opened.children
-}
-
-func (n *Node) readChildren(d *jx.Decoder, eager int) (err error) {
-	doc, first := n.doc, len(n.doc.pending)
-	if n.IsObject() {
-		err = d.ObjBytes(func(d *jx.Decoder, name []byte) error { return n.readChild(d, name, eager) })
-	} else {
-		err = d.Arr(func(d *jx.Decoder) error { return n.readChild(d, nil, eager) })
-	}
-	n.opened = &contents{children: slices.Clone(doc.pending[first:])}
-	doc.pending = doc.pending[:first]
-	if err != nil && doc.err == nil {
-		// The decoder's own error quotes the input, which may be a Secret.
-		doc.err = ErrInvalidJSON
-	}
-	return doc.err
-}
-
-func (n *Node) readChild(d *jx.Decoder, name []byte, eager int) (err error) {
-	n.doc.values++
-	if n.doc.values > MaxValues {
-		n.doc.err = fmt.Errorf("more than %d values to compare", MaxValues)
-		return n.doc.err
-	}
-	child := Node{kind: d.Next(), name: name, doc: n.doc}
-	if eager > 0 && (child.IsObject() || child.IsArray()) && n.opensEagerly(name) {
-		err = child.readChildren(d, eager-1)
-	} else {
-		child.raw, err = d.Raw()
-		child.raw = bytes.TrimSpace(child.raw)
-	}
-	if err != nil && child.opened == nil {
-		child.kind = jx.Invalid
-	}
-	n.doc.pending = append(n.doc.pending, child)
-	return err
 }
 
 // MarshalJSON implements json.Marshaler, also for the values that Read opened.

@@ -16,23 +16,25 @@ import (
 type Path fieldpath.Path
 
 // NewPath returns the path through the named members.
-func NewPath(names ...string) Path {
-	path := make(Path, len(names))
-	for i, name := range names {
-		path[i] = fieldpath.FieldNameElement(name)
-	}
-	return path
-}
+func NewPath(names ...string) Path { return Path{}.Below(names...) }
 
 func (p Path) String() string { return fieldpath.Path(p).String() }
 
 // Item returns the path of the list item whose key has the given value.
 func (p Path) Item(key, keyValue string) Path {
-	return append(slices.Clip(p), fieldpath.KeyElementByFields(key, keyValue))
+	item := fieldpath.PathElement{Key: &value.FieldList{{Name: key, Value: value.NewValueInterface(keyValue)}}}
+	return slices.Concat(p, Path{item})
 }
 
 // Below returns the path that goes on through the named members.
-func (p Path) Below(names ...string) Path { return slices.Concat(p, NewPath(names...)) }
+func (p Path) Below(names ...string) Path {
+	path := make(Path, len(p)+len(names))
+	copy(path, p)
+	for i, name := range names {
+		path[len(p)+i] = fieldpath.FieldNameElement(name)
+	}
+	return path
+}
 
 // Name returns the member name at position i, or "" for a list item or no position.
 func (p Path) Name(i int) string {

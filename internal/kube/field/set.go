@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/go-faster/jx"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 )
 
@@ -88,20 +89,51 @@ func (s *Set) Leaves() []Path {
 	return leaves
 }
 
-// ManagedKey returns how FieldsV1 spells the path's first element, where that
-// has only one spelling: a field, or an item with a plain name. Otherwise it is "".
-func (p Path) ManagedKey() string {
-	if field := p.Name(0); field != "" {
-		return "f:" + field
+// Find is Holds for FieldsV1 that is not parsed. It reads no further than it must, and is not
+// sure where an element has several spellings, or where even the first is missing.
+func Find(fieldsV1 []byte, path Path) (held, sure bool) {
+	d := jx.GetDecoder()
+	defer jx.PutDecoder(d)
+	d.ResetBytes(fieldsV1)
+	for i := range path {
+		var buffer [64]byte
+		key := path[i:].appendManagedKey(buffer[:0])
+		if key == nil {
+			return false, false
+		}
+		if !advanceTo(d, key) {
+			return false, i > 0
+		}
 	}
-	if len(p) == 0 || p[0].Key == nil || len(*p[0].Key) != 1 {
-		return ""
+	return d.Next() == jx.Object, len(path) > 0
+}
+
+// advanceTo moves into an object, as far as the value of one member.
+func advanceTo(d *jx.Decoder, key []byte) bool {
+	members, err := d.ObjIter()
+	for err == nil && members.Next() {
+		if bytes.Equal(members.Key(), key) {
+			return true
+		}
+		err = d.Skip()
 	}
-	key := (*p[0].Key)[0]
-	if key.Name != "name" || !key.Value.IsString() || !IsPlainJSON(key.Value.AsString()) {
-		return ""
+	return false
+}
+
+// appendManagedKey appends how FieldsV1 spells the path's first element, where that has
+// only one spelling: a field, or an item with one plain key. Otherwise it returns nil.
+func (p Path) appendManagedKey(to []byte) []byte {
+	if name := p.Name(0); name != "" {
+		return append(append(to, "f:"...), name...)
 	}
-	return `k:{"name":"` + key.Value.AsString() + `"}`
+	name := p.ItemName(0)
+	if name == "" || !IsPlainJSON(name) {
+		return nil
+	}
+	for _, piece := range [...]string{`k:{"`, (*p[0].Key)[0].Name, `":"`, name, `"}`} {
+		to = append(to, piece...)
+	}
+	return to
 }
 
 // IsPlainJSON is true of text that no JSON encoder escapes.

@@ -22,6 +22,8 @@ type Entry struct {
 	raw    *field.Node
 	fields *field.Set
 	err    error
+	// searches counts the questions that were answered without parsing.
+	searches int
 }
 
 func newEntry(node *field.Node) *Entry {
@@ -54,26 +56,18 @@ func (e *Entry) Fields() *field.Set {
 	return e.fields
 }
 
-// holds follows the path through the entry's JSON as far as it can, which spares parsing the rest.
+// maxSearches is about how many searches of an entry cost as much as parsing it once.
+const maxSearches = 16
+
+// holds parses the entry only where a search is not sure, or once many questions have been asked.
 func (e *Entry) holds(path field.Path) bool {
-	// An entry that lacks even the top field is parsed, so that one which is no FieldsV1 shows as an error.
-	if e.fields != nil || e.raw.Get(path.ManagedKey()) == nil {
-		return e.Fields().Holds(path)
+	if e.fields == nil && e.searches < maxSearches {
+		e.searches++
+		if held, sure := field.Find(e.raw.Raw(), path); sure {
+			return held
+		}
 	}
-	node, rest := e.raw, path
-	for node != nil && rest.ManagedKey() != "" {
-		node = node.Get(rest.ManagedKey())
-		rest = rest[1:]
-	}
-	switch {
-	case node == nil || len(rest) == 0:
-		return node != nil
-	case path.Under("spec", "template"):
-		return e.Fields().Holds(path) // the part may be most of the entry, so it is parsed once and kept
-	}
-	part, err := field.ParseSet(node.Raw())
-	e.err = cmp.Or(e.err, err)
-	return part.Holds(rest)
+	return e.Fields().Holds(path)
 }
 
 // IsStatus reports whether the entry records writes to status.

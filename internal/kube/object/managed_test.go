@@ -25,3 +25,35 @@ func TestAHolderIsFoundWhateverAnItemIsCalled(t *testing.T) {
 		}
 	}
 }
+
+// The library's own set is the reference, both for the first questions and for those after the entry is parsed.
+func TestSearchingAnEntryAgreesWithParsingIt(t *testing.T) {
+	container := field.NewPath("spec", "template", "spec", "containers").Item("name", "db")
+	port := append(container.Below("ports"), fieldpath.KeyElementByFields("containerPort", 80, "protocol", "TCP"))
+	paths := []field.Path{
+		Replicas(), field.NewPath("metadata", "labels", "a.b/c"), field.NewPath("metadata", "ownerReferences").Item("uid", "1"),
+		container, container.Below("image"), container.Below("volumeMounts").Item("mountPath", "/data").Below("name"), port.Below("name"),
+	}
+	for chosen := range 1 << len(paths) {
+		held := fieldpath.NewSet()
+		for i, path := range paths {
+			if chosen&(1<<i) != 0 {
+				held.Insert(fieldpath.Path(path))
+			}
+		}
+		entry, err := held.ToJSON()
+		require.NoError(t, err)
+		raw := fmt.Appendf(nil, `{"metadata":{"managedFields":[{"manager":"op","fieldsV1":%s}]}}`, entry)
+		askedOften, err := Parse(raw)
+		require.NoError(t, err)
+		for _, path := range paths {
+			for end := 1; end <= len(path); end++ {
+				expected := false
+				held.Iterate(func(member fieldpath.Path) { expected = expected || path[:end].Covers(field.Path(member)) })
+				askedOnce, _ := Parse(raw)
+				require.Equal(t, expected, askedOnce.HeldBy(path[:end], AnyManager), "%s in %s", path[:end], entry)
+				require.Equal(t, expected, askedOften.HeldBy(path[:end], AnyManager), "%s in %s", path[:end], entry)
+			}
+		}
+	}
+}

@@ -85,7 +85,7 @@ func (w *Write) gained(before, after *Entry) bool {
 }
 
 func (e *Entry) holdsChange(c field.Change) bool {
-	return !leavesNoTrace(c) && e.Fields().Holds(c.Path)
+	return !leavesNoTrace(c) && e.holds(c.Path)
 }
 
 func leavesNoTrace(c field.Change) bool { return c.Removed() || c.Reordered }

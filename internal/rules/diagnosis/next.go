@@ -76,7 +76,7 @@ func (c *StoredSet) atRest(report *Report, pair *owner.Map) finding.Step {
 // ownerFields lists the fields that are known to decide a set's settings, whether the owner has a value there or not.
 func ownerFields(pair *owner.Map) []string {
 	var fields []string
-	for _, setting := range owner.SettingsOf(pair.Set) {
+	for _, setting := range pair.Settings() {
 		source := pair.Source(setting)
 		for _, path := range source.Fields() {
 			if source.Basis != owner.Guessed && !slices.Contains(fields, path.String()) {

@@ -97,7 +97,7 @@ func changesStorage(set owner.Effect) []finding.Finding {
 	if move := set.MovedClass(); move != nil {
 		return warning(finding.OwnerStorageChange, fixed+", and a claim keeps its class, so %s does not reach the existing volumes", nameOf(set), finding.Name(move.Field.String()))
 	}
-	for _, setting := range owner.SettingsOf(set.Before.Set) {
+	for _, setting := range set.Before.Settings() {
 		if setting.Kind != owner.Storage {
 			continue
 		}

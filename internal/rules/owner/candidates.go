@@ -2,6 +2,7 @@ package owner
 
 import (
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/stsguard/stsguard/internal/kube/field"
@@ -12,6 +13,8 @@ import (
 type spec struct {
 	root       *field.Node
 	candidates func() map[*Kind][]candidate
+	// words are those of the candidates' paths.
+	words func() map[string]bool
 }
 
 func (s Snapshot) open() *spec {
@@ -19,10 +22,12 @@ func (s Snapshot) open() *spec {
 	opened.candidates = sync.OnceValue(func() map[*Kind][]candidate {
 		byKind := map[*Kind][]candidate{}
 		for _, c := range opened.search(nil, opened.root.Get("spec"), Path{{Key: "spec"}}) {
+			c.stepWords = c.path.stepWords()
 			byKind[c.kind] = append(byKind[c.kind], c)
 		}
 		return byKind
 	})
+	opened.words = sync.OnceValue(opened.findWords)
 	return opened
 }
 
@@ -43,6 +48,8 @@ type candidate struct {
 	kind *Kind
 	// tag is set for a repository whose version is kept apart.
 	path, tag Path
+	// stepWords has the words of each step's key or name.
+	stepWords [][]string
 }
 
 func (s *spec) search(found []candidate, node *field.Node, path Path) []candidate {
@@ -77,11 +84,28 @@ func (s *spec) nearestTag(parent Path) Path {
 	return nil
 }
 
-// words returns those of the candidate's own key and of the keys above it.
-func (c candidate) words() []string {
-	var words []string
-	for _, step := range c.path {
-		words = append(words, wordsOf(step.Key)...)
+// mentions reports whether any candidate's path has a word of a name.
+func (s *spec) mentions(name string) bool {
+	known := s.words()
+	for word := range wordsIn(name) {
+		if known[word] {
+			return true
+		}
 	}
-	return words
+	return known[strings.ToLower(name)]
+}
+
+func (s *spec) findWords() map[string]bool {
+	known := map[string]bool{}
+	for _, candidates := range s.candidates() {
+		for _, c := range candidates {
+			for i, step := range c.path {
+				known[strings.ToLower(step.Key)] = true
+				for _, word := range c.stepWords[i] {
+					known[word] = true
+				}
+			}
+		}
+	}
+	return known
 }

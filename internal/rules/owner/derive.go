@@ -60,6 +60,9 @@ func (m *Map) bestNamed(setting Setting, kind *Kind) (best []candidate, top int)
 		part = setting.Path.ItemName(len(Storage.place))
 	}
 	isMain := m.isMain(setting)
+	if !isMain && !m.mentions(part) {
+		return nil, 0 // only the part's own words are decisive
+	}
 	known := m.names().with(part, isMain)
 	for _, c := range m.candidatesOf(kind) {
 		switch score, fits := known.score(c); {
@@ -124,7 +127,7 @@ func (m *Map) isCorroborated(c candidate, setting Setting, score int) bool {
 	case c.kind == Resources && m.Snapshot.Precedes(m.Written) && m.differs(setting, c):
 		return false // the operator has seen it, and chose otherwise
 	}
-	return c.kind.telling == nil || hasAny(c.words(), c.kind.telling)
+	return c.kind.telling == nil || hasAny(c.path.keyWords(), c.kind.telling)
 }
 
 // isWorthAGuess drops an image of another repository, unless it may be a change that is still to be applied.
@@ -132,7 +135,7 @@ func (m *Map) isWorthAGuess(c candidate, setting Setting) bool {
 	if c.kind != Image || m.hasRepositoryOf(c, setting.In.Container) {
 		return true
 	}
-	return m.isMain(setting) && slices.Contains(c.words(), "image") && !m.Snapshot.Precedes(m.Written)
+	return m.isMain(setting) && slices.Contains(c.path.keyWords(), "image") && !m.Snapshot.Precedes(m.Written)
 }
 
 // imageOf returns the image that the operator gave a container, or where a hand edit hides that, the live one.
@@ -197,20 +200,22 @@ type mainContainer struct {
 // findMain picks the profile's container, or else one that runs an image which names
 // no other part, or else the one that the set's names account for best, or else the first.
 func (m *Map) findMain() mainContainer {
-	containers := slices.DeleteFunc(containersOf(m.Set), func(container field.Path) bool { return container.Name(3) != "containers" })
+	containers := slices.DeleteFunc(slices.Clone(m.containers()), func(container field.Path) bool { return container.Name(3) != "containers" })
 	if len(containers) == 1 {
 		return mainContainer{containers[0], true}
+	}
+	for _, container := range containers {
+		if in, _ := container.InContainer(); m.Component.Configures(m.Set, in) {
+			return mainContainer{container, true}
+		}
 	}
 	known := maps.Clone(m.names())
 	known.add(ofSet, m.Set.Ref.Name)
 	var main mainContainer
 	top := -2
 	for _, container := range containers {
-		in, _ := container.InContainer()
-		if m.Component.Configures(m.Set, in) {
-			return mainContainer{container, true}
-		}
-		score, fits := known.score(candidate{kind: Resources, path: Path{{Name: in.Name}}})
+		named := Path{{Name: container.ItemName(4)}}
+		score, fits := known.score(candidate{kind: Resources, path: named, stepWords: named.stepWords()})
 		if !fits {
 			score = -1
 		}

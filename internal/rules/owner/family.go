@@ -71,7 +71,7 @@ func memberOf(m *Map, outline Outline) Member {
 	count := CountSetting()
 	member := Member{Outline: outline, Replicas: m.Set.At(count.Path).Int(0), Count: m.Source(count).Path}
 	member.program = image.Parse(m.Set.At(m.main().path).Get("image").Text())
-	for _, container := range containersOf(m.Set) {
+	for _, container := range m.containers() {
 		member.containers += container.ItemName(4) + " "
 	}
 	labels := m.Set.Labels()

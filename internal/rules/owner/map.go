@@ -62,8 +62,9 @@ type Map struct {
 	Component profile.Component
 
 	*spec
-	names func() names
-	main  func() mainContainer
+	names      func() names
+	containers func() []field.Path
+	main       func() mainContainer
 	// sidecarImages are the owner's images that the main container does not run.
 	sidecarImages func() []candidate
 	sources       map[settingKey]Source
@@ -81,6 +82,7 @@ func NewMap(pair Pair) *Map { return newMap(pair, pair.Snapshot.open()) }
 func newMap(pair Pair, opened *spec) *Map {
 	m := &Map{Pair: pair, Component: pair.Owner.Profile.Component(pair.Set), spec: opened, sources: map[settingKey]Source{}}
 	m.names = sync.OnceValue(func() names { return namesOf(pair.Set, pair.Owner.Ref) })
+	m.containers = sync.OnceValue(func() []field.Path { return containersOf(pair.Set) })
 	m.main = sync.OnceValue(m.findMain)
 	m.sidecarImages = sync.OnceValue(m.findSidecarImages)
 	return m

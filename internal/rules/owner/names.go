@@ -33,6 +33,26 @@ func wordsIn(name string) iter.Seq[string] {
 	}
 }
 
+// wordsAndWhole adds the name itself, for an owner that has it as one word.
+func wordsAndWhole(name string) []string { return append(wordsOf(name), strings.ToLower(name)) }
+
+// keyWords returns the words of all the path's keys.
+func (p Path) keyWords() []string {
+	var words []string
+	for _, step := range p {
+		words = slices.AppendSeq(words, wordsIn(step.Key))
+	}
+	return words
+}
+
+func (p Path) stepWords() [][]string {
+	words := make([][]string, len(p))
+	for i, step := range p {
+		words[i] = wordsOf(cmp.Or(step.Key, step.Name))
+	}
+	return words
+}
+
 // startsWord is true of the S and the V in mySQLVersion.
 func startsWord(name string, at int) bool {
 	if !isUpper(name[at]) {
@@ -62,7 +82,7 @@ const (
 )
 
 func (n names) add(weight int, name string) {
-	for _, word := range append(wordsOf(name), strings.ToLower(name)) {
+	for _, word := range wordsAndWhole(name) {
 		if earlier, known := n[word]; !known || earlier < weight {
 			n[word] = weight
 		}
@@ -84,7 +104,7 @@ func namesOf(set *object.Object, owner object.Ref) names {
 // with adds the name of a container or a claim. Where that is not the set's main one, the words that it alone has outweigh all others.
 func (n names) with(part string, isMain bool) names {
 	all := maps.Clone(n)
-	for _, word := range append(wordsOf(part), strings.ToLower(part)) {
+	for _, word := range wordsAndWhole(part) {
 		if _, known := n[word]; isMain {
 			all.add(ofSet, word)
 		} else if !known {
@@ -98,7 +118,7 @@ func (n names) with(part string, isMain bool) names {
 // there is not accounted for: the field may then be about something else.
 func (n names) score(c candidate) (total int, fits bool) {
 	for i, step := range c.path {
-		words := wordsOf(cmp.Or(step.Key, step.Name))
+		words := c.stepWords[i]
 		switch {
 		case i+1 < len(c.path) && c.path[i+1].Name != "":
 			continue // the item's name says what the list's key would

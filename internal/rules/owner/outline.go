@@ -1,7 +1,6 @@
 package owner
 
 import (
-	"encoding/json"
 	"slices"
 	"time"
 
@@ -54,60 +53,13 @@ func OutlineOf(holdings *ownership.Holdings, traces []ownership.PastEdit) Outlin
 	for _, trace := range traces[:min(len(traces), maxEdits)] {
 		outline.Edits = append(outline.Edits, Trace{trace.Path, trace.Manager, trace.Since, holdings.IsByHand(trace)})
 	}
-	outline.content, _ = json.Marshal(map[string]any{ // all of it came from JSON
-		"metadata": pick(set.Get("metadata"), "name", "labels"),
-		"spec": map[string]any{
-			"replicas": set.At(object.Replicas()).Int(1), "ordinals": set.Get("spec", "ordinals"),
-			"volumeClaimTemplates": claimsOf(set), "template": map[string]any{"spec": podOf(set)},
-		},
-	})
+	outline.content = contentOf(set)
 	return outline
 }
 
 // LastWritten returns the time of the operator's last write to a set. Creating the set counts, whoever did that.
 func LastWritten(holdings *ownership.Holdings) time.Time {
 	return slices.MaxFunc([]time.Time{holdings.Set.Created(), holdings.Set.LastWrite(field.NewPath("spec"), holdings.IsOperator)}, time.Time.Compare)
-}
-
-func pick(from *field.Node, keys ...string) map[string]any {
-	picked := map[string]any{}
-	for _, key := range keys {
-		if value := from.Get(key); value != nil {
-			picked[key] = value
-		}
-	}
-	return picked
-}
-
-type named struct {
-	Name string `json:"name"`
-}
-
-func podOf(set *object.Object) map[string]any {
-	pod := set.Get("spec", "template", "spec")
-	outlined := pick(pod, "nodeSelector")
-	for _, list := range []string{"containers", "initContainers"} {
-		var containers []any
-		for _, container := range pod.Get(list).Items {
-			kept := pick(container, "name", "image", "resources")
-			var env []named
-			for _, entry := range container.Get("env").Items {
-				env = append(env, named{entry.Get("name").Text()})
-			}
-			kept["env"] = env
-			containers = append(containers, kept)
-		}
-		outlined[list] = containers
-	}
-	return outlined
-}
-
-func claimsOf(set *object.Object) []any {
-	var claims []any
-	for _, claim := range set.Get(Storage.place...).Items {
-		claims = append(claims, map[string]any{"metadata": pick(claim.Get("metadata"), "name"), "spec": pick(claim.Get("spec"), "resources", "storageClassName")})
-	}
-	return claims
 }
 
 // EditOf returns the edit that covers a field or lies in it, or nil.
@@ -121,5 +73,5 @@ func (o Outline) EditOf(path field.Path) *Trace {
 }
 
 func (o Outline) open() *object.Object {
-	return &object.Object{Node: field.NewNode(o.content), Ref: o.Ref}
+	return &object.Object{Node: field.Open(o.content), Ref: o.Ref}
 }

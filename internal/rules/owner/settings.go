@@ -31,10 +31,10 @@ func SettingOf(path field.Path) (Setting, bool) {
 // CountSetting returns the setting that is a set's replicas.
 func CountSetting() Setting { return Setting{Kind: Count, Path: object.Replicas()} }
 
-// SettingsOf lists a set's settings, whether it has a value for them or not.
-func SettingsOf(set *object.Object) []Setting {
+// Settings lists the set's settings, whether it has a value for them or not.
+func (m *Map) Settings() []Setting {
 	settings := []Setting{CountSetting()}
-	for _, container := range containersOf(set) {
+	for _, container := range m.containers() {
 		in, _ := container.InContainer()
 		for _, kind := range kinds {
 			if kind.inContainer {
@@ -47,7 +47,7 @@ func SettingsOf(set *object.Object) []Setting {
 			settings = append(settings, Setting{Kind: kind, Path: field.NewPath(kind.place...)})
 		}
 	}
-	for _, claim := range set.Get(Storage.place...).Items {
+	for _, claim := range m.Set.Get(Storage.place...).Items {
 		settings = append(settings, Setting{Kind: Storage, Path: field.NewPath(Storage.place...).Item("name", claim.Get("metadata", "name").Text())})
 	}
 	return settings

@@ -172,7 +172,7 @@ func (e Effect) MovedClass() *Move {
 }
 
 func (c SpecChange) isOfClass() bool {
-	words := candidate{path: c.Path}.words()
+	words := c.Path.keyWords()
 	return slices.Contains(wordsOf(c.Path.lastKey()), "class") && hasAny(words, storageWords) && !hasAny(words, []string{"backup", "backups", "snapshot"})
 }
 
@@ -183,7 +183,7 @@ func (e Effect) MayTouchTemplate() bool {
 		key := change.Path.lastKey()
 		kind := kindOf(change.Path[:len(change.Path)-1].lastKey(), key, cmp.Or(change.New, change.Old))
 		isCount := count.Path.covers(change.Path) || count.Fallback.covers(change.Path) || kind == Count && hasAny(wordsOf(key), Count.telling)
-		isStorage := change.isOfClass() || kind == Storage && hasAny(candidate{path: change.Path}.words(), storageWords)
+		isStorage := change.isOfClass() || kind == Storage && hasAny(change.Path.keyWords(), storageWords)
 		return !isCount && !isStorage && !change.IsPauseOf(e.Before.Owner.Profile)
 	})
 }

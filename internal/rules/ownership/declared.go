@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/stsguard/stsguard/internal/kube/field"
 	"github.com/stsguard/stsguard/internal/rules/identity"
@@ -36,7 +35,7 @@ func (h *Holdings) readDeclaredSpec() *field.Node {
 		keys = append(slices.Clip(keys), *key)
 	}
 	for _, key := range keys {
-		if declared := readDeclared(h.Set.Annotation(key)); declared != nil {
+		if declared := readDeclared(h.Set.Get("metadata", "annotations", key).Unquoted()); declared != nil {
 			return declared
 		}
 	}
@@ -45,12 +44,11 @@ func (h *Holdings) readDeclaredSpec() *field.Node {
 
 // readDeclared accepts a spec or a whole object, as JSON or as the base64 of
 // JSON or of a zip archive. Anything else declares nothing.
-func readDeclared(annotation string) *field.Node {
-	data := []byte(annotation)
-	if !strings.HasPrefix(strings.TrimSpace(annotation), "{") {
-		data = unpack(annotation)
+func readDeclared(annotation []byte) *field.Node {
+	if !bytes.HasPrefix(bytes.TrimSpace(annotation), []byte("{")) {
+		annotation = unpack(annotation)
 	}
-	root := field.NewNode(data)
+	root := field.Open(annotation)
 	if root.Get("spec") != nil {
 		root = root.Get("spec")
 	}
@@ -60,8 +58,8 @@ func readDeclared(annotation string) *field.Node {
 	return root
 }
 
-func unpack(encoded string) []byte {
-	data, err := base64.StdEncoding.DecodeString(encoded)
+func unpack(encoded []byte) []byte {
+	data, err := base64.StdEncoding.AppendDecode(nil, encoded)
 	if err != nil {
 		return nil
 	}
@@ -86,7 +84,8 @@ func (h *Holdings) deviations() []field.Change {
 	if h.declaredSpec() == nil || field.Includes(h.Set.Get("spec"), h.declaredSpec()) {
 		return nil
 	}
-	declared := field.NewNode(fmt.Appendf(nil, `{"spec":%s}`, h.declaredSpec().Raw()))
+	spec, _ := h.declaredSpec().MarshalJSON() // it came from JSON
+	declared := field.NewNode(fmt.Appendf(nil, `{"spec":%s}`, spec))
 	return slices.DeleteFunc(field.Diff(declared, h.Set.Node), func(c field.Change) bool {
 		return c.Added() || c.Reordered || c.Removed() && isEmpty(c.Old) || field.Includes(c.New, c.Old)
 	})

@@ -27,10 +27,10 @@ func zipped(t testing.TB, content string) string {
 func TestLastAppliedFormats(t *testing.T) {
 	whole := `{"metadata":{},"spec":` + declaredSpec + `}`
 	for _, annotation := range []string{declaredSpec, whole, zipped(t, whole), base64.StdEncoding.EncodeToString([]byte(whole))} {
-		require.EqualValues(t, 3, readDeclared(annotation).Get("replicas").Int(0))
+		require.EqualValues(t, 3, readDeclared([]byte(annotation)).Get("replicas").Int(0))
 	}
 	for _, annotation := range []string{"", "{}", "a1b2c3", whole[:30], zipped(t, strings.Repeat(" ", maxDeclaredBytes)+whole)} {
-		require.Nil(t, readDeclared(annotation))
+		require.Nil(t, readDeclared([]byte(annotation)))
 	}
 }
 
@@ -38,7 +38,7 @@ func FuzzReadDeclared(f *testing.F) {
 	f.Add(declaredSpec)
 	f.Add(zipped(f, declaredSpec))
 	f.Fuzz(func(t *testing.T, annotation string) {
-		if declared := readDeclared(annotation); declared != nil {
+		if declared := readDeclared([]byte(annotation)); declared != nil {
 			require.True(t, declared.IsObject())
 			require.LessOrEqual(t, len(declared.Raw()), max(maxDeclaredBytes, len(annotation)))
 		}

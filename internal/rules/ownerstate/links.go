@@ -68,29 +68,58 @@ type Surroundings struct {
 // Compare links each setting of a set with its owner's. It leaves out what is not the operator's to set, such as replicas under an autoscaler.
 func Compare(pair *owner.Map, outline owner.Outline, exemptions policy.Exemptions, around Surroundings) []Link {
 	var links []Link
-	for _, setting := range owner.SettingsOf(pair.Set) {
+	c := comparison{pair, outline, exemptions, around}
+	for _, setting := range pair.Settings() {
 		for _, ask := range pair.Asks(setting) {
-			if ask.Kind.Hidden != nil && ask.IsMetBy(pair.Set.At(ask.Path)) {
-				continue
+			if ask.Kind.Hidden == nil || c.mayDiffer(ask) {
+				links = c.appendLink(links, ask)
 			}
-			edit := outline.EditOf(ask.Path)
-			var manager string
-			if edit != nil {
-				manager = edit.Manager
-			}
-			if exemptions.CoverManager(manager, pair.Owner.Profile, ask.Path) || ask.Kind == owner.Count && around.Autoscaled {
-				continue
-			}
-			link := linkOf(pair, ask, around)
-			// A difference from a change that the owner got after the edit is the operator's delay.
-			if link.Differs && edit != nil && (edit.Since.IsZero() && ask.Kind != owner.Count || pair.Snapshot.Changed.IsZero() || pair.Snapshot.Precedes(edit.Since)) {
-				link.Edit = edit
-			}
-			links = append(links, link)
 		}
 		links = append(links, addedByOperator(pair, outline, setting)...)
 	}
 	return links
+}
+
+type comparison struct {
+	pair       *owner.Map
+	outline    owner.Outline
+	exemptions policy.Exemptions
+	around     Surroundings
+}
+
+// appendDoubts is Compare without the settings that plainly agree, which are nearly all.
+func (c comparison) appendDoubts(links []Link) []Link {
+	for _, setting := range c.pair.Settings() {
+		for _, ask := range c.pair.Asks(setting) {
+			if c.mayDiffer(ask) {
+				links = c.appendLink(links, ask)
+			}
+		}
+	}
+	return links
+}
+
+// mayDiffer is always true of a storage size, as the claims decide.
+func (c comparison) mayDiffer(ask *owner.Ask) bool {
+	return ask.Kind == owner.Storage || !ask.IsMetBy(c.pair.Set.At(ask.Path))
+}
+
+func (c comparison) appendLink(links []Link, ask *owner.Ask) []Link {
+	edit := c.outline.EditOf(ask.Path)
+	var manager string
+	if edit != nil {
+		manager = edit.Manager
+	}
+	if c.exemptions.CoverManager(manager, c.pair.Owner.Profile, ask.Path) || ask.Kind == owner.Count && c.around.Autoscaled {
+		return links
+	}
+	link := linkOf(c.pair, ask, c.around)
+	// A difference from a change that the owner got after the edit is the operator's delay.
+	snapshot := c.pair.Snapshot
+	if link.Differs && edit != nil && (edit.Since.IsZero() && ask.Kind != owner.Count || snapshot.Changed.IsZero() || snapshot.Precedes(edit.Since)) {
+		link.Edit = edit
+	}
+	return append(links, link)
 }
 
 func linkOf(pair *owner.Map, ask *owner.Ask, around Surroundings) Link {
@@ -164,5 +193,5 @@ func firstDifference(links []Link, guess bool) *Link {
 	if i < 0 {
 		return nil
 	}
-	return &links[i]
+	return new(links[i]) // a copy, which does not keep the others alive
 }

@@ -69,7 +69,8 @@ type Standing struct {
 	State State
 	// Message says why, with the owner as "it".
 	Message string
-	Links   []Link
+	// Links are those that differ, and those of storage sizes.
+	Links []Link
 	// Difference is the link that decided the state, or nil.
 	Difference *Link
 	// SettlesAt is when Settling ends, if nothing else happens.
@@ -90,7 +91,7 @@ type judging struct {
 func Assess(c Inputs) Standing {
 	var links []Link
 	for member, pair := range c.Family.Maps {
-		links = append(links, Compare(pair, member.Outline, c.Exemptions, c.Around[member.Ref])...)
+		links = comparison{pair, member.Outline, c.Exemptions, c.Around[member.Ref]}.appendDoubts(links)
 	}
 	for i, link := range links {
 		links[i].Guess = link.Guess || c.SetsAlone && link.Kind == owner.Storage
