@@ -7,7 +7,7 @@ import (
 
 const (
 	// softMemoryLimit has garbage collected early under a flood, well before the chart's limit is reached.
-	softMemoryLimit = 80 << 20
+	softMemoryLimit = 64 << 20
 	// gcPercent lets the heap grow towards that limit. At the default, a heap of a few MiB is collected every few dozen reviews.
 	gcPercent = 600
 )

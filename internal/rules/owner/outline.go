@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/klauspost/compress/s2"
+
 	"github.com/stsguard/stsguard/internal/kube/field"
 	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/rules/ownership"
@@ -73,5 +75,6 @@ func (o Outline) EditOf(path field.Path) *Trace {
 }
 
 func (o Outline) open() *object.Object {
-	return &object.Object{Node: field.Open(o.content), Ref: o.Ref}
+	content, _ := s2.Decode(nil, o.content) // packed by contentOf
+	return &object.Object{Node: field.Open(content), Ref: o.Ref}
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/go-faster/jx"
+	"github.com/klauspost/compress/s2"
 
 	"github.com/stsguard/stsguard/internal/kube/field"
 	"github.com/stsguard/stsguard/internal/kube/object"
@@ -23,7 +24,7 @@ var (
 	specParts      = []part{{name: "ordinals"}, {"volumeClaimTemplates", claimParts}, {"template", []part{{"spec", podParts}}}}
 )
 
-// contentOf returns the JSON of a set's names and settings.
+// contentOf returns the JSON of a set's names and settings. It is packed, as it is kept for every set.
 func contentOf(set *object.Object) []byte {
 	out := jx.GetEncoder()
 	defer jx.PutEncoder(out)
@@ -37,7 +38,7 @@ func contentOf(set *object.Object) []byte {
 	copyMembers(out, set.Get("spec"), specParts)
 	out.ObjEnd()
 	out.ObjEnd()
-	return bytes.Clone(out.Bytes())
+	return bytes.Clone(s2.Encode(nil, out.Bytes())) // the copy drops the encoder's spare room
 }
 
 func copyParts(out *jx.Encoder, value *field.Node, parts []part) {
