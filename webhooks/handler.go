@@ -5,7 +5,6 @@ package webhooks
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -53,20 +52,18 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), forLookups)
 	defer cancel()
 
-	result := h.inTime(ctx, h.bodies.read(ctx, w, r), start.Add(forLookups+forLookups/3))
-	request, outcome := result.request, result.outcome
-	if result.err != nil {
-		outcome = failOpen(outcome, result.err)
-	}
-	h.reporter.Request(h.route, request, outcome, time.Since(start))
+	review := h.bodies.read(ctx, w, r)
+	answer := &reply{handler: h, to: w, start: start}
+	// That is soon after the lookups' deadline, and before the API server gives up.
+	last := start.Add(forLookups + forLookups/3)
+	tooLate := time.AfterFunc(time.Until(last), func() { answer.giveUp(review) })
+	defer tooLate.Stop()
 
-	if request.UID == "" {
-		// No valid response exists. The API server applies its failurePolicy.
-		http.Error(w, outcome.Findings[0].Message, http.StatusBadRequest)
-		return
+	result := h.evaluate(ctx, review)
+	if time.Now().After(last) {
+		result.err = cmp.Or(result.err, errLate) // the process was starved, and the API server may have gone on without us
 	}
-	w.Header().Set("Content-Type", "application/json")
-	_ = json.NewEncoder(w).Encode(respond(request, outcome)) // nobody is left to tell
+	answer.once.Do(func() { answer.send(result) })
 }
 
 // budget is half the API server's timeout, which leaves time to judge without a lookup's answer, or to fail open.
@@ -82,36 +79,6 @@ type evaluation struct {
 	request *admission.Request
 	outcome admission.Outcome
 	err     error
-}
-
-// inTime answers soon after the lookups' deadline, and before the API server gives up.
-// A review that takes longer is admitted, and left to finish unheard.
-func (h *handler) inTime(ctx context.Context, review *body, last time.Time) evaluation {
-	done := make(chan evaluation, 1)
-	go func() {
-		growStack()
-		done <- h.evaluate(ctx, review)
-	}()
-	tooLate := time.NewTimer(time.Until(last))
-	defer tooLate.Stop()
-	select {
-	case result := <-done:
-		if time.Now().After(last) {
-			result.err = cmp.Or(result.err, errLate) // the process was starved, and the API server may have gone on without us
-		}
-		return result
-	case <-tooLate.C:
-		request, _ := decodeReview(review.data[:min(len(review.data), headBytes)]) // for its uid
-		return evaluation{request: request, err: errLate}
-	}
-}
-
-// growStack has a new goroutine's stack copied once, while it is empty, and not at each doubling deep in the rules.
-//
-//go:noinline
-func growStack() {
-	var frame [20 << 10]byte
-	runtime.KeepAlive(&frame)
 }
 
 var errLate = errors.New("the review could not be judged in time")

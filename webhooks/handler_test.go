@@ -114,29 +114,50 @@ func TestAnOrdinaryReviewNeverQueuesBehindHugeOnes(t *testing.T) {
 }
 
 // lastOutcome stands where the log would.
-type lastOutcome struct{ admission.Outcome }
+type lastOutcome struct {
+	admission.Outcome
+	took    time.Duration
+	reports int
+}
 
-func (l *lastOutcome) Request(_ string, _ *admission.Request, outcome admission.Outcome, _ time.Duration) {
-	l.Outcome = outcome
+func (l *lastOutcome) Request(_ string, _ *admission.Request, outcome admission.Outcome, took time.Duration) {
+	*l = lastOutcome{outcome, took, l.reports + 1}
 }
 
 func TestALateReviewIsAdmittedAndLoggedAsThat(t *testing.T) {
 	for _, padding := range []int{0, ordinaryBytes} {
 		synctest.Test(t, func(t *testing.T) {
-			answered := make(chan struct{})
-			defer close(answered)
 			judge := func(context.Context, *admission.Request) (admission.Outcome, error) {
-				<-answered
+				time.Sleep(time.Minute)
 				return admission.Outcome{Verdict: verdict.Verdict{Denial: "too late"}}, nil
 			}
-			logged, start := &lastOutcome{}, time.Now()
+			logged := &lastOutcome{}
 			response := post(t, Handlers(judge, judge, logged)["/validate"], deniable()+strings.Repeat(" ", padding))
-			require.Less(t, time.Since(start), defaultTimeout) // on the bubble's own clock
+			require.Less(t, logged.took, defaultTimeout) // on the bubble's own clock
 			require.True(t, response.Allowed)
 			require.Contains(t, response.Warnings[0], "could not be judged in time")
+			require.Equal(t, 1, logged.reports)
 			require.Empty(t, logged.Denial)
 			require.Equal(t, response.Warnings[0], logged.Findings[0].Message)
 		})
+	}
+}
+
+func TestAReviewThatNeverEndsHoldsUpNoAnswer(t *testing.T) {
+	finished := make(chan struct{})
+	judge := func(context.Context, *admission.Request) (admission.Outcome, error) {
+		<-finished
+		return admission.Outcome{}, nil
+	}
+	server := httptest.NewTLSServer(Handlers(judge, judge, noReporter{})["/validate"])
+	defer server.Close()
+	defer close(finished)
+	for range 2 {
+		response, err := server.Client().Post(server.URL+"?timeout=600ms", "application/json", strings.NewReader(deniable()))
+		require.NoError(t, err)
+		body, err := io.ReadAll(response.Body)
+		require.NoError(t, errors.Join(err, response.Body.Close()))
+		require.Contains(t, string(body), `"uid":"the-uid","allowed":true`)
 	}
 }
 

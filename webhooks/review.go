@@ -36,6 +36,9 @@ func decodeReview(body []byte) (*admission.Request, error) {
 		}
 		return d.Skip()
 	})
+	if request.orphansDependents {
+		request.Propagation = metav1.DeletePropagationOrphan
+	}
 	switch {
 	case len(body) == 0:
 		err = errors.New("the request has no body")
@@ -50,14 +53,18 @@ func decodeReview(body []byte) (*admission.Request, error) {
 	return &request.Request, err
 }
 
-type requestDecoder struct{ admission.Request }
+type requestDecoder struct {
+	admission.Request
+	// orphansDependents is the old way to ask for a propagation.
+	orphansDependents bool
+}
 
 func (request *requestDecoder) member(d *jx.Decoder, key []byte) (err error) {
 	switch string(key) {
 	case "uid":
 		return decodeText(d, &request.UID)
 	case "resource":
-		return decodeSmall(d, &request.Resource)
+		return decodeObject(d, request.resourceMember)
 	case "subResource":
 		return decodeText(d, &request.SubResource)
 	case "namespace":
@@ -67,20 +74,11 @@ func (request *requestDecoder) member(d *jx.Decoder, key []byte) (err error) {
 	case "operation":
 		return decodeText(d, &request.Operation)
 	case "userInfo":
-		return decodeSmall(d, &request.User)
+		return decodeObject(d, request.userMember)
 	case "dryRun":
 		return decodeSmall(d, &request.DryRun)
 	case "options":
-		var options struct {
-			FieldManager      string                     `json:"fieldManager"`
-			PropagationPolicy metav1.DeletionPropagation `json:"propagationPolicy"`
-			OrphanDependents  bool                       `json:"orphanDependents"`
-		}
-		err = decodeSmall(d, &options)
-		request.FieldManager, request.Propagation = options.FieldManager, options.PropagationPolicy
-		if options.OrphanDependents {
-			request.Propagation = metav1.DeletePropagationOrphan
-		}
+		return decodeObject(d, request.option)
 	case "object":
 		request.Object, err = field.Read(d)
 	case "oldObject":
@@ -89,6 +87,50 @@ func (request *requestDecoder) member(d *jx.Decoder, key []byte) (err error) {
 		err = d.Skip()
 	}
 	return err
+}
+
+func (request *requestDecoder) resourceMember(d *jx.Decoder, key []byte) error {
+	switch string(key) {
+	case "group":
+		return decodeText(d, &request.Resource.Group)
+	case "resource":
+		return decodeText(d, &request.Resource.Resource)
+	}
+	return d.Skip()
+}
+
+func (request *requestDecoder) userMember(d *jx.Decoder, key []byte) error {
+	switch string(key) {
+	case "username":
+		return decodeText(d, &request.User.Username)
+	case "uid":
+		return decodeText(d, &request.User.UID)
+	case "groups":
+		return decodeSmall(d, &request.User.Groups)
+	case "extra":
+		return decodeSmall(d, &request.User.Extra)
+	}
+	return d.Skip()
+}
+
+func (request *requestDecoder) option(d *jx.Decoder, key []byte) error {
+	switch string(key) {
+	case "fieldManager":
+		return decodeText(d, &request.FieldManager)
+	case "propagationPolicy":
+		return decodeText(d, &request.Propagation)
+	case "orphanDependents":
+		return decodeSmall(d, &request.orphansDependents)
+	}
+	return d.Skip()
+}
+
+// decodeObject takes null for an object with no members.
+func decodeObject(d *jx.Decoder, member func(*jx.Decoder, []byte) error) error {
+	if d.Next() == jx.Null {
+		return d.Null()
+	}
+	return d.ObjBytes(member)
 }
 
 func decodeSmall[T any](d *jx.Decoder, into *T) error {
