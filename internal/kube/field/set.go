@@ -137,7 +137,7 @@ func (p Path) appendManagedKey(to []byte) []byte {
 }
 
 // IsPlainJSON is true of text that no JSON encoder escapes.
-func IsPlainJSON(text string) bool {
+func IsPlainJSON[T string | []byte](text T) bool {
 	for i := range len(text) {
 		if b := text[i]; b < ' ' || b > '~' || b == '"' || b == '\\' || b == '<' || b == '>' || b == '&' {
 			return false

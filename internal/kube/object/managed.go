@@ -22,8 +22,13 @@ type Entry struct {
 	raw    *field.Node
 	fields *field.Set
 	err    error
-	// searches counts the questions that were answered without parsing.
-	searches int
+	// searched has the answers that were found without parsing. The rules ask about one field many times.
+	searched []search
+}
+
+type search struct {
+	path field.Path
+	held bool
 }
 
 func newEntry(node *field.Node) *Entry {
@@ -61,9 +66,14 @@ const maxSearches = 16
 
 // holds parses the entry only where a search is not sure, or once many questions have been asked.
 func (e *Entry) holds(path field.Path) bool {
-	if e.fields == nil && e.searches < maxSearches {
-		e.searches++
+	for _, earlier := range e.searched {
+		if len(earlier.path) == len(path) && earlier.path.Covers(path) {
+			return earlier.held
+		}
+	}
+	if e.fields == nil && len(e.searched) < maxSearches {
 		if held, sure := field.Find(e.raw.Raw(), path); sure {
+			e.searched = append(e.searched, search{path, held})
 			return held
 		}
 	}

@@ -72,19 +72,25 @@ func From(root *field.Node) (*Object, error) {
 	if !metadata.IsObject() {
 		return nil, errors.New("the object has no metadata")
 	}
-	object := &Object{Node: root, Ref: Ref{
-		APIVersion: root.Get("apiVersion").Text(),
-		Kind:       root.Get("kind").Text(),
-		Namespace:  metadata.Get("namespace").Text(),
-		Name:       metadata.Get("name").Text(),
-		UID:        metadata.Get("uid").Text(),
-	}}
+	object := &Object{Node: root, Ref: RefOf(root)}
 	for _, entry := range metadata.Get("managedFields").Items {
 		if entry.IsObject() {
 			object.Managed = append(object.Managed, newEntry(entry))
 		}
 	}
 	return object, root.Err()
+}
+
+// RefOf names an object, and reads no more of it.
+func RefOf(root *field.Node) Ref {
+	metadata := root.Get("metadata")
+	return Ref{
+		APIVersion: root.Get("apiVersion").Text(),
+		Kind:       root.Get("kind").Text(),
+		Namespace:  metadata.Get("namespace").Text(),
+		Name:       metadata.Get("name").Text(),
+		UID:        metadata.Get("uid").Text(),
+	}
 }
 
 // Err reports the first problem met in any part that was read.

@@ -30,6 +30,9 @@ func Line(s string) string {
 }
 
 func isPlain(s string) bool {
+	for s != "" && ' ' <= s[0] && s[0] <= '~' {
+		s = s[1:] // nearly all text is ASCII, which needs no tables
+	}
 	return utf8.ValidString(s) && !strings.ContainsFunc(s, func(r rune) bool { return !unicode.IsPrint(r) })
 }
 
@@ -62,13 +65,26 @@ func Fold[T any](items []T, width int, name func(T) string) string {
 func Command(words ...string) string {
 	quoted := make([]string, len(words))
 	for i, word := range words {
-		if isPlain(word) {
+		switch {
+		case isBare(word):
+			quoted[i] = word
+		case isPlain(word):
 			quoted[i] = shellescape.Quote(word)
-		} else {
+		default:
 			quoted[i] = escapedWord(word)
 		}
 	}
 	return strings.Join(quoted, " ")
+}
+
+// isBare spares most words the library's slow expression.
+func isBare(word string) bool {
+	for _, b := range []byte(word) {
+		if !('a' <= b && b <= 'z' || '-' <= b && b <= ':' || b == '=') { // the second range is - . / digits :
+			return false
+		}
+	}
+	return word != ""
 }
 
 // escapedWord uses $'...', the one quoting that can spell a control character.

@@ -22,6 +22,16 @@ func TestAShellReadsACommandBackAsItsWords(t *testing.T) {
 	require.Equal(t, strings.Join(hostile(), "\x00")+"\x00", string(printed))
 }
 
+func TestNoCharacterMeansAnythingToTheShell(t *testing.T) {
+	var words []string
+	for b := byte(' '); b <= '~'; b++ {
+		words = append(words, string(b), "a"+string(b)+"b")
+	}
+	printed, err := exec.Command("bash", "-c", Command(append([]string{"printf", `%s\0`}, words...)...)).Output()
+	require.NoError(t, err)
+	require.Equal(t, strings.Join(words, "\x00")+"\x00", string(printed))
+}
+
 func TestFold(t *testing.T) {
 	require.Equal(t, "one, two and 2 more", Fold([]string{"one", "two", "three", "four"}, 10, Line))
 	require.Equal(t, "far too long", Fold([]string{"far too long"}, 3, Line))

@@ -122,7 +122,9 @@ func (m *Map) Source(setting Setting) Source {
 }
 
 // Derives reports whether a setting's field must be worked out from the owner, and so from its other sets too.
-func (m *Map) Derives(setting Setting) bool { return m.derives(setting, m.fromProfile(setting)) }
+func (m *Map) Derives(setting Setting) bool {
+	return m.Snapshot.Presence == Present && m.derives(setting, m.fromProfile(setting))
+}
 
 func (m *Map) derives(setting Setting, profiled Source) bool {
 	ruledOut := setting.Kind == Count && m.Component.Scaling != ""

@@ -58,6 +58,8 @@ func appendSorted(data []byte, value *field.Node, extra ...member) []byte {
 			data = appendSorted(data, item)
 		}
 		return append(data, ']')
+	case value.IsString() && field.IsPlainJSON(value.Raw()[1:len(value.Raw())-1]):
+		return append(data, value.Raw()...)
 	case value.IsString():
 		return appendText(data, value.Text())
 	}

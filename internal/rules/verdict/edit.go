@@ -27,6 +27,7 @@ type handEdit struct {
 	overrides []policy.Override
 	// mayBeOld marks a set that was read before this call.
 	mayBeOld bool
+	sortings *sortings
 }
 
 // decide completes a verdict that has the writer's class.

@@ -101,7 +101,7 @@ func (s Scale) onOwnership(summary Summary, holdings *ownership.Holdings, mode p
 	if summary.Owner == nil {
 		return Verdict{Manager: s.Manager}, nil
 	}
-	edit := handEdit{writer: newWriter(s.Sender, summary.Managers.Name(s.Manager), summary.Owner, s.Settings), mayBeOld: facts.FreshSet == nil}
+	edit := handEdit{writer: newWriter(s.Sender, summary.Managers.Name(s.Manager), summary.Owner, s.Settings), mayBeOld: facts.FreshSet == nil, sortings: &sortings{}}
 	verdict, err := edit.identify(facts)
 	switch {
 	case err != nil, verdict.isFinal(), s.Settings.Exemptions.Cover(s.User, summary.Owner.Profile, object.Replicas()):

@@ -8,6 +8,7 @@ import (
 	"github.com/stsguard/stsguard/internal/rules/intent"
 	"github.com/stsguard/stsguard/internal/rules/owner"
 	"github.com/stsguard/stsguard/internal/rules/ownership"
+	"github.com/stsguard/stsguard/internal/rules/revision"
 )
 
 // sorted is a foreign writer's edits, with the undos set apart.
@@ -22,8 +23,32 @@ type sorted struct {
 	finder       *intent.Finder
 }
 
+// sortings keeps a request's edits as they were last sorted. Later rounds of lookups are mostly about something else.
+type sortings struct {
+	basis sortingBasis
+	last  *sorted
+}
+
+type sortingBasis struct {
+	owner     *Lookup[owner.Snapshot]
+	siblings  *Lookup[[]owner.Outline]
+	revisions *Lookup[[]revision.Revision]
+}
+
 // withoutUndos looks up only what could turn a protected edit into an undo, or an addition into a rollback.
 func (e handEdit) withoutUndos(facts Facts) (sorted, error) {
+	basis := sortingBasis{facts.Owner, facts.Siblings, facts.Revisions}
+	if e.sortings.last == nil || e.sortings.basis != basis {
+		result, err := e.sort(facts)
+		if err != nil {
+			return sorted{}, err
+		}
+		*e.sortings = sortings{basis, &result}
+	}
+	return *e.sortings.last, nil
+}
+
+func (e handEdit) sort(facts Facts) (sorted, error) {
 	finder := intent.NewFinder(e.holdings, e.lookups(facts))
 	edits := e.withRollback(finder)
 	if needs := e.undoNeeds(finder, edits, facts); needs != nil {

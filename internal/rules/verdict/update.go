@@ -23,7 +23,8 @@ type Update struct {
 	holdings *ownership.Holdings
 	writer   writer
 	// edits is worked out once, and never for the operator.
-	edits func() ownership.Edits
+	edits    func() ownership.Edits
+	sortings sortings
 }
 
 // NewUpdate returns the case of a write.
@@ -147,7 +148,7 @@ func (u *Update) denyOverride(verdict Verdict, override overrideWrite, facts Fac
 func (u *Update) handEdit(mode policy.Mode) handEdit {
 	limits := u.settings.Overrides
 	overrides := []policy.Override{limits.OnSet(u.write.New, u.IsOperator), limits.OnSet(u.write.Old, u.IsOperator)}
-	return handEdit{writer: u.writer, write: u.write, holdings: u.holdings, edits: u.editsIn(mode), overrides: overrides}
+	return handEdit{writer: u.writer, write: u.write, holdings: u.holdings, edits: u.editsIn(mode), overrides: overrides, sortings: &u.sortings}
 }
 
 // editsIn leaves out the record in the mode in which the mutating phase puts it right.

@@ -57,18 +57,16 @@ func (r *Request) isConfiguration() bool {
 	return r.Resource.Group == "" && (r.Resource.Resource == "secrets" || r.Resource.Resource == "configmaps")
 }
 
-// Subject names the object that findings are about. It is zero where the request has none.
+// Subject names the object that findings are about. It has no name where the request has no object.
 func (r *Request) Subject() object.Ref {
-	old, err := object.From(cmp.Or(r.OldObject, r.Object))
+	subject := object.RefOf(cmp.Or(r.OldObject, r.Object))
 	switch {
-	case err != nil:
-		return object.Ref{}
 	case r.isNamespace():
-		old.Ref.Namespace = old.Ref.Name // its Events belong with those on what it holds
+		subject.Namespace = subject.Name // its Events belong with those on what it holds
 	case r.onSets():
-		return old.Ref.AsSet()
+		return subject.AsSet()
 	}
-	return old.Ref
+	return subject
 }
 
 // opened is a request whose objects have their metadata read. A delete has no updated object, and a create an empty old one.
