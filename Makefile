@@ -15,7 +15,10 @@ CLUSTER := etcd kube-apiserver kube-controller-manager kube-scheduler kubectl he
 TESTS := $(CLUSTER) prometheus promtool
 # $(call with,PROGRAMS) fetches the programs and points STSGUARD_TOOLS at them.
 with = STSGUARD_TOOLS=$$(hack/tools.sh $(1)); export STSGUARD_TOOLS;
-RACE_TEST := CGO_ENABLED=1 go test -race -count=1 -p 2 -parallel 6 -timeout 30m
+GO_TEST := go test -count=1 -p 2 -parallel 6 -timeout 30m
+# These packages start goroutines. The end-to-end tests put the race detector into the binary that they run.
+CONCURRENT := ./certs ./webhooks ./internal/cli/... ./internal/server/...
+SEQUENTIAL = $(filter-out $(shell go list $(CONCURRENT)),$(shell go list ./...))
 
 .PHONY: build demo playground test test-unit test-recorded test-real test-helm3 test-node test-matrix golden fuzz bench lint manifests image image-push dist
 
@@ -29,7 +32,8 @@ playground:
 	@$(call with,$(CLUSTER)) go run ./test/demo -playground
 
 test:
-	$(call with,$(TESTS)) $(RACE_TEST) ./...
+	$(call with,$(TESTS)) CGO_ENABLED=1 $(GO_TEST) -race $(CONCURRENT)
+	$(call with,$(TESTS)) $(GO_TEST) $(SEQUENTIAL)
 
 # All that needs no cluster and no other program. It fails below 90% of the rules' statements.
 test-unit:
@@ -39,15 +43,15 @@ test-unit:
 
 # Replays real operators' traffic from a directory of recordings.
 test-recorded:
-	$(call with,$(CLUSTER)) STSGUARD_RECORDINGS="$(RECORDINGS)" $(RACE_TEST) -tags recorded -run Recorded ./test/e2e
+	$(call with,$(CLUSTER)) STSGUARD_RECORDINGS="$(RECORDINGS)" $(GO_TEST) -tags recorded -run Recorded ./test/e2e
 
 # Checks against real operators' writes, owners and CRDs, and against saved cases.
 test-real:
-	$(call with,$(CLUSTER)) STSGUARD_REAL_DATA="$(REAL_DATA)" $(RACE_TEST) -tags recorded -run TestReal ./test/e2e
+	$(call with,$(CLUSTER)) STSGUARD_REAL_DATA="$(REAL_DATA)" $(GO_TEST) -tags recorded -run TestReal ./test/e2e
 
 # The tests that rest on what Helm prints and does, with Helm 3. make test has Helm 4.
 test-helm3:
-	export HELM_VERSION=3.19.0; unset STSGUARD_TOOLS; $(call with,$(CLUSTER)) $(RACE_TEST) -run TestTheIncident ./test/e2e
+	export HELM_VERSION=3.19.0; unset STSGUARD_TOOLS; $(call with,$(CLUSTER)) $(GO_TEST) -run TestTheIncident ./test/e2e
 
 # Runs the image from the chart under a real kubelet and containerd, in namespaces of its own.
 test-node:
@@ -57,7 +61,7 @@ test-matrix:
 	for versions in 1.30.3/3.19.0 1.32.3/3.19.0 1.34.3/4.2.0; do \
 	  export KUBERNETES_VERSION=$${versions%/*} HELM_VERSION=$${versions#*/}; unset STSGUARD_TOOLS; \
 	  echo "Kubernetes $$KUBERNETES_VERSION, Helm $$HELM_VERSION"; \
-	  $(call with,$(TESTS)) $(RACE_TEST) ./test/e2e ./deploy; \
+	  $(call with,$(TESTS)) $(GO_TEST) ./test/e2e ./deploy; \
 	done
 
 # Rewrites the golden files. Read the diff before you commit it.

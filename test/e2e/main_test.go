@@ -55,7 +55,7 @@ func runTests(m *testing.M) error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	binary, err = harness.Build(dir)
+	binary, err = harness.BuildWithRaceDetector(dir)
 	if err != nil {
 		return err
 	}

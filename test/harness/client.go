@@ -160,7 +160,7 @@ func (c *Client) Command(script string, args ...string) *exec.Cmd {
 	cmd := exec.Command("nice", append([]string{"bash", "-o", "pipefail", "-c", script, "bash"}, args...)...)
 	cmd.Dir = Root()
 	path := strings.Join([]string{filepath.Dir(c.cluster.Binary), os.Getenv("STSGUARD_TOOLS"), os.Getenv("PATH")}, ":")
-	cmd.Env = append(os.Environ(), "PATH="+path, "KUBECONFIG="+c.Kubeconfig, "HOME="+c.cluster.Dir, "GORACE=atexit_sleep_ms=0", seldomCollect)
+	cmd.Env = append(os.Environ(), "PATH="+path, "KUBECONFIG="+c.Kubeconfig, "HOME="+c.cluster.Dir, "GORACE=atexit_sleep_ms=0", neverCollect)
 	return cmd
 }
 

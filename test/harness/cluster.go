@@ -40,8 +40,8 @@ type Cluster struct {
 
 const ownChart = "deploy/chart"
 
-// seldomCollect trades memory for CPU in Kubernetes' own programs.
-const seldomCollect = "GOGC=300"
+// seldomCollect trades memory for CPU in Kubernetes' own servers, and neverCollect in programs that end within seconds.
+const seldomCollect, neverCollect = "GOGC=300", "GOGC=off"
 
 // layout is where a control plane listens, and what it runs.
 type layout struct {

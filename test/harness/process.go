@@ -11,7 +11,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -47,14 +46,19 @@ func Root() string {
 	return dir
 }
 
-// Build compiles stsguard into dir, with the race detector if this program has it.
-func Build(dir string) (string, error) {
+// Build compiles stsguard into dir.
+func Build(dir string) (string, error) { return build(dir, nil) }
+
+// BuildWithRaceDetector is Build for a binary that prints DATA RACE if it meets one.
+func BuildWithRaceDetector(dir string) (string, error) {
+	return build(dir, []string{"CGO_ENABLED=1"}, "-race")
+}
+
+func build(dir string, env []string, flags ...string) (string, error) {
 	binary := filepath.Join(dir, "stsguard")
-	args := []string{"build", "-C", Root(), "-o", binary}
-	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		args = append(args, "-race")
-	}
-	return binary, Run(exec.Command("go", append(args, "./cmd/stsguard")...)).Err()
+	cmd := exec.Command("go", slices.Concat([]string{"build", "-C", Root(), "-o", binary}, flags, []string{"./cmd/stsguard"})...)
+	cmd.Env = append(os.Environ(), env...)
+	return binary, Run(cmd).Err()
 }
 
 // Result is how a command ended.
