@@ -15,10 +15,12 @@ CLUSTER := etcd kube-apiserver kube-controller-manager kube-scheduler kubectl he
 TESTS := $(CLUSTER) prometheus promtool
 # $(call with,PROGRAMS) fetches the programs and points STSGUARD_TOOLS at them.
 with = STSGUARD_TOOLS=$$(hack/tools.sh $(1)); export STSGUARD_TOOLS;
-GO_TEST := go test -count=1 -p 2 -parallel 6 -timeout 30m
-# These packages start goroutines. The end-to-end tests put the race detector into the binary that they run.
+# Go's cache of results does not see what other programs read, so the tests that run any always run.
+UNCACHED_TEST := go test -count=1 -p 2 -parallel 6 -timeout 30m
+WITH_PROGRAMS := ./deploy ./test/e2e
+# These start goroutines. The end-to-end tests put the race detector into the binary that they run.
 CONCURRENT := ./certs ./webhooks ./internal/cli/... ./internal/server/...
-SEQUENTIAL = $(filter-out $(shell go list $(CONCURRENT)),$(shell go list ./...))
+OTHERS = $(filter-out $(shell go list $(CONCURRENT) $(WITH_PROGRAMS)),$(shell go list ./...))
 
 .PHONY: build demo playground test test-unit test-recorded test-real test-helm3 test-node test-matrix golden fuzz bench lint manifests image image-push dist
 
@@ -32,8 +34,9 @@ playground:
 	@$(call with,$(CLUSTER)) go run ./test/demo -playground
 
 test:
-	$(call with,$(TESTS)) CGO_ENABLED=1 $(GO_TEST) -race $(CONCURRENT)
-	$(call with,$(TESTS)) $(GO_TEST) $(SEQUENTIAL)
+	@go test $(OTHERS)
+	CGO_ENABLED=1 go test -race $(CONCURRENT)
+	$(call with,$(TESTS)) $(UNCACHED_TEST) $(WITH_PROGRAMS)
 
 # All that needs no cluster and no other program. It fails below 90% of the rules' statements.
 test-unit:
@@ -43,15 +46,15 @@ test-unit:
 
 # Replays real operators' traffic from a directory of recordings.
 test-recorded:
-	$(call with,$(CLUSTER)) STSGUARD_RECORDINGS="$(RECORDINGS)" $(GO_TEST) -tags recorded -run Recorded ./test/e2e
+	$(call with,$(CLUSTER)) STSGUARD_RECORDINGS="$(RECORDINGS)" $(UNCACHED_TEST) -tags recorded -run Recorded ./test/e2e
 
 # Checks against real operators' writes, owners and CRDs, and against saved cases.
 test-real:
-	$(call with,$(CLUSTER)) STSGUARD_REAL_DATA="$(REAL_DATA)" $(GO_TEST) -tags recorded -run TestReal ./test/e2e
+	$(call with,$(CLUSTER)) STSGUARD_REAL_DATA="$(REAL_DATA)" $(UNCACHED_TEST) -tags recorded -run TestReal ./test/e2e
 
 # The tests that rest on what Helm prints and does, with Helm 3. make test has Helm 4.
 test-helm3:
-	export HELM_VERSION=3.19.0; unset STSGUARD_TOOLS; $(call with,$(CLUSTER)) $(GO_TEST) -run TestTheIncident ./test/e2e
+	export HELM_VERSION=3.19.0; unset STSGUARD_TOOLS; $(call with,$(CLUSTER)) $(UNCACHED_TEST) -run TestTheIncident ./test/e2e
 
 # Runs the image from the chart under a real kubelet and containerd, in namespaces of its own.
 test-node:
@@ -61,7 +64,7 @@ test-matrix:
 	for versions in 1.30.3/3.19.0 1.32.3/3.19.0 1.34.3/4.2.0; do \
 	  export KUBERNETES_VERSION=$${versions%/*} HELM_VERSION=$${versions#*/}; unset STSGUARD_TOOLS; \
 	  echo "Kubernetes $$KUBERNETES_VERSION, Helm $$HELM_VERSION"; \
-	  $(call with,$(TESTS)) $(GO_TEST) ./test/e2e ./deploy; \
+	  $(call with,$(TESTS)) $(UNCACHED_TEST) $(WITH_PROGRAMS); \
 	done
 
 # Rewrites the golden files. Read the diff before you commit it.

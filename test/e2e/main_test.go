@@ -59,6 +59,10 @@ func runTests(m *testing.M) error {
 	if err != nil {
 		return err
 	}
+	// Dozens of programs share the cores, and each would spend time looking for work on the others.
+	if err := os.Setenv("GOMAXPROCS", "1"); err != nil {
+		return err
+	}
 	settings, err := config.Load("")
 	if err != nil {
 		return err

@@ -16,7 +16,8 @@ func (s *space) installCertManagersCRDs() {
 	s.t.Helper()
 	module := harness.Run(exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "github.com/cert-manager/cert-manager"))
 	require.NoError(s.t, module.Err())
-	s.admin(`kubectl apply --server-side -f "$1/deploy/crds" && kubectl wait --for=condition=Established -f "$1/deploy/crds"`, strings.TrimSpace(module.Stdout)).succeeds()
+	s.admin(`used="$1/deploy/crds/cert-manager.io_issuers.yaml,$1/deploy/crds/cert-manager.io_certificates.yaml"
+		kubectl apply --server-side -f "$used" && kubectl wait --for=condition=Established -f "$used"`, strings.TrimSpace(module.Stdout)).succeeds()
 	eventually(s.t, "discovery", func() bool { return s.admin("kubectl get issuers,certificates").Code == 0 })
 }
 
