@@ -79,12 +79,10 @@ func Command(words ...string) string {
 
 // isBare spares most words the library's slow expression.
 func isBare(word string) bool {
-	for _, b := range []byte(word) {
-		if !('a' <= b && b <= 'z' || '-' <= b && b <= ':' || b == '=') { // the second range is - . / digits :
-			return false
-		}
-	}
-	return word != ""
+	return word != "" && !strings.ContainsFunc(word, func(r rune) bool {
+		isAlphanumeric := 'a' <= r && r <= 'z' || '0' <= r && r <= '9'
+		return !isAlphanumeric && r != '-' && r != '.' && r != '/' && r != '='
+	})
 }
 
 // escapedWord uses $'...', the one quoting that can spell a control character.
