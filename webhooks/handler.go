@@ -64,6 +64,7 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		result.err = cmp.Or(result.err, errLate) // the process was starved, and the API server may have gone on without us
 	}
 	answer.once.Do(func() { answer.send(result) })
+	review.data = nil // a stopped timer lingers, and would keep it alive
 }
 
 // budget is half the API server's timeout, which leaves time to judge without a lookup's answer, or to fail open.
