@@ -16,7 +16,9 @@ func Read(d *jx.Decoder) (*Node, error) {
 	if node.kind != jx.Object {
 		return nil, d.Skip()
 	}
-	return node, node.open(d, eagerDepth)
+	o := openers.Get().(*opener)
+	defer o.release()
+	return node, o.readChildren(node, d, eagerDepth)
 }
 
 // Open is Read for raw JSON. It returns nil for anything but a valid object.
@@ -42,29 +44,30 @@ func (n *Node) opensEagerly(child []byte) bool {
 // children opens an object or an array.
 func (n *Node) children() []Node {
 	if n.opened == nil {
-		decoder := jx.GetDecoder()
-		decoder.ResetBytes(n.raw)
-		_ = n.open(decoder, 0) // kept for Err
-		jx.PutDecoder(decoder)
+		o := openers.Get().(*opener)
+		o.decoder.ResetBytes(n.raw)
+		_ = o.readChildren(n, &o.decoder, 0) // kept for Err
+		o.release()
 	}
 	return n.opened.children
 }
 
 // opener gathers the children of the values that are being opened, so that each value's own list is made once.
-type opener struct{ pending []Node }
+type opener struct {
+	pending []Node
+	decoder jx.Decoder
+}
 
 var openers = sync.Pool{New: func() any { return &opener{} }}
 
 // maxPooled keeps one huge list from holding its memory for good.
 const maxPooled = 1024
 
-func (n *Node) open(d *jx.Decoder, eager int) error {
-	o := openers.Get().(*opener)
-	err := o.readChildren(n, d, eager)
+func (o *opener) release() {
+	o.decoder.ResetBytes(nil)
 	if cap(o.pending) <= maxPooled {
 		openers.Put(o)
 	}
-	return err
 }
 
 func (o *opener) readChildren(parent *Node, d *jx.Decoder, eager int) (err error) {

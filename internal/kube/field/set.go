@@ -89,8 +89,8 @@ func (s *Set) Leaves() []Path {
 	return leaves
 }
 
-// Find is Holds for FieldsV1 that is not parsed. It reads no further than it must, and is not
-// sure where an element has several spellings, or where even the first is missing.
+// Find is Holds for FieldsV1 that is not parsed. It reads no further than it must. It is not
+// sure where an element has several spellings, or where what it has read is no FieldsV1.
 func Find(fieldsV1 []byte, path Path) (held, sure bool) {
 	d := jx.GetDecoder()
 	defer jx.PutDecoder(d)
@@ -101,23 +101,25 @@ func Find(fieldsV1 []byte, path Path) (held, sure bool) {
 		if key == nil {
 			return false, false
 		}
-		if !advanceTo(d, key) {
-			return false, i > 0
+		if found, onlyFields := advanceTo(d, key); !found {
+			return false, i > 0 || onlyFields
 		}
 	}
 	return d.Next() == jx.Object, len(path) > 0
 }
 
-// advanceTo moves into an object, as far as the value of one member.
-func advanceTo(d *jx.Decoder, key []byte) bool {
+// advanceTo moves into an object, as far as the value of one member. onlyFields is true if it passed nothing but fields.
+func advanceTo(d *jx.Decoder, key []byte) (found, onlyFields bool) {
 	members, err := d.ObjIter()
+	onlyFields = err == nil
 	for err == nil && members.Next() {
 		if bytes.Equal(members.Key(), key) {
-			return true
+			return true, onlyFields
 		}
+		onlyFields = onlyFields && bytes.HasPrefix(members.Key(), []byte("f:"))
 		err = d.Skip()
 	}
-	return false
+	return false, onlyFields
 }
 
 // appendManagedKey appends how FieldsV1 spells the path's first element, where that has

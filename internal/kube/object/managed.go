@@ -39,8 +39,8 @@ func newEntry(node *field.Node) *Entry {
 		raw:         node.Get("fieldsV1"),
 	}
 	// Before Kubernetes 1.22 the entries of status named no subresource.
-	entry.status = entry.Subresource == "status" ||
-		entry.Subresource == "" && bytes.Contains(entry.raw.Raw(), []byte(`"f:status"`)) && entry.raw.Len() == 1
+	startsWithStatus := bytes.HasPrefix(bytes.TrimLeft(entry.raw.Raw(), "{ \t\r\n"), []byte(`"f:status"`))
+	entry.status = entry.Subresource == "status" || entry.Subresource == "" && startsWithStatus && entry.raw.Len() == 1
 	if written := node.Get("time").Text(); written != "" {
 		var err error
 		entry.Time, err = parseTime(written)

@@ -41,6 +41,11 @@ func (w *Write) ChangesTemplate() bool {
 	return slices.ContainsFunc(w.Changes, func(c field.Change) bool { return c.Path.Under("spec", "template") })
 }
 
+// ChangesPodCount reports whether the write adds or removes pods, as moving the first ordinal does too.
+func (w *Write) ChangesPodCount() bool {
+	return slices.ContainsFunc(w.Changes, func(c field.Change) bool { return c.Path.Under("spec", "replicas") || c.Path.Under("spec", "ordinals") })
+}
+
 // Manager is the field manager that a request runs under.
 type Manager struct {
 	// Name is empty where the manager is invisible, as in a pure removal.

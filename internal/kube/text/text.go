@@ -80,8 +80,8 @@ func Command(words ...string) string {
 // isBare spares most words the library's slow expression.
 func isBare(word string) bool {
 	return word != "" && !strings.ContainsFunc(word, func(r rune) bool {
-		isAlphanumeric := 'a' <= r && r <= 'z' || '0' <= r && r <= '9'
-		return !isAlphanumeric && r != '-' && r != '.' && r != '/' && r != '='
+		isAlphanumeric := 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9'
+		return !isAlphanumeric && !strings.ContainsRune("-./:=", r)
 	})
 }
 

@@ -51,8 +51,10 @@ type Classification struct {
 }
 
 // Classify applies the first rule that fits.
-func Classify(w Writer) Classification {
-	rule := rules[slices.IndexFunc(rules, func(r rule) bool { return r.fits(&w) })]
+func Classify(w Writer) Classification { return w.classify() }
+
+func (w *Writer) classify() Classification {
+	rule := rules[slices.IndexFunc(rules, func(r rule) bool { return r.fits(w) })]
 	return Classification{rule.class, rule.name}
 }
 
@@ -61,7 +63,7 @@ func Classify(w Writer) Classification {
 func (w Writer) DecidingRights() Rights {
 	var classes [AllRights + 1]Class
 	for w.Rights = range AllRights + 1 {
-		classes[w.Rights] = Classify(w).Class
+		classes[w.Rights] = w.classify().Class
 	}
 	var deciding Rights
 	for right := range AllRights.Each {

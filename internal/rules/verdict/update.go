@@ -77,6 +77,9 @@ func (u *Update) consequences(by identity.Class) []finding.Finding {
 	if by != identity.Unverified {
 		warnings = append(warnings, misplacedOverride(u.write, u.holdings)...)
 	}
+	if !u.write.ChangesPodCount() {
+		return warnings
+	}
 	return slices.Concat(warnings, rollout.ScaleLoss(rollout.PlanOf(u.write.Old), rollout.PlanOf(u.write.New)))
 }
 
