@@ -1,7 +1,6 @@
 package webhooks
 
 import (
-	"encoding/json"
 	"log"
 	"net/http"
 	"strconv"
@@ -45,8 +44,7 @@ func (r *reply) send(result evaluation) {
 		r.write(http.StatusBadRequest, "text/plain; charset=utf-8", []byte(outcome.Findings[0].Message+"\n"))
 		return
 	}
-	encoded, _ := json.Marshal(respond(request, outcome)) // it holds only strings and numbers
-	r.write(http.StatusOK, "application/json", encoded)
+	r.write(http.StatusOK, "application/json", respond(request, outcome))
 }
 
 // write states the length, so that an answer is complete before the handler returns.

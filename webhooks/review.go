@@ -7,7 +7,6 @@ import (
 	"io"
 
 	"github.com/go-faster/jx"
-	admissionv1 "k8s.io/api/admission/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/stsguard/stsguard/internal/kube/field"
@@ -45,7 +44,7 @@ func decodeReview(body []byte) (*admission.Request, error) {
 	case err != nil || !errors.Is(decoder.Skip(), io.EOF):
 		// The decoder's own error quotes the input, which may be a Secret.
 		err = cmp.Or(request.Object.Err(), request.OldObject.Err(), field.ErrInvalidJSON)
-	case kind != reviewKind || apiVersion != admissionv1.SchemeGroupVersion.String():
+	case kind != reviewKind || apiVersion != reviewVersion:
 		err = errors.New("the body is not an AdmissionReview of admission.k8s.io/v1")
 	case request.UID == "":
 		err = errors.New("the review has no request.uid")
@@ -106,7 +105,7 @@ func (request *requestDecoder) userMember(d *jx.Decoder, key []byte) error {
 	case "uid":
 		return decodeText(d, &request.User.UID)
 	case "groups":
-		return decodeSmall(d, &request.User.Groups)
+		return decodeTexts(d, &request.User.Groups)
 	case "extra":
 		return decodeSmall(d, &request.User.Extra)
 	}
@@ -155,4 +154,19 @@ func decodeText[T ~string](d *jx.Decoder, into *T) error {
 	}
 	*into = T(text)
 	return err
+}
+
+func decodeTexts(d *jx.Decoder, into *[]string) error {
+	raw, err := d.Raw()
+	switch {
+	case err != nil, raw.Type() == jx.Null:
+		return err
+	case len(raw) > maxSmallValue:
+		return errNotSmall
+	}
+	return jx.DecodeBytes(raw).Arr(func(d *jx.Decoder) error {
+		text, err := d.Str()
+		*into = append(*into, text)
+		return err
+	})
 }
