@@ -27,7 +27,8 @@ func (c Change) Removed() bool { return c.New == nil }
 // Diff lists what differs between two objects, leaving out status and the
 // metadata that the server sets. An added or removed list item is one change.
 func Diff(old, updated *Node) []Change {
-	d := differ{path: make(Path, 0, maxDepth+1)}
+	const usualDepth = 10
+	d := differ{path: make(Path, 0, usualDepth)}
 	d.members(old, updated)
 	return d.changes
 }

@@ -49,6 +49,12 @@ func (e handEdit) withoutUndos(facts Facts) (sorted, error) {
 }
 
 func (e handEdit) sort(facts Facts) (sorted, error) {
+	if facts.Owner == nil && facts.Revisions == nil {
+		// With nothing looked up, a finder would add no need.
+		if needs := e.undoNeeds(nil, e.edits, facts); needs != nil {
+			return sorted{}, needs
+		}
+	}
 	finder := intent.NewFinder(e.holdings, e.lookups(facts))
 	edits := e.withRollback(finder)
 	if needs := e.undoNeeds(finder, edits, facts); needs != nil {
@@ -115,7 +121,7 @@ func (e handEdit) undoNeeds(finder *intent.Finder, edits ownership.Edits, facts 
 		helpful := intent.Helpful(e.holdings, edit.Path)
 		wantsRevisions = wantsRevisions || helpful.Revisions
 		needs.Owner = needs.Owner || helpful.Owner && facts.Owner == nil
-		if setting, isSetting := owner.SettingOf(edit.Path); isSetting && facts.Siblings == nil {
+		if setting, isSetting := owner.SettingOf(edit.Path); isSetting && facts.Owner != nil && facts.Siblings == nil {
 			needs.Siblings = needs.Siblings || finder.Owner.Derives(setting)
 		}
 	}
