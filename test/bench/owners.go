@@ -19,8 +19,12 @@ import (
 // listPatience is longer than the harness's, as the API server has 200 MB to send.
 const listPatience = 10 * time.Minute
 
-// ownerCallers is as many as may have an owner of one namespace read at once.
-const ownerCallers = 16
+const (
+	// ownerCallers is as many as may have an owner of one namespace read at once.
+	ownerCallers = 16
+	// ownerBurst is short, as those callers leave two cores no time for the lists.
+	ownerBurst = 5 * time.Second
+)
 
 // largeSpec is about 200 KB of small values, which take the most memory once they are decoded.
 func largeSpec() map[string]any {
@@ -71,17 +75,21 @@ func (b *bench) largeOwners() error {
 
 func (b *bench) denyUntilOwnersAreListed(denial []byte, kinds []harness.Kind, count int) error {
 	client := harness.WebhookClient(b.ca.PEM)
+	url := "https://" + b.guard.Address + "/validate"
 	first := slices.Index(kinds, harness.KindOf(ownerKind))
 	ofThatKind := count / len(kinds)
+	// Until its kind is listed each owner is read by itself, and a read that is slow fails open.
+	_, err := load(ownerCallers, ownerBurst, func(n int) error {
+		name := fmt.Appendf(nil, `"name":"large-%d"`, first+n%ofThatKind*len(kinds))
+		_, err := harness.Post(client, url, bytes.ReplaceAll(denial, []byte(`"name":"owner-name"`), name))
+		return err
+	})
+	if err != nil {
+		return err
+	}
 	isPending := func(kind harness.Kind) bool { return !b.hasListed(kind.Resource().Resource) }
-	return wait.PollUntilContextTimeout(context.Background(), 500*time.Millisecond, listPatience, true, func(context.Context) (bool, error) {
-		// Until its kind is listed each owner is read by itself, and a read that is slow fails open.
-		_, err := load(ownerCallers, 500*time.Millisecond, func(n int) error {
-			name := fmt.Appendf(nil, `"name":"large-%d"`, first+n%ofThatKind*len(kinds))
-			_, err := harness.Post(client, "https://"+b.guard.Address+"/validate", bytes.ReplaceAll(denial, []byte(`"name":"owner-name"`), name))
-			return err
-		})
-		return !slices.ContainsFunc(kinds, isPending), err
+	return wait.PollUntilContextTimeout(context.Background(), 500*time.Millisecond, listPatience, false, func(context.Context) (bool, error) {
+		return !slices.ContainsFunc(kinds, isPending), expect(client, url, denial, false)
 	})
 }
 
