@@ -82,7 +82,8 @@ const readsStores = "rbac: {extraOwners: [{group: example.com, resources: [store
 func (s *space) withStuckRollout() *space {
 	s.t.Helper()
 	s.withSet(unknownKind, replicas(1)).patchOwner(unknownKind, `{"status":{"phase":"Failed"}}`, "--subresource=status")
-	s.as(s.operator, "kubectl set image statefulset db db="+harness.BrokenImage).succeeds()
+	// Under kubectl's manager name this would look like a hand edit, which the monitor reads in the background.
+	s.patch(s.operator, strings.Replace(imagePatch, "example/db:2", harness.BrokenImage, 1)).succeeds()
 	return s
 }
 
@@ -100,8 +101,10 @@ func TestTheMonitorReportsOnTheOwner(t *testing.T) {
 	})
 	require.InDelta(t, 2, gauges(), 0)
 
+	time.Sleep(2 * time.Second) // until no earlier read can stand in for a watch
 	calls := len(own.addon.API.Calls())
 	s.admin(`kubectl patch store db --type=merge -p '{"spec":{"tuning":"fast"}}'`).warns("not applied yet", "phase=Failed")
+	time.Sleep(300 * time.Millisecond) // further rounds of the monitor, which has no hand edit to read
 	require.Empty(t, slices.DeleteFunc(own.addon.API.Calls()[calls:], isBackground), "the warning came from the watches")
 
 	s.patchOwner(unknownKind, `{"status":{"phase":"Running"}}`, "--subresource=status").patch(own.operator, imagePatch).succeeds()
