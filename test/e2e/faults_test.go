@@ -70,7 +70,7 @@ func TestFaultsInTheGuardsLookups(t *testing.T) {
 		var earlier sync.WaitGroup
 		defer earlier.Wait()
 		earlier.Go(func() {
-			s.patch(promoted, `{"spec":{"template":{"spec":{"containers":[{"name":"db","image":"example/db:3"}]}}}}`)
+			s.patch(promoted, patchToImage("example/db:3"))
 		})
 		eventually(t, "the old answer", func() bool { return held.Count.Load() > 0 })
 		require.NoError(t, own.Grant("system:serviceaccount:"+s.name+":promoted", harness.Rule("example.com", "stores,stores/status", "update")))

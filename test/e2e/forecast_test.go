@@ -42,7 +42,7 @@ func TestEachWarningOnTheOwnerReachesKubectl(t *testing.T) {
 	t.Run("an unready pod", func(t *testing.T) {
 		s := depot(t, func(set *appsv1.StatefulSet) { set.Spec.PodManagementPolicy = appsv1.OrderedReadyPodManagement })
 		s.patchOwner(derivedKind, `{"spec":{"image":"`+harness.BrokenImage+`"}}`)
-		s.patch(s.operator, strings.Replace(imagePatch, "example/db:2", harness.BrokenImage, 1)).isSilent()
+		s.patch(s.operator, patchToImage(harness.BrokenImage)).isSilent()
 		s.warnsOfChange(derivedKind, retuned, "is stuck on an unready pod, and this change will not replace it")
 	})
 	t.Run("a hand edit", func(t *testing.T) {

@@ -69,7 +69,7 @@ func TestOnlyTheHistorySaysThatAnUnknownOperatorUndoesEdits(t *testing.T) {
 	s.admin(explain).says("The operator rewrites this set").omits(undone)
 
 	s.dev(setImage).warns("edit recorded")
-	s.patch(s.operator, `{"spec":{"template":{"spec":{"containers":[{"name":"db","image":"example/db:1"}]}}}}`).succeeds()
+	s.patch(s.operator, patchToImage("example/db:1")).succeeds()
 	s.atRest()
 	s.admin(explain).says(undone)
 }

@@ -27,7 +27,7 @@ func (s *space) apart() *space {
 // operatorSets has the operator patch the members of the container db.
 func (s *space) operatorSets(members string) *space {
 	s.t.Helper()
-	s.patch(s.operator, `{"spec":{"template":{"spec":{"containers":[{"name":"db",`+members+`}]}}}}`).isSilent()
+	s.patch(s.operator, containerPatch(members)).isSilent()
 	return s.apart()
 }
 

@@ -115,7 +115,7 @@ func TestTheRecordCanBeNeitherForgedNorErased(t *testing.T) {
 
 	flooder := s.person()
 	for i := range 15 {
-		s.patch(flooder.Named(fmt.Sprint("alias", i)), fmt.Sprintf(`{"spec":{"template":{"spec":{"containers":[{"name":"db","args":["%d"]}]}}}}`, i)).warns("edit recorded")
+		s.patch(flooder.Named(fmt.Sprint("alias", i)), containerPatch(fmt.Sprintf(`"args":["%d"]`, i))).warns("edit recorded")
 	}
 	require.Len(t, s.recorded(), 10)
 	require.Equal(t, genuine[0], s.recorded()[0])

@@ -83,7 +83,7 @@ func (s *space) withStuckRollout() *space {
 	s.t.Helper()
 	s.withSet(unknownKind, replicas(1)).patchOwner(unknownKind, `{"status":{"phase":"Failed"}}`, "--subresource=status")
 	// Under kubectl's manager name this would look like a hand edit, which the monitor reads in the background.
-	s.patch(s.operator, strings.Replace(imagePatch, "example/db:2", harness.BrokenImage, 1)).succeeds()
+	s.patch(s.operator, patchToImage(harness.BrokenImage)).succeeds()
 	return s
 }
 

@@ -50,7 +50,7 @@ func TestGKEsAutoscalerAndReloaderPassInSilence(t *testing.T) {
 	s.admin("kubectl scale statefulset db --replicas=1 --as=system:vpa-recommender --as-group=system:masters").isSilent()
 	reloader := s.account("reloader").Named("Reloader")
 	for _, digest := range []string{"a", "b"} {
-		s.patch(reloader, `{"spec":{"template":{"spec":{"containers":[{"name":"db","env":[{"name":"STAKATER_DB_SECRET","value":"`+digest+`"}]}]}}}}`).isSilent()
+		s.patch(reloader, containerPatch(`"env":[{"name":"STAKATER_DB_SECRET","value":"`+digest+`"}]`)).isSilent()
 	}
 	s.flushEvents()
 	require.Empty(t, s.events(""))

@@ -26,9 +26,17 @@ import (
 const (
 	imagePath = `.spec.template.spec.containers[name="db"].image`
 	setImage  = "kubectl set image statefulset db db=example/db:2"
-	// imagePatch is setImage for a client of our own.
-	imagePatch = `{"spec":{"template":{"spec":{"containers":[{"name":"db","image":"example/db:2"}]}}}}`
 )
+
+// imagePatch is setImage for a client of our own.
+var imagePatch = patchToImage("example/db:2")
+
+func patchToImage(image string) string { return containerPatch(`"image":"` + image + `"`) }
+
+// containerPatch sets these JSON members of the container db.
+func containerPatch(members string) string {
+	return `{"spec":{"template":{"spec":{"containers":[{"name":"db",` + members + `}]}}}}`
+}
 
 var spaces atomic.Int32
 
