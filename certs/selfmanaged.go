@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"go.uber.org/zap"
-	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -87,7 +86,7 @@ func (s *SelfManaged) sync(ctx context.Context) error {
 		}
 	}
 	for _, registered := range registrations {
-		if err := registered.publish(ring.bundle); err != nil {
+		if err := s.publish(ctx, registered, ring.bundle); err != nil {
 			return fmt.Errorf("writing the caBundle of %s: %w", s.Configuration, err)
 		}
 	}
@@ -97,64 +96,4 @@ func (s *SelfManaged) sync(ctx context.Context) error {
 	}
 	s.served = ring
 	return nil
-}
-
-// registration is a webhook configuration of either kind.
-type registration struct {
-	clients []*admissionregistrationv1.WebhookClientConfig
-	update  func() error
-}
-
-func (r registration) trusts(bundle []byte) bool {
-	for _, client := range r.clients {
-		if !bytes.Equal(client.CABundle, bundle) {
-			return false
-		}
-	}
-	return true
-}
-
-func (r registration) publish(bundle []byte) error {
-	if r.trusts(bundle) {
-		return nil
-	}
-	for _, client := range r.clients {
-		client.CABundle = bundle
-	}
-	return r.update()
-}
-
-// registrations skips a missing configuration: deleting it is how the guard is switched off.
-func (s *SelfManaged) registrations(ctx context.Context) ([]registration, error) {
-	var found []registration
-	api := s.Client.AdmissionregistrationV1()
-
-	validating, err := api.ValidatingWebhookConfigurations().Get(ctx, s.Configuration, metav1.GetOptions{})
-	if err == nil {
-		registered := registration{update: func() error {
-			_, err := api.ValidatingWebhookConfigurations().Update(ctx, validating, metav1.UpdateOptions{})
-			return err
-		}}
-		for i := range validating.Webhooks {
-			registered.clients = append(registered.clients, &validating.Webhooks[i].ClientConfig)
-		}
-		found = append(found, registered)
-	} else if !apierrors.IsNotFound(err) {
-		return nil, err
-	}
-
-	mutating, err := api.MutatingWebhookConfigurations().Get(ctx, s.Configuration, metav1.GetOptions{})
-	if err == nil {
-		registered := registration{update: func() error {
-			_, err := api.MutatingWebhookConfigurations().Update(ctx, mutating, metav1.UpdateOptions{})
-			return err
-		}}
-		for i := range mutating.Webhooks {
-			registered.clients = append(registered.clients, &mutating.Webhooks[i].ClientConfig)
-		}
-		found = append(found, registered)
-	} else if !apierrors.IsNotFound(err) {
-		return nil, err
-	}
-	return found, nil
 }

@@ -34,7 +34,7 @@ func newReport() *cobra.Command {
 	}
 	f, flags := &reportFlags{kube: addKubeFlags(cmd)}, cmd.Flags()
 	flags.StringArrayVarP(&f.files, "filename", "f", nil, "Read this log, or - for standard input, in place of the running pods'")
-	flags.DurationVar(&f.since, "since", 0, "Leave out lines older than this, such as 168h")
+	flags.DurationVar(&f.since, "since", 0, "The period that the lines must cover, up to now. Older lines are left out (default: the 7 days up to the newest line)")
 	flags.StringVarP(&f.output, "output", "o", "", "Output format: json, or config for the proposed config alone")
 	flags.StringVar(&f.configPath, "config", "", "Config file with your own operators' profiles")
 	completeFlag(cmd, "output", cobra.FixedCompletions([]string{"json", "config"}, cobra.ShellCompDirectiveNoFileComp))
@@ -63,7 +63,11 @@ func (f *reportFlags) run(cmd *cobra.Command, moreFiles []string) error {
 	if err := f.read(cmd, reader, append(f.files, moreFiles...)); err != nil {
 		return err
 	}
-	return printReport(reader.Report(settings.Catalog), cmd.OutOrStdout())
+	summary, err := reader.Report(settings.Catalog, time.Now())
+	if err != nil {
+		return err
+	}
+	return printReport(summary, cmd.OutOrStdout())
 }
 
 func (f *reportFlags) read(cmd *cobra.Command, reader *report.Reader, files []string) error {

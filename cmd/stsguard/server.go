@@ -18,6 +18,7 @@ import (
 
 	"github.com/stsguard/stsguard/certs"
 	"github.com/stsguard/stsguard/internal/config"
+	"github.com/stsguard/stsguard/internal/rules/finding"
 	"github.com/stsguard/stsguard/internal/server/admission"
 	"github.com/stsguard/stsguard/internal/server/listen"
 	"github.com/stsguard/stsguard/internal/server/lookup"
@@ -83,7 +84,8 @@ func runServer(ctx context.Context, options serverOptions, log *zap.Logger) erro
 		proof := &probe.Probe{Client: s.client.CoreV1().RESTClient(), ConfigMap: s.ProbeConfigMap, Log: log}
 		s.background(func() { proof.Run(running, s.registry) })
 	}
-	log.Info("serving", zap.String("version", version()), zap.String("mode", string(s.Config.Mode)), zap.Stringer("address", &s.Addresses.Webhook))
+	s.background(func() { telemetry.LogHeartbeats(running, log) })
+	log.Info(finding.Serving, zap.String("version", version()), zap.String("mode", string(s.Config.Mode)), zap.Stringer("address", &s.Addresses.Webhook))
 
 	select {
 	case <-running.Done():

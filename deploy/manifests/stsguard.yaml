@@ -8,7 +8,7 @@ metadata:
   labels:
     app.kubernetes.io/name: stsguard
     app.kubernetes.io/instance: "stsguard"
-    app.kubernetes.io/version: "v0.3.0"
+    app.kubernetes.io/version: "v0.4.0"
 spec:
   maxUnavailable: 1
   # A broken guard must not hold up a node drain.
@@ -26,7 +26,7 @@ metadata:
   labels:
     app.kubernetes.io/name: stsguard
     app.kubernetes.io/instance: "stsguard"
-    app.kubernetes.io/version: "v0.3.0"
+    app.kubernetes.io/version: "v0.4.0"
 ---
 # The guard fills this in. Rendered empty, it is the same on every render and goes with the release.
 apiVersion: v1
@@ -37,7 +37,7 @@ metadata:
   labels:
     app.kubernetes.io/name: stsguard
     app.kubernetes.io/instance: "stsguard"
-    app.kubernetes.io/version: "v0.3.0"
+    app.kubernetes.io/version: "v0.4.0"
 type: Opaque
 ---
 apiVersion: v1
@@ -48,7 +48,7 @@ metadata:
   labels:
     app.kubernetes.io/name: stsguard
     app.kubernetes.io/instance: "stsguard"
-    app.kubernetes.io/version: "v0.3.0"
+    app.kubernetes.io/version: "v0.4.0"
 data:
   config.yaml: |
     apiVersion: stsguard.io/v1alpha1
@@ -64,7 +64,7 @@ metadata:
   labels:
     app.kubernetes.io/name: stsguard
     app.kubernetes.io/instance: "stsguard"
-    app.kubernetes.io/version: "v0.3.0"
+    app.kubernetes.io/version: "v0.4.0"
     stsguard.io/probe: "stsguard"
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -74,7 +74,7 @@ metadata:
   labels:
     app.kubernetes.io/name: stsguard
     app.kubernetes.io/instance: "stsguard"
-    app.kubernetes.io/version: "v0.3.0"
+    app.kubernetes.io/version: "v0.4.0"
 rules:
   - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
   - {apiGroups: [""], resources: [namespaces], verbs: [get, list, watch]}
@@ -84,7 +84,7 @@ rules:
   - apiGroups: [admissionregistration.k8s.io]
     resources: [validatingwebhookconfigurations, mutatingwebhookconfigurations]
     resourceNames: [stsguard]
-    verbs: [get, update]
+    verbs: [get, patch]
   - {apiGroups: ["acid.zalan.do"], resources: ["postgresqls"], verbs: [get, list, watch]}
   - {apiGroups: ["apps.emqx.io"], resources: ["emqxes"], verbs: [get, list, watch]}
   - {apiGroups: ["apps.nebula-graph.io"], resources: ["nebulaclusters"], verbs: [get, list, watch]}
@@ -111,7 +111,7 @@ metadata:
   labels:
     app.kubernetes.io/name: stsguard
     app.kubernetes.io/instance: "stsguard"
-    app.kubernetes.io/version: "v0.3.0"
+    app.kubernetes.io/version: "v0.4.0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: stsguard}
 subjects:
   - {kind: ServiceAccount, name: "stsguard", namespace: "stsguard-system"}
@@ -124,7 +124,7 @@ metadata:
   labels:
     app.kubernetes.io/name: stsguard
     app.kubernetes.io/instance: "stsguard"
-    app.kubernetes.io/version: "v0.3.0"
+    app.kubernetes.io/version: "v0.4.0"
 rules:
   - {apiGroups: [""], resources: [configmaps], resourceNames: [stsguard-probe], verbs: [patch]}
   - {apiGroups: [""], resources: [secrets], resourceNames: [stsguard-tls], verbs: [get, update]}
@@ -137,7 +137,7 @@ metadata:
   labels:
     app.kubernetes.io/name: stsguard
     app.kubernetes.io/instance: "stsguard"
-    app.kubernetes.io/version: "v0.3.0"
+    app.kubernetes.io/version: "v0.4.0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: stsguard}
 subjects:
   - {kind: ServiceAccount, name: "stsguard", namespace: "stsguard-system"}
@@ -150,7 +150,7 @@ metadata:
   labels:
     app.kubernetes.io/name: stsguard
     app.kubernetes.io/instance: "stsguard"
-    app.kubernetes.io/version: "v0.3.0"
+    app.kubernetes.io/version: "v0.4.0"
 spec:
   selector:
     app.kubernetes.io/name: stsguard
@@ -167,7 +167,7 @@ metadata:
   labels:
     app.kubernetes.io/name: stsguard
     app.kubernetes.io/instance: "stsguard"
-    app.kubernetes.io/version: "v0.3.0"
+    app.kubernetes.io/version: "v0.4.0"
 spec:
   replicas: 2
   strategy:
@@ -181,7 +181,7 @@ spec:
       labels:
         app.kubernetes.io/instance: stsguard
         app.kubernetes.io/name: stsguard
-        app.kubernetes.io/version: v0.3.0
+        app.kubernetes.io/version: v0.4.0
       annotations:
         stsguard.io/config-checksum: d58442cfc1b8dc17da34def327a44c2cf7efe017dfafc938bc03dd357c40a9d3
     spec:
@@ -204,7 +204,7 @@ spec:
           type: RuntimeDefault
       containers:
         - name: stsguard
-          image: "stsguard:v0.3.0"
+          image: "stsguard:v0.4.0"
           imagePullPolicy: IfNotPresent
           args:
             - serve
@@ -255,10 +255,10 @@ metadata:
   labels:
     app.kubernetes.io/name: stsguard
     app.kubernetes.io/instance: "stsguard"
-    app.kubernetes.io/version: "v0.3.0"
+    app.kubernetes.io/version: "v0.4.0"
   annotations:
     admissions.enforcer/disabled: "true"
-    stsguard.io/entries: overrides,probe,deletion,owners
+    stsguard.io/entries: statefulsets,scale,record,conflicts,overrides,probe,deletion,owners
     stsguard.io/config-map: stsguard
     stsguard.io/certificate-secret: "stsguard-tls"
 webhooks:
@@ -397,10 +397,10 @@ metadata:
   labels:
     app.kubernetes.io/name: stsguard
     app.kubernetes.io/instance: "stsguard"
-    app.kubernetes.io/version: "v0.3.0"
+    app.kubernetes.io/version: "v0.4.0"
   annotations:
     admissions.enforcer/disabled: "true"
-    stsguard.io/entries: overrides,probe,deletion,owners
+    stsguard.io/entries: statefulsets,scale,record,conflicts,overrides,probe,deletion,owners
     stsguard.io/config-map: stsguard
     stsguard.io/certificate-secret: "stsguard-tls"
 webhooks:
@@ -597,3 +597,53 @@ webhooks:
     matchConditions:
       - name: a-dry-run
         expression: has(request.dryRun) && request.dryRun
+---
+# The guard writes its own caBundle, and RBAC cannot narrow that right to one field.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: stsguard
+  labels:
+    app.kubernetes.io/name: stsguard
+    app.kubernetes.io/instance: "stsguard"
+    app.kubernetes.io/version: "v0.4.0"
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [admissionregistration.k8s.io]
+        apiVersions: [v1]
+        resources: [validatingwebhookconfigurations, mutatingwebhookconfigurations]
+        resourceNames: [stsguard]
+        operations: [UPDATE]
+  matchConditions:
+    - name: the-guard
+      expression: request.userInfo.username == "system:serviceaccount:stsguard-system:stsguard"
+  variables:
+    - {name: before, expression: "dyn(oldObject).?webhooks.orValue([])"}
+    - {name: after, expression: "dyn(object).?webhooks.orValue([])"}
+  validations:
+    - message: stsguard may change nothing but caBundle in its webhook entries
+      reason: Forbidden
+      expression: >-
+        variables.after.map(w, w.name) == variables.before.map(w, w.name) &&
+        variables.after.all(w, variables.before.exists(old, old.name == w.name &&
+        size(w) == size(old) && w.all(key, key == 'clientConfig' || key in old && w[key] == old[key]) &&
+        w.clientConfig.?service == old.clientConfig.?service && w.clientConfig.?url == old.clientConfig.?url))
+    - message: stsguard may change nothing but caBundle, and so no metadata
+      reason: Forbidden
+      expression: >-
+        object.metadata.?labels == oldObject.metadata.?labels && object.metadata.?annotations == oldObject.metadata.?annotations &&
+        object.metadata.?ownerReferences == oldObject.metadata.?ownerReferences && object.metadata.?finalizers == oldObject.metadata.?finalizers
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: stsguard
+  labels:
+    app.kubernetes.io/name: stsguard
+    app.kubernetes.io/instance: "stsguard"
+    app.kubernetes.io/version: "v0.4.0"
+spec:
+  policyName: stsguard
+  validationActions: [Deny]

@@ -2,8 +2,10 @@ package config
 
 import (
 	"cmp"
+	"errors"
 	"io"
 	"reflect"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
@@ -59,8 +61,12 @@ func configInValues(root *yaml.Node) (*yaml.Node, error) {
 		}
 	}
 	switch {
+	case given.has("kind"), given.has("apiVersion"):
+		return nil, errors.New("this is a Kubernetes object or a config file, and no values file; of a HelmRelease, pass only what is under spec.values")
 	case given.has("stsguard"):
 		return nil, given.errorAt("stsguard", "these are a parent chart's values; pass only what is under this key")
+	case len(root.Content) > 0 && !slices.ContainsFunc(chartKeys, given.has):
+		return nil, errors.New("it has none of the chart's keys, such as mode and config; pass only the values of the stsguard chart")
 	case config.IsZero() || isNull(config):
 		config = &yaml.Node{Kind: yaml.MappingNode, Line: root.Line}
 	case config.Kind != yaml.MappingNode:
@@ -76,4 +82,13 @@ func configInValues(root *yaml.Node) (*yaml.Node, error) {
 		}
 	}
 	return config, nil
+}
+
+// chartKeys are the top-level keys of the chart's values.
+var chartKeys = []string{
+	"global", "enabled", "mode", "config", "nameOverride", "fullnameOverride", "commonLabels", "image", "imagePullSecrets",
+	"webhook", "ownerWarnings", "secretConflicts", "certificate", "rbac", "serviceAccount", "networkPolicy", "replicas",
+	"podDisruptionBudget", "ports", "service", "hostNetwork", "shutdownDelaySeconds", "logLevel", "resources", "podSecurityContext",
+	"securityContext", "extraEnv", "extraArgs", "podAnnotations", "podLabels", "priorityClassName", "nodeSelector", "tolerations",
+	"affinity", "monitoring",
 }

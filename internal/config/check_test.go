@@ -2,6 +2,8 @@ package config
 
 import (
 	"io/fs"
+	"os"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -72,6 +74,8 @@ func TestAValuesFileIsCheckedByItsOwnLines(t *testing.T) {
 		"replicas: 3\nmode: loud":                            `line 2: mode: "loud" is not one of`,
 		"replicas: 3\nconfig:\n  exemptions:\n  - user: [a]": "line 4: exemptions[0].user: unknown key",
 		"config: {mode: warn}":                               "line 1: config.mode: is the chart's to set",
+		"kind: HelmRelease\nspec: {values: {mode: loud}}":    "under spec.values",
+		"spec: {values: {mode: loud}}":                       "none of the chart's keys",
 		"config: [a]":                                        "line 1: config: must be a map",
 		"stsguard: {mode: loud}":                             "line 1: stsguard: these are a parent chart's values",
 		"- a":                                                "line 1: the document",
@@ -92,5 +96,16 @@ func TestOverrideLimitsMustMakeSense(t *testing.T) {
 	} {
 		_, err := Read(strings.NewReader(content))
 		require.ErrorContains(t, err, expected)
+	}
+}
+
+func TestEveryKeyOfTheChartMakesAValuesFile(t *testing.T) {
+	defaults, err := os.ReadFile("../../deploy/chart/values.yaml")
+	require.NoError(t, err)
+	keys := regexp.MustCompile(`(?m)^\w+:`).FindAllString(string(defaults), -1)
+	require.NotEmpty(t, keys)
+	for _, key := range keys {
+		_, err := CheckValues(strings.NewReader(key))
+		require.NoError(t, err, key)
 	}
 }

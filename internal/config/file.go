@@ -57,7 +57,7 @@ func defaults() *file {
 		APIVersion: apiVersion,
 		Kind:       kind,
 		Mode:       policy.Enforce,
-		Deletion:   policy.WarnOfDeletion,
+		Deletion:   policy.DenyDeletion,
 		Monitor:    monitorKeys{Enabled: true, PartlyHeld: true, HeldAfter: duration(10 * time.Minute)},
 		Conflicts:  conflictKeys{Window: duration(10 * time.Minute), LoopThreshold: 20, TugOfWarThreshold: 3},
 	}

@@ -18,7 +18,7 @@ func (s *space) admin(script string, args ...string) outcome { return s.as(s.Adm
 
 func TestTheChartInstallsUpgradesAndUninstalls(t *testing.T) {
 	own := ownSite(t)
-	const inventory = `kubectl get -A -o name clusterroles,clusterrolebindings,validatingwebhookconfigurations,mutatingwebhookconfigurations,crds | grep stsguard;
+	const inventory = `kubectl get -A -o name clusterroles,clusterrolebindings,validatingwebhookconfigurations,mutatingwebhookconfigurations,validatingadmissionpolicies,validatingadmissionpolicybindings,crds | grep stsguard;
 		kubectl get -o name all,secrets,configmaps,serviceaccounts,roles,rolebindings,pdb,leases`
 	own.guard(t, "secretConflicts: {enabled: true, namespaces: [default]}")
 	system, s := own.system(t), own.space(t, "", "").withSet(unknownKind)

@@ -54,9 +54,9 @@ func TestTheClaimsThatWeCountAreThoseThatKubernetesDeletes(t *testing.T) {
 	plain.awaitClaims(0)
 }
 
-func TestDeletionDeny(t *testing.T) {
+func TestDeletesAreDeniedByDefault(t *testing.T) {
 	own := ownSite(t)
-	own.guard(t, `{config: {deletion: deny}, rbac: {extraOwners: [{group: example.com, resources: [stores]}]}}`)
+	own.guard(t, `{rbac: {extraOwners: [{group: example.com, resources: [stores]}]}}`)
 	s := own.space(t, "", "").withSet(unknownKind, replicas(1))
 	for _, script := range []string{
 		"kubectl delete statefulset db",
@@ -84,8 +84,23 @@ func TestDeletionDeny(t *testing.T) {
 	collected.admin("kubectl delete store db --cascade=foreground --timeout=90s && kubectl get statefulsets,pods").succeeds().says("No resources")
 	own.space(t, "", "").withDB().admin("kubectl delete namespace $NS --timeout=90s").succeeds()
 
-	require.NoError(t, own.addon.Upgrade("{config: {deletion: deny}, webhook: {failurePolicy: Fail}}"))
+	require.NoError(t, own.addon.Upgrade("{webhook: {failurePolicy: Fail}}"))
 	down := own.space(t, "", "").withSet(unknownKind)
 	own.replica.Kill()
 	down.dev("kubectl delete statefulset db").isSilent()
+}
+
+func TestAPipelineMayNotScaleAwayTheClaimsThatTheOwnerWants(t *testing.T) {
+	const toZero = "kubectl scale statefulset db --replicas=0"
+	onScale := claimsDeletedWhen(appsv1.StatefulSetPersistentVolumeClaimRetentionPolicy{WhenScaled: "Delete"})
+	s := inParallel(t, "").withSet(derivedKind, replicas(3), onScale).patchOwner(derivedKind, `{"spec":{"replicas":3}}`)
+	account := s.clusterAdminAccount()
+	s.as(account, toZero).isDenied("deletes 3 volume claims")
+	s.awaitClaims(3)
+	s.as(account, "kubectl delete statefulset db --dry-run=server").warns("cannot tell whether")
+	s.as(account, `kubectl patch depot db --type=merge -p '{"spec":{"replicas":0}}' && `+toZero).succeeds()
+	s.awaitClaims(0)
+
+	keeps := shared.space(t, "", "").withSet(derivedKind, replicas(1)).patchOwner(derivedKind, `{"spec":{"replicas":1}}`)
+	keeps.as(account, toZero).warns("cannot tell whether")
 }

@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -21,6 +22,7 @@ func TestADisksSizeIsNoWayBack(t *testing.T) {
 	s := inParallel(t, "").withSet(derivedKind).patchOwner(derivedKind, `{"spec":{"size":20}}`)
 	s.force("kubectl scale statefulset db --replicas=1")
 	s.admin("stsguard explain db -n $NS").says("Nothing shows them for certain").omits("kubectl patch", "--replicas")
+	s.dev("kubectl scale statefulset db --replicas=20").isDenied()
 }
 
 func TestAVersionThatIsANumberStaysOne(t *testing.T) {
@@ -51,7 +53,7 @@ func TestAProfilesFallbackIsTheOwnersValue(t *testing.T) {
 		s.dev(setTag + "v8.2.0").isDenied(`"version":"`).omits(`"image"`)
 		s.force(setTag + "debug")
 		s.dev(setTag + "v8.0.0").isDenied()
-		s.dev(setTag + "v8.1.0").isSilent()
+		require.Equal(t, strings.Contains(row.spec, "example/db"), !s.dev(setTag+"v8.1.0").denied(), "only a revision shows the repository")
 	}
 
 	const redisKind = "RedisCluster.redis.redis.opstreelabs.in"

@@ -51,16 +51,16 @@ func TestARollbackOfTheOperatorsWorkIsDenied(t *testing.T) {
 	}
 }
 
-func TestOnlyTheOperatorsLastValueComesBack(t *testing.T) {
+func TestAValueFromARevisionComesBackWithAnOverride(t *testing.T) {
 	s := inParallel(t, "").withSet(unknownKind).apart()
 	// The second image makes a revision, and the first comes back under a higher number.
 	s.operatorSets(`"image":"example/db:2"`).operatorSets(`"image":"example/db:1"`)
 	s.force("kubectl set image statefulset db db=example/db:debug")
 	s.dev(setImage).isDenied()
-	s.admin("stsguard explain db -n $NS").says("needs no override", `"image":"example/db:1"`)
-	s.dev("kubectl rollout undo statefulset db").warns("admitted as an undo")
+	s.dev("kubectl rollout undo statefulset db").isDenied()
+	explained := s.admin("stsguard explain db -n $NS").says("with an override", `"image":"example/db:1"`).Output()
+	s.dev(harness.CommandIn(explained, "kubectl patch statefulset")).warns("under override")
 	s.apart().scanExits(0)
-	s.dev("kubectl set image statefulset db db=example/db:debug").isDenied()
 }
 
 func TestARevertedEditIsDeniedAgain(t *testing.T) {
@@ -88,9 +88,8 @@ func TestExplainAsksWhatTheGuardMayRead(t *testing.T) {
 	s := inParallel(t, "").withSet(unknownKind, replicas(1)).patchOwner(unknownKind, asksAsBuilt)
 	s.force("kubectl scale statefulset db --replicas=2")
 	explained := s.admin("stsguard explain db -n $NS").says("stsguard may not read the Store").omits("needs no override").Output()
-	back := harness.CommandIn(explained, "kubectl patch statefulset")
-	s.dev(back).isDenied()
-	s.dev(harness.CommandIn(explained, "kubectl annotate") + " && " + back).warns("under override")
+	s.dev("kubectl scale statefulset db --replicas=1").isDenied()
+	s.dev(harness.CommandIn(explained, "kubectl patch statefulset")).warns("under override")
 }
 
 func TestNoSecretOfAnOwnerReachesAnyOutput(t *testing.T) {

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -70,6 +71,10 @@ func TestAStallShowsInDescribeOfEveryKindOfOwner(t *testing.T) {
 	matched.settle(1)
 	matched.dev(lowerPartition(2) + " && kubectl set image statefulset db db=example/db:1").warns("this reverts")
 
+	defer func() {
+		scoped.admin("kubectl describe wide everywhere").omits("StatefulSet db", "partition 1")
+		require.Contains(t, scoped.awaitEvent("RolloutStalled").Message, "partition 1")
+	}()
 	eventually(t, "both Events", func() bool {
 		return strings.Contains(scoped.admin("kubectl describe wide everywhere").Stdout, "RolloutStalled") &&
 			strings.Contains(matched.admin("kubectl describe postgresql orders").Stdout, "1 of 2 pods are on the new revision; partition 2 holds")
@@ -81,7 +86,7 @@ const readsStores = "rbac: {extraOwners: [{group: example.com, resources: [store
 // withStuckRollout has an owner that reports failure, and a set whose new pod never gets ready.
 func (s *space) withStuckRollout() *space {
 	s.t.Helper()
-	s.withSet(unknownKind, replicas(1)).patchOwner(unknownKind, `{"status":{"phase":"Failed"}}`, "--subresource=status")
+	s.withSet(unknownKind, replicas(1)).patchOwner(unknownKind, `{"status":{"phase":"Failed","message":"password hunter2"}}`, "--subresource=status")
 	// Under kubectl's manager name this would look like a hand edit, which the monitor reads in the background.
 	s.patch(s.operator, patchToImage(harness.BrokenImage)).succeeds()
 	return s
@@ -103,11 +108,12 @@ func TestTheMonitorReportsOnTheOwner(t *testing.T) {
 
 	time.Sleep(2 * time.Second) // until no earlier read can stand in for a watch
 	calls := len(own.addon.API.Calls())
-	s.admin(`kubectl patch store db --type=merge -p '{"spec":{"tuning":"fast"}}'`).warns("not applied yet", "phase=Failed")
+	s.admin(`kubectl patch store db --type=merge -p '{"spec":{"tuning":"fast"}}'`).omits("hunter2").warns("not applied yet", "phase=Failed", "kubectl describe store")
 	time.Sleep(300 * time.Millisecond) // further rounds of the monitor, which has no hand edit to read
 	require.Empty(t, slices.DeleteFunc(own.addon.API.Calls()[calls:], isBackground), "the warning came from the watches")
 
 	s.patchOwner(unknownKind, `{"status":{"phase":"Running"}}`, "--subresource=status").patch(own.operator, imagePatch).succeeds()
 	eventually(t, "the gauges to clear", func() bool { return gauges() == 0 })
 	require.Empty(t, guessed.events(""))
+	require.NotContains(t, own.replica.Log()+fmt.Sprint(s.events("")), "hunter2")
 }

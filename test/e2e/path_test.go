@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 	"testing"
@@ -33,8 +34,10 @@ func TestThePathFromScanToEnforce(t *testing.T) {
 	require.Contains(t, databases.logged(), `"from":"example/db:3","to":"example/db:2"`)
 
 	report := func(flags string) outcome {
-		return stores.admin(`stsguard report -f "$1/log" `+flags, own.replica.Root).succeeds()
+		return stores.admin(`stsguard report -f "$1/log" -f - <<<"$2" `+flags, own.replica.Root, aQuietWeek()).succeeds()
 	}
+	stores.admin(`stsguard report -f "$1/log" --since=168h`, own.replica.Root).succeeds().says("The lines cover").omits(": ready", "mode:")
+	stores.admin(`gzip <"$1/log" | stsguard report -f -`, own.replica.Root).exits(2).says("zcat")
 	report("--since=1h").says("DB.example.com: ready for enforce", "Store.example.com: not ready", ":scaler is automation", "dev@example.com, 1 time", `"INC-7"`)
 	adopt := func() {
 		values := values + "config:\n  " + strings.ReplaceAll(report("-o config").omits("dev@example.com").Stdout, "\n", "\n  ")
@@ -80,4 +83,14 @@ func TestChangesToANamespacesOverrideAndModeLeaveATrace(t *testing.T) {
 	for _, reason := range []string{"OverrideSet", "OverrideReduced", "ModeChanged"} {
 		require.Contains(t, s.awaitEvent(reason).Message, "dev@example.com")
 	}
+}
+
+// aQuietWeek is what the guard would have logged before the test began.
+func aQuietWeek() string {
+	var log strings.Builder
+	for ago := range 170 {
+		at := time.Now().Truncate(time.Hour).Add(-time.Duration(ago) * time.Hour)
+		fmt.Fprintf(&log, `{"ts":%q,"msg":"still serving","replica":"a"}`+"\n", at.Format(time.RFC3339))
+	}
+	return log.String()
 }

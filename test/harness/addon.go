@@ -84,8 +84,8 @@ func (a *Addon) helm(verb, values string) error {
 		return err
 	}
 	// Port 443 would need root.
-	return a.cluster.Admin.Shell(fmt.Sprintf(`helm %s %s "$2" -n %s -f "$1" --set service.port=%d`,
-		verb, Release, ReleaseNamespace, a.servicePort), file, a.cluster.Chart).Err()
+	return a.cluster.Admin.Shell(fmt.Sprintf(`helm %s %s deploy/chart -n %s -f "$1" --set service.port=%d`,
+		verb, Release, ReleaseNamespace, a.servicePort), file).Err()
 }
 
 // WaitCalled waits until stsguard doctor is content.

@@ -21,8 +21,6 @@ type Cluster struct {
 	Dir string
 	// Binary is the stsguard under test.
 	Binary string
-	// Chart is the one that is installed, from the top of the repository.
-	Chart string
 	// Admin is a cluster admin. Dev may write StatefulSets, and no owner.
 	Admin, Dev *Client
 
@@ -37,8 +35,6 @@ type Cluster struct {
 	// uninstalls end what belongs to one installation of the guard.
 	uninstalls []func()
 }
-
-const ownChart = "deploy/chart"
 
 // seldomCollect trades memory for CPU in Kubernetes' own servers, and neverCollect in programs that end within seconds.
 const seldomCollect, neverCollect = "GOGC=300", "GOGC=off"
@@ -72,7 +68,7 @@ func StartWithGates(binary, gates string, kinds ...Kind) (*Cluster, error) {
 }
 
 func startControlPlane(binary string, kinds []Kind, layout layout) (_ *Cluster, err error) {
-	c := &Cluster{Binary: binary, layout: layout, Chart: ownChart}
+	c := &Cluster{Binary: binary, layout: layout}
 	c.Dir, err = os.MkdirTemp("", "stsguard-cluster-")
 	if err != nil {
 		return nil, err

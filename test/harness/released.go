@@ -5,11 +5,8 @@ import (
 	"os/exec"
 )
 
-// The releases that every later one must stay compatible with.
-const (
-	FirstRelease  = "85e4061e4ba7227cfa495a56b1a691c170424c85"
-	SecondRelease = "0b19bbf02a23986341c8ce00b9b5eb9bcabfcd0e"
-)
+// LastRelease is the commit from which make test-node upgrades.
+const LastRelease = "f9f663cfe40a5df952c9e81a9641f1039679cb1b"
 
 // CheckOut writes a release's tree into dir.
 func CheckOut(release, dir string) error {

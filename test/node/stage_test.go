@@ -24,7 +24,7 @@ func stage(dir string) error {
 	if err := os.Mkdir(filepath.Join(dir, "released"), 0o750); err != nil {
 		return err
 	}
-	if err := harness.CheckOut(harness.FirstRelease, filepath.Join(dir, "released")); err != nil {
+	if err := harness.CheckOut(harness.LastRelease, filepath.Join(dir, "released")); err != nil {
 		return err
 	}
 	self, err := os.Executable()

@@ -25,7 +25,7 @@ func (w Writer) submit(set *appsv1.StatefulSet) Result {
 	s := w.scenario
 	s.t.Helper()
 	var mutated Result
-	if !w.Validating {
+	if !w.SkipsMutation {
 		mutated = w.review("/mutate", "", s.stored, set)
 	}
 	if set.ResourceVersion != s.stored.ResourceVersion || !equality.Semantic.DeepEqual(fixedPart(set), fixedPart(s.stored)) {
@@ -121,6 +121,7 @@ func (w Writer) ChangeNamespace(patch string) Result {
 	result := w.send("/validate", admissionv1.AdmissionRequest{
 		Resource: metav1.GroupVersionResource{Version: "v1", Resource: "namespaces"}, Operation: admissionv1.Update,
 		Object: runtime.RawExtension{Object: updated}, OldObject: runtime.RawExtension{Object: old},
+		Options: runtime.RawExtension{Object: &metav1.UpdateOptions{FieldManager: w.Manager}},
 	})
 	if result.Denial == "" {
 		s.Cluster.Labels, s.Cluster.Annotations = updated.Labels, updated.Annotations

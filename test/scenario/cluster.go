@@ -43,10 +43,10 @@ type Cluster struct {
 	OwnerAge time.Duration
 	// HidesOwner leaves the owner to explain alone.
 	HidesOwner bool
-	// HasOldEntries takes away the webhook entry for overrides.
-	HasOldEntries bool
-	// HidesRevisions takes away the right to list ControllerRevisions.
-	HidesRevisions bool
+	// WatchedOwnerYAML, if set, is what a lagging watch has of the owner.
+	WatchedOwnerYAML string
+	// KindIsUncovered leaves the owner's kind out of the webhook entry for overrides.
+	KindIsUncovered bool
 	// Failing names the lookups that fail: namespace, summary, set, rights, owner, entries, siblings and revisions.
 	Failing []string
 	// Lookups lists those that the latest step made.
@@ -87,7 +87,11 @@ func (c *Cluster) Rights(_ context.Context, _ authenticationv1.UserInfo, _ objec
 }
 
 // Owner implements admission.Cluster.
-func (c *Cluster) Owner(_ context.Context, of *profile.Owner, _ time.Time) (owner.Snapshot, error) {
+func (c *Cluster) Owner(_ context.Context, of *profile.Owner, since time.Time) (owner.Snapshot, error) {
+	if c.WatchedOwnerYAML != "" && since.IsZero() {
+		watched := &Cluster{OwnerYAML: c.WatchedOwnerYAML, OwnerAge: c.OwnerAge, scenario: c.scenario}
+		return watched.ownerState(of), c.look("owner")
+	}
 	if c.HidesOwner {
 		return owner.Snapshot{}, c.look("owner")
 	}
@@ -120,7 +124,7 @@ func (c *Cluster) ownerResource() *unstructured.Unstructured {
 
 // JudgesOverridesOn implements admission.Cluster.
 func (c *Cluster) JudgesOverridesOn(context.Context, *profile.Owner) (bool, error) {
-	return !c.HasOldEntries, c.look("entries")
+	return !c.KindIsUncovered, c.look("entries")
 }
 
 // Siblings implements admission.Cluster.
@@ -136,14 +140,7 @@ func (c *Cluster) Revisions(context.Context, *object.Object) ([]revision.Revisio
 	if err := c.look("revisions"); err != nil {
 		return nil, err
 	}
-	return c.revisions(), nil
-}
-
-func (c *Cluster) revisions() []revision.Revision {
-	if c.HidesRevisions {
-		return nil
-	}
-	return c.scenario.revisions()
+	return c.scenario.revisions(), nil
 }
 
 // Summary implements admission.Cluster.

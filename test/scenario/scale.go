@@ -28,9 +28,6 @@ func (w Writer) Scale(replicas int32) Result {
 
 	set := s.Stored()
 	set.Spec.Replicas, set.ManagedFields = &replicas, must(entries.ToParent(updated.ManagedFields))(s.t)
-	if w.Validating {
-		old.ManagedFields, updated.ManagedFields = nil, nil
-	}
 	result := w.review("/validate", "scale", old, updated)
 	if result.Denial == "" {
 		s.store(set)

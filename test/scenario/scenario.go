@@ -150,7 +150,7 @@ func (s *Scenario) outlines() []owner.Outline {
 func (s *Scenario) Explain() *diagnosis.Report {
 	namespace := policy.NamespaceOf(s.Cluster.Labels, s.Cluster.Annotations)
 	stored := diagnosis.Open(s.Object(), diagnosis.Environment{Now: time.Now(), Policy: s.config.Settings, Namespace: &namespace})
-	evidence := diagnosis.Evidence{Revisions: s.Cluster.revisions()}
+	evidence := diagnosis.Evidence{Revisions: s.revisions()}
 	if of := stored.Owner(); of != nil {
 		evidence.Owner = s.Cluster.ownerState(of)
 		evidence.Family = owner.NewFamily(of, evidence.Owner, s.outlines())
@@ -158,7 +158,7 @@ func (s *Scenario) Explain() *diagnosis.Report {
 			clock := ownerstate.Clock{Now: time.Now(), Settle: ownerstate.DefaultSettle}
 			evidence.State = new(ownerstate.Assess(ownerstate.Inputs{Family: evidence.Family, Exemptions: s.config.Exemptions, Clock: clock}))
 		}
-		evidence.Guard = diagnosis.GuardRights{Known: true, Owner: s.Cluster.OwnerYAML != "" && !s.Cluster.HidesOwner, Revisions: !s.Cluster.HidesRevisions, MissesOverrides: s.Cluster.HasOldEntries}
+		evidence.Guard = diagnosis.GuardRights{Known: true, Owner: s.Cluster.OwnerYAML != "" && !s.Cluster.HidesOwner, MissesOverrides: s.Cluster.KindIsUncovered}
 	}
 	return stored.Explain(evidence)
 }

@@ -22,8 +22,8 @@ type Writer struct {
 	Rights      identity.Rights
 	// JustGranted is rights that no cache has yet.
 	JustGranted identity.Rights
-	// Validating has a write seen in the validating phase alone, as a scale is behind the released webhook entries.
-	Validating bool
+	// SkipsMutation has the API server fail to call the entry that keeps the record.
+	SkipsMutation bool
 	// OtherWebhook is a patch that another mutating webhook makes to this writer's writes.
 	OtherWebhook string
 

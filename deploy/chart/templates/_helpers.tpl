@@ -3,13 +3,8 @@
 {{- .Values.fullnameOverride | default (ternary .Release.Name (printf "%s-%s" .Release.Name $name) (contains $name .Release.Name)) | trunc 50 | trimSuffix "-" -}}
 {{- end }}
 
-{{/* "true", unless enabled is false. Values that are reused from an older release lack the key. */}}
-{{- define "stsguard.enabled" -}}
-{{- if ne (toString .Values.enabled) "false" }}true{{ end -}}
-{{- end }}
-
 {{- define "stsguard.serviceAccountName" -}}
-{{- (.Values.serviceAccount).name | default (include "stsguard.name" .) -}}
+{{- .Values.serviceAccount.name | default (include "stsguard.name" .) -}}
 {{- end }}
 
 {{/* No override changes the name label: doctor, scan and the runbook find the guard by it. */}}
@@ -21,7 +16,7 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- define "stsguard.labels" -}}
 {{ include "stsguard.selector" . }}
 app.kubernetes.io/version: {{ .Chart.AppVersion | replace "+" "_" | quote }}
-{{- with omit (.Values.commonLabels | default dict) "app.kubernetes.io/name" "app.kubernetes.io/instance" "app.kubernetes.io/version" }}
+{{- with omit .Values.commonLabels "app.kubernetes.io/name" "app.kubernetes.io/instance" "app.kubernetes.io/version" }}
 {{ toYaml . }}
 {{- end }}
 {{- end }}
@@ -63,5 +58,5 @@ labels:
 {{/* The same, with the labels that Prometheus and Grafana select by. */}}
 {{- define "stsguard.monitoringMetadata" -}}
 {{- $metadata := include "stsguard.metadata" . | fromYaml -}}
-{{ set $metadata "labels" (merge (deepCopy ((first .).Values.monitoring.labels | default dict)) $metadata.labels) | toYaml }}
+{{ set $metadata "labels" (merge (deepCopy (first .).Values.monitoring.labels) $metadata.labels) | toYaml }}
 {{- end }}

@@ -4,7 +4,7 @@ labels:
   {{- include "stsguard.labels" . | nindent 2 }}
 annotations:
   {{- /* Without the first, AKS extends the namespaceSelectors, and so comes to own them. */}}
-  {{- merge (deepCopy (.Values.webhook.annotations | default dict)) (dict "admissions.enforcer/disabled" "true") | toYaml | nindent 2 }}
+  {{- merge (deepCopy .Values.webhook.annotations) (dict "admissions.enforcer/disabled" "true") | toYaml | nindent 2 }}
   stsguard.io/entries: {{ include "stsguard.entries" . }}
   stsguard.io/config-map: {{ include "stsguard.name" . }}
   stsguard.io/certificate-secret: {{ include "stsguard.secretName" . | quote }}
@@ -13,15 +13,11 @@ annotations:
   {{- end }}
 {{- end }}
 
-{{- define "stsguard.warnsOnOwners" -}}
-{{- if ne (toString (.Values.ownerWarnings).enabled) "false" }}true{{ end -}}
-{{- end }}
-
-{{/* The entries that doctor may expect, besides those of every release. */}}
+{{/* The entries that doctor may expect. */}}
 {{- define "stsguard.entries" -}}
-overrides,probe
-{{- if ne (.Values.config.deletion | default "warn") "ignore" }},deletion{{ end }}
-{{- if include "stsguard.warnsOnOwners" . }},owners{{ end }}
+statefulsets,scale,record,conflicts,overrides,probe
+{{- if ne (toString .Values.config.deletion) "ignore" }},deletion{{ end }}
+{{- if .Values.ownerWarnings.enabled }},owners{{ end }}
 {{- if .Values.secretConflicts.enabled }},secret-conflicts{{ end }}
 {{- end }}
 

@@ -1,4 +1,4 @@
-{{- if include "stsguard.enabled" . }}
+{{- if .Values.enabled }}
 {{- $name := include "stsguard.name" . -}}
 {{- if eq .Values.certificate.source "supplied" }}
 {{- $secret := include "stsguard.secretName" . }}

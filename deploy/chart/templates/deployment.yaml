@@ -1,4 +1,4 @@
-{{- if include "stsguard.enabled" . }}
+{{- if .Values.enabled }}
 {{- $name := include "stsguard.name" . -}}
 {{- $selfManaged := eq .Values.certificate.source "self-managed" }}
 apiVersion: v1
@@ -53,7 +53,7 @@ spec:
               {{- include "stsguard.selector" . | nindent 14 }}
       securityContext:
         {{- $restricted := dict "runAsNonRoot" true "seccompProfile" (dict "type" "RuntimeDefault") }}
-        {{- mergeOverwrite $restricted (.Values.podSecurityContext | default dict) | toYaml | nindent 8 }}
+        {{- mergeOverwrite $restricted .Values.podSecurityContext | toYaml | nindent 8 }}
       containers:
         - name: stsguard
           {{- with .Values.image }}
@@ -102,7 +102,7 @@ spec:
             {{- toYaml .Values.resources | nindent 12 }}
           securityContext:
             {{- $restricted = dict "allowPrivilegeEscalation" false "readOnlyRootFilesystem" true "capabilities" (dict "drop" (list "ALL")) }}
-            {{- mergeOverwrite $restricted (.Values.securityContext | default dict) | toYaml | nindent 12 }}
+            {{- mergeOverwrite $restricted .Values.securityContext | toYaml | nindent 12 }}
           volumeMounts:
             - {name: config, mountPath: /etc/stsguard/config, readOnly: true}
             {{- if not $selfManaged }}
@@ -126,8 +126,8 @@ spec:
   ports:
     - {name: webhook, port: {{ .Values.service.port }}, targetPort: webhook}
     - {name: metrics, port: {{ .Values.ports.metrics }}, targetPort: metrics}
-{{- $budget := .Values.podDisruptionBudget | default dict }}
-{{- if ne (toString $budget.enabled) "false" }}
+{{- $budget := .Values.podDisruptionBudget }}
+{{- if $budget.enabled }}
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget
@@ -137,7 +137,7 @@ spec:
   {{- if not (kindIs "invalid" $budget.minAvailable) }}
   minAvailable: {{ $budget.minAvailable }}
   {{- else }}
-  maxUnavailable: {{ kindIs "invalid" $budget.maxUnavailable | ternary 1 $budget.maxUnavailable }}
+  maxUnavailable: {{ $budget.maxUnavailable }}
   {{- end }}
   # A broken guard must not hold up a node drain.
   unhealthyPodEvictionPolicy: AlwaysAllow

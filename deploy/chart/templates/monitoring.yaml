@@ -1,4 +1,4 @@
-{{- if include "stsguard.enabled" . }}
+{{- if .Values.enabled }}
 {{- if .Values.monitoring.serviceMonitor }}
 ---
 apiVersion: monitoring.coreos.com/v1

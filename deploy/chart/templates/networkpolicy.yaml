@@ -1,5 +1,5 @@
-{{- if include "stsguard.enabled" . }}
-{{- if (.Values.networkPolicy).enabled }}
+{{- if .Values.enabled }}
+{{- if .Values.networkPolicy.enabled }}
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:

@@ -1,4 +1,4 @@
-{{- if include "stsguard.enabled" . }}
+{{- if .Values.enabled }}
 # It holds nothing. The guard makes dry runs on it, to prove that the API server calls it.
 apiVersion: v1
 kind: ConfigMap

@@ -1,9 +1,9 @@
-{{- if include "stsguard.enabled" . }}
+{{- if .Values.enabled }}
 {{- $name := include "stsguard.name" . -}}
 {{- $owners := .Values.rbac.extraOwners -}}
 {{- if .Values.rbac.readOwners }}{{ $owners = concat (.Files.Get "files/operators.yaml" | fromYaml).owners $owners }}{{ end -}}
 {{- $account := include "stsguard.serviceAccountName" . -}}
-{{- if ne (toString (.Values.serviceAccount).create) "false" }}
+{{- if .Values.serviceAccount.create }}
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -11,7 +11,7 @@ metadata:
   namespace: {{ .Release.Namespace | quote }}
   labels:
     {{- include "stsguard.labels" . | nindent 4 }}
-  {{- with (.Values.serviceAccount).annotations }}
+  {{- with .Values.serviceAccount.annotations }}
   annotations:
     {{- toYaml . | nindent 4 }}
   {{- end }}
@@ -32,7 +32,7 @@ rules:
   - apiGroups: [admissionregistration.k8s.io]
     resources: [validatingwebhookconfigurations, mutatingwebhookconfigurations]
     resourceNames: [{{ $name }}]
-    verbs: [get{{ if eq .Values.certificate.source "self-managed" }}, update{{ end }}]
+    verbs: [get{{ if eq .Values.certificate.source "self-managed" }}, patch{{ end }}]
   {{- range $owners }}
   - {apiGroups: [{{ .group | quote }}], resources: {{ toJson .resources }}, verbs: [get, list, watch]}
   {{- end }}

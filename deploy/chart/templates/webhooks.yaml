@@ -1,4 +1,4 @@
-{{- if include "stsguard.enabled" . }}
+{{- if .Values.enabled }}
 {{- $active := list "enforce" "annotate" "warn" }}
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
@@ -19,7 +19,7 @@ webhooks:
           object.spec.template != oldObject.spec.template || object.spec.updateStrategy != oldObject.spec.updateStrategy ||
           object.spec.?persistentVolumeClaimRetentionPolicy.?whenScaled.orValue('') == 'Delete' && object.spec != oldObject.spec ||
           object.metadata.?annotations[?'stsguard.io/override-until'] != oldObject.metadata.?annotations[?'stsguard.io/override-until']
-  {{- if ne (.Values.config.deletion | default "warn") "ignore" }}
+  {{- if ne (toString .Values.config.deletion) "ignore" }}
   # Always Ignore: a guard that is down must not keep anything from being deleted.
   - name: deletion.stsguard.io
     failurePolicy: Ignore
@@ -30,7 +30,7 @@ webhooks:
         expression: >-
           {{- include "stsguard.mayBeGuarded" . | nindent 10 }}
   {{- end }}
-  {{- if include "stsguard.warnsOnOwners" . }}
+  {{- if .Values.ownerWarnings.enabled }}
   # Always Ignore: it only warns.
   - name: owners.stsguard.io
     failurePolicy: Ignore

@@ -16,7 +16,7 @@ import (
 	"github.com/stsguard/stsguard/internal/rules/policy"
 )
 
-// entriesAnnotation lists the entries that the chart rendered, besides those of every release.
+// entriesAnnotation lists the entries that the chart rendered.
 const entriesAnnotation = "stsguard.io/entries"
 
 // entry is a webhook entry of either configuration.
@@ -58,16 +58,16 @@ type expectation struct {
 	// resource is empty where the chart's values decide it.
 	resource  string
 	operation admissionregistrationv1.OperationType
-	// always marks an entry of every release, and narrow one that selects only some namespaces or objects.
-	always, narrow, mutating bool
-	loses                    string
+	// narrow marks an entry that selects only some namespaces or objects.
+	narrow, mutating bool
+	loses            string
 }
 
 var expectations = []expectation{
-	{name: finding.SetsWebhook, path: "/validate", resource: "statefulsets", operation: "UPDATE", always: true, loses: "edits pass unchecked"},
-	{name: finding.ScaleWebhook, path: "/validate", resource: "statefulsets/scale", operation: "UPDATE", always: true, mutating: true, loses: "scales pass unchecked"},
-	{name: finding.RecordWebhook, path: "/mutate", resource: "statefulsets", operation: "UPDATE", always: true, narrow: true, mutating: true, loses: "edits are not recorded"},
-	{name: finding.ConflictsWebhook, path: "/mutate", resource: "statefulsets", operation: "UPDATE", always: true, mutating: true, loses: "conflicts and refused updates are not explained"},
+	{name: finding.SetsWebhook, path: "/validate", resource: "statefulsets", operation: "UPDATE", loses: "edits pass unchecked"},
+	{name: finding.ScaleWebhook, path: "/validate", resource: "statefulsets/scale", operation: "UPDATE", mutating: true, loses: "scales pass unchecked"},
+	{name: finding.RecordWebhook, path: "/mutate", resource: "statefulsets", operation: "UPDATE", narrow: true, mutating: true, loses: "edits are not recorded"},
+	{name: finding.ConflictsWebhook, path: "/mutate", resource: "statefulsets", operation: "UPDATE", mutating: true, loses: "conflicts and refused updates are not explained"},
 	{name: finding.DeletionWebhook, path: "/validate", resource: "statefulsets", operation: "DELETE", loses: "deletes pass unchecked"},
 	{name: finding.OwnersWebhook, path: "/validate", operation: "UPDATE", loses: "changes to owners draw no warning"},
 	{name: finding.OverridesWebhook, path: "/validate", resource: "namespaces", operation: "UPDATE", loses: "overrides on owners do not count, and those on namespaces leave no trace"},
@@ -101,7 +101,7 @@ func (d *Doctor) checkEntries(ctx context.Context, installed parts) {
 	const fix = "run helm upgrade to put the webhook configurations back; Helm 4 may need --force-conflicts"
 	checks, rendered := len(d.checks), strings.Split(installed.Annotations[entriesAnnotation], ",")
 	for _, expected := range expectations {
-		isDue := expected.always || slices.Contains(rendered, strings.TrimSuffix(expected.name, ".stsguard.io"))
+		isDue := slices.Contains(rendered, strings.TrimSuffix(expected.name, ".stsguard.io"))
 		if isDue && !installed.has(expected.name) && (!expected.mutating || installed.mutating != nil) {
 			d.fail(fmt.Sprintf("missing entry: there is no webhook %s, so %s", expected.name, expected.loses), fix)
 		}

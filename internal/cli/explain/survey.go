@@ -102,9 +102,8 @@ func (s *Survey) askGuardRights(ctx context.Context, of object.Ref) diagnosis.Gu
 	if err != nil {
 		return diagnosis.GuardRights{MissesOverrides: misses}
 	}
-	readsOwner, ownerErr := account.May(ctx, authorizationv1.ResourceAttributes{Verb: "get", Group: resource.Group, Resource: resource.Resource, Namespace: of.Namespace, Name: of.Name})
-	readsRevisions, revisionsErr := account.May(ctx, authorizationv1.ResourceAttributes{Verb: "list", Group: "apps", Resource: "controllerrevisions", Namespace: of.Namespace})
-	return diagnosis.GuardRights{Known: ownerErr == nil && revisionsErr == nil, Owner: readsOwner, Revisions: readsRevisions, MissesOverrides: misses}
+	readsOwner, err := account.May(ctx, authorizationv1.ResourceAttributes{Verb: "get", Group: resource.Group, Resource: resource.Resource, Namespace: of.Namespace, Name: of.Name})
+	return diagnosis.GuardRights{Known: err == nil, Owner: readsOwner, MissesOverrides: misses}
 }
 
 // assessment has no result where the owner or its sets could not be read.

@@ -58,8 +58,8 @@ func TestEveryWayOfSavingGivesTheSameResult(t *testing.T) {
 	encoded, err := yaml.YAMLToJSON([]byte(sample))
 	require.NoError(t, err)
 	asJSON, crlf := string(encoded), strings.ReplaceAll(sample, "\n", "\r\n")
-	utf16 := func(order unicode.Endianness, mark unicode.BOMPolicy, content string) string {
-		wide, err := unicode.UTF16(order, mark).NewEncoder().String(content)
+	utf16 := func(order unicode.Endianness, content string) string {
+		wide, err := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(content)
 		require.NoError(t, err)
 		return wide
 	}
@@ -75,9 +75,8 @@ func TestEveryWayOfSavingGivesTheSameResult(t *testing.T) {
 		"CRLF":                       crlf,
 		"a BOM":                      "\ufeff" + sample,
 		"a BOM before JSON":          "\ufeff" + asJSON,
-		"PowerShell's UTF-16":        utf16(unicode.LittleEndian, unicode.UseBOM, crlf),
-		"UTF-16 JSON":                utf16(unicode.BigEndian, unicode.UseBOM, asJSON),
-		"UTF-16 without a mark":      utf16(unicode.LittleEndian, unicode.IgnoreBOM, sample),
+		"PowerShell's UTF-16":        utf16(unicode.LittleEndian, crlf),
+		"UTF-16 JSON":                utf16(unicode.BigEndian, asJSON),
 		"no subresource":             strings.Replace(sample, "    subresource: status\n", "", 1),
 		"an unquoted time":           strings.Replace(sample, `"2024-05-06T07:08:09Z"`, "2024-05-06T07:08:09Z", 1),
 		"a time as Python writes it": strings.Replace(sample, `"2024-05-06T07:08:09Z"`, "2024-05-06 07:08:09+00:00", 1),

@@ -2,45 +2,62 @@ package report
 
 import (
 	"bytes"
-	"regexp"
-	"strings"
+	"errors"
+	"slices"
 	"time"
 
 	"github.com/go-faster/jx"
 
 	"github.com/stsguard/stsguard/internal/rules/finding"
 	"github.com/stsguard/stsguard/internal/rules/policy"
-	"github.com/stsguard/stsguard/internal/rules/verdict"
 )
 
-// line is one of the guard's log lines. Those of earlier releases lack the keys from owner on.
+// line is one of the guard's log lines.
 type line struct {
 	time                          time.Time
 	message, reason, note         string
 	resource, namespace, name     string
 	user, manager, writer, rule   string
 	mode                          policy.Mode
-	dryRun                        bool
+	dryRun, wouldDeny             bool
+	operation, replica            string
 	fields                        []string
 	owner, ownerKind, result, why string
 	// written tells apart the writes of one user to one set.
 	written string
 }
 
+var (
+	errNotOurs  = errors.New("it has no line of stsguard's log. " + howToExport)
+	errMoreJSON = errors.New("more JSON follows its first object. " + howToExport)
+)
+
+const howToExport = "Export the log as plain text, with one of the guard's JSON objects on each line, as kubectl logs prints it. " +
+	"Unpack gzip with zcat, and a JSON array with jq -c '.[]'. Take wrapped lines out of their field, as with jq -r .log"
+
 // parseLine skips whatever stands before the JSON, as kubectl logs adds the pod and the time there.
-// It is false for a line that is not the guard's.
-func parseLine(raw []byte) (line, bool) {
+func parseLine(raw []byte) (line, error) {
 	var l line
 	start := bytes.Index(raw, []byte(`{"`))
 	if start < 0 {
-		return l, false
+		return l, errNotOurs
 	}
-	decoder := jx.GetDecoder()
-	defer jx.PutDecoder(decoder)
-	decoder.ResetBytes(raw[start:])
-	err := decoder.ObjBytes(l.member)
-	return l, err == nil && !l.time.IsZero() && l.message != ""
+	object, err := jx.DecodeBytes(raw[start:]).Raw()
+	if err != nil || jx.DecodeBytes(object).ObjBytes(l.member) != nil || l.time.IsZero() || l.message == "" {
+		return l, errNotOurs
+	}
+	if bytes.Contains(raw[start+len(object):], []byte(`{"`)) {
+		return l, errMoreJSON
+	}
+	if !l.isFinding() && !slices.Contains([]string{finding.OperatorSeen, finding.Heartbeat, finding.Serving}, l.message) {
+		return l, errNotOurs
+	}
+	return l, nil
 }
+
+var reasons = finding.Reasons()
+
+func (l *line) isFinding() bool { return slices.Contains(reasons, finding.Reason(l.reason)) }
 
 func (l *line) member(d *jx.Decoder, key []byte) (err error) {
 	if into := l.textAt(key); into != nil {
@@ -56,6 +73,8 @@ func (l *line) member(d *jx.Decoder, key []byte) (err error) {
 		}
 	case "dryRun":
 		l.dryRun, err = d.Bool()
+	case "wouldDeny":
+		l.wouldDeny, err = d.Bool()
 	case "fields":
 		err = d.Arr(func(d *jx.Decoder) error {
 			path, err := d.Str()
@@ -78,6 +97,10 @@ func (l *line) textAt(key []byte) *string {
 		return &l.message
 	case "reason":
 		return &l.reason
+	case "operation":
+		return &l.operation
+	case "replica":
+		return &l.replica
 	case "note":
 		return &l.note
 	case "resource":
@@ -106,47 +129,4 @@ func (l *line) textAt(key []byte) *string {
 		return &l.why
 	}
 	return nil
-}
-
-// ownerInMessage is where every release's messages name the owner, as Kind/name.
-var ownerInMessage = regexp.MustCompile(`(?:operator of|change|admitted while|belongs to|StatefulSet of|drift from| on) ([A-Za-z][-A-Za-z0-9]*)/`)
-
-// kind returns Kind.group. For a line of an earlier release it is the Kind alone, and "" for one about no owner.
-func (l line) kind() string {
-	if l.ownerKind != "" {
-		return l.ownerKind
-	}
-	if parts := ownerInMessage.FindStringSubmatch(l.message); parts != nil {
-		return parts[1]
-	}
-	return ""
-}
-
-// outcome is what enforce does with the write, in the words of the metric. It is "" if enforce has no objection.
-func (l line) outcome() string {
-	if l.result != "" {
-		return l.result
-	}
-	switch reason := finding.Reason(l.reason); {
-	case reason.Denies():
-		return verdict.Denied
-	case l.ownerKind != "":
-		return ""
-	case reason != finding.EditWarned && reason != finding.EditRecorded && reason != finding.EditOverridden:
-		return ""
-	case reason == finding.EditOverridden, strings.HasPrefix(l.note, "override on "):
-		return verdict.Overridden
-	case l.rule != "" && l.mode == policy.Warn && !strings.Contains(l.message, "enforce would deny"):
-		return verdict.Paused // the release that added writerRule also added those words
-	}
-	return verdict.Warned
-}
-
-var reasonInNote = regexp.MustCompile(`override on the \w+ until \S*: (.*)`)
-
-func (l line) overrideReason() string {
-	if parts := reasonInNote.FindStringSubmatch(l.note); parts != nil && l.why == "" {
-		return parts[1]
-	}
-	return l.why
 }

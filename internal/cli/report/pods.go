@@ -4,6 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"time"
+
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -22,14 +26,10 @@ func (r *Reader) ReadPods(ctx context.Context, client kubernetes.Interface, warn
 	if len(pods) == 0 {
 		return errors.New("stsguard has no pod")
 	}
-	options := &corev1.PodLogOptions{Container: "stsguard"}
-	if !r.since.IsZero() {
-		options.SinceTime = &metav1.Time{Time: r.since}
-	}
 	var failures []error
 	for _, pod := range pods {
-		if err := r.readPod(ctx, client.CoreV1().Pods(pod.Namespace).GetLogs(pod.Name, options)); err != nil {
-			failures = append(failures, fmt.Errorf("the log of pod %s: %w", pod.Name, err))
+		if err := r.readPod(ctx, client.CoreV1().Pods(pod.Namespace), pod); err != nil {
+			failures, r.lostLog = append(failures, fmt.Errorf("the log of pod %s: %w", pod.Name, err)), true
 		}
 	}
 	if len(failures) == len(pods) {
@@ -41,7 +41,20 @@ func (r *Reader) ReadPods(ctx context.Context, client kubernetes.Interface, warn
 	return nil
 }
 
-func (r *Reader) readPod(ctx context.Context, request *rest.Request) error {
+func (r *Reader) readPod(ctx context.Context, pods corev1client.PodInterface, pod corev1.Pod) error {
+	options := corev1.PodLogOptions{Container: "stsguard"}
+	if !r.since.IsZero() {
+		options.SinceTime = &metav1.Time{Time: r.since.Add(-time.Hour)} // the heartbeat before shows that the guard ran by then
+	}
+	if slices.ContainsFunc(pod.Status.ContainerStatuses, func(status corev1.ContainerStatus) bool { return status.RestartCount > 0 }) {
+		earlier := options
+		earlier.Previous = true
+		_ = r.readLog(ctx, pods.GetLogs(pod.Name, &earlier)) // where the kubelet has dropped it, that shows as a gap
+	}
+	return r.readLog(ctx, pods.GetLogs(pod.Name, &options))
+}
+
+func (r *Reader) readLog(ctx context.Context, request *rest.Request) error {
 	log, err := request.Stream(ctx)
 	if err != nil {
 		return err

@@ -33,17 +33,21 @@ func (r Report) PrintConfig(out io.Writer) error {
 // Print writes the report for a person, and ends with the config.
 func (r Report) Print(out io.Writer) error {
 	var p page
-	p.line("Read %s, and skipped %d that are no finding of stsguard's.", text.Count(r.Lines.Read, "line"), r.Lines.Skipped)
+	p.line("Read %s, and skipped %d that are none of stsguard's.", text.Count(r.Lines.Read, "line"), r.Lines.Skipped)
 	if left := r.Lines; left.TooOld+left.DryRuns+left.Retries > 0 {
 		p.line("Left out: %d from before --since, %d of dry runs, %d of retries.", left.TooOld, left.DryRuns, left.Retries)
 	}
 	if r.Lines.FailedOpen > 0 {
 		p.line("%s could not be judged at all. The lines with the reason FailedOpen say why.", text.Count(r.Lines.FailedOpen, "write"))
 	}
+	if covered := r.Coverage; !covered.Complete {
+		p.line("The lines cover %s of the period %s. No kind is ready for enforce on that.", duration.HumanDuration(covered.seen()), covered.Asked)
+		section(&p, "Some replica's log is missing", covered.Gaps)
+	}
 	if len(r.Kinds) == 0 {
 		p.line("No line is about an owner kind. That is no evidence that any is ready for enforce.")
 	} else {
-		p.line("The findings run %s. A kind that is not listed has no lines, which is no evidence either way.", r.Period)
+		p.line("The lines run %s. A kind that is not listed has no lines, which is no evidence either way.", r.Period)
 	}
 	for _, kind := range r.Kinds {
 		p.kind(kind)

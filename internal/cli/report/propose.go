@@ -1,7 +1,6 @@
 package report
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -9,7 +8,6 @@ import (
 
 	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/kube/field"
-	"github.com/stsguard/stsguard/internal/kube/text"
 	"github.com/stsguard/stsguard/internal/rules/identity"
 	"github.com/stsguard/stsguard/internal/rules/policy"
 	"github.com/stsguard/stsguard/internal/rules/record"
@@ -18,12 +16,6 @@ import (
 const preamble = `# Review this, and merge it into your config. In the chart's values it goes under config.
 # Only ServiceAccounts are proposed. A list here replaces the one that you have.
 `
-
-// proposal is the keys of the config that a report has something to say on.
-type proposal struct {
-	Operators  []proposedOperator  `yaml:"operators,omitempty"`
-	Exemptions []proposedExemption `yaml:"exemptions,omitempty"`
-}
 
 type proposedOperator struct {
 	Owner string      `yaml:"owner"`
@@ -37,23 +29,40 @@ type proposedExemption struct {
 	Fields []string `yaml:"fields"`
 }
 
-func propose(kinds []Kind) string {
-	var proposed proposal
-	comments := preamble
+func propose(kinds []Kind, coverage Coverage) string {
+	var operators []proposedOperator
+	var exemptions []proposedExemption
 	for _, kind := range kinds {
 		if config.ValidateOwner(kind.Owner) != nil {
-			comments += fmt.Sprintf("# %s is left out, as the lines do not give its API group.\n", text.Line(kind.Owner))
 			continue
 		}
-		users := kind.proposedUsers()
-		proposed.Operators = append(proposed.Operators, proposedOperator{kind.Owner, kind.proposedMode(), users})
-		proposed.Exemptions = append(proposed.Exemptions, kind.proposedExemptions(users)...)
+		// A list of users makes everyone else foreign, so it needs the same evidence as a mode.
+		var users []string
+		if coverage.Complete {
+			users = kind.proposedUsers()
+			operators = append(operators, proposedOperator{kind.Owner, kind.proposedMode(), users})
+		}
+		exemptions = append(exemptions, kind.proposedExemptions(users)...)
 	}
-	if proposed.Operators == nil {
-		return comments
+	comments := preamble
+	if !coverage.Complete {
+		comments += "# The log does not cover the period, so no operator's mode or users are proposed.\n"
 	}
-	encoded, _ := yaml.Dump(proposed) // strings always encode
-	return comments + string(encoded)
+	return comments + yamlList("operators", operators) + yamlList("exemptions", exemptions)
+}
+
+// yamlList encodes one item at a time, as the encoder takes hundreds of times the size of what it writes.
+func yamlList[Item proposedOperator | proposedExemption](key string, items []Item) string {
+	if items == nil {
+		return ""
+	}
+	var list strings.Builder
+	list.WriteString(key + ":\n")
+	for i := range items {
+		encoded, _ := yaml.Dump(items[i : i+1]) // strings always encode
+		list.Write(encoded)
+	}
+	return list.String()
 }
 
 // proposedMode never weakens a mode that held throughout.

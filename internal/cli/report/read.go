@@ -5,9 +5,9 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
+	"fmt"
 	"hash/maphash"
 	"io"
-	"slices"
 	"strings"
 	"time"
 
@@ -31,7 +31,10 @@ type Reader struct {
 	since  time.Time
 	lines  Lines
 	period Period
-	kinds  map[string]*tally
+	hours  hours
+	// lostLog marks a pod whose log could not be read.
+	lostLog bool
+	kinds   map[string]*tally
 	// onNamespaces has the overrides that are on no owner kind.
 	onNamespaces overrides
 	recent       *simplelru.LRU[moment, time.Time]
@@ -47,47 +50,56 @@ type moment struct {
 // NewReader returns a reader that leaves out the lines from before since.
 func NewReader(since time.Time) *Reader {
 	recent, _ := simplelru.NewLRU[moment, time.Time](recentWrites, nil) // fails only for a size below one
-	return &Reader{since: since, kinds: map[string]*tally{}, onNamespaces: overrides{}, recent: recent, seed: maphash.MakeSeed()}
+	return &Reader{since: since, hours: hours{}, kinds: map[string]*tally{}, onNamespaces: overrides{}, recent: recent, seed: maphash.MakeSeed()}
 }
 
-// Read takes in one log.
+// Read takes in one log. One that has text, and no line of the guard's, is an error.
 func (r *Reader) Read(log io.Reader) error {
-	lines := bufio.NewReaderSize(text.Decode(log), maxLine)
-	for isRest := false; ; {
+	lines, before := bufio.NewReaderSize(text.Decode(log), maxLine), r.lines
+	hasOurs, isRest, number := false, false, 0
+	for {
 		raw, isCut, err := lines.ReadLine()
 		switch {
+		case errors.Is(err, io.EOF) && !hasOurs && r.lines != before:
+			return errNotOurs
 		case errors.Is(err, io.EOF):
 			return nil
 		case err != nil:
 			return err
-		case !isRest && len(bytes.TrimSpace(raw)) > 0:
-			r.take(raw)
 		}
+		startsLine := !isRest
 		isRest = isCut
+		if startsLine {
+			number++
+		}
+		if !startsLine || len(bytes.TrimSpace(raw)) == 0 {
+			continue
+		}
+		r.lines.Read++
+		switch l, err := parseLine(raw); {
+		case errors.Is(err, errNotOurs):
+			r.lines.Skipped++
+		case err != nil:
+			return fmt.Errorf("line %d: %w", number, err)
+		default:
+			hasOurs = true
+			r.take(l)
+		}
 	}
 }
 
-func (r *Reader) take(raw []byte) {
-	r.lines.Read++
-	l, isOurs := parseLine(raw)
-	switch {
-	case !isOurs:
-		r.lines.Skipped++
-		return
-	case l.time.Before(r.since):
+func (r *Reader) take(l line) {
+	r.hours.add(l)
+	if l.time.Before(r.since) {
 		r.lines.TooOld++
-		return
-	}
-	isFinding := slices.Contains(reasons, finding.Reason(l.reason))
-	if !isFinding && l.message != finding.OperatorSeen {
-		r.lines.Skipped++
 		return
 	}
 	r.period.add(l.time)
 	switch {
+	case l.message == finding.Heartbeat, l.message == finding.Serving:
 	case l.dryRun:
 		r.lines.DryRuns++
-	case isFinding && r.isRetry(l):
+	case l.isFinding() && r.isRetry(l):
 		r.lines.Retries++
 	case l.reason == string(finding.FailedOpen):
 		r.lines.FailedOpen++
@@ -97,8 +109,6 @@ func (r *Reader) take(raw []byte) {
 		r.count(l)
 	}
 }
-
-var reasons = finding.Reasons()
 
 // isRetry needs no order of the lines, as those of several pods come one pod after another.
 func (r *Reader) isRetry(l line) bool {
@@ -114,7 +124,7 @@ func (r *Reader) isRetry(l line) bool {
 }
 
 func (r *Reader) count(l line) {
-	kind := l.kind()
+	kind := l.ownerKind
 	if kind == "" {
 		return
 	}

@@ -17,9 +17,10 @@ import (
 // Report is the document that -o json prints.
 type Report struct {
 	Lines Lines `json:"lines"`
-	// Period is absent where no line was the guard's.
-	Period Period `json:"period,omitzero"`
-	Kinds  []Kind `json:"kinds"`
+	// Period is absent where every line is too old.
+	Period   Period   `json:"period,omitzero"`
+	Coverage Coverage `json:"coverage"`
+	Kinds    []Kind   `json:"kinds"`
 	// NamespaceOverrides are the overrides that were set on namespaces.
 	NamespaceOverrides []Override `json:"namespaceOverrides,omitempty"`
 	// Config is YAML to review.
@@ -52,7 +53,7 @@ func (p *Period) add(at time.Time) {
 
 // Kind is what the log says of one owner kind.
 type Kind struct {
-	// Owner is Kind.group, or the Kind alone where no line gives the group.
+	// Owner is Kind.group.
 	Owner  string `json:"owner"`
 	Period Period `json:"period"`
 	Ready  bool   `json:"ready"`
@@ -96,9 +97,19 @@ type Override struct {
 }
 
 // Report sums up all that was read.
-func (r *Reader) Report(catalog *profile.Catalog) Report {
-	r.nameGroups(catalog)
-	report := Report{Lines: r.lines, Period: r.period, Kinds: []Kind{}, NamespaceOverrides: r.onNamespaces.sorted()}
+func (r *Reader) Report(catalog *profile.Catalog, now time.Time) (Report, error) {
+	if len(r.hours) == 0 {
+		return Report{}, fmt.Errorf("the input: %w", errNotOurs)
+	}
+	asked := Period{r.since, now}
+	if r.since.IsZero() {
+		asked = Period{r.period.To.Add(-defaultPeriod), r.period.To}
+	}
+	coverage := r.hours.cover(asked)
+	if r.lostLog {
+		coverage = Coverage{Asked: asked, Gaps: []Period{asked}}
+	}
+	report := Report{Lines: r.lines, Period: r.period, Coverage: coverage, Kinds: []Kind{}, NamespaceOverrides: r.onNamespaces.sorted()}
 	for _, name := range slices.Sorted(maps.Keys(r.kinds)) {
 		counted := r.kinds[name]
 		kind := Kind{
@@ -108,35 +119,18 @@ func (r *Reader) Report(catalog *profile.Catalog) Report {
 		for _, operator := range kind.Operators {
 			kind.operatorNames = append(kind.operatorNames, operator.Managers...)
 		}
-		kind.judge()
+		kind.judge(coverage)
 		report.Kinds = append(report.Kinds, kind)
 	}
-	report.Config = propose(report.Kinds)
-	return report
-}
-
-// nameGroups gives a bare Kind its group, where the other lines and the profiles know of just one.
-func (r *Reader) nameGroups(catalog *profile.Catalog) {
-	known := slices.Collect(maps.Keys(r.kinds))
-	for _, operator := range catalog.Profiles() {
-		known = append(known, operator.Owner)
-	}
-	known = slices.Compact(slices.Sorted(slices.Values(known)))
-	for bare, counted := range maps.Clone(r.kinds) {
-		full := slices.DeleteFunc(slices.Clone(known), func(name string) bool { return !strings.HasPrefix(name, bare+".") })
-		if strings.Contains(bare, ".") || len(full) != 1 {
-			continue
-		}
-		delete(r.kinds, bare)
-		if r.kinds[full[0]] == nil {
-			r.kinds[full[0]] = newTally()
-		}
-		r.kinds[full[0]].merge(counted)
-	}
+	report.Config = propose(report.Kinds, coverage)
+	return report, nil
 }
 
 // judge holds a person's hand edits against nobody, as stopping those is what enforce is for.
-func (k *Kind) judge() {
+func (k *Kind) judge(coverage Coverage) {
+	if !coverage.Complete {
+		k.InTheWay = append(k.InTheWay, "The log does not cover the period, so a writer that enforce would deny may be missing from it.")
+	}
 	say := func(format string, writer Writer) { k.InTheWay = append(k.InTheWay, fmt.Sprintf(format, writer.User)) }
 	for _, writer := range k.Denied {
 		switch {

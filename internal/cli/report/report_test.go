@@ -2,11 +2,21 @@ package report
 
 import (
 	"bufio"
+	"bytes"
+	"compress/gzip"
+	"errors"
 	"fmt"
 	"io"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
 
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -47,7 +57,9 @@ func reportOn(t testing.TB, since time.Time, lines ...string) Report {
 	require.NoError(t, reader.Read(strings.NewReader(strings.Join(lines, ""))))
 	settings, err := config.Load("")
 	require.NoError(t, err)
-	return reader.Report(settings.Catalog)
+	report, err := reader.Report(settings.Catalog, start.Add(2*time.Hour))
+	require.NoError(t, err)
+	return report
 }
 
 // proposed loads a report's config as config validate does.
@@ -78,7 +90,7 @@ func TestWhatStandsInTheWayOfEnforce(t *testing.T) {
 		"it is no ServiceAccount":   {[]string{warned(0, "outside", `,"manager":"store-operator"`)}, "may be the operator", nil, nil},
 		"a path was cut in the log": {[]string{warned(0, robot, `,"fields":["and 3 more",".spec.tem..."]`)}, "automation", nil, []string{robot}},
 	} {
-		report := reportOn(t, time.Time{}, row.lines...)
+		report := reportOn(t, time.Time{}, append(row.lines, heartbeats("a", -170, 1))...)
 		kind, settings := report.Kinds[0], proposed(t, report)
 		require.Equal(t, row.inTheWay == "", kind.Ready, name)
 		require.Contains(t, strings.Join(kind.InTheWay, " "), row.inTheWay, name)
@@ -105,39 +117,82 @@ func TestEachLineIsAccountedFor(t *testing.T) {
 		logged(0, "admitted unchecked", `"reason":"FailedOpen"`),
 		logged(0, "serving", `"mode":"warn"`), "panic: {\"a\n", `{"ts":1.5,"msg":"another program"}`+"\n", strings.Repeat("x", 3*maxLine)+"\n",
 		strings.TrimSuffix(warned(2*time.Hour, person, ""), "}\n"))
-	require.Equal(t, Lines{Read: 12, Skipped: 5, TooOld: 1, DryRuns: 1, Retries: 1, FailedOpen: 1}, report.Lines)
+	require.Equal(t, Lines{Read: 12, Skipped: 4, TooOld: 1, DryRuns: 1, Retries: 1, FailedOpen: 1}, report.Lines)
 	require.Equal(t, []Writer{{
 		User: person, Count: 3, Last: start.Add(time.Hour), Fields: []string{".spec.replicas"}, Managers: []string{"kubectl"}, Namespaces: []string{"shop"},
 	}}, report.Kinds[0].Denied)
 	require.Equal(t, Period{start.Add(9 * time.Second), start.Add(time.Hour)}, report.Kinds[0].Period)
 }
 
-func TestTheReleasesLinesAreRead(t *testing.T) {
-	const byRobot = `"namespace":"shop","name":"db","mode":"warn","fields":[".spec.replicas"],"user":"` + robot + `",`
-	report := reportOn(t, time.Time{},
-		logged(0, "change NebulaCluster/db instead, whose operator owns .spec.replicas", byRobot+`"reason":"EditWarned"`),
-		logged(time.Minute, "change NebulaCluster/db instead: enforce would deny this edit, as its operator owns .spec.replicas", byRobot+`"reason":"EditWarned","writerRule":"tool"`),
-		logged(2*time.Minute, "change NebulaCluster/db instead, whose operator owns .spec.replicas", byRobot+`"reason":"EditWarned","writerRule":"tool"`), // while paused
-		logged(3*time.Minute, "admitted under override; the operator of NebulaCluster/db owns .spec.replicas",
-			byRobot+`"reason":"EditOverridden","note":"override on the namespace until 2030-01-02T01:00:00Z: INC-7"`),
-		logged(0, "denied: the operator of Store/db owns .spec.replicas", byRobot+`"reason":"EditDenied"`), seen(operator),
-		logged(0, "admitted: cannot tell whether "+robot+" is the operator of Shelf/db", byRobot+`"reason":"WriterUnverified"`))
-	nebula, shelf, merged := report.Kinds[0], report.Kinds[1], report.Kinds[2]
-	require.Equal(t, "NebulaCluster.apps.nebula-graph.io", nebula.Owner)
-	require.Equal(t, 2, nebula.Denied[0].Count)
-	require.Equal(t, []Override{{User: robot, Namespace: "shop", On: "db", Reason: "INC-7", Edits: 1, Last: start.Add(3 * time.Minute)}}, nebula.Overrides)
-	require.Len(t, shelf.Unverified, 1)
-	require.Equal(t, "Store.example.com", merged.Owner)
-	require.Len(t, merged.Denied, 1)
-	require.Len(t, proposed(t, report).Exemptions, 2)
-	require.Contains(t, report.Config, "# Shelf is left out")
+// heartbeats returns a replica's lines on the full hours, counted from the start.
+func heartbeats(replica string, from, to int) string {
+	var lines strings.Builder
+	for hour := from; hour <= to; hour++ {
+		lines.WriteString(logged(time.Duration(hour)*time.Hour, "still serving", `"replica":"`+replica+`"`))
+	}
+	return lines.String()
 }
 
-func TestNoLinesAreNoEvidence(t *testing.T) {
-	var printed strings.Builder
-	require.NoError(t, reportOn(t, time.Time{}, "nothing of ours\n").Print(&printed))
-	require.Contains(t, printed.String(), "no evidence")
-	require.NotContains(t, printed.String(), "mode:")
+func TestAKindIsReadyOnlyIfTheLinesCoverThePeriod(t *testing.T) {
+	week, never := start.Add(-166*time.Hour), time.Time{}
+	for name, row := range map[string]struct {
+		since time.Time
+		lines string
+		says  string
+	}{
+		"a quiet week":                 {week, heartbeats("a", -167, 2) + heartbeats("b", -167, 2), ""},
+		"an old export":                {never, heartbeats("a", -168, 0), ""},
+		"a rollout, with all its logs": {week, heartbeats("a", -167, -50) + heartbeats("b", -167, -50) + heartbeats("c", -50, 2) + heartbeats("d", -49, 2), ""},
+		"one lost heartbeat":           {week, heartbeats("a", -167, -9) + heartbeats("a", -7, 2), ""},
+		"one line":                     {week, "", "cover 120m of"},
+		"one line, and no --since":     {never, "", "cover 0s of"},
+		"a lost day":                   {week, heartbeats("a", -167, -48) + heartbeats("a", -24, 2), "cover 6d of"},
+		"one replica was replaced":     {week, heartbeats("a", -167, 2) + heartbeats("b", -22, 2), "cover 24h of"},
+		"just started":                 {start.Add(-time.Hour), "", "cover 120m of"},
+	} {
+		report := reportOn(t, row.since, row.lines, seen(operator))
+		var printed strings.Builder
+		require.NoError(t, report.Print(&printed))
+		require.Contains(t, printed.String(), row.says, name)
+		require.Equal(t, row.says == "", report.Kinds[0].Ready, name)
+		require.Equal(t, row.says == "", strings.Contains(report.Config, "operators:"), name)
+	}
+}
+
+func TestAnExportThatIsNotPlainLinesIsRefused(t *testing.T) {
+	plain := strings.TrimSpace(seen(operator))
+	var zipped bytes.Buffer
+	zipper := gzip.NewWriter(&zipped)
+	_, err := zipper.Write([]byte(strings.Repeat(plain, 9)))
+	require.NoError(t, errors.Join(err, zipper.Close()))
+	for name, input := range map[string]string{
+		"an array": "[" + plain + "," + plain + "]",
+		"wrapped":  fmt.Sprintf(`{"log":%q}`, plain),
+		"nested":   `{"_source":` + plain + `}`,
+		"CSV":      `1,"` + strings.ReplaceAll(plain, `"`, `""`) + `"`,
+		"gzip":     zipped.String(),
+	} {
+		require.ErrorContains(t, NewReader(time.Time{}).Read(strings.NewReader(input)), "Export the log as plain text", name)
+	}
+	_, err = NewReader(time.Time{}).Report(nil, start)
+	require.ErrorContains(t, err, "no line of stsguard's log")
+}
+
+func TestTheEarlierLogOfARestartedContainerIsRead(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		answer := seen(operator)
+		if request.FormValue("previous") == "true" {
+			answer = warned(0, robot, "")
+		}
+		_, _ = io.WriteString(w, answer)
+	}))
+	defer server.Close()
+	reader := NewReader(time.Time{})
+	require.NoError(t, reader.readPod(t.Context(), kubernetes.NewForConfigOrDie(&rest.Config{Host: server.URL}).CoreV1().Pods("b"), corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Name: "a"}, Status: corev1.PodStatus{ContainerStatuses: []corev1.ContainerStatus{{RestartCount: 1}}},
+	}))
+	require.Contains(t, reader.kinds["Store.example.com"].denied, robot)
+	require.Contains(t, reader.kinds["Store.example.com"].operators, operator)
 }
 
 func TestALogsTextStaysText(t *testing.T) {

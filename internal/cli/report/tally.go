@@ -3,8 +3,9 @@ package report
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
+
+	admissionv1 "k8s.io/api/admission/v1"
 
 	"github.com/stsguard/stsguard/internal/rules/finding"
 	"github.com/stsguard/stsguard/internal/rules/identity"
@@ -43,9 +44,9 @@ func (t *tally) add(l line) {
 	case reason == finding.OverrideSet, reason == finding.OverrideDenied:
 		t.overrides.add(l, cmp.Or(l.owner, l.name))
 	case !slices.Contains(verdictReasons, reason):
-	case l.outcome() == verdict.Overridden:
+	case l.result == verdict.Overridden:
 		t.overrides.add(l, cmp.Or(l.owner, l.name))
-	case slices.Contains([]string{verdict.Denied, verdict.Warned, verdict.Recorded}, l.outcome()):
+	case slices.Contains([]string{verdict.Denied, verdict.Warned, verdict.Recorded}, l.result):
 		t.denied.add(l)
 	}
 }
@@ -59,33 +60,14 @@ func (t *tally) sawMode(mode policy.Mode) {
 	}
 }
 
-// merge takes in the lines of an earlier release, which name the kind without its group.
-func (t *tally) merge(other *tally) {
-	t.period.add(other.period.From)
-	t.period.add(other.period.To)
-	t.sawMode(other.mildest)
-	t.operators.merge(other.operators)
-	t.denied.merge(other.denied)
-	t.unverified.merge(other.unverified)
-	for key, override := range other.overrides {
-		t.overrides.include(key, *override)
-	}
-}
-
 type writers map[string]*Writer
 
 func (w writers) add(l line) {
 	seen := Writer{User: l.user, Count: 1, Last: l.time, Fields: l.fields, Managers: []string{l.manager}, Rules: []string{l.rule}, Namespaces: []string{l.namespace}}
-	if strings.HasPrefix(l.reason, "Delete") || strings.HasPrefix(l.message, "admitted: cannot tell") && l.fields == nil {
+	if l.operation == string(admissionv1.Delete) {
 		seen.Deletes = 1
 	}
 	w.include(seen)
-}
-
-func (w writers) merge(other writers) {
-	for _, writer := range other {
-		w.include(*writer)
-	}
 }
 
 func (w writers) include(seen Writer) {
@@ -117,9 +99,9 @@ func (w writers) sorted() []Writer {
 type overrides map[[4]string]*Override
 
 func (o overrides) add(l line, on string) {
-	seen := Override{User: l.user, Namespace: l.namespace, On: on, Reason: l.overrideReason(), Last: l.time}
+	seen := Override{User: l.user, Namespace: l.namespace, On: on, Reason: l.why, Last: l.time}
 	switch reason := finding.Reason(l.reason); {
-	case reason == finding.OverrideDenied, reason == finding.OverrideSet && strings.Contains(l.message, "enforce would deny"):
+	case reason == finding.OverrideDenied, l.wouldDeny:
 		seen.Refused = 1
 	case reason == finding.OverrideSet:
 		seen.Set = 1

@@ -19,15 +19,8 @@ func ReadFile(r io.Reader, limit int64) ([]byte, error) {
 	if int64(len(data)) > limit {
 		return nil, fmt.Errorf("larger than the limit of %d MiB", limit>>20)
 	}
-	// UTF-16 without a mark, and marks inside concatenated files, have always opened.
-	var unmarked transform.Transformer = transform.Nop
-	switch bytes.IndexByte(data[:min(2, len(data))], 0) {
-	case 0:
-		unmarked = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewDecoder()
-	case 1:
-		unmarked = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder()
-	}
-	data, _, err = transform.Bytes(unicode.BOMOverride(unmarked), data)
+	data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	// Files that were joined with cat keep their marks.
 	return bytes.ReplaceAll(data, []byte("\n\ufeff"), []byte("\n")), err
 }
 

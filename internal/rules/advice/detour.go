@@ -65,14 +65,23 @@ func (d Detour) place() string {
 	return policy.OnNamespace
 }
 
+func (d Detour) lasts() time.Duration { return min(time.Hour, d.Limits.For(d.place()).Longest()) }
+
+func (d Detour) until() string { return d.Now.Add(d.lasts()).UTC().Format(time.RFC3339) }
+
+// Annotations returns those that make up the override.
+func (d Detour) Annotations() map[string]string {
+	return map[string]string{policy.OverrideUntil: d.until(), policy.OverrideReason: d.Reason}
+}
+
 // Override sets an override where it holds for this set.
 func (d Detour) Override() finding.Step {
 	limits := d.Limits.For(d.place())
-	lasts, span := min(time.Hour, limits.Longest()), "an hour"
-	if lasts < time.Hour {
-		span = duration.HumanDuration(lasts)
+	span := "an hour"
+	if d.lasts() < time.Hour {
+		span = duration.HumanDuration(d.lasts())
 	}
-	annotations := []string{"--overwrite", policy.OverrideUntil + "=" + d.Now.Add(lasts).UTC().Format(time.RFC3339), policy.OverrideReason + "=" + d.Reason}
+	annotations := []string{"--overwrite", policy.OverrideUntil + "=" + d.until(), policy.OverrideReason + "=" + d.Reason}
 	command, where, ask := object.Kubectl("annotate", "statefulset", d.Set, annotations...), "", ""
 	switch d.place() {
 	case policy.OnOwner:

@@ -115,7 +115,7 @@ func TestNoOverrideIsPromisedOnlyWhereTheGuardAgrees(t *testing.T) {
 
 	s.Cluster.HidesOwner = true
 	back := s.Explain().Next[0]
-	require.Contains(t, back.Text, "set an override first, as stsguard may not read the Store")
+	require.Contains(t, back.Text, "with an override, as stsguard may not read the Store")
 	require.Contains(t, back.Commands[0], "override-until")
 	s.Dev().Scale(3).Finds(finding.EditDenied)
 }

@@ -2,7 +2,6 @@ package diagnosis
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/stsguard/stsguard/internal/kube/field"
 	"github.com/stsguard/stsguard/internal/kube/text"
@@ -50,49 +49,33 @@ func (c *StoredSet) editSteps(report *Report, values *intent.Finder, evidence Ev
 
 // backStep says "needs no override" only where the guard, with its own rights, would agree.
 func (c *StoredSet) backStep(report *Report, way *intent.WayBack, evidence Evidence) finding.Step {
-	of := c.holdings.Owner
+	kind := finding.Name(c.holdings.Owner.Ref.Kind)
 	if way == nil {
-		return say("To take the edit back, give those fields the values that the %s asks for. Nothing shows them for certain, so that may need an override.", finding.Name(of.Ref.Kind))
+		return say("To take the edit back, give those fields the values that the %s asks for. Nothing shows them for certain, so that needs an override.", kind)
 	}
-	step := finding.Step{Commands: []string{way.Command}}
-	lacks := c.guardLacks(way, evidence)
+	isUndoByTheSet := intent.NewFinder(c.holdings, intent.Reads{}).Admits(way)
+	isUndoByTheOwner := intent.NewFinder(c.holdings, intent.Reads{Owner: evidence.Owner.For(c.holdings.Owner.Ref), Family: evidence.Family}).Admits(way)
 	switch {
-	case lacks == "":
-		step.Text = "To take the edit back, which needs no override:"
+	case isUndoByTheSet, isUndoByTheOwner && evidence.Guard.Owner:
+		return say("To take the edit back, which needs no override:").With(way.Command())
 	case !report.Guarded, report.Override != nil, report.Mode != "" && report.Mode != policy.Enforce:
-		step.Text = "To take the edit back:"
-	case !evidence.Guard.Known:
-		step.Text = "To take the edit back, which needs an override unless stsguard may read " + lacks + ":"
-	default:
-		step.Text = "To take the edit back, set an override first, as stsguard may not read " + lacks + ":"
-		override := c.detour("taking a hand edit back", evidence).Override()
-		step.Commands = slices.Concat(override.Commands, step.Commands)
+		return say("To take the edit back:").With(way.Command())
+	case isUndoByTheOwner && !evidence.Guard.Known:
+		return say("To take the edit back, which needs an override unless stsguard may read the %s:", kind).With(way.Command())
 	}
-	return step
+	cause := "only an earlier revision shows the operator's value"
+	if isUndoByTheOwner {
+		cause = "stsguard may not read the " + kind
+	}
+	return say("To take the edit back, with an override, as %s:", cause).With(underOverride(way, c.detour("taking a hand edit back", evidence)))
 }
 
-// guardLacks names what the guard would have to read to admit a way back, and may not. It is "" if that is nothing.
-func (c *StoredSet) guardLacks(way *intent.WayBack, evidence Evidence) string {
-	admits := func(withOwner, withRevisions bool) bool {
-		var lookups intent.Reads
-		if withOwner {
-			lookups.Owner, lookups.Family = evidence.Owner.For(c.holdings.Owner.Ref), evidence.Family
-		}
-		if withRevisions {
-			lookups.Revisions = evidence.Revisions
-		}
-		return intent.NewFinder(c.holdings, lookups).Admits(way)
+// underOverride is one write where the override may go on the set, and else two commands on one line.
+func underOverride(way *intent.WayBack, detour advice.Detour) string {
+	if annotating := way.Annotating(detour.Annotations()); annotating != nil && detour.Owner.Profile.ToleratesAnnotations() {
+		return annotating.Command()
 	}
-	rights := evidence.Guard
-	switch {
-	case admits(rights.Owner, rights.Revisions):
-		return ""
-	case !rights.Owner && admits(true, rights.Revisions):
-		return "the " + finding.Name(c.holdings.Owner.Ref.Kind)
-	case !rights.Revisions && admits(rights.Owner, true):
-		return "ControllerRevisions"
-	}
-	return "the " + finding.Name(c.holdings.Owner.Ref.Kind) + " and ControllerRevisions"
+	return detour.Override().Commands[0] + " && " + way.Command()
 }
 
 func (c *StoredSet) detour(reason string, evidence Evidence) advice.Detour {

@@ -38,9 +38,9 @@ type Evidence struct {
 // Wants names the evidence that is worth reading. The pods always are.
 type Wants struct{ Events, Revisions, Owner, Family, Autoscalers, Guard, InFull bool }
 
-// GuardRights is what the guard may read around a set. Unless they are Known, it may lack either.
+// GuardRights is what the guard may read around a set. Unless that is Known, it may or may not read the owner.
 type GuardRights struct {
-	Known, Owner, Revisions bool
+	Known, Owner bool
 	// MissesOverrides is true where no webhook entry judges the overrides on the owner's kind.
 	MissesOverrides bool
 }

@@ -81,7 +81,7 @@ func (c *StoredSet) foreignFields(evidence Evidence, values *intent.Finder) []Fo
 	var fields []ForeignField
 	for _, edit := range c.edits {
 		wanted := values.Of(edit.Path)
-		contradicted := wanted.Source == intent.Owner || wanted.Source == intent.OnlyCount || edit.Old != nil
+		contradicted := wanted.Source == intent.Owner || edit.Old != nil
 		switch {
 		case values.IsSettled(edit.Path), slices.Contains(evidence.Owner.StatusWriters, edit.Manager):
 			continue

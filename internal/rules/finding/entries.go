@@ -15,3 +15,9 @@ const (
 
 // OperatorSeen is the message of the log line that says who a kind's operator is.
 const OperatorSeen = "the operator was recognised"
+
+// Serving is the message of a replica's log line at its start, and Heartbeat that of its line on each full hour.
+const (
+	Serving   = "serving"
+	Heartbeat = "still serving"
+)

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/stsguard/stsguard/internal/kube/field"
+	"github.com/stsguard/stsguard/internal/kube/image"
 	"github.com/stsguard/stsguard/internal/kube/text"
 )
 
@@ -57,21 +58,25 @@ func (f Finding) About(changes []field.Change) Finding {
 	return f
 }
 
-// Value prints a field's value if it is one that cannot hold a secret:
-// replicas, an image or a resource quantity.
+// Value prints a field's value if it is one that cannot hold a secret: replicas, an image or a resource quantity.
+// The API server takes any text for an image, such as a URL with a password, so one that does not parse is not shown.
 func Value(path field.Path, value *field.Node) (string, bool) {
-	shown := len(path) == 2 && path.Under("spec", "replicas") || IsQuantity(path)
-	if in, ok := path.InContainer(); ok && len(in.Rest) == 1 && in.Rest.Under("image") {
-		shown = true
-	}
+	in, inContainer := path.InContainer()
+	isImage := inContainer && len(in.Rest) == 1 && in.Rest.Under("image")
+	isAmount := len(path) == 2 && path.Under("spec", "replicas") || IsQuantity(path)
 	switch {
-	case !shown:
+	case !isImage && !isAmount:
 		return "", false
 	case value == nil:
 		return "unset", true
+	case isImage && image.Parse(value.Text()).Repository == "", isAmount && !field.IsAmount(value):
+		return Invalid, true
 	}
 	return text.Clip(value.Text(), MaxValue), true
 }
+
+// Invalid stands in for a value that does not parse.
+const Invalid = "(not valid)"
 
 // IsQuantity reports whether the path is a container's resource limit or request.
 func IsQuantity(path field.Path) bool {

@@ -5,6 +5,7 @@ package finding
 import (
 	"strings"
 
+	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/kube/text"
 )
 
@@ -18,7 +19,6 @@ const (
 	EditWarned        Reason = "EditWarned"
 	EditOverridden    Reason = "EditOverridden"
 	EditWhilePaused   Reason = "EditWhilePaused"
-	EditUndone        Reason = "EditUndone"
 	OperatorReacts    Reason = "OperatorReacts"
 	OverrideMisplaced Reason = "OverrideMisplaced"
 	SpecDrift         Reason = "SpecDrift"
@@ -74,7 +74,7 @@ func Reasons() []Reason {
 		EditDenied, EditRecorded, EditWarned, EditOverridden, EditWhilePaused, SpecDrift,
 		WriterUnverified, OverrideSet, OverrideDenied, OverrideInvalid, ModeInvalid, QuantityRespelt,
 		OperatorUnlisted, OverrideReduced, OverrideEnded, ModeChanged,
-		EditUndone, OperatorReacts, OverrideMisplaced, DeleteDenied, DeleteWarned, VolumeClaimsDeleted,
+		OperatorReacts, OverrideMisplaced, DeleteDenied, DeleteWarned, VolumeClaimsDeleted,
 		RolloutHeld, RolloutPartial, RolloutOnDelete, RolloutMayWait, RolloutStalled, RolloutStuck,
 		FieldImmutable, UpdateRefused, OwnerRolloutHeld, OwnerPartitionFull, OwnerPaused, OwnerNotApplied,
 		OwnerPodUnready, OwnerHandEdit, OwnerStorageChange, OwnerChangeUnsupported, OwnerGenerated,
@@ -110,10 +110,14 @@ type Finding struct {
 	Note string
 	// Why is the reason that an override gives.
 	Why string
+	// WouldDeny marks an override that was set, and that enforce would have refused.
+	WouldDeny bool
 	// Stack locates an internal error, for the log alone.
 	Stack string
 	// NoEvent keeps a routine finding out of the object's Events.
 	NoEvent bool
+	// Set is the set that a finding on an owner is about, if it is about one.
+	Set object.Ref
 	// AlsoOnOwner puts its Event on the set's owner too.
 	AlsoOnOwner bool
 	// Repeat marks a further webhook call for a request that is already counted.
@@ -123,6 +127,16 @@ type Finding struct {
 // New returns a finding whose message is safe to send as a warning.
 func New(reason Reason, message string) Finding {
 	return Finding{Reason: reason, Message: text.Clip(message, MaxMessage)}
+}
+
+// See adds a command that shows more. One that would be cut short goes in the note.
+func (f Finding) See(command string) Finding {
+	if message := f.Message + "; see: " + command; len(message) <= MaxMessage {
+		f.Message = message
+	} else {
+		f.Note = "see: " + command
+	}
+	return f
 }
 
 // Detail is the finding in full, for an Event or an audit annotation.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/stsguard/stsguard/internal/kube/field"
 	"github.com/stsguard/stsguard/internal/kube/object"
+	"github.com/stsguard/stsguard/internal/rules/advice"
 	"github.com/stsguard/stsguard/internal/rules/finding"
 	"github.com/stsguard/stsguard/internal/rules/owner"
 	"github.com/stsguard/stsguard/internal/rules/ownerstate"
@@ -68,7 +69,10 @@ func eachSet(warn func(owner.Effect) []finding.Finding) func(outlook) []finding.
 	return func(o outlook) []finding.Finding {
 		var found []finding.Finding
 		for _, set := range o.sets {
-			found = append(found, warn(set)...)
+			for _, one := range warn(set) {
+				one.Set = set.Ref
+				found = append(found, one)
+			}
 		}
 		return found
 	}
@@ -108,7 +112,14 @@ func (o outlook) notApplied() []finding.Finding {
 	if state.State != ownerstate.Failing && !overdue {
 		return nil
 	}
-	return warning(finding.OwnerNotApplied, "an earlier change to the %s is not applied yet, and this one may not be either: %s", finding.Name(before.Ref.Kind), state.Message)
+	found := finding.New(finding.OwnerNotApplied, fmt.Sprintf("an earlier change to the %s is not applied yet, and this one may not be either: %s", finding.Name(before.Ref.Kind), state.Message))
+	if state.Difference != nil {
+		found.Set = state.Difference.Set
+	}
+	if state.State == ownerstate.Failing {
+		found = found.See(advice.Command(before.Ref, "describe"))
+	}
+	return []finding.Finding{found}
 }
 
 func (o outlook) handEdits() []finding.Finding {
@@ -124,7 +135,9 @@ func (o outlook) handEdits() []finding.Finding {
 		}
 		message := fmt.Sprintf("this change may overwrite a hand edit by %s to StatefulSet %s: %s",
 			finding.Name(cmp.Or(edits[0].Manager, "an unknown writer")), finding.Name(set.Ref.Name), finding.List(changes[:1]))
-		found = append(found, finding.New(finding.OwnerHandEdit, message).About(changes))
+		one := finding.New(finding.OwnerHandEdit, message).About(changes)
+		one.Set = set.Ref
+		found = append(found, one)
 	}
 	return found
 }

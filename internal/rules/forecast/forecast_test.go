@@ -69,7 +69,7 @@ func TestAPausedOperatorAppliesNothing(t *testing.T) {
 }
 
 func TestAnEarlierChangeIsNotApplied(t *testing.T) {
-	with(t, "", "", complains).Dev().ChangeOwner(retune).Finds(finding.OwnerNotApplied).Says("Ready=False: no quorum")
+	with(t, "", "", complains).Dev().ChangeOwner(retune).Finds(finding.OwnerNotApplied).Says("Ready=False")
 	pending := func(since time.Duration) string {
 		return apistub.With(`spec: {image: "example/db:2"}`, apistub.Changed(since))
 	}
@@ -159,4 +159,15 @@ func TestAFailedLookupAdmitsTheChange(t *testing.T) {
 	s := with(t, "", staged, "")
 	s.Cluster.Failing = []string{"siblings"}
 	s.Dev().ChangeOwner(retune).Finds(finding.FailedOpen)
+}
+
+func TestNoFreeTextOfAnOwnersStatusIsCopied(t *testing.T) {
+	for status, says := range map[string]string{
+		`{conditions: [{type: Ready, status: "False", reason: LoginFailed, message: "password hunter2"}]}`: "Ready=False (LoginFailed)",
+		`{conditions: [{type: Ready, status: "False", reason: "bad password: hunter2"}]}`:                  "Ready=False",
+		`{phase: Failed with hunter2, message: hunter2}`:                                                   "phase",
+	} {
+		with(t, "", "", "status: "+status).Dev().ChangeOwner(retune).Finds(finding.OwnerNotApplied).
+			Says(says, "kubectl describe store.example.com db -n shop").Omits("hunter2")
+	}
 }

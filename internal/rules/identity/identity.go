@@ -29,6 +29,8 @@ type Writer struct {
 	Rights Rights
 	// RightsUnknown marks rights that could not be looked up.
 	RightsUnknown bool
+	// DeletesWantedClaims marks a scale that deletes the claims of pods which the owner surely asks for.
+	DeletesWantedClaims bool
 }
 
 // Name is what a set makes of a request's manager name.

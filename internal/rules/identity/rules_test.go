@@ -132,10 +132,6 @@ func TestTheOperatorMayRemoveAndScaleThoughThatShowsNoManager(t *testing.T) {
 func TestAScaleThatShowsNoManagerMayBeTheOperators(t *testing.T) {
 	for _, rights := range []identity.Rights{identity.AllRights, identity.ReadOwner} {
 		scenario.New(t, scenario.Given{}).Account("a:b", rights).Named("kubectl").Scale(0).Finds(finding.WriterUnverified).Says("users")
-
-		behindReleasedEntries := scenario.New(t, scenario.Given{}).Account("a:b", rights).Named("kubectl")
-		behindReleasedEntries.Validating = true
-		behindReleasedEntries.Scale(1).Finds(finding.WriterUnverified)
 	}
 	s := scenario.New(t, scenario.Given{})
 	s.Account("a:b", 0).Scale(0).Finds(finding.EditDenied)

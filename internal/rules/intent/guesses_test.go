@@ -25,14 +25,11 @@ func TestWhatTheOperatorRemovedStaysRemoved(t *testing.T) {
 	}
 }
 
-func TestOnlyTheOperatorsLastImageIsAnUndo(t *testing.T) {
-	s := scenario.New(t, scenario.Given{})
-	s.Operator().PatchContainer(image("example/db:2")).Silent()
-	s.Operator().PatchContainer(image("example/db:3")).Silent()
-	s.Unguarded(func() { s.Dev().PatchContainer(image("example/db:debug")) })
-	s.Dev().PatchContainer(image("example/db:1")).Finds(finding.EditDenied)
+func TestTheFirstOfTwoHandEditsIsNoUndo(t *testing.T) {
+	s := edited(t, scenario.Given{}, scenario.Container(image("example/db:2")))
+	s.Operator().Patch("spec: {minReadySeconds: 1}").Silent()
+	s.Unguarded(func() { s.Dev().PatchContainer(image("example/db:3")) })
 	s.Dev().PatchContainer(image("example/db:2")).Finds(finding.EditDenied)
-	s.Dev().PatchContainer(image("example/db:3")).Finds(finding.EditUndone)
 }
 
 func TestAnEditThatTheOperatorRevertedIsNoUndo(t *testing.T) {
@@ -46,13 +43,13 @@ func TestAnEditThatTheOperatorRevertedIsNoUndo(t *testing.T) {
 }
 
 func TestAnotherRegistryIsAnotherImage(t *testing.T) {
-	s := edited(t, scenario.Given{Set: scenario.Container(image("db:1")), Owner: "spec: {image: 'db:1'}"}, scenario.Container(image("other.example.com/db:2")))
+	s := edited(t, scenario.Given{Set: scenario.Container(image("db:1")), Owner: "spec: {image: 'db:1'}", Declares: true}, scenario.Container(image("other.example.com/db:2")))
 	s.Dev().PatchContainer(image("other.example.com/db:1")).Finds(finding.EditDenied)
 	s.Dev().PatchContainer(image("docker.io/library/db:1")).Silent()
 }
 
 func TestTheOperatorsOwnRegistryCounts(t *testing.T) {
-	s := edited(t, scenario.Given{Set: scenario.Container(image("mirror.example.com/db:1")), Owner: "spec: {image: 'db:1'}"}, scenario.Container(image("db:2")))
+	s := edited(t, scenario.Given{Set: scenario.Container(image("mirror.example.com/db:1")), Owner: "spec: {image: 'db:1'}", Declares: true}, scenario.Container(image("db:2")))
 	s.Dev().PatchContainer(image("db:1")).Finds(finding.EditDenied)
 	s.Dev().PatchContainer(image("mirror.example.com/db:1")).Silent()
 }

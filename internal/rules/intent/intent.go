@@ -24,10 +24,8 @@ const (
 	Owner
 	// Declared is the value in the operator's last-applied annotation.
 	Declared
-	// Revision is the value from before a hand edit that is still in place.
+	// Revision is the value from before a hand edit that is still in place. A revision names no writer, so it admits nothing.
 	Revision
-	// OnlyCount is the only candidate count of an owner's only set, after a hand scale. It may be typed back, and is never printed.
-	OnlyCount
 )
 
 // Intent is what the operator wants one field to be.
@@ -68,9 +66,7 @@ type Finder struct {
 // NewFinder returns the finder for a set.
 func NewFinder(holdings *ownership.Holdings, lookups Reads) *Finder {
 	f := &Finder{holdings: holdings}
-	f.history = sync.OnceValue(func() *revision.History {
-		return revision.NewHistory(holdings.Set, lookups.Revisions, holdings.Set.LastWrite(object.Template(), holdings.IsOperator))
-	})
+	f.history = sync.OnceValue(func() *revision.History { return historyOf(holdings, lookups.Revisions) })
 	f.Owner = owner.NewMap(owner.Pair{
 		Owner: holdings.Owner, Snapshot: lookups.Owner, Family: lookups.Family, Set: holdings.Set, Given: f.given, Written: owner.LastWritten(holdings),
 	})
@@ -86,18 +82,39 @@ func (f *Finder) Of(path field.Path) Intent {
 	if ask != nil && !ask.Guess && !ask.CountsSets {
 		return Intent{Source: Owner, Value: ask.Value, Hidden: ask.Value == nil, is: ask.Is}
 	}
-	if written := f.lastWritten(path); written.Source != Unknown {
-		return written
+	written := f.lastWritten(path)
+	if written.Source != Declared && f.ownerLacks(path) {
+		return Intent{Source: Owner}
 	}
-	if ask != nil && ask.Kind == owner.Count && f.mayTypeBack(ask) {
-		return Intent{Source: OnlyCount, Hidden: true, is: ask.Is}
-	}
-	return Intent{}
+	return written
 }
 
-func (f *Finder) mayTypeBack(count *owner.Ask) bool {
-	handScaled := f.holdings.ShowsOperator() && !f.holdings.HasOperatorsValue(count.Path)
-	return handScaled && !count.CountsSets && f.Owner.Family.HasOnly(f.holdings.Set.Ref.Name)
+// ownerLacks reports whether limits or requests are absent from the resources that the owner surely gives a container.
+// It is false for an operator that adds quantities of its own, as this may be one of them.
+func (f *Finder) ownerLacks(path field.Path) bool {
+	setting, isSetting := owner.SettingOf(path)
+	if !isSetting || setting.Kind != owner.Resources || len(path) <= len(setting.Path) || f.holdings.Owner.Profile.RaisesLimits() {
+		return false
+	}
+	asks := f.Owner.Asks(setting)
+	if len(asks) == 0 || slices.ContainsFunc(asks, func(ask *owner.Ask) bool { return ask.Guess }) {
+		return false
+	}
+	isAsked := func(part field.Path) bool {
+		return slices.ContainsFunc(asks, func(ask *owner.Ask) bool { return part.Covers(ask.Path) })
+	}
+	isOperatorsAddition := func(part field.Path) bool { return !isAsked(part) && f.holdings.HasOperatorsValue(part) }
+	for _, side := range []string{"limits", "requests"} {
+		if isOperatorsAddition(setting.Path.Below(side)) {
+			return false
+		}
+		for name := range f.holdings.Set.At(setting.Path).Get(side).Members {
+			if isOperatorsAddition(setting.Path.Below(side, name)) {
+				return false
+			}
+		}
+	}
+	return !isAsked(path) && (path.Name(len(setting.Path)) == "limits" || path.Name(len(setting.Path)) == "requests")
 }
 
 // lastWritten is the intent by the two sources that tell what the operator wrote before someone took the field.
@@ -111,7 +128,7 @@ func (f *Finder) lastWritten(path field.Path) Intent {
 		return Intent{Source: Declared, Value: declared, is: is}
 	}
 	var earlier Intent
-	if Helpful(f.holdings, path).Revisions {
+	if isHandEditedTemplate(f.holdings, path) {
 		if value, known := f.history().Before(path, live); known && !f.mayBeRenamed(path) {
 			earlier = Intent{Source: Revision, Value: value}
 		}
@@ -153,24 +170,25 @@ func (f *Finder) IsSettled(path field.Path) bool {
 
 // MayBeSettled is true where no intent is known, and the revisions leave open that the field is back at the operator's value.
 func (f *Finder) MayBeSettled(path field.Path) bool {
-	return f.Of(path).Source == Unknown && Helpful(f.holdings, path).Revisions && f.history().MayBeOperators(path, f.holdings.Set.At(path))
+	return f.Of(path).Source == Unknown && isHandEditedTemplate(f.holdings, path) && f.history().MayBeOperators(path, f.holdings.Set.At(path))
 }
 
 // IsRollback reports whether a write puts back a whole template from the operator's time, and with it the given field.
-func (f *Finder) IsRollback(updated *object.Object, added field.Path) bool {
-	return f.history().IsOperatorsPast(updated, added)
+func IsRollback(holdings *ownership.Holdings, revisions []revision.Revision, updated *object.Object, added field.Path) bool {
+	return historyOf(holdings, revisions).IsOperatorsPast(updated, added)
 }
 
-// Helps names lookups.
-type Helps struct{ Owner, Revisions bool }
+func historyOf(holdings *ownership.Holdings, revisions []revision.Revision) *revision.History {
+	return revision.NewHistory(holdings.Set, revisions, holdings.Set.LastWrite(object.Template(), holdings.IsOperator))
+}
 
-// Helpful says which lookups could give a field an intent. A revision names no writer,
-// so it counts only where a manager that does not stand for the operator holds the field now.
-func Helpful(holdings *ownership.Holdings, path field.Path) Helps {
-	if holdings.OperatorHolds(path) {
-		return Helps{}
-	}
+// OwnerMayDecide reports whether reading the owner could give a field an intent.
+func OwnerMayDecide(holdings *ownership.Holdings, path field.Path) bool {
 	_, isSetting := owner.SettingOf(path)
-	handEdited := holdings.ShowsOperator() && holdings.Set.HeldBy(path, object.AnyManager) && !holdings.HasOperatorsValue(path)
-	return Helps{Owner: isSetting, Revisions: handEdited && path.Under("spec", "template")}
+	return isSetting && !holdings.OperatorHolds(path)
+}
+
+// isHandEditedTemplate is true of a field of the template that a manager holds which does not stand for the operator.
+func isHandEditedTemplate(holdings *ownership.Holdings, path field.Path) bool {
+	return path.Under("spec", "template") && holdings.ShowsOperator() && holdings.Set.HeldBy(path, object.AnyManager) && !holdings.HasOperatorsValue(path)
 }

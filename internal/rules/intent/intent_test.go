@@ -25,7 +25,6 @@ func edited(t *testing.T, given scenario.Given, patch string) *scenario.Scenario
 
 func TestTheOwnersValueIsAnUndo(t *testing.T) {
 	s := edited(t, scenario.Given{Owner: asks}, scenario.Container("image: 'example/db:2', resources: {limits: {cpu: 8}}"))
-	s.Cluster.HidesRevisions = true
 	s.Unguarded(func() { s.Dev().Scale(1) })
 	s.Shows("image kubectl-edit operator-container", "resources.limits.cpu kubectl-edit operator-container", "replicas kubectl-edit set-shape")
 
@@ -36,15 +35,12 @@ func TestTheOwnersValueIsAnUndo(t *testing.T) {
 	s.Shows()
 }
 
-func TestAnEarlierRevisionIsWeakerEvidence(t *testing.T) {
-	const edit, back = "env: [{name: ROLE, value: other}], args: [-v]", "env: [{name: ROLE, value: member}], args: null"
-	s := edited(t, scenario.Given{}, scenario.Container(edit))
-	s.Cluster.HidesRevisions = true
-	s.Dev().PatchContainer(back).Finds(finding.EditDenied)
-	s.Cluster.HidesRevisions = false
-	s.Dev().PatchContainer(back).Finds(finding.EditUndone)
+func TestNoRevisionAdmitsAnything(t *testing.T) {
+	s := edited(t, scenario.Given{}, scenario.Container("env: [{name: ROLE, value: other}], args: [-v]"))
+	s.Dev().PatchContainer("env: [{name: ROLE, value: member}], args: null").Finds(finding.EditDenied)
+	s.Dev().RollBack(1).Finds(finding.EditDenied)
+	s.Unguarded(func() { s.Dev().RollBack(1) })
 	s.Shows()
-	s.Dev().PatchContainer("env: [{name: ROLE, value: other}]").Finds(finding.EditDenied) // doing it again is no undo
 }
 
 func TestAFieldThatTheOperatorHoldsIsNeverUndone(t *testing.T) {
@@ -63,13 +59,13 @@ func TestAFieldThatTheOperatorHoldsIsNeverUndone(t *testing.T) {
 }
 
 func TestAFailedLookupOpensOnlyWhatDependsOnIt(t *testing.T) {
-	for _, lookup := range []string{"owner", "revisions"} {
-		s := edited(t, scenario.Given{Owner: asks}, scenario.Container("image: other"))
-		s.Cluster.Failing = []string{lookup}
-		s.Dev().Scale(5).Finds(finding.EditDenied)
-		s.Dev().PatchContainer("image: third, resources: {limits: {cpu: 4}}").Finds(finding.EditDenied)
-		s.Dev().PatchContainer("image: third").Finds(finding.FailedOpen)
-	}
+	s := edited(t, scenario.Given{Owner: asks}, scenario.Container("image: other"))
+	s.Cluster.Failing = []string{"revisions"}
+	s.Dev().PatchContainer("image: third").Finds(finding.EditDenied)
+	s.Cluster.Failing = []string{"owner"}
+	s.Dev().Scale(5).Finds(finding.EditDenied)
+	s.Dev().PatchContainer("image: third, resources: {limits: {cpu: 4}}").Finds(finding.EditDenied)
+	s.Dev().PatchContainer("image: third").Finds(finding.FailedOpen)
 }
 
 func TestAnUndoLeavesTheRecord(t *testing.T) {
@@ -84,7 +80,7 @@ func TestTheWayBackThatExplainPrintsIsAdmittedAndLeavesNothing(t *testing.T) {
 		given scenario.Given
 		edit  string
 	}{
-		"by the owner":       {scenario.Given{Owner: asks}, "{spec: {replicas: 1, template: {spec: {containers: [{name: db, image: other, resources: {limits: {cpu: 8}}}]}}}}"},
+		"by the owner":       {scenario.Given{Owner: asks}, "{spec: {replicas: 1, template: {spec: {containers: [{name: db, image: 'example/db:2', resources: {limits: {cpu: 8}}}]}}}}"},
 		"by the declaration": {scenario.Given{Declares: true}, "{spec: {updateStrategy: {rollingUpdate: {partition: 2}}, ordinals: {start: 1}}}"},
 		"by a revision":      {scenario.Given{}, scenario.Container("image: other, args: [hunter2], resources: {requests: {cpu: 1}}")},
 	} {
@@ -106,20 +102,23 @@ func TestTheWayBackThatExplainPrintsIsAdmittedAndLeavesNothing(t *testing.T) {
 
 func TestAValueThatMayBeSecretGoesBackByRevision(t *testing.T) {
 	s := edited(t, scenario.Given{Owner: asks}, "{spec: {replicas: 1, template: {spec: {containers: [{name: db, env: [{name: ROLE, value: other}]}]}}}}")
-	require.Equal(t, []string{`kubectl rollout undo statefulset db -n shop --to-revision=1 && kubectl patch statefulset db -n shop -p '{"spec":{"replicas":3}}'`}, s.Explain().Next[0].Commands)
+	commands := s.Explain().Next[0].Commands
+	require.Len(t, commands, 1)
+	require.Regexp(t, `^kubectl annotate statefulset db .*override-until.* && kubectl rollout undo statefulset db -n shop --to-revision=1 && kubectl patch .*"replicas":3`, commands[0])
 
 	s.Operator().SetImage()
 	require.NotContains(t, next(s), "rollout undo", "that revision would take the operator's new image along")
 }
 
-func TestRealUndosPass(t *testing.T) {
-	s := edited(t, scenario.Given{}, scenario.Container(image("example/db:2")+", args: [-v]"))
-	s.Dev().RollBack(1).Finds(finding.EditUndone)
-	s.Shows()
-
-	s = edited(t, scenario.Given{}, scenario.Container("resources: {requests: {cpu: 1}}"))
-	s.Operator().Patch("spec: {minReadySeconds: 1}").Silent() // it leaves the edit in place
-	s.Dev().PatchContainer("resources: {requests: null}").Finds(finding.EditUndone)
+func TestRemovingWhatTheOperatorNeverAskedForIsAnUndo(t *testing.T) {
+	for _, given := range []scenario.Given{{Owner: asks}, {Declares: true}} {
+		s := edited(t, given, scenario.Container("resources: {requests: {cpu: 1}}"))
+		s.Dev().PatchContainer("resources: {requests: null}").Silent()
+		s.Shows()
+	}
+	addsRequests := scenario.Given{Owner: asks, Set: scenario.Container("resources: {requests: {cpu: 500m}}")}
+	s := edited(t, addsRequests, scenario.Container("resources: {requests: {cpu: 1}}"))
+	s.Dev().PatchContainer("resources: {requests: null}").Finds(finding.EditDenied)
 }
 
 func TestOnesOwnAdditionMayComeAndGo(t *testing.T) {
@@ -129,14 +128,9 @@ func TestOnesOwnAdditionMayComeAndGo(t *testing.T) {
 	}
 }
 
-func TestTheOnlyCountMayBeTypedBack(t *testing.T) {
-	s := edited(t, scenario.Given{Owner: "spec: {size: 3}"}, "spec: {replicas: 1}")
-	s.Dev().Scale(2).Finds(finding.EditDenied)
-	s.Dev().Scale(3).Finds(finding.EditUndone)
-	s.Shows()
-
-	s = edited(t, scenario.Given{Owner: "spec: {size: 3}", Siblings: []string{"metadata: {name: db-proxy}"}}, "spec: {replicas: 1}")
-	s.Dev().Scale(3).Finds(finding.EditDenied)
+func TestADisksSizeAdmitsNoScale(t *testing.T) {
+	s := edited(t, scenario.Given{Owner: "spec: {size: 20}"}, "spec: {replicas: 1}")
+	s.Dev().Scale(20).Finds(finding.EditDenied)
 }
 
 func TestTheOwnerOutranksTheDeclaration(t *testing.T) {
@@ -169,8 +163,7 @@ func TestARevisionGivesNothingWhereItsWriterIsInDoubt(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := scenario.New(t, scenario.Given{})
 			s.Unguarded(func() { steps(s) })
-			s.Dev().PatchContainer(image("example/db:9")).Finds(finding.EditDenied)
-			s.Dev().PatchContainer(image("example/db:1")).Finds(finding.EditDenied)
+			require.NotContains(t, next(s), "kubectl patch statefulset")
 		})
 	}
 }
@@ -191,7 +184,8 @@ func TestAProfilesFallbackCounts(t *testing.T) {
 			s.Dev().Patch(runs("v8.2.0")).Says(`"version":"`).Omits(`"image"`)
 			s.Unguarded(func() { s.Dev().Patch(runs("debug")) })
 			s.Dev().Patch(runs("v8.0.0")).Finds(finding.EditDenied)
-			s.Dev().Patch(runs("v8.1.0")).Silent()
+			// Of an owner that has a version alone, only a revision shows the repository.
+			require.Equal(t, strings.Contains(row.owner, "example/db"), s.Dev().Patch(runs("v8.1.0")).Denial == "")
 		})
 	}
 	s := edited(t, scenario.Given{Kind: "RedisCluster.redis.redis.opstreelabs.in", Set: "metadata: {labels: {role: leader}}", Owner: "spec: {clusterSize: 3}"}, "spec: {replicas: 1}")

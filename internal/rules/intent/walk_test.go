@@ -9,15 +9,12 @@ import (
 	"strconv"
 	"strings"
 	"testing"
-	"testing/synctest"
 
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
-	"github.com/stsguard/stsguard/internal/rules/finding"
-	"github.com/stsguard/stsguard/internal/rules/revision"
 	"github.com/stsguard/stsguard/test/operator"
 	"github.com/stsguard/stsguard/test/scenario"
 )
@@ -68,13 +65,9 @@ type walk struct {
 	used  map[string][]int
 	fresh int
 	// edited is the knobs on which a hand edit is in place.
-	edited map[string]bool
-	// carried is the hand-made values that were in the set when the operator last wrote it.
-	carried       values
+	edited        map[string]bool
 	log           []string
 	undos, passed int
-	// mistaken counts the carried values that passed. A revision cannot tell them from the operator's.
-	mistaken int
 }
 
 func (w *walk) write(by scenario.Writer, to values) bool {
@@ -134,21 +127,17 @@ func (w *walk) touch() {
 	w.note("the operator writes another field")
 	w.fresh++
 	w.Operator().Patch(fmt.Sprintf("spec: {minReadySeconds: %d}", w.fresh)).Silent()
-	w.carried = w.live
 }
 
 func (w *walk) attempt(knob string, value int) {
 	if value == w.live[knob] {
 		return
 	}
-	// Nothing shows an earlier count but the owner or a declaration, and a removal belongs to nobody.
-	isUndo := value == w.wanted[knob] && w.live[knob] != 0 && (knob != "replicas" || w.readsOwner || w.declares)
+	// The model's owner has no args, and a removal of the operator's value leaves no trace.
+	isStated := w.declares || w.readsOwner && knob != "args"
+	isUndo := value == w.wanted[knob] && w.live[knob] != 0 && isStated
 	w.note("an attempt at", knob, value)
 	admitted := w.write(w.Dev(), w.live.with(knob, value))
-	if carried, known := w.carried[knob]; admitted && value != w.wanted[knob] && known && value == carried {
-		w.mistaken++
-		return
-	}
 	require.False(w.t, admitted && value != w.wanted[knob], "a value passed that the operator does not want:\n%s", strings.Join(w.log, ""))
 	if isUndo {
 		w.undos++
@@ -187,35 +176,12 @@ func (w *walk) step() {
 	}
 }
 
-// No rule can deny a carried value and still admit the operator's own, as both leave the same evidence.
-func TestACarriedValueLeavesTheEvidenceOfTheOperatorsOwn(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		evidenceAfter := func(firstWriter func(*scenario.Scenario) scenario.Writer) (*appsv1.StatefulSet, []revision.Revision) {
-			s := scenario.New(t, scenario.Given{})
-			s.Unguarded(func() {
-				firstWriter(s).PatchContainer(image("example/db:2"))
-				s.Operator().Patch("spec: {minReadySeconds: 1}")
-				s.Dev().PatchContainer(image("example/db:3"))
-			})
-			stored := s.Stored()
-			revisions, err := s.Cluster.Revisions(t.Context(), s.Object())
-			require.NoError(t, err)
-			s.Dev().PatchContainer(image("example/db:2")).Finds(finding.EditUndone)
-			return stored, revisions
-		}
-		ownSet, ownRevisions := evidenceAfter((*scenario.Scenario).Operator)
-		carriedSet, carriedRevisions := evidenceAfter((*scenario.Scenario).Dev)
-		require.Equal(t, ownSet, carriedSet)
-		require.Equal(t, ownRevisions, carriedRevisions)
-	})
-}
-
 func TestNoAttemptPassesButAnUndo(t *testing.T) {
 	const seeds, steps = 25, 30
 	for name, setup := range map[string]walk{"revisions alone": {}, "the owner too": {readsOwner: true}, "a declaration too": {declares: true}} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			var undos, passed, mistaken int
+			var undos, passed int
 			for seed := range uint64(seeds) {
 				w := setup
 				w.Scenario, w.t, w.random = scenario.New(t, scenario.Given{Declares: w.declares}), t, rand.New(rand.NewPCG(seed, 16))
@@ -232,9 +198,7 @@ func TestNoAttemptPassesButAnUndo(t *testing.T) {
 				for range steps / 3 {
 					w.step()
 				}
-				mistaken += w.mistaken
 			}
-			t.Logf("%d of %d true undos passed, and %d carried values", passed, undos, mistaken)
 			require.GreaterOrEqual(t, passed*10, undos*9)
 		})
 	}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/stsguard/stsguard/internal/kube/field"
 	"github.com/stsguard/stsguard/internal/kube/object"
@@ -11,10 +12,42 @@ import (
 	"github.com/stsguard/stsguard/internal/rules/revision"
 )
 
-// WayBack is one command that takes hand edits back.
+// WayBack takes hand edits back: by a rollback of the template, by a patch, or by both.
 type WayBack struct {
-	Command string
+	set     object.Ref
 	changes []field.Change
+	// toRevision is 0 where there is no rollback.
+	toRevision int64
+	patched    []field.Change
+}
+
+// Command returns the way back as one line.
+func (w *WayBack) Command() string {
+	var commands []string
+	if w.toRevision != 0 {
+		commands = append(commands, object.Kubectl("rollout undo", "statefulset", w.set, fmt.Sprint("--to-revision=", w.toRevision)))
+	}
+	if w.patched != nil {
+		patch := strategicPatch{}
+		for _, change := range w.patched {
+			patch.set(change.Path, change.New)
+		}
+		encoded, _ := json.Marshal(patch) // all of it came from JSON
+		commands = append(commands, object.Kubectl("patch", "statefulset", w.set, "-p", string(encoded)))
+	}
+	return strings.Join(commands, " && ")
+}
+
+// Annotating returns the way back with annotations set in the same write. It is nil for a rollback, which cannot carry any.
+func (w *WayBack) Annotating(annotations map[string]string) *WayBack {
+	if w.toRevision != 0 {
+		return nil
+	}
+	annotating := *w
+	for key, value := range annotations {
+		annotating.patched = append(slices.Clip(annotating.patched), field.Change{Path: field.NewPath("metadata", "annotations", key), New: field.String(value)})
+	}
+	return &annotating
 }
 
 // IsUndo reports whether a change gives a field the intended value.
@@ -41,37 +74,28 @@ func (f *Finder) WayBack(paths []field.Path) *WayBack {
 		}
 		change := field.Change{Path: path, New: wanted.Value}
 		switch {
-		case wanted.Source == Unknown, wanted.Source == OnlyCount:
+		case wanted.Source == Unknown:
 			return nil
 		case path.Under("spec", "template"):
-			_, shown := finding.Value(path, wanted.Value)
-			printable = printable && (shown || wanted.wantsAbsent())
+			value, shown := finding.Value(path, wanted.Value)
+			printable = printable && (shown && value != finding.Invalid || wanted.wantsAbsent())
 			inTemplate = append(inTemplate, change)
 		default:
 			outside = append(outside, change)
 		}
 	}
 	if printable {
-		return f.patch(slices.Concat(inTemplate, outside))
+		changes := slices.Concat(inTemplate, outside)
+		return &WayBack{set: f.holdings.Set.Ref, changes: changes, patched: changes}
 	}
 	way := f.rollBack(inTemplate)
-	if way != nil && outside != nil {
-		rest := f.patch(outside)
-		way = &WayBack{way.Command + " && " + rest.Command, slices.Concat(way.changes, rest.changes)}
+	if way != nil {
+		way.changes, way.patched = slices.Concat(way.changes, outside), outside
 	}
 	return way
 }
 
 func (i Intent) wantsAbsent() bool { return i.Source != Unknown && i.Value == nil && !i.Hidden }
-
-func (f *Finder) patch(changes []field.Change) *WayBack {
-	patch := strategicPatch{}
-	for _, change := range changes {
-		patch.set(change.Path, change.New)
-	}
-	encoded, _ := json.Marshal(patch) // all of it came from JSON
-	return &WayBack{object.Kubectl("patch", "statefulset", f.holdings.Set.Ref, "-p", string(encoded)), changes}
-}
 
 // rollBack finds a revision that mends every edit, and changes nothing but back.
 func (f *Finder) rollBack(edits []field.Change) *WayBack {
@@ -81,7 +105,7 @@ func (f *Finder) rollBack(edits []field.Change) *WayBack {
 			continue
 		}
 		if changes := changesBackTo(template, f.holdings.Set); f.areUndos(changes) {
-			return &WayBack{object.Kubectl("rollout undo", "statefulset", f.holdings.Set.Ref, fmt.Sprint("--to-revision=", template.Number)), changes}
+			return &WayBack{set: f.holdings.Set.Ref, changes: changes, toRevision: template.Number}
 		}
 	}
 	return nil

@@ -125,11 +125,6 @@ func (f *Family) mapOf(outline Outline, opened *spec, family *Family) *Map {
 	return newMap(Pair{Owner: f.Owner, Snapshot: f.Snapshot, Set: set, Given: given, Written: outline.Written, Family: family}, opened)
 }
 
-// HasOnly reports whether the owner is known to have no set but this one.
-func (f *Family) HasOnly(set string) bool {
-	return f != nil && !slices.ContainsFunc(f.Sets, func(member Member) bool { return member.Ref.Name != set })
-}
-
 // sharing returns the replicas of the other sets that have this count as theirs.
 func (f *Family) sharing(count Path, set string) []int64 {
 	if f == nil || count == nil {

@@ -2,6 +2,7 @@ package owner
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -35,6 +36,23 @@ type Condition struct {
 func (c Condition) String() string {
 	return c.Type + "=" + c.Status + ": " + cmp.Or(c.Message, c.Reason, "no reason given")
 }
+
+// Brief leaves out all free text, in which an operator may have put a password.
+func (c Condition) Brief() string {
+	brief := "a condition"
+	if isToken(c.Type) {
+		brief = c.Type
+	}
+	if isToken(c.Status) {
+		brief += "=" + c.Status
+	}
+	if isToken(c.Reason) {
+		brief += " (" + c.Reason + ")"
+	}
+	return brief
+}
+
+var isToken = regexp.MustCompile(`^[A-Za-z][\w-]{0,62}$`).MatchString
 
 // IsAboutReadiness is true of the trouble that a healthy rollout causes too.
 func (c Condition) IsAboutReadiness() bool {

@@ -25,9 +25,15 @@ func (h *Holdings) stripsOperator(write *object.Write) bool {
 		if before.IsStatus() || (after != nil && after.SameFields(before)) || !h.IsOperator(before.Manager) {
 			continue
 		}
+		// A scale to the present count leaves the operator two entries, and the API server drops the first on the next write.
+		if h.Set.Counterpart(before) != before {
+			continue
+		}
 		lost := before.Fields()
-		if after != nil {
-			lost = lost.Without(after.Fields())
+		for _, kept := range write.New.Managed {
+			if !kept.IsStatus() && h.IsOperator(kept.Manager) {
+				lost = lost.Without(kept.Fields())
+			}
 		}
 		if slices.ContainsFunc(lost.Leaves(), func(path field.Path) bool {
 			return !changed().Holds(path) && changed().WholeAncestor(path) == nil && !lostToServer(write.New, after, path)

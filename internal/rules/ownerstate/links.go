@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/stsguard/stsguard/internal/kube/field"
+	"github.com/stsguard/stsguard/internal/kube/image"
 	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/kube/text"
 	"github.com/stsguard/stsguard/internal/rules/finding"
@@ -146,7 +147,15 @@ func linkOf(pair *owner.Map, ask *owner.Ask, around Surroundings) Link {
 	return link
 }
 
-func shown(value *field.Node) string { return text.Clip(cmp.Or(value.Text(), unset), finding.MaxValue) }
+func shown(value *field.Node) string {
+	switch {
+	case value.Text() == "":
+		return unset
+	case image.Parse(value.Text()).Repository == "" && !field.IsAmount(value):
+		return finding.Invalid
+	}
+	return text.Clip(value.Text(), finding.MaxValue)
+}
 
 // titleOf gives titles such as "db: limits.cpu" and "env: ROLE".
 func titleOf(kind *owner.Kind, path field.Path) string {

@@ -47,6 +47,7 @@ type Inputs struct {
 	IgnoresHealth bool
 	// SetsAlone is for the guard, which reads no claims and no other workloads. A lacking set
 	// may then be a Deployment, and a storage size that differs may have reached the claims.
+	// What the guard says is stored and shown widely, so it quotes no status.
 	SetsAlone bool
 }
 
@@ -156,6 +157,9 @@ func (j judging) failing() *Standing {
 	mayBeUnready := j.advances() || !hasPods && j.snapshot.AsksForNoPods()
 	for _, complaint := range j.snapshot.Failing {
 		if !complaint.IsAboutReadiness() || !mayBeUnready {
+			if j.SetsAlone {
+				return because(Failing, j.proven, "it reports %s", complaint.Brief())
+			}
 			return because(Failing, j.proven, "it reports %s", complaint)
 		}
 	}

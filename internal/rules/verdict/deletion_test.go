@@ -14,7 +14,7 @@ import (
 	"github.com/stsguard/stsguard/test/scenario"
 )
 
-const denyDeletion = "deletion: deny\noperators: [{owner: Store.example.com, pause: [{field: spec.paused}]}]"
+const denyDeletion = "operators: [{owner: Store.example.com, pause: [{field: spec.paused}]}]"
 
 func TestWhatAForeignDeleteDraws(t *testing.T) {
 	type reasons = []finding.Reason
@@ -25,7 +25,8 @@ func TestWhatAForeignDeleteDraws(t *testing.T) {
 		owner    string
 		expected reasons
 	}{
-		"by default":                {scenario.Given{}, "", warned},
+		"by default":                {scenario.Given{}, "", denied},
+		"warn":                      {scenario.Given{Config: "deletion: warn"}, "", warned},
 		"ignore":                    {scenario.Given{Config: "deletion: ignore"}, "", nil},
 		"deny":                      {scenario.Given{Config: denyDeletion}, "{}", denied},
 		"deny, owner unreadable":    {scenario.Given{Config: denyDeletion}, "", denied},

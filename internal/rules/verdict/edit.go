@@ -45,10 +45,6 @@ func (e handEdit) decide(verdict Verdict, mode policy.Mode, facts Facts) (Verdic
 	if err != nil {
 		return Verdict{}, err
 	}
-	if undone := remaining.doubtful; undone != nil && verdict.Denial == "" {
-		verdict.Findings = append(verdict.Findings, finding.New(finding.EditUndone, fmt.Sprintf(
-			"admitted as an undo: this seems to be the operator's earlier value in %s; check that %s agrees", finding.List(undone), e.ownerName())).About(undone))
-	}
 	if drift := remaining.edits.Drift(); len(drift) > 0 {
 		found := finding.New(finding.SpecDrift, fmt.Sprintf("drift from %s, which its operator may undo: %s", e.ownerName(), finding.List(drift.Changes())))
 		found.NoEvent = verdict.Denial != ""

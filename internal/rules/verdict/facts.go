@@ -25,7 +25,7 @@ type Facts struct {
 	OwnerIsFresh        bool
 	// OwnerJudged is true if a webhook entry judges the overrides on the owner's kind.
 	OwnerJudged *Lookup[bool]
-	// Siblings is all of the owner's sets, or nil without the right to list them.
+	// Siblings is all of the owner's sets.
 	Siblings  *Lookup[[]owner.Outline]
 	Revisions *Lookup[[]revision.Revision]
 }

@@ -33,7 +33,10 @@ func (u NamespaceUpdate) Judge(facts Facts) (Verdict, error) {
 		given: limits.Bound(policy.OverrideOn(policy.OnNamespace, u.Write.New)), stored: limits.Bound(policy.OverrideOn(policy.OnNamespace, u.Write.Old)),
 		limits: limits, mayOverride: limits.Allow(user) || u.Settings.Exemptions.Cover(user, &profile.Profile{}, nil), now: facts.Now,
 	}
-	refusal := override.refusal(identity.Foreign)
+	var refusal string
+	if !mayCopyOverrides(u.Write, u.Settings.Catalog) {
+		refusal = override.refusal(identity.Foreign)
+	}
 	if refusal != "" && mode == policy.Enforce {
 		return override.deny(verdict, "namespace "+finding.Name(u.Write.New.Ref.Name)), nil
 	}

@@ -5,11 +5,13 @@ import (
 	"slices"
 	"time"
 
+	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/kube/text"
 	"github.com/stsguard/stsguard/internal/rules/advice"
 	"github.com/stsguard/stsguard/internal/rules/finding"
 	"github.com/stsguard/stsguard/internal/rules/identity"
 	"github.com/stsguard/stsguard/internal/rules/policy"
+	"github.com/stsguard/stsguard/internal/rules/profile"
 )
 
 // overrideWrite is what a write does to the override on a set, an owner or a namespace.
@@ -62,6 +64,7 @@ func (o overrideWrite) findings(refusal string) []finding.Finding {
 		return nil
 	case refusal != "":
 		found = finding.New(finding.OverrideSet, "override set, which enforce would deny: "+refusal)
+		found.WouldDeny = true
 	case o.given.Until == "" && (o.stored.Until != "" || o.given.Reason == ""):
 		return []finding.Finding{under(finding.New(finding.OverrideReduced, "override removed"), &o.stored)}
 	case err != nil:
@@ -107,4 +110,12 @@ func (w writer) overridesAround(onSet []policy.Override, facts Facts) ([]policy.
 		onOwner = onOwner.Unseen()
 	}
 	return append(slices.Clip(onSet), onOwner, onNamespace), nil
+}
+
+// mayCopyOverrides is true of a writer that may be some operator. Operators copy their owner's annotations
+// to the namespaces and the further owners that they make, and nothing there shows whose operator they are.
+func mayCopyOverrides(write *object.Write, catalog *profile.Catalog) bool {
+	user, manager := write.User.Username, write.Manager().Name
+	isListed := slices.ContainsFunc(catalog.Profiles(), func(operator *profile.Profile) bool { return slices.Contains(operator.Users, user) })
+	return isListed || identity.IsServiceAccount(user) && (manager == "" || identity.CanBeOperator(manager))
 }

@@ -61,9 +61,7 @@ func (w ownerWrite) onOverride(mode policy.Mode) (Verdict, error) {
 	}
 	sender := newWriter(w.Write.Sender, identity.Name{Manager: w.manager, Client: identity.ClientOf(w.manager)}, w.of, w.Settings)
 	override := sender.writesOverride(given, limits.Bound(w.stored.Override), w.facts.Now)
-	// A controller that copies annotations to the owner must never be refused.
-	isController := identity.IsServiceAccount(sender.User) && w.hasControllersName()
-	if override.refusal(identity.Foreign) != "" && !isController {
+	if override.refusal(identity.Foreign) != "" && !mayCopyOverrides(w.Write, w.Settings.Catalog) {
 		identified, err := sender.identify(w.facts)
 		if err != nil {
 			return Verdict{}, err

@@ -24,7 +24,7 @@ func overriddenFor(span time.Duration) string {
 const overrideRemoved = "metadata: {annotations: {" + policy.OverrideUntil + ": null, " + policy.OverrideReason + ": null}}"
 
 func TestAnOverrideOnTheOwnerOpensItsSets(t *testing.T) {
-	s := scenario.New(t, scenario.Given{Kind: nebula, Owner: "{}", Config: "deletion: deny"})
+	s := scenario.New(t, scenario.Given{Kind: nebula, Owner: "{}"})
 	s.Dev().SetImage().Says("kubectl annotate nebulacluster.apps.nebula-graph.io db -n shop").Omits("annotate namespace")
 	s.Dev().ChangeOwner(overriddenFor(time.Hour)).Finds(finding.OverrideSet)
 	s.Dev().SetImage().Finds(finding.EditOverridden).Says("override on the owner", "INC-7")
@@ -43,7 +43,7 @@ func TestTheNamespaceFormStaysWhereTheOwnersWouldNotWork(t *testing.T) {
 	scenario.New(t, scenario.Given{Kind: nebula, Owner: "{}", Config: "operators: [{owner: " + nebula + ", copiesAnnotations: true}]"}).Dev().SetImage().Says(onNamespace)
 
 	s := scenario.New(t, scenario.Given{Kind: nebula, Owner: overriddenFor(time.Hour)})
-	s.Cluster.HasOldEntries = true
+	s.Cluster.KindIsUncovered = true
 	s.Dev().SetImage().Finds(finding.EditDenied).Says("The override on the owner does not hold", onNamespace)
 	require.Nil(t, s.Explain().Override)
 	s.Cluster.Failing = []string{"entries"}
@@ -122,7 +122,7 @@ func TestTheMilderOfTheOperatorsModeAndTheLabelWins(t *testing.T) {
 }
 
 func TestAMisspeltUserLocksNoOperatorOut(t *testing.T) {
-	s := scenario.New(t, scenario.Given{Config: "{deletion: deny, operators: [{owner: Store.example.com, users: ['system:serviceaccount:operators:db-oprator']}]}"})
+	s := scenario.New(t, scenario.Given{Config: "{operators: [{owner: Store.example.com, users: ['system:serviceaccount:operators:db-oprator']}]}"})
 	s.Operator().SetImage().Finds(finding.OperatorUnlisted).WriterIs(identity.Unverified, "unlisted-operator")
 	s.Operator().Scale(0).Finds(finding.OperatorUnlisted)
 	s.Operator().PatchPod("{nodeSelector: null}").Finds(finding.OperatorUnlisted)
@@ -135,4 +135,19 @@ func TestAMisspeltUserLocksNoOperatorOut(t *testing.T) {
 	}
 	s.Cluster.Failing = []string{"rights"}
 	s.Operator().PatchContainer("image: 'example/db:3'").Finds(finding.WriterUnverified)
+}
+
+func TestAnOperatorMayCopyAnOverrideAnywhere(t *testing.T) {
+	const limits = "overrides: {groups: [oncall], restrictNamespaces: true}\noperators: [{owner: Store.example.com, users: [outside]}]"
+	for _, manager := range []string{"parent-operator", "OpenAPI-Generator"} {
+		s := scenario.New(t, scenario.Given{Owner: "{}", Config: limits})
+		parent := s.Account("operators:parent", 0).Named(manager)
+		parent.ChangeOwner(overriddenFor(time.Hour)).Finds(finding.OverrideSet).Omits("would deny")
+		parent.ChangeNamespace(overriddenFor(time.Hour)).Finds(finding.OverrideSet).Omits("would deny")
+	}
+	s := scenario.New(t, scenario.Given{Owner: "{}", Config: limits})
+	s.Account("ci:deployer", identity.AllRights).ChangeNamespace(overriddenFor(time.Hour)).Finds(finding.OverrideDenied)
+	listed := s.Dev()
+	listed.User = "outside"
+	listed.ChangeNamespace(overriddenFor(time.Hour)).Finds(finding.OverrideSet)
 }

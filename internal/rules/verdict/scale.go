@@ -8,6 +8,7 @@ import (
 	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/rules/finding"
 	"github.com/stsguard/stsguard/internal/rules/identity"
+	"github.com/stsguard/stsguard/internal/rules/intent"
 	"github.com/stsguard/stsguard/internal/rules/owner"
 	"github.com/stsguard/stsguard/internal/rules/ownership"
 	"github.com/stsguard/stsguard/internal/rules/policy"
@@ -103,9 +104,19 @@ func (s Scale) onOwnership(summary Summary, holdings *ownership.Holdings, mode p
 	}
 	edit := handEdit{writer: newWriter(s.Sender, summary.Managers.Name(s.Manager), summary.Owner, s.Settings), mayBeOld: facts.FreshSet == nil, sortings: &sortings{}}
 	verdict, err := edit.identify(facts)
-	switch {
-	case err != nil, verdict.isFinal(), s.Settings.Exemptions.Cover(s.User, summary.Owner.Profile, object.Replicas()):
+	if err != nil || verdict.isFinal() || s.Settings.Exemptions.Cover(s.User, summary.Owner.Profile, object.Replicas()) {
 		return verdict, err
+	}
+	if verdict.Writer.Class == identity.Unverified && s.loss(summary) != nil {
+		edit.DeletesWantedClaims, err = s.deletesWantedClaims(edit.writer, holdings, facts)
+		if err != nil {
+			return Verdict{}, err
+		}
+		verdict, err = edit.identify(facts)
+	}
+	switch {
+	case err != nil:
+		return Verdict{}, err
 	case verdict.Writer.Class == identity.Unverified:
 		edit.edits = ownership.Edits{{Change: s.Change()}}
 	case holdings == nil:
@@ -115,4 +126,29 @@ func (s Scale) onOwnership(summary Summary, holdings *ownership.Holdings, mode p
 		edit.overrides = []policy.Override{s.Settings.Overrides.OnSet(holdings.Set, holdings.IsOperator)}
 	}
 	return edit.decide(verdict, mode, facts)
+}
+
+// deletesWantedClaims looks nothing up unless a yes would make the writer foreign.
+func (s Scale) deletesWantedClaims(scaler writer, holdings *ownership.Holdings, facts Facts) (bool, error) {
+	scaler.DeletesWantedClaims = true
+	if verdict, err := scaler.identify(facts); err != nil || verdict.Writer.Class != identity.Foreign {
+		return false, err
+	}
+	if holdings == nil || facts.Owner == nil || facts.Siblings == nil {
+		return false, &Needs{Set: holdings == nil, Owner: facts.Owner == nil, Siblings: facts.Siblings == nil, Of: scaler.owner}
+	}
+	state := scaler.snapshot(facts)
+	if state.Presence != owner.Present || state.Stopped || state.Terminating || facts.Siblings.Err != nil {
+		return false, nil
+	}
+	reads := intent.Reads{Owner: state, Family: owner.NewFamily(scaler.owner, state, facts.Siblings.Value)}
+	count := intent.NewFinder(holdings, reads).Owner.Ask(object.Replicas())
+	if count == nil || count.Guess || count.CountsSets || count.Value.Int(0) <= int64(s.To) {
+		return false, nil
+	}
+	// An operator may act on a change to the owner that our watch has yet to see.
+	if !facts.OwnerIsFresh {
+		return false, &Needs{Owner: true, FreshOwner: true, Since: facts.Now, Of: scaler.owner}
+	}
+	return true, nil
 }

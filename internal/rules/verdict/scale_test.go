@@ -45,3 +45,37 @@ func TestAnyoneButTheOperatorIsToldThatAScaleDownDeletesData(t *testing.T) {
 
 	scenario.New(t, scenario.Given{Kind: scenario.NoOwner, Set: fmt.Sprintf(twoClaims, "whenDeleted")}).Dev().Scale(1).Silent()
 }
+
+func TestAClusterAdminAccountMayNotScaleAwayClaimsThatTheOwnerWants(t *testing.T) {
+	losesClaims := fmt.Sprintf(twoClaims, "whenScaled")
+	scaleToZero := func(given scenario.Given, rights identity.Rights) scenario.Result {
+		return scenario.New(t, given).Account("ci:deployer", rights).Scale(0)
+	}
+	scaleToZero(scenario.Given{Set: losesClaims, Owner: "spec: {replicas: 3}"}, identity.AllRights).
+		Finds(finding.EditDenied, finding.VolumeClaimsDeleted).WriterIs(identity.Foreign, "deletes-wanted-claims")
+
+	for name, given := range map[string]scenario.Given{
+		"the owner asks for none":  {Set: losesClaims, Owner: "spec: {replicas: 0}"},
+		"the owner is stopped":     {Set: losesClaims, Owner: "spec: {replicas: 3, suspend: true}"},
+		"the owner is terminating": {Set: losesClaims, Owner: "{metadata: {deletionTimestamp: '2030-01-02T03:04:05Z'}, spec: {replicas: 3}}"},
+		"the owner is unread":      {Set: losesClaims},
+		"the count is a guess":     {Set: losesClaims, Owner: "spec: {size: 20}"},
+		"the count is shared":      {Set: losesClaims, Owner: "spec: {replicas: 3}", Siblings: []string{"metadata: {name: db-2}"}},
+		"the claims stay":          {Owner: "spec: {replicas: 3}"},
+	} {
+		require.Equal(t, identity.Unverified, scaleToZero(given, identity.AllRights).Writer.Class, name)
+	}
+	require.Empty(t, scaleToZero(scenario.Given{Set: losesClaims, Owner: "spec: {replicas: 3}"}, identity.WriteOwner).Denial)
+}
+
+func TestAnOperatorIsNotDeniedOnAnOwnerThatTheWatchHasYetToSee(t *testing.T) {
+	s := scenario.New(t, scenario.Given{Set: fmt.Sprintf(twoClaims, "whenScaled"), Owner: "spec: {replicas: 0}"})
+	s.Cluster.WatchedOwnerYAML = "spec: {replicas: 3}"
+	require.Empty(t, s.Account("operators:admin", identity.AllRights).Scale(0).Denial)
+}
+
+func TestAScaleToThePresentCountLeavesTheSetOpenToLabels(t *testing.T) {
+	s := scenario.New(t, scenario.Given{})
+	s.Dev().Scale(3).Silent()
+	s.Dev().Patch("metadata: {labels: {team: a}}").Silent()
+}

@@ -32,7 +32,7 @@ func TestEveryModeCountsWhatEnforceWouldDo(t *testing.T) {
 		s.Dev().Patch(annotated(time.Hour, "x"))
 		counts("overridden", s.Dev().Scale(5).Omits("would deny"))
 	}
-	require.Nil(t, scenario.New(t, scenario.Given{}).Dev().Delete(metav1.DeleteOptions{}).Finds(finding.DeleteWarned).Tally)
+	require.Nil(t, scenario.New(t, scenario.Given{Config: "deletion: warn"}).Dev().Delete(metav1.DeleteOptions{}).Finds(finding.DeleteWarned).Tally)
 }
 
 func TestWarnModeSaysThatEnforceWouldDeny(t *testing.T) {
@@ -45,7 +45,7 @@ func TestRecordedIsSaidOnlyOfWhatIs(t *testing.T) {
 	s.Dev().Scale(1).Finds(finding.EditRecorded).Says("in an Event only")
 
 	unrecorded := s.Dev()
-	unrecorded.Validating = true
+	unrecorded.SkipsMutation = true
 	unrecorded.PatchContainer("env: [{name: ROLE, value: a}]").Finds(finding.EditWarned).Says("missing from the record").Omits("edit recorded")
 
 	sensitive := scenario.New(t, scenario.Given{Mode: policy.Annotate, Config: "operators: [{owner: Store.example.com, annotationSensitive: true}]"})

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/stsguard/stsguard/internal/kube/field"
 	"github.com/stsguard/stsguard/internal/rules/intent"
 	"github.com/stsguard/stsguard/internal/rules/owner"
 	"github.com/stsguard/stsguard/internal/rules/ownership"
@@ -14,8 +13,6 @@ import (
 // sorted is a foreign writer's edits, with the undos set apart.
 type sorted struct {
 	edits ownership.Edits
-	// doubtful are the undos that rest on an earlier revision, or on the only count, alone.
-	doubtful []field.Change
 	// unsure is why a lookup failed that might have made an undo of every protected edit.
 	unsure error
 	// ownerMayUndo is true if the owner could make an undo of a protected edit.
@@ -56,24 +53,22 @@ func (e handEdit) sort(facts Facts) (sorted, error) {
 		}
 	}
 	finder := intent.NewFinder(e.holdings, e.lookups(facts))
-	edits := e.withRollback(finder)
+	edits := e.withRollback(facts)
 	if needs := e.undoNeeds(finder, edits, facts); needs != nil {
 		return sorted{}, needs
 	}
 	result := sorted{finder: finder}
 	for _, edit := range edits {
-		switch wanted := finder.Of(edit.Path); {
-		case edit.Reordered, !wanted.Is(edit.New):
+		if edit.Reordered || !finder.IsUndo(edit.Change) {
 			result.edits = append(result.edits, edit)
-		case wanted.Source == intent.Revision, wanted.Source == intent.OnlyCount:
-			result.doubtful = append(result.doubtful, edit.Change)
 		}
 	}
 	isCertain := false
 	for _, edit := range result.edits.Protected() {
-		helpful := intent.Helpful(e.holdings, edit.Path)
-		result.ownerMayUndo = result.ownerMayUndo || helpful.Owner
-		result.unsure = failedLookup(helpful, facts)
+		result.unsure = nil
+		if intent.OwnerMayDecide(e.holdings, edit.Path) {
+			result.ownerMayUndo, result.unsure = true, failedLookup(facts)
+		}
 		isCertain = isCertain || result.unsure == nil
 	}
 	if isCertain {
@@ -84,9 +79,6 @@ func (e handEdit) sort(facts Facts) (sorted, error) {
 
 func (e handEdit) lookups(facts Facts) intent.Reads {
 	lookups := intent.Reads{Owner: e.snapshot(facts)}
-	if facts.Revisions != nil {
-		lookups.Revisions = facts.Revisions.Value
-	}
 	if facts.Siblings != nil && facts.Siblings.Value != nil {
 		lookups.Family = owner.NewFamily(e.owner, lookups.Owner, facts.Siblings.Value)
 	}
@@ -100,9 +92,9 @@ func isFreeAddition(edit ownership.Edit) bool {
 
 // withRollback protects what a write adds by going back to a template from the operator's time.
 // A removal belongs to no manager, so it may well be the operator that took those fields away.
-func (e handEdit) withRollback(finder *intent.Finder) ownership.Edits {
+func (e handEdit) withRollback(facts Facts) ownership.Edits {
 	first := slices.IndexFunc(e.edits, isFreeAddition)
-	if first < 0 || !finder.IsRollback(e.write.New, e.edits[first].Path) {
+	if first < 0 || facts.Revisions == nil || !intent.IsRollback(e.holdings, facts.Revisions.Value, e.write.New, e.edits[first].Path) {
 		return e.edits
 	}
 	edits := slices.Clone(e.edits)
@@ -116,16 +108,13 @@ func (e handEdit) withRollback(finder *intent.Finder) ownership.Edits {
 
 func (e handEdit) undoNeeds(finder *intent.Finder, edits ownership.Edits, facts Facts) *Needs {
 	needs := Needs{Of: e.owner}
-	wantsRevisions := slices.ContainsFunc(edits, isFreeAddition)
 	for _, edit := range edits.Protected() {
-		helpful := intent.Helpful(e.holdings, edit.Path)
-		wantsRevisions = wantsRevisions || helpful.Revisions
-		needs.Owner = needs.Owner || helpful.Owner && facts.Owner == nil
+		needs.Owner = needs.Owner || facts.Owner == nil && intent.OwnerMayDecide(e.holdings, edit.Path)
 		if setting, isSetting := owner.SettingOf(edit.Path); isSetting && facts.Owner != nil && facts.Siblings == nil {
 			needs.Siblings = needs.Siblings || finder.Owner.Derives(setting)
 		}
 	}
-	if wantsRevisions && facts.Revisions == nil {
+	if facts.Revisions == nil && slices.ContainsFunc(edits, isFreeAddition) {
 		needs.RevisionsOf = e.holdings.Set
 	}
 	if !needs.Owner && !needs.Siblings && needs.RevisionsOf == nil {
@@ -134,14 +123,12 @@ func (e handEdit) undoNeeds(finder *intent.Finder, edits ownership.Edits, facts 
 	return &needs
 }
 
-func failedLookup(helpful intent.Helps, facts Facts) error {
+func failedLookup(facts Facts) error {
 	switch {
-	case helpful.Owner && facts.Owner.Err != nil:
+	case facts.Owner.Err != nil:
 		return fmt.Errorf("reading the owner: %w", facts.Owner.Err)
-	case helpful.Owner && facts.Siblings != nil && facts.Siblings.Err != nil:
+	case facts.Siblings != nil && facts.Siblings.Err != nil:
 		return fmt.Errorf("reading the owner's StatefulSets: %w", facts.Siblings.Err)
-	case helpful.Revisions && facts.Revisions.Err != nil:
-		return fmt.Errorf("reading the ControllerRevisions: %w", facts.Revisions.Err)
 	}
 	return nil
 }

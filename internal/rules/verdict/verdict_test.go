@@ -76,3 +76,8 @@ func TestADenialOffersTheOverrideWhereTheOperatorLeavesItAlone(t *testing.T) {
 	sensitive := scenario.New(t, scenario.Given{Config: "operators: [{owner: Store.example.com, annotationSensitive: true}]"})
 	sensitive.Dev().SetImage().Says("kubectl annotate namespace shop --overwrite stsguard.io/override-until=")
 }
+
+func TestAValueIsShownOnlyIfItParses(t *testing.T) {
+	denied := scenario.New(t, scenario.Given{}).Dev().PatchContainer("image: 'https://user:hunter2@host/x'").Finds(finding.EditDenied).Omits("hunter2")
+	require.NotContains(t, fmt.Sprint(denied.Findings), "hunter2")
+}

@@ -30,6 +30,7 @@ func (g *Guard) answerProbe(ctx context.Context) (Outcome, error) {
 		{Verb: "get", Group: "apps", Resource: "statefulsets"},
 		{Verb: "list", Group: "apps", Resource: "statefulsets"},
 		{Verb: "watch", Group: "apps", Resource: "statefulsets"},
+		{Verb: "list", Group: "apps", Resource: "controllerrevisions"},
 	}
 	missing, err := g.cluster.MissingRights(ctx, needed)
 	outcome := Outcome{Notices: []string{fmt.Sprintf("%sversion %s%s%s", finding.ProbeAnswer, g.version, finding.ProbeMode, g.config.Mode)}}

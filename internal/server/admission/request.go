@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	admissionv1 "k8s.io/api/admission/v1"
@@ -90,6 +91,10 @@ func (r *Request) open() (o opened, err error) {
 		if err != nil {
 			return o, fmt.Errorf("object: %w", err)
 		}
+	}
+	// The API server stores no such reference. A made-up review could learn of an owner through it.
+	if slices.ContainsFunc(o.old.References(), func(reference object.Reference) bool { return reference.UID == "" }) {
+		return o, errors.New("an ownerReference has no uid")
 	}
 	if r.User.Username == "" {
 		return o, errors.New("the request names no user")

@@ -31,7 +31,7 @@ func (l *Lookups) Owner(ctx context.Context, of *profile.Owner, since time.Time)
 		return unserved(err)
 	}
 	namespace := resource.scope(of.Ref.Namespace)
-	if snapshot, found := l.watchOwners(resource, of.Profile, rewatchAfter).Get(namespace, of.Ref.Name); found {
+	if snapshot, found := l.watchOwners(resource, of.Profile, rewatchAfter).Get(namespace, of.Ref.Name); found && since.IsZero() {
 		return snapshot, nil
 	}
 	asked := question{lane: namespace, key: of.Profile.Owner + "/" + namespace + "/" + of.Ref.Name, since: since}

@@ -15,7 +15,7 @@ import (
 	"github.com/stsguard/stsguard/internal/rules/profile"
 )
 
-// registration returns the guard's validating configuration. It is empty where there is none, or the guard may not read it.
+// registration returns the guard's validating configuration. It is empty where there is none.
 func (l *Lookups) registration(ctx context.Context) (*admissionregistrationv1.ValidatingWebhookConfiguration, error) {
 	none := &admissionregistrationv1.ValidatingWebhookConfiguration{}
 	if l.configuration == "" {
@@ -23,7 +23,7 @@ func (l *Lookups) registration(ctx context.Context) (*admissionregistrationv1.Va
 	}
 	return l.registered.get(ctx, question{}, func(ctx context.Context) (*admissionregistrationv1.ValidatingWebhookConfiguration, error) {
 		registered, err := l.client.AdmissionregistrationV1().ValidatingWebhookConfigurations().Get(ctx, l.configuration, metav1.GetOptions{})
-		if apierrors.IsForbidden(err) || apierrors.IsNotFound(err) {
+		if apierrors.IsNotFound(err) {
 			return none, nil
 		}
 		return registered, err

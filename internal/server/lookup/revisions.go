@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/stsguard/stsguard/internal/kube/object"
@@ -12,16 +11,14 @@ import (
 	"github.com/stsguard/stsguard/internal/rules/rollout"
 )
 
-// Revisions returns a set's ControllerRevisions. Without the right to list them, there are none.
+// Revisions returns a set's ControllerRevisions.
 // They change only with the template, so one list serves a generation.
 func (l *Lookups) Revisions(ctx context.Context, set *object.Object) ([]revision.Revision, error) {
 	ref, selector := set.Ref, set.Selector()
 	asked := question{lane: ref.Namespace, key: fmt.Sprint(ref.UID, set.Generation(), rollout.StatusOf(set).UpdateRevision)}
 	return l.revisions.get(ctx, asked, func(ctx context.Context) ([]revision.Revision, error) {
 		list, err := l.client.AppsV1().ControllerRevisions(ref.Namespace).List(ctx, metav1.ListOptions{LabelSelector: selector})
-		if apierrors.IsForbidden(err) {
-			return nil, nil
-		} else if err != nil {
+		if err != nil {
 			return nil, err
 		}
 		var revisions []revision.Revision

@@ -3,6 +3,7 @@ package lookup
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -53,7 +54,12 @@ func (l *Lookups) Summary(ctx context.Context, scale *object.Scale) (verdict.Sum
 // Set reads the set behind a scale. The retries of one write share one read, and no other write does.
 func (l *Lookups) Set(ctx context.Context, scale *object.Scale, since time.Time) (*object.Object, error) {
 	asked := question{lane: scale.Set.Namespace, key: fmt.Sprint(scale.Set, scale.User.Username, scale.From, scale.To, scale.DryRun), since: since}
-	return l.readSet(ctx, asked, scale.Set)
+	set, err := l.readSet(ctx, asked, scale.Set)
+	// Anyone who reaches our port can make up a review. Only someone who may read the set knows its uid.
+	if apierrors.IsNotFound(err) || err == nil && set.Ref.UID != scale.Set.UID {
+		return nil, errors.New("no StatefulSet has that name and uid")
+	}
+	return set, err
 }
 
 // StoredSet reads a set that the watch has in short.
@@ -78,7 +84,7 @@ func ownerKeyOf(set *verdict.Summary) string {
 	return set.Owner.Key()
 }
 
-// Siblings returns the outlines of an owner's sets. Without the right to list sets, it returns nil.
+// Siblings returns the outlines of an owner's sets.
 func (l *Lookups) Siblings(ctx context.Context, of *profile.Owner) ([]owner.Outline, error) {
 	var sets []*verdict.Summary
 	current := true
@@ -89,9 +95,7 @@ func (l *Lookups) Siblings(ctx context.Context, of *profile.Owner) ([]owner.Outl
 	if !current {
 		var err error
 		sets, err = l.listSets(ctx, of)
-		if apierrors.IsForbidden(err) {
-			return nil, nil
-		} else if err != nil {
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/stsguard/stsguard/internal/kube/object"
+	"github.com/stsguard/stsguard/internal/rules/advice"
 	"github.com/stsguard/stsguard/internal/rules/finding"
 	"github.com/stsguard/stsguard/internal/rules/owner"
 	"github.com/stsguard/stsguard/internal/rules/ownerstate"
@@ -21,6 +23,8 @@ const reassessAfter = time.Minute
 type assessment struct {
 	state   ownerstate.State
 	message string
+	// differs is the set that the message is about, if any.
+	differs object.Ref
 	at      time.Time
 	version uint64
 	// sets are compared by identity, as a watch makes a new summary of each change.
@@ -79,6 +83,9 @@ func (m *Monitor) assess(of *profile.Owner, snapshot owner.Snapshot, sets []*ver
 	onAGuess := result.Difference != nil && result.Difference.Guess
 	if result.State == ownerstate.Failing || result.State == ownerstate.Pending && !onAGuess {
 		assessed.state, assessed.message = result.State, result.Message
+		if result.Difference != nil {
+			assessed.differs = result.Difference.Set
+		}
 	}
 	return assessed
 }
@@ -93,5 +100,12 @@ func (m *Monitor) ownerTrouble(of *profile.Owner, snapshot owner.Snapshot, asses
 		}
 	}
 	found.finding = finding.New(finding.OwnerNotApplied, fmt.Sprintf("%s has been %s for over %s: %s", finding.Name(of.String()), assessed.state, m.Config.Monitor.HeldAfter, assessed.message))
+	if assessed.state == ownerstate.Failing {
+		found.finding = found.finding.See(advice.Command(ref, "describe"))
+	}
+	found.finding.Set = assessed.differs
+	if ref.Namespace == "" && assessed.differs.Name != "" {
+		found.set = &assessed.differs
+	}
 	return found
 }

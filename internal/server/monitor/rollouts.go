@@ -27,6 +27,7 @@ func (m *Monitor) troubledSets(ctx context.Context, sets []*verdict.Summary, che
 		}
 		found.about, found.labels, found.occasion = set.Ref, []string{set.Ref.Namespace, set.Ref.Name}, set.Status.UpdateRevision
 		found.set, found.owner = &set.Ref, set.Owner
+		found.finding.Set = set.Ref
 		troubles = append(troubles, *found)
 	}
 	return troubles

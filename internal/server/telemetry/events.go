@@ -88,9 +88,13 @@ func (e *Events) offer(about string, found finding.Finding, user string, subject
 		return
 	}
 	e.sent.Add(key, now)
-	message := fmt.Sprintf("write by %s: %s", user, found.Detail())
 	build := func(ctx context.Context) *corev1.Event {
-		return newEvent(subject(ctx), found.Reason, message, fmt.Sprint(key, now.Truncate(repeatAfter).Unix()))
+		on := subject(ctx)
+		message := fmt.Sprintf("write by %s: %s", user, found.Detail())
+		if hidesDetails(on, found) {
+			message = withoutDetails
+		}
+		return newEvent(on, found.Reason, message, fmt.Sprint(key, now.Truncate(repeatAfter).Unix()))
 	}
 	select {
 	case e.queue <- queuedEvent{key, build}:
@@ -116,7 +120,19 @@ func (e *Events) Run(ctx context.Context) {
 
 // Write writes an Event now, once for each identity across all replicas.
 func (e *Events) Write(ctx context.Context, subject object.Ref, found finding.Finding, identity string) error {
-	return e.create(ctx, newEvent(subject, found.Reason, found.Detail(), identity))
+	message := found.Detail()
+	if hidesDetails(subject, found) {
+		message = withoutDetails
+	}
+	return e.create(ctx, newEvent(subject, found.Reason, message, identity))
+}
+
+const withoutDetails = "the Events of its StatefulSets have the details"
+
+// hidesDetails is true of an Event about a set on a cluster-scoped owner. That Event lies in
+// the namespace default, whose readers must learn nothing of another namespace's sets.
+func hidesDetails(subject object.Ref, found finding.Finding) bool {
+	return subject.Namespace == "" && found.Set.Name != ""
 }
 
 func (e *Events) create(ctx context.Context, event *corev1.Event) error {

@@ -105,6 +105,7 @@ func (r *Reporter) trail(request *admission.Request, decided verdict.Verdict, fo
 	// The deletes of a collection name no object in the request.
 	user, subject := finding.Name(request.User.Username), request.Subject()
 	keys := append(OwnerKeys(decided.Owner),
+		zap.String("operation", finding.Name(string(request.Operation))),
 		zap.String("resource", finding.Name(request.Resource.Resource)),
 		zap.String("namespace", finding.Name(request.Namespace)),
 		zap.String("name", text.Clip(cmp.Or(request.Name, subject.Name), finding.MaxMessage)),
@@ -126,7 +127,11 @@ func (r *Reporter) trail(request *admission.Request, decided verdict.Verdict, fo
 		return
 	}
 	r.events.Offer(subject, found, user)
+	if hidesDetails(subject, found) {
+		r.events.Offer(found.Set, found, user)
+	}
 	if found.AlsoOnOwner {
+		found.Set = subject
 		r.events.OfferOnOwner(decided.Owner, found, user)
 	}
 }
@@ -153,6 +158,9 @@ func (r *Reporter) Finding(found finding.Finding, context ...zap.Field) {
 	}
 	if found.Why != "" {
 		context = append(context, zap.String("overrideReason", found.Why))
+	}
+	if found.WouldDeny {
+		context = append(context, zap.Bool("wouldDeny", true))
 	}
 	if found.Rules != nil {
 		context = append(context, zap.Strings("rules", found.Rules))

@@ -1,0 +1,98 @@
+package report
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/stsguard/stsguard/internal/rules/finding"
+)
+
+const (
+	// defaultPeriod is what the lines must cover without --since. Some automation runs only once a week.
+	defaultPeriod = 7 * 24 * time.Hour
+	// maxGap allows for one lost heartbeat.
+	maxGap = 2*time.Hour + time.Minute
+	// maxReplicas bounds the names that are kept for one hour.
+	maxReplicas = 64
+)
+
+// Coverage says whether the lines cover the period that was asked for.
+type Coverage struct {
+	Asked    Period `json:"asked"`
+	Complete bool   `json:"complete"`
+	// Gaps are the times for which the log of some replica, or of all, is missing.
+	Gaps []Period `json:"gaps,omitempty"`
+}
+
+// seen is the time that no gap takes away.
+func (c Coverage) seen() time.Duration {
+	seen := c.Asked.To.Sub(c.Asked.From)
+	for _, gap := range c.Gaps {
+		seen -= gap.To.Sub(gap.From)
+	}
+	return seen
+}
+
+// hours has the lines of each full hour, by its start in Unix time.
+type hours map[int64]*hour
+
+type hour struct {
+	Period
+	replicas []string
+}
+
+func (h hours) add(l line) {
+	start := l.time.Truncate(time.Hour).Unix()
+	if h[start] == nil {
+		h[start] = &hour{}
+	}
+	seen := h[start]
+	seen.add(l.time)
+	if l.message == finding.Heartbeat && len(seen.replicas) < maxReplicas && !slices.Contains(seen.replicas, l.replica) {
+		seen.replicas = append(seen.replicas, l.replica)
+	}
+}
+
+func (h hours) cover(asked Period) Coverage {
+	var gaps []Period
+	var last time.Time
+	addGapUpTo := func(next time.Time) {
+		gap := Period{latest(last, asked.From), earliest(next, asked.To)}
+		isLarge := next.Sub(last) > maxGap
+		if last.IsZero() {
+			// A quiet guard has no line at the very start of an exported log. A guard that has only just started must not pass for that.
+			isLarge = next.Sub(asked.From) > min(maxGap, asked.To.Sub(asked.From)/20)
+		}
+		if isLarge && gap.To.After(gap.From) {
+			gaps = append(gaps, gap)
+		}
+	}
+	for _, seen := range h.withAllReplicas(asked) {
+		addGapUpTo(seen.From)
+		last = seen.To
+	}
+	addGapUpTo(asked.To)
+	return Coverage{Asked: asked, Complete: gaps == nil, Gaps: gaps}
+}
+
+// withAllReplicas leaves out the hours that lack the heartbeat of some replica, as that one may have
+// answered what is missing. It takes for all the most that ran for two hours on end: a rollout adds one for less.
+func (h hours) withAllReplicas(asked Period) []*hour {
+	starts := slices.Sorted(maps.Keys(h))
+	all := 0
+	for _, start := range starts {
+		if next := h[start+int64(time.Hour/time.Second)]; next != nil && !next.To.Before(asked.From) {
+			all = max(all, min(len(h[start].replicas), len(next.replicas)))
+		}
+	}
+	var whole []*hour
+	for _, start := range starts {
+		if all <= 1 || len(h[start].replicas) >= all {
+			whole = append(whole, h[start])
+		}
+	}
+	return whole
+}
+
+func earliest(a, b time.Time) time.Time { return slices.MinFunc([]time.Time{a, b}, time.Time.Compare) }
