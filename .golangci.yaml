@@ -17,32 +17,32 @@ linters:
           files: ["**/internal/**", "**/webhooks/**", "!**/internal/cli/**", "!$test"]
           deny:
             - pkg: github.com/stsguard/stsguard/internal/cli
-        not-the-server:
-          files: ["**/internal/**", "!**/internal/server/**", "!$test"]
-          deny:
-            - pkg: github.com/stsguard/stsguard/internal/server
         rules:
-          files: ["**/internal/rules/**", "**/internal/kube/**", "!$test"]
+          files:
+            - "**/internal/kube/**"
+            - "**/internal/finding/**"
+            - "**/internal/config/**"
+            - "**/internal/workload/**"
+            - "**/internal/ownership/**"
+            - "**/internal/owner/**"
+            - "**/internal/chain/**"
+            - "**/internal/advice/**"
+            - "!$test"
           deny:
-            - pkg: github.com/stsguard/stsguard/internal/config
+            - {pkg: github.com/stsguard/stsguard/internal/cluster, desc: the rules have no client}
             - {pkg: k8s.io/client-go, desc: the rules have no client}
             - {pkg: sigs.k8s.io/controller-runtime, desc: the rules have no client}
             - {pkg: net/http, desc: the rules have no client}
-            - {pkg: context, desc: the rules never wait}
             - {pkg: go.uber.org/zap, desc: the rules have no logger}
             - {pkg: k8s.io/klog, desc: the rules have no logger}
             - {pkg: log, desc: the rules have no logger}
-        kube:
-          files: ["**/internal/kube/**", "!$test"]
-          deny:
-            - pkg: github.com/stsguard/stsguard/internal/rules
     forbidigo:
       forbid:
         - {pattern: '^time\.(Now|Since|Until)$', msg: the rules have no clock}
   exclusions:
     presets: [std-error-handling]
     rules:
-      - {linters: [forbidigo], path-except: ^internal/(rules|kube)/}
+      - {linters: [forbidigo], path-except: ^internal/(kube|finding|config|workload|ownership|owner|chain|advice)/}
       - {linters: [forbidigo], path: _test\.go$}
 formatters:
   enable: [gofmt, goimports]

@@ -19,7 +19,8 @@ with = STSGUARD_TOOLS=$$(hack/tools.sh $(1)); export STSGUARD_TOOLS;
 UNCACHED_TEST := go test -count=1 -p 2 -parallel 6 -timeout 30m
 WITH_PROGRAMS := ./deploy ./test/e2e
 # These start goroutines. The end-to-end tests put the race detector into the binary that they run.
-CONCURRENT := ./certs ./webhooks ./internal/cli/... ./internal/server/...
+CONCURRENT := ./certs ./webhooks ./internal/cli/... ./internal/admission ./internal/cluster ./internal/monitor ./internal/telemetry
+RULES := ./internal/config,./internal/workload,./internal/ownership,./internal/owner,./internal/chain,./internal/advice,./internal/admission
 OTHERS = $(filter-out $(shell go list $(CONCURRENT) $(WITH_PROGRAMS)),$(shell go list ./...))
 
 .PHONY: build demo playground test test-unit test-recorded test-real test-helm3 test-node test-matrix golden fuzz bench lint manifests image image-push dist
@@ -41,7 +42,7 @@ test:
 # All that needs no cluster and no other program. It fails below 90% of the rules' statements.
 test-unit:
 	@mkdir -p bin
-	go test -coverpkg=./internal/rules/... -coverprofile=bin/rules.cover ./internal/... ./certs ./webhooks | sed -E '/^(\?|\s+github)/d; s/coverage: .*//'
+	go test -coverpkg=$(RULES) -coverprofile=bin/rules.cover ./internal/... ./certs ./webhooks | sed -E '/^(\?|\s+github)/d; s/coverage: .*//'
 	@go tool cover -func=bin/rules.cover | awk 'END { print "rules: " $$3 " of statements"; exit $$3 + 0 < 90 }'
 
 # Replays real operators' traffic from a directory of recordings.

@@ -21,8 +21,6 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/stsguard/stsguard/internal/config"
-	"github.com/stsguard/stsguard/internal/rules/policy"
-	"github.com/stsguard/stsguard/internal/rules/profile"
 	"github.com/stsguard/stsguard/test/golden"
 	"github.com/stsguard/stsguard/test/harness"
 )
@@ -125,7 +123,7 @@ tolerations: [{operator: Exists}]
 config: {exemptions: [{users: ["a: \"b\"\n#c"]}], operators: [{owner: A.b, match: {labels: {tier: db}, ownerNameLabel: x}}]}`
 	settings, err := config.Read(strings.NewReader(render[corev1.ConfigMap](t, "ConfigMap", values)[0].Data["config.yaml"]))
 	require.NoError(t, err)
-	require.Equal(t, policy.Off, settings.Mode)
+	require.Equal(t, config.Off, settings.Mode)
 	require.Equal(t, []string{"a: \"b\"\n#c"}, settings.Exemptions[0].Users)
 	require.Contains(t, template(t, values).Stdout, `labels[?"tier"].orValue('') == "db"`)
 
@@ -193,7 +191,7 @@ func TestOwnersAreSentUnlessSwitchedOffAndAlwaysFailOpen(t *testing.T) {
 // The schema is closed, so a key of a profile that it lacks could not be set through the chart.
 func TestTheSchemaTakesEveryKeyOfAProfile(t *testing.T) {
 	schema := read(t, "chart/values.schema.json")
-	for _, keys := range []reflect.Type{reflect.TypeFor[profile.Profile](), reflect.TypeFor[profile.Component](), reflect.TypeFor[profile.Switch]()} {
+	for _, keys := range []reflect.Type{reflect.TypeFor[config.Profile](), reflect.TypeFor[config.Component](), reflect.TypeFor[config.Switch]()} {
 		for key := range keys.Fields() {
 			require.Contains(t, schema, strconv.Quote(key.Tag.Get("yaml"))+": {")
 		}

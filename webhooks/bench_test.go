@@ -8,10 +8,10 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/stsguard/stsguard/internal/admission"
+	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/kube/object"
-	"github.com/stsguard/stsguard/internal/rules/profile"
-	"github.com/stsguard/stsguard/internal/rules/revision"
-	"github.com/stsguard/stsguard/internal/rules/verdict"
+	"github.com/stsguard/stsguard/internal/workload"
 )
 
 func BenchmarkTwentyThousandAddedEnvEntries(b *testing.B) {
@@ -58,12 +58,12 @@ func BenchmarkAnEditAgainstTenRevisions(b *testing.B) {
 				entries := `{"manager":"kubectl-set","fieldsV1":{"f:spec":{` + container + `"f:env":{` + hands[1:] + `}}}}}}}},{"manager":"op","time":"2030-01-01T00:00:00Z",`
 				return strings.Replace(set(template(own+env), operators), `{"manager":"op",`, entries, 1)
 			}
-			var revisions []revision.Revision
+			var revisions []workload.Revision
 			for number := range 10 {
 				env, _ := entries("TAKEN", 100*size, strconv.Itoa(number))
 				parsed, err := object.Parse(fmt.Appendf(nil, `{"metadata":{"creationTimestamp":"2030-01-01T00:%02d:00Z"},"revision":%d,"data":{"spec":%s}}`, number, number+1, template(own+env)))
 				require.NoError(b, err)
-				revisions = append(revisions, revision.Read(parsed))
+				revisions = append(revisions, workload.ReadRevision(parsed))
 			}
 			body := review(stored(before, taken), stored(after+added, taken+held))
 			validate := realHandlers(b, revisions...)["/validate"]
@@ -93,7 +93,7 @@ func BenchmarkAChangeToAnOwnerOf40KB(b *testing.B) {
 		stored, err := object.Parse([]byte(strings.Replace(set(`{"replicas":3,"updateStrategy":{"rollingUpdate":{"partition":3}},
 			"template":{"spec":{"containers":[{"name":"`+part+`",`+container+`}]}}}`, `"f:replicas":{}`), `"db"`, `"db-`+part+`"`, 1)))
 		require.NoError(b, err)
-		cluster.sets = append(cluster.sets, verdict.Summarise(stored, profile.NewCatalog(nil)).Outline)
+		cluster.sets = append(cluster.sets, admission.Summarise(stored, config.NewCatalog(nil)).Outline)
 	}
 	old := `{"apiVersion":"example.com/v1","kind":"DB","metadata":{"name":"db","namespace":"enforce","uid":"u","generation":2,
 		"managedFields":[{"manager":"helm","time":"2030-01-01T00:00:00Z","fieldsV1":{"f:spec":{` + strings.Join(held, ",") + `}}}]},"spec":{` + strings.Join(spec, ",") + `}}`

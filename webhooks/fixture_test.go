@@ -14,15 +14,12 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 	authenticationv1 "k8s.io/api/authentication/v1"
 
+	"github.com/stsguard/stsguard/internal/admission"
 	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/kube/object"
-	"github.com/stsguard/stsguard/internal/rules/identity"
-	"github.com/stsguard/stsguard/internal/rules/owner"
-	"github.com/stsguard/stsguard/internal/rules/policy"
-	"github.com/stsguard/stsguard/internal/rules/profile"
-	"github.com/stsguard/stsguard/internal/rules/revision"
-	"github.com/stsguard/stsguard/internal/rules/verdict"
-	"github.com/stsguard/stsguard/internal/server/admission"
+	"github.com/stsguard/stsguard/internal/owner"
+	"github.com/stsguard/stsguard/internal/ownership"
+	"github.com/stsguard/stsguard/internal/workload"
 )
 
 // These tests send what a real API server will not: broken reviews, and fields
@@ -31,36 +28,36 @@ import (
 // fixedCluster lets only the user "system:serviceaccount:a:operator" write owners.
 type fixedCluster struct {
 	admission.Cluster
-	revisions []revision.Revision
+	revisions []workload.Revision
 	sets      []owner.Outline
 }
 
-func (c fixedCluster) Siblings(context.Context, *profile.Owner) ([]owner.Outline, error) {
+func (c fixedCluster) Siblings(context.Context, *config.OwnerRef) ([]owner.Outline, error) {
 	return c.sets, nil
 }
 
 const operatorUser = "system:serviceaccount:a:operator"
 
-func (fixedCluster) Namespace(_ context.Context, name string) (policy.Namespace, error) {
-	return policy.NamespaceOf(map[string]string{policy.ModeLabel: name}, nil), nil
+func (fixedCluster) Namespace(_ context.Context, name string) (config.Namespace, error) {
+	return config.NamespaceOf(map[string]string{config.ModeLabel: name}, nil), nil
 }
 
-func (fixedCluster) Rights(_ context.Context, user authenticationv1.UserInfo, _ object.Ref, _ identity.Rights, _ time.Time) (identity.Rights, error) {
+func (fixedCluster) Rights(_ context.Context, user authenticationv1.UserInfo, _ object.Ref, _ ownership.Rights, _ time.Time) (ownership.Rights, error) {
 	if user.Username == operatorUser {
-		return identity.WriteStatus, nil
+		return ownership.WriteStatus, nil
 	}
 	return 0, nil
 }
 
-func (fixedCluster) Owner(context.Context, *profile.Owner, time.Time) (owner.Snapshot, error) {
+func (fixedCluster) Owner(context.Context, *config.OwnerRef, time.Time) (owner.Snapshot, error) {
 	return owner.Snapshot{}, nil
 }
 
-func (fixedCluster) Summary(context.Context, *object.Scale) (verdict.Summary, error) {
-	return verdict.Summary{}, nil
+func (fixedCluster) Summary(context.Context, *object.Scale) (admission.Summary, error) {
+	return admission.Summary{}, nil
 }
 
-func (c fixedCluster) Revisions(context.Context, *object.Object) ([]revision.Revision, error) {
+func (c fixedCluster) Revisions(context.Context, *object.Object) ([]workload.Revision, error) {
 	return c.revisions, nil
 }
 
@@ -68,7 +65,7 @@ type noReporter struct{}
 
 func (noReporter) Request(string, *admission.Request, admission.Outcome, time.Duration) {}
 
-func realHandlers(t testing.TB, revisions ...revision.Revision) map[string]http.Handler {
+func realHandlers(t testing.TB, revisions ...workload.Revision) map[string]http.Handler {
 	t.Helper()
 	return handlersIn(t, fixedCluster{revisions: revisions})
 }

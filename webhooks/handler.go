@@ -12,8 +12,8 @@ import (
 	"runtime/debug"
 	"time"
 
-	"github.com/stsguard/stsguard/internal/rules/finding"
-	"github.com/stsguard/stsguard/internal/server/admission"
+	"github.com/stsguard/stsguard/internal/admission"
+	"github.com/stsguard/stsguard/internal/finding"
 )
 
 // defaultTimeout stands in where the API server does not send its own.

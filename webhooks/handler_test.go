@@ -18,11 +18,10 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/semaphore"
 
+	"github.com/stsguard/stsguard/internal/admission"
+	"github.com/stsguard/stsguard/internal/finding"
 	"github.com/stsguard/stsguard/internal/kube/field"
 	"github.com/stsguard/stsguard/internal/kube/text"
-	"github.com/stsguard/stsguard/internal/rules/finding"
-	"github.com/stsguard/stsguard/internal/rules/verdict"
-	"github.com/stsguard/stsguard/internal/server/admission"
 )
 
 // In a bubble the clock stands still, so no deadline passes on a slow machine.
@@ -65,7 +64,7 @@ func TestAFailureAdmitsTheWriteUnaltered(t *testing.T) {
 	for name, judge := range map[string]Judge{
 		"a panic": func(context.Context, *admission.Request) (admission.Outcome, error) { panic("hunter2") },
 		"an error after a verdict": func(context.Context, *admission.Request) (admission.Outcome, error) {
-			return admission.Outcome{Verdict: verdict.Verdict{Denial: "no", Annotate: &verdict.Annotation{Key: "k"}}}, errors.New("line\nbreak")
+			return admission.Outcome{Verdict: admission.Verdict{Denial: "no", Annotate: &admission.Annotation{Key: "k"}}}, errors.New("line\nbreak")
 		},
 	} {
 		response := post(t, Handlers(judge, judge, noReporter{})["/mutate"], deniable())
@@ -129,7 +128,7 @@ func TestALateReviewIsAdmittedAndLoggedAsThat(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			judge := func(context.Context, *admission.Request) (admission.Outcome, error) {
 				time.Sleep(time.Minute)
-				return admission.Outcome{Verdict: verdict.Verdict{Denial: "too late"}}, nil
+				return admission.Outcome{Verdict: admission.Verdict{Denial: "too late"}}, nil
 			}
 			logged := &lastOutcome{}
 			response := post(t, Handlers(judge, judge, logged)["/validate"], deniable()+strings.Repeat(" ", padding))

@@ -11,9 +11,8 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/stsguard/stsguard/internal/rules/finding"
-	"github.com/stsguard/stsguard/internal/rules/verdict"
-	"github.com/stsguard/stsguard/internal/server/admission"
+	"github.com/stsguard/stsguard/internal/admission"
+	"github.com/stsguard/stsguard/internal/finding"
 )
 
 const reviewKind, reviewVersion = "AdmissionReview", admissionv1.GroupName + "/v1"
@@ -38,7 +37,7 @@ func respond(request *admission.Request, outcome admission.Outcome) []byte {
 	return out.Bytes()
 }
 
-func writeVerdict(out *jx.Encoder, decided verdict.Verdict) {
+func writeVerdict(out *jx.Encoder, decided admission.Verdict) {
 	out.FieldStart("allowed")
 	out.Bool(decided.Denial == "")
 	if decided.Denial != "" {
@@ -98,7 +97,7 @@ func writeText(out *jx.Encoder, name, text string) {
 	out.Str(text)
 }
 
-func annotate(annotation *verdict.Annotation) jsonpatch.Operation {
+func annotate(annotation *admission.Annotation) jsonpatch.Operation {
 	const annotations = "/metadata/annotations"
 	path := annotations + "/" + strings.ReplaceAll(annotation.Key, "/", "~1")
 	switch {

@@ -8,15 +8,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
-	"github.com/stsguard/stsguard/internal/rules/finding"
-	"github.com/stsguard/stsguard/internal/rules/verdict"
-	"github.com/stsguard/stsguard/internal/server/admission"
+	"github.com/stsguard/stsguard/internal/admission"
+	"github.com/stsguard/stsguard/internal/finding"
 )
 
 func TestAnAnswerIsWrittenAsKubernetesReadsIt(t *testing.T) {
 	const message = "a \"quoted\" \\ <é>\nline"
-	outcome := admission.Outcome{Notices: []string{"notice"}, Verdict: verdict.Verdict{
-		Denial: message, Annotate: &verdict.Annotation{Key: "a/b"},
+	outcome := admission.Outcome{Notices: []string{"notice"}, Verdict: admission.Verdict{
+		Denial: message, Annotate: &admission.Annotation{Key: "a/b"},
 		Findings: []finding.Finding{finding.New(finding.EditDenied, "denied"), finding.New(finding.SpecDrift, "first"), finding.New(finding.SpecDrift, "second")},
 	}}
 	var review admissionv1.AdmissionReview

@@ -9,8 +9,8 @@ import (
 	"github.com/go-faster/jx"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/stsguard/stsguard/internal/admission"
 	"github.com/stsguard/stsguard/internal/kube/field"
-	"github.com/stsguard/stsguard/internal/server/admission"
 )
 
 // maxSmallValue bounds every part of a request but the two objects.

@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 	appsv1 "k8s.io/api/apps/v1"
 
+	"github.com/stsguard/stsguard/internal/advice"
 	"github.com/stsguard/stsguard/internal/cli/explain"
-	"github.com/stsguard/stsguard/internal/rules/diagnosis"
 )
 
 func newExplain() *cobra.Command {
@@ -33,7 +33,7 @@ func (f *surveyFlags) explain(cmd *cobra.Command, args []string) error {
 	var err error
 	switch {
 	case f.file != "":
-		result, err = f.fromFile(cmd, name, (*diagnosis.StoredSet).Explain)
+		result, err = f.fromFile(cmd, name, (*advice.StoredSet).Explain)
 	case name != "" && f.selector != "", name == "" && f.selector == "" && !f.allNamespaces:
 		return errors.New("give one of a StatefulSet's name, -l SELECTOR and -f FILE, or -A for every set")
 	default:

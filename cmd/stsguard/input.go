@@ -9,8 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/stsguard/stsguard/internal/cli/cluster"
-	"github.com/stsguard/stsguard/internal/cli/manifest"
+	"github.com/stsguard/stsguard/internal/cluster"
 )
 
 const howToSave = "save the set with: kubectl get statefulset NAME -o yaml --show-managed-fields > set.yaml"
@@ -27,13 +26,13 @@ func openInput(cmd *cobra.Command, path string) (string, io.ReadCloser, error) {
 }
 
 // readManifest reads the file of -f, and gives its name for messages.
-func readManifest(cmd *cobra.Command, path string) (manifest.Contents, string, error) {
+func readManifest(cmd *cobra.Command, path string) (cluster.Manifest, string, error) {
 	source, input, err := openInput(cmd, path)
 	if err != nil {
-		return manifest.Contents{}, source, err
+		return cluster.Manifest{}, source, err
 	}
 	defer input.Close()
-	contents, err := manifest.Read(input)
+	contents, err := cluster.ReadManifest(input)
 	switch {
 	case err != nil:
 		return contents, source, badFile(source, err)
@@ -48,7 +47,7 @@ func badFile(source string, cause error) error {
 }
 
 // noSets names the workload that a file has in a StatefulSet's place, if there is one.
-func noSets(source string, contents manifest.Contents, lack string) error {
+func noSets(source string, contents cluster.Manifest, lack string) error {
 	for _, other := range slices.Concat(contents.Workloads, contents.CustomResources) {
 		if !other.Ref.IsCustom() || other.Ref.Kind == "StatefulSet" {
 			return fmt.Errorf("%s: %s; %w", source, lack, cluster.Unsupported(other.Ref.GroupKind().String()))

@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/stsguard/stsguard/internal/advice"
 	"github.com/stsguard/stsguard/internal/cli/explain"
 	"github.com/stsguard/stsguard/internal/kube/text"
-	"github.com/stsguard/stsguard/internal/rules/diagnosis"
 )
 
 func newScan() *cobra.Command {
@@ -39,7 +39,7 @@ func newScan() *cobra.Command {
 
 func (f *surveyFlags) scan(cmd *cobra.Command) (result explain.Result, namespace string, err error) {
 	if f.file != "" {
-		result, err = f.fromFile(cmd, "", (*diagnosis.StoredSet).Summarise)
+		result, err = f.fromFile(cmd, "", (*advice.StoredSet).Summarise)
 		return result, *f.kube.Namespace, err
 	}
 	survey, query, err := f.start(cmd, "")

@@ -16,7 +16,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/stsguard/stsguard/internal/config"
-	"github.com/stsguard/stsguard/internal/server/telemetry"
+	"github.com/stsguard/stsguard/internal/telemetry"
 )
 
 const minCertValidity = 10 * time.Second

@@ -17,14 +17,14 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/stsguard/stsguard/certs"
+	"github.com/stsguard/stsguard/internal/admission"
+	"github.com/stsguard/stsguard/internal/cluster"
 	"github.com/stsguard/stsguard/internal/config"
-	"github.com/stsguard/stsguard/internal/rules/finding"
-	"github.com/stsguard/stsguard/internal/server/admission"
-	"github.com/stsguard/stsguard/internal/server/listen"
-	"github.com/stsguard/stsguard/internal/server/lookup"
-	"github.com/stsguard/stsguard/internal/server/monitor"
-	"github.com/stsguard/stsguard/internal/server/probe"
-	"github.com/stsguard/stsguard/internal/server/telemetry"
+	"github.com/stsguard/stsguard/internal/finding"
+	"github.com/stsguard/stsguard/internal/listen"
+	"github.com/stsguard/stsguard/internal/monitor"
+	"github.com/stsguard/stsguard/internal/probe"
+	"github.com/stsguard/stsguard/internal/telemetry"
 	"github.com/stsguard/stsguard/webhooks"
 )
 
@@ -144,7 +144,7 @@ func (s *server) startCertificates(ctx context.Context) error {
 }
 
 func (s *server) startGuard(ctx context.Context) map[string]http.Handler {
-	lookups := lookup.Start(ctx, s.client, s.dynamic, s.Config.Catalog, s.WebhookConfiguration, s.log)
+	lookups := cluster.StartWatches(ctx, s.client, s.dynamic, s.Config.Catalog, s.WebhookConfiguration, s.log)
 	events := telemetry.NewEvents(s.client.CoreV1(), lookups.EventSubject, s.log, s.registry)
 	reporter := telemetry.New(s.log, s.registry, events)
 	s.background(func() { events.Run(ctx) })

@@ -7,11 +7,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/stsguard/stsguard/internal/cli/cluster"
+	"github.com/stsguard/stsguard/internal/advice"
 	"github.com/stsguard/stsguard/internal/cli/explain"
+	"github.com/stsguard/stsguard/internal/cluster"
 	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/kube/text"
-	"github.com/stsguard/stsguard/internal/rules/diagnosis"
 )
 
 // listedNotes keeps thousands of forbidden namespaces from burying the result.
@@ -76,15 +76,15 @@ func (f *surveyFlags) finish(cmd *cobra.Command, result explain.Result) error {
 	switch {
 	case result.MissedSets && (f.exitCode || f.strict || len(result.Items) == 0):
 		return errors.New("some StatefulSets could not be read")
-	case f.exitCode && slices.ContainsFunc(result.Items, (*diagnosis.Report).NeedsAttention):
+	case f.exitCode && slices.ContainsFunc(result.Items, (*advice.Report).NeedsAttention):
 		return errFound
-	case f.strict && slices.ContainsFunc(result.Items, func(report *diagnosis.Report) bool { return !report.IsClean() }):
+	case f.strict && slices.ContainsFunc(result.Items, func(report *advice.Report) bool { return !report.IsClean() }):
 		return errFound
 	}
 	return nil
 }
 
-func (f *surveyFlags) fromFile(cmd *cobra.Command, name string, describe func(*diagnosis.StoredSet, diagnosis.Evidence) *diagnosis.Report) (explain.Result, error) {
+func (f *surveyFlags) fromFile(cmd *cobra.Command, name string, describe func(*advice.StoredSet, advice.Evidence) *advice.Report) (explain.Result, error) {
 	settings, err := config.Load(f.configPath)
 	if err != nil {
 		return explain.Result{}, err

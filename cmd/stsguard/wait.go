@@ -10,10 +10,10 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/client-go/metadata"
 
+	"github.com/stsguard/stsguard/internal/chain"
 	"github.com/stsguard/stsguard/internal/cli/installation"
 	"github.com/stsguard/stsguard/internal/cli/wait"
 	"github.com/stsguard/stsguard/internal/kube/object"
-	"github.com/stsguard/stsguard/internal/rules/ownerstate"
 )
 
 type waitFlags struct {
@@ -38,7 +38,7 @@ func newWait() *cobra.Command {
 	flags.StringVarP(&f.file, "filename", "f", "", "Wait for the objects in a YAML or JSON file, or - for standard input")
 	flags.StringVar(&f.configPath, "config", "", "Config file with your own operators' profiles, in place of the installed one")
 	flags.DurationVar(&f.Timeout, "timeout", 10*time.Minute, "How long to wait; 0 looks once")
-	flags.DurationVar(&f.Settle, "settle", ownerstate.DefaultSettle, "How long things must be quiet before an operator counts as finished")
+	flags.DurationVar(&f.Settle, "settle", chain.DefaultSettle, "How long things must be quiet before an operator counts as finished")
 	flags.BoolVar(&f.AllowPartition, "allow-partition", false, "Accept a canary: a partition that lets the change reach some pods")
 	flags.BoolVar(&f.Strict, "strict", false, "Fail on an owner that is Unconfirmed")
 	flags.BoolVar(&f.IgnoreOwnerConditions, "ignore-owner-conditions", false, "Leave out what an owner's own conditions and phase say")

@@ -11,7 +11,6 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/stsguard/stsguard/internal/kube/text"
-	"github.com/stsguard/stsguard/internal/rules/policy"
 )
 
 // Check loads a config as Read does, and returns warnings about what loads but cannot work.
@@ -78,7 +77,7 @@ func configInValues(root *yaml.Node) (*yaml.Node, error) {
 	}
 	for _, key := range keysOf(config) {
 		if strings.HasPrefix(key.path, "operators[") && strings.HasSuffix(key.path, "].mode") && key.value.Value == "false" {
-			key.value.SetString(string(policy.Off))
+			key.value.SetString(string(Off))
 		}
 	}
 	return config, nil

@@ -8,8 +8,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
-
-	"github.com/stsguard/stsguard/internal/rules/profile"
 )
 
 func TestCheckWarnsOfWhatCannotWork(t *testing.T) {
@@ -49,11 +47,11 @@ func TestCheckHasNoDoubtAboutWhatWorks(t *testing.T) {
 		`exemptions: [{owners: [Redis.example.com, postgresql.acid.zalan.do], fields: [.metadata.labels.app.kubernetes.io/name,
 		.spec.template.spec.nodeSelector, '.spec.template.spec.containers[name="db"].resources.limits.cpu',
 		'.spec.template.spec.containers[name="db"].ports[containerPort=80,protocol="TCP"]']}]`}
-	builtin, err := fs.Glob(profile.Builtin(), "*/*.yaml")
+	builtin, err := fs.Glob(Builtin(), "*/*.yaml")
 	require.NoError(t, err)
 	require.NotEmpty(t, builtin)
 	for _, name := range builtin {
-		content, err := fs.ReadFile(profile.Builtin(), name)
+		content, err := fs.ReadFile(Builtin(), name)
 		require.NoError(t, err)
 		sound = append(sound, string(content))
 	}

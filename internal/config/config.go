@@ -12,9 +12,6 @@ import (
 	"time"
 
 	"github.com/stsguard/stsguard/internal/kube/text"
-	"github.com/stsguard/stsguard/internal/rules/conflict"
-	"github.com/stsguard/stsguard/internal/rules/policy"
-	"github.com/stsguard/stsguard/internal/rules/profile"
 )
 
 // maxBytes is what a ConfigMap holds.
@@ -22,9 +19,9 @@ const maxBytes = 1 << 20
 
 // Config is the content of the file, with defaults filled in.
 type Config struct {
-	policy.Settings
+	Settings
 	Monitor   Monitor
-	Conflicts conflict.Thresholds
+	Conflicts Thresholds
 }
 
 // Monitor configures the held-rollout monitor.
@@ -67,28 +64,28 @@ func Read(r io.Reader) (*Config, error) {
 		return nil, err
 	}
 	return &Config{
-		Settings: policy.Settings{
+		Settings: Settings{
 			Mode: given.Mode, Deletion: given.Deletion, Exemptions: given.Exemptions,
-			Overrides: policy.OverrideLimits{
+			Overrides: OverrideLimits{
 				Users: given.Overrides.Users, Groups: given.Overrides.Groups,
 				MaxDuration: time.Duration(given.Overrides.MaxDuration), RestrictNamespaces: given.Overrides.RestrictNamespaces,
 			},
-			Catalog: profile.NewCatalog(slices.Concat(profiles, given.Operators)),
+			Catalog: NewCatalog(slices.Concat(profiles, given.Operators)),
 		},
 		Monitor: Monitor{Enabled: given.Monitor.Enabled, HeldAfter: time.Duration(given.Monitor.HeldAfter), PartlyHeld: given.Monitor.PartlyHeld},
-		Conflicts: conflict.Thresholds{
+		Conflicts: Thresholds{
 			Window: time.Duration(given.Conflicts.Window), Loop: given.Conflicts.LoopThreshold, TugOfWar: given.Conflicts.TugOfWarThreshold,
 		},
 	}, nil
 }
 
-var builtinProfiles = sync.OnceValues(func() ([]profile.Profile, error) {
-	var profiles []profile.Profile
-	err := fs.WalkDir(profile.Builtin(), ".", func(path string, entry fs.DirEntry, err error) error {
+var builtinProfiles = sync.OnceValues(func() ([]Profile, error) {
+	var profiles []Profile
+	err := fs.WalkDir(Builtin(), ".", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}
-		data, err := fs.ReadFile(profile.Builtin(), path)
+		data, err := fs.ReadFile(Builtin(), path)
 		if err != nil {
 			return err
 		}

@@ -7,9 +7,6 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
-
-	"github.com/stsguard/stsguard/internal/rules/policy"
-	"github.com/stsguard/stsguard/internal/rules/profile"
 )
 
 const sample = `apiVersion: stsguard.io/v1alpha1
@@ -28,7 +25,7 @@ func TestAnEmptyFileGivesTheDefaults(t *testing.T) {
 	for _, content := range []string{"", "# nothing\n", "---\n", "{}", "operators:\n", "mode:\nmonitor:\n", "monitor: {heldAfter: , enabled: }"} {
 		config, err := Read(strings.NewReader(content))
 		require.NoError(t, err)
-		require.Equal(t, policy.Enforce, config.Mode)
+		require.Equal(t, Enforce, config.Mode)
 		require.Equal(t, Monitor{true, 10 * time.Minute, true}, config.Monitor)
 	}
 }
@@ -36,9 +33,9 @@ func TestAnEmptyFileGivesTheDefaults(t *testing.T) {
 func TestGivenKeysReplaceThoseOfABuiltInProfile(t *testing.T) {
 	config, err := Read(strings.NewReader("\ufeff" + strings.ReplaceAll(sample, "\n", "\r\n")))
 	require.NoError(t, err)
-	require.Equal(t, policy.Off, config.Mode)
+	require.Equal(t, Off, config.Mode)
 	profiles := config.Catalog.Profiles()
-	nebula := profiles[slices.IndexFunc(profiles, func(p *profile.Profile) bool { return p.GroupKind().Kind == "NebulaCluster" })]
+	nebula := profiles[slices.IndexFunc(profiles, func(p *Profile) bool { return p.GroupKind().Kind == "NebulaCluster" })]
 	require.Equal(t, []string{"a"}, nebula.Users)
 	require.True(t, nebula.ToleratesAnnotations())
 	require.Len(t, nebula.Components, 3)
@@ -91,7 +88,7 @@ func FuzzRead(f *testing.F) {
 		if config, err := parse([]byte(content)); err != nil {
 			require.Regexp(t, `^line \d+: [^\n]+$`, err.Error())
 		} else {
-			require.NoError(t, new(policy.Mode).UnmarshalText([]byte(config.Mode)))
+			require.NoError(t, new(Mode).UnmarshalText([]byte(config.Mode)))
 		}
 	})
 }

@@ -11,11 +11,10 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/stsguard/stsguard/internal/kube/field"
-	"github.com/stsguard/stsguard/internal/rules/profile"
 )
 
 // doubts lists, each with its key and line, the values that load but can never match.
-func (c *file) doubts(given keys, builtin []profile.Profile) []string {
+func (c *file) doubts(given keys, builtin []Profile) []string {
 	var doubts []string
 	note := func(doubt, format string, indexes ...any) {
 		if doubt != "" {
@@ -27,7 +26,7 @@ func (c *file) doubts(given keys, builtin []profile.Profile) []string {
 			note(cmp.Or(doubtWildcard(name), doubt(name)), "%s[%d]", key, i)
 		}
 	}
-	paths := func(key string, list []profile.Path) {
+	paths := func(key string, list []Path) {
 		for i, path := range list {
 			note(doubtPath(field.Path(path)), "%s[%d]", key, i)
 		}
@@ -53,9 +52,9 @@ func (c *file) doubts(given keys, builtin []profile.Profile) []string {
 	return doubts
 }
 
-func doubtOwner(owner string, builtin []profile.Profile) string {
+func doubtOwner(owner string, builtin []Profile) string {
 	given := schema.ParseGroupKind(owner)
-	if slices.ContainsFunc(builtin, func(known profile.Profile) bool { return known.Owner == owner }) {
+	if slices.ContainsFunc(builtin, func(known Profile) bool { return known.Owner == owner }) {
 		return ""
 	}
 	for _, known := range builtin {

@@ -11,8 +11,6 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/stsguard/stsguard/internal/kube/text"
-	"github.com/stsguard/stsguard/internal/rules/policy"
-	"github.com/stsguard/stsguard/internal/rules/profile"
 )
 
 const (
@@ -22,56 +20,56 @@ const (
 
 // file is the format stsguard.io/v1alpha1.
 type file struct {
-	APIVersion string            `yaml:"apiVersion"`
-	Kind       string            `yaml:"kind"`
-	Mode       policy.Mode       `yaml:"mode"`
-	Deletion   policy.Deletion   `yaml:"deletion"`
-	Operators  []profile.Profile `yaml:"operators"`
-	Exemptions policy.Exemptions `yaml:"exemptions"`
-	Overrides  overrideKeys      `yaml:"overrides"`
-	Monitor    monitorKeys       `yaml:"monitor"`
-	Conflicts  conflictKeys      `yaml:"conflicts"`
+	APIVersion string       `yaml:"apiVersion"`
+	Kind       string       `yaml:"kind"`
+	Mode       Mode         `yaml:"mode"`
+	Deletion   Deletion     `yaml:"deletion"`
+	Operators  []Profile    `yaml:"operators"`
+	Exemptions Exemptions   `yaml:"exemptions"`
+	Overrides  overrideKeys `yaml:"overrides"`
+	Monitor    monitorKeys  `yaml:"monitor"`
+	Conflicts  conflictKeys `yaml:"conflicts"`
 }
 
 type overrideKeys struct {
-	Users              []string `yaml:"users"`
-	Groups             []string `yaml:"groups"`
-	MaxDuration        duration `yaml:"maxDuration"`
-	RestrictNamespaces bool     `yaml:"restrictNamespaces"`
+	Users              []string         `yaml:"users"`
+	Groups             []string         `yaml:"groups"`
+	MaxDuration        positiveDuration `yaml:"maxDuration"`
+	RestrictNamespaces bool             `yaml:"restrictNamespaces"`
 }
 
 type monitorKeys struct {
-	Enabled    bool     `yaml:"enabled"`
-	HeldAfter  duration `yaml:"heldAfter"`
-	PartlyHeld bool     `yaml:"partlyHeld"`
+	Enabled    bool             `yaml:"enabled"`
+	HeldAfter  positiveDuration `yaml:"heldAfter"`
+	PartlyHeld bool             `yaml:"partlyHeld"`
 }
 
 type conflictKeys struct {
-	Window            duration `yaml:"window"`
-	LoopThreshold     int      `yaml:"loopThreshold"`
-	TugOfWarThreshold int      `yaml:"tugOfWarThreshold"`
+	Window            positiveDuration `yaml:"window"`
+	LoopThreshold     int              `yaml:"loopThreshold"`
+	TugOfWarThreshold int              `yaml:"tugOfWarThreshold"`
 }
 
 func defaults() *file {
 	return &file{
 		APIVersion: apiVersion,
 		Kind:       kind,
-		Mode:       policy.Enforce,
-		Deletion:   policy.DenyDeletion,
-		Monitor:    monitorKeys{Enabled: true, PartlyHeld: true, HeldAfter: duration(10 * time.Minute)},
-		Conflicts:  conflictKeys{Window: duration(10 * time.Minute), LoopThreshold: 20, TugOfWarThreshold: 3},
+		Mode:       Enforce,
+		Deletion:   DenyDeletion,
+		Monitor:    monitorKeys{Enabled: true, PartlyHeld: true, HeldAfter: positiveDuration(10 * time.Minute)},
+		Conflicts:  conflictKeys{Window: positiveDuration(10 * time.Minute), LoopThreshold: 20, TugOfWarThreshold: 3},
 	}
 }
 
-type duration time.Duration
+type positiveDuration time.Duration
 
 // UnmarshalYAML implements yaml.Unmarshaler. As text, a bare number would pass for nanoseconds.
-func (d *duration) UnmarshalYAML(node *yaml.Node) error {
+func (d *positiveDuration) UnmarshalYAML(node *yaml.Node) error {
 	parsed, err := time.ParseDuration(node.Value)
 	if err != nil {
 		return fmt.Errorf("%q is not a duration such as 10m", node.Value)
 	}
-	*d = duration(parsed)
+	*d = positiveDuration(parsed)
 	return nil
 }
 

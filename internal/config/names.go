@@ -5,8 +5,8 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/kube/text"
-	"github.com/stsguard/stsguard/internal/rules/identity"
 )
 
 const accountForm = "system:serviceaccount:NAMESPACE:NAME"
@@ -33,7 +33,7 @@ func doubtSpace(name string) string {
 }
 
 func doubtUser(name string) string {
-	_, _, isAccount := identity.AccountOf(name)
+	_, _, isAccount := object.AccountOf(name)
 	if !isAccount && doubtSpace(name) == "" && nearAccount.MatchString(name) {
 		return fmt.Sprintf("%q is no well-formed ServiceAccount; write %s", name, accountForm)
 	}
@@ -48,7 +48,7 @@ func doubtOperator(name string) string {
 }
 
 func doubtGroup(name string) string {
-	if identity.IsServiceAccount(name) {
+	if object.IsServiceAccount(name) {
 		return fmt.Sprintf("%q is no group; list it under users, or write system:serviceaccounts:NAMESPACE", name)
 	}
 	return doubtSpace(name)

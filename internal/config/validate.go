@@ -9,9 +9,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
-
-	"github.com/stsguard/stsguard/internal/rules/policy"
-	"github.com/stsguard/stsguard/internal/rules/profile"
 )
 
 // maxThreshold bounds what is remembered of one object.
@@ -67,7 +64,7 @@ func (o overrideKeys) validate(given keys) (key string, err error) {
 		return "users", empty
 	case given.has("overrides.groups") && len(o.Users) == 0 && len(o.Groups) == 0:
 		return "groups", empty
-	case given.has("overrides.maxDuration") && (longest < time.Minute || longest > policy.MaxOverride):
+	case given.has("overrides.maxDuration") && (longest < time.Minute || longest > MaxOverride):
 		return "maxDuration", errors.New("must be from 1m to 24h")
 	}
 	return "", nil
@@ -82,11 +79,11 @@ func ValidateOwner(owner string) error {
 	return nil
 }
 
-func validateProfile(p profile.Profile) (key string, err error) {
+func validateProfile(p Profile) (key string, err error) {
 	if err := ValidateOwner(p.Owner); err != nil {
 		return "owner", err
 	}
-	if err := new(policy.Mode).UnmarshalText([]byte(p.Mode)); err != nil && p.Mode != "" {
+	if err := new(Mode).UnmarshalText([]byte(p.Mode)); err != nil && p.Mode != "" {
 		return "mode", err
 	}
 	if p.Match != nil && (len(p.Match.Labels) == 0 || p.Match.OwnerNameLabel == "") {
@@ -128,7 +125,7 @@ func validateOwnerField(path string) error {
 	return nil
 }
 
-func validateExemption(e policy.Exemption) (key string, err error) {
+func validateExemption(e Exemption) (key string, err error) {
 	empty := errors.New("is empty, and so matches nothing")
 	switch {
 	case e.Users == nil && e.Groups == nil && e.Owners == nil && e.Fields == nil:

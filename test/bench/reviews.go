@@ -17,7 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/stsguard/stsguard/internal/kube/field"
-	"github.com/stsguard/stsguard/internal/rules/identity"
+	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/test/harness"
 	"github.com/stsguard/stsguard/test/operator"
 )
@@ -147,9 +147,9 @@ func (b *bench) recordedReviews() (r reviews, err error) {
 	for _, call := range calls {
 		switch user := call.Request.UserInfo.Username; {
 		case call.Phase != "validating" || call.Request.Operation != admissionv1.Update:
-		case !identity.IsServiceAccount(user) && r.denial == nil:
+		case !object.IsServiceAccount(user) && r.denial == nil:
 			r.denial = call.Review
-		case identity.IsServiceAccount(user) && r.denial != nil:
+		case object.IsServiceAccount(user) && r.denial != nil:
 			r.operator = call.Review
 			return r, errors.Join(b.Grant(user, ownerRights()), b.createRecordedOwner(&r))
 		}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/stsguard/stsguard/internal/rules/policy"
+	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/test/harness"
 )
 
@@ -78,7 +78,7 @@ func TestADeadOrHangingGuardHoldsNothingUp(t *testing.T) {
 	own := ownSite(t)
 	own.guard(t, "webhook: {timeoutSeconds: 1}")
 	for _, signal := range []syscall.Signal{syscall.SIGSTOP, syscall.SIGKILL} {
-		s := own.space(t, "", policy.Annotate).withSet(unknownKind)
+		s := own.space(t, "", config.Annotate).withSet(unknownKind)
 		own.replica.Signal(signal)
 		s.patch(own.operator, imagePatch).isSilent()
 		s.admin("kubectl delete store db --cascade=orphan --timeout=90s && kubectl delete statefulset db").succeeds()

@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/stsguard/stsguard/internal/cli/explain"
-	"github.com/stsguard/stsguard/internal/rules/policy"
+	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/test/golden"
 	"github.com/stsguard/stsguard/test/harness"
 	"github.com/stsguard/stsguard/test/operator"
@@ -28,7 +28,7 @@ func labelled(key, value string) edit {
 func TestGoldenExplainAndScan(t *testing.T) {
 	t.Parallel()
 	listed := labelled("golden", "yes")
-	edited := shared.space(t, "golden-edited", policy.Warn).withSet(nebulaKind, listed, replicas(3), partition(3), asNebulaStoraged)
+	edited := shared.space(t, "golden-edited", config.Warn).withSet(nebulaKind, listed, replicas(3), partition(3), asNebulaStoraged)
 	edited.patch(edited.Dev.Named("Apache-HttpClient"), `{"spec":{"template":{"spec":{"containers":[{"name":"storaged","resources":{"limits":{"cpu":"2"}}}]}}}}`).warns("change NebulaCluster/db instead")
 	edited.settle(0)
 	plain := shared.space(t, "golden-plain", "").withSet("", listed, replicas(3), partition(2))
@@ -37,7 +37,7 @@ func TestGoldenExplainAndScan(t *testing.T) {
 	clean := shared.space(t, "golden-clean", "").withSet(unknownKind, listed, replicas(1))
 	clean.dev(override("namespace $NS", time.Hour, "migration") + " && kubectl rollout restart statefulset db").succeeds()
 	clean.settle(1)
-	shared.space(t, "golden-off", policy.Off).withSet(unknownKind, listed)
+	shared.space(t, "golden-off", config.Off).withSet(unknownKind, listed)
 	shared.space(t, "kube-system", "").withSet(unknownKind, listed)
 	edited.flushEvents()
 

@@ -13,8 +13,8 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/stsguard/stsguard/internal/rules/policy"
-	"github.com/stsguard/stsguard/internal/rules/record"
+	"github.com/stsguard/stsguard/internal/config"
+	"github.com/stsguard/stsguard/internal/ownership"
 	"github.com/stsguard/stsguard/test/harness"
 )
 
@@ -47,7 +47,7 @@ func TestAStaleWriteIsExplained(t *testing.T) {
 	} {
 		for _, kind := range []string{"", unknownKind} {
 			t.Run(name+" "+kind, func(t *testing.T) {
-				s := inParallel(t, policy.Warn).withSet(kind)
+				s := inParallel(t, config.Warn).withSet(kind)
 				stale := s.get()
 				time.Sleep(1100 * time.Millisecond) // managedFields count in seconds
 				row.between(s)
@@ -68,7 +68,7 @@ func TestWeakEvidenceAccusesNobody(t *testing.T) {
 }
 
 func TestAnEditThatTheCopyAlreadyHadIsNotBlamed(t *testing.T) {
-	s := inParallel(t, policy.Warn).withSet(unknownKind)
+	s := inParallel(t, config.Warn).withSet(unknownKind)
 	s.dev(setImage).warns("change Store/db instead")
 	s.settle(0)
 	revert := s.get()
@@ -84,12 +84,12 @@ func TestAnEditThatTheCopyAlreadyHadIsNotBlamed(t *testing.T) {
 
 func TestAStaleWriteIsNeitherDeniedNorPatched(t *testing.T) {
 	t.Parallel()
-	for _, mode := range []policy.Mode{policy.Enforce, policy.Annotate} {
+	for _, mode := range []config.Mode{config.Enforce, config.Annotate} {
 		s := shared.space(t, "", mode).withSet(unknownKind)
 		stale := s.get()
 		s.touchStatus()
 		s.update(s.Dev, stale, replicas(2)).conflicts().omits("denied")
-		require.NotContains(t, s.get().Annotations, record.Annotation)
+		require.NotContains(t, s.get().Annotations, ownership.RecordAnnotation)
 		require.Contains(t, linesWith(s.AuditLog(), `"namespace":"`+s.name+`"`), "conflicts.stsguard.io/ConflictStatusOnly")
 	}
 }

@@ -13,7 +13,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/stsguard/stsguard/internal/rules/policy"
+	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/test/harness"
 )
 
@@ -137,7 +137,7 @@ rbac: {extraOwners: [{group: example.com, resources: [stores]}]}
 config:
   operators: [{owner: Store.example.com, pause: [{field: spec.paused}]}]
   monitor: {enabled: false} # it reads an edited set in the background`)
-	s, plain, annotated := own.space(t, "", "").withSet(unknownKind), own.space(t, "", "").withSet(""), own.space(t, "", policy.Annotate).withSet(unknownKind)
+	s, plain, annotated := own.space(t, "", "").withSet(unknownKind), own.space(t, "", "").withSet(""), own.space(t, "", config.Annotate).withSet(unknownKind)
 	robot := s.account("robot")
 	cost := func(s *space, write func()) (webhookCalls int, apiCalls []string) {
 		s.settle(*s.get().Spec.Replicas)

@@ -11,8 +11,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/stsguard/stsguard/internal/chain"
 	"github.com/stsguard/stsguard/internal/cli/wait"
-	"github.com/stsguard/stsguard/internal/rules/ownerstate"
 	"github.com/stsguard/stsguard/test/harness"
 )
 
@@ -46,21 +46,21 @@ func TestEachSituationOfAnOwner(t *testing.T) {
 	const seen = `{"observedGeneration":2}`
 	for _, row := range []struct {
 		name, values, then string
-		state              ownerstate.State
+		state              chain.State
 		blocker            string
 	}{
-		{"the set has what the owner asks for", "", "true", ownerstate.Applied, ""},
-		{"the operator has not seen the change", "tuning=fast", reports(`{"observedGeneration":1}`), ownerstate.Pending, "OwnerNotApplied"},
-		{"it has seen the change, and not applied it", "image=example/db:2", reports(seen), ownerstate.Pending, "OwnerNotApplied"},
-		{"it reports no generation, and has not applied it", "replicas=2", "true", ownerstate.Pending, "OwnerNotApplied"},
-		{"it is at work on a size", "size=3", reports(`{"observedGeneration":2,"conditions":[{"type":"Progressing","status":"True"}]}`), ownerstate.Pending, "OwnerNotApplied"},
-		{"the owner says Ready=False", "", reports(`{"conditions":[{"type":"Ready","status":"False"}]}`), ownerstate.Failing, "OwnerFailing"},
-		{"the owner says phase Failed", "", reports(`{"phase":"Failed"}`), ownerstate.Failing, "OwnerFailing"},
-		{"the owner has lost its set", "", "kubectl delete statefulset db", ownerstate.Missing, "OwnerNotApplied"},
-		{"the owner is terminating", "", `kubectl patch depot db --type=merge -p '{"metadata":{"finalizers":["example.com/keep"]}}' && kubectl delete depot db --wait=false`, ownerstate.Missing, "OwnerNotApplied"},
-		{"its Deployment is stuck", "", ownedDeployment(harness.BrokenImage), ownerstate.Applied, "WorkloadNotReady"},
-		{"its observedGeneration is no number", "", reports(`{"observedGeneration":"5f7d"}`), ownerstate.Applied, ""},
-		{"an unrelated size differs", "size=20", "true", ownerstate.Unconfirmed, ""},
+		{"the set has what the owner asks for", "", "true", chain.Applied, ""},
+		{"the operator has not seen the change", "tuning=fast", reports(`{"observedGeneration":1}`), chain.Pending, "OwnerNotApplied"},
+		{"it has seen the change, and not applied it", "image=example/db:2", reports(seen), chain.Pending, "OwnerNotApplied"},
+		{"it reports no generation, and has not applied it", "replicas=2", "true", chain.Pending, "OwnerNotApplied"},
+		{"it is at work on a size", "size=3", reports(`{"observedGeneration":2,"conditions":[{"type":"Progressing","status":"True"}]}`), chain.Pending, "OwnerNotApplied"},
+		{"the owner says Ready=False", "", reports(`{"conditions":[{"type":"Ready","status":"False"}]}`), chain.Failing, "OwnerFailing"},
+		{"the owner says phase Failed", "", reports(`{"phase":"Failed"}`), chain.Failing, "OwnerFailing"},
+		{"the owner has lost its set", "", "kubectl delete statefulset db", chain.Missing, "OwnerNotApplied"},
+		{"the owner is terminating", "", `kubectl patch depot db --type=merge -p '{"metadata":{"finalizers":["example.com/keep"]}}' && kubectl delete depot db --wait=false`, chain.Missing, "OwnerNotApplied"},
+		{"its Deployment is stuck", "", ownedDeployment(harness.BrokenImage), chain.Applied, "WorkloadNotReady"},
+		{"its observedGeneration is no number", "", reports(`{"observedGeneration":"5f7d"}`), chain.Applied, ""},
+		{"an unrelated size differs", "size=20", "true", chain.Unconfirmed, ""},
 	} {
 		t.Run(row.name, func(t *testing.T) {
 			s := inParallel(t, "").withRelease()

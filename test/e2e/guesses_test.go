@@ -10,7 +10,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/stsguard/stsguard/internal/rules/policy"
+	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/test/harness"
 )
 
@@ -65,7 +65,7 @@ func TestAProfilesFallbackIsTheOwnersValue(t *testing.T) {
 
 func TestOnlyTheHistorySaysThatAnUnknownOperatorUndoesEdits(t *testing.T) {
 	const explain, undone = "stsguard explain db -n $NS", "hand edits are undone"
-	s := inParallel(t, policy.Annotate).withSet(unknownKind)
+	s := inParallel(t, config.Annotate).withSet(unknownKind)
 	s.patch(s.operator, `{"spec":{"minReadySeconds":1}}`).isSilent()
 	s.atRest()
 	s.admin(explain).says("The operator rewrites this set").omits(undone)

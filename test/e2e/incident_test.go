@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/stsguard/stsguard/internal/rules/policy"
+	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/test/harness"
 )
 
@@ -54,7 +54,7 @@ func TestOnlyAChangeToTheSpecDrawsAWarningOnTheOwner(t *testing.T) {
 	s.admin(`kubectl patch depot db --type=merge -p '{"spec":{"replicas":2}}'`).isSilent()
 	s.admin(fmt.Sprintf(retune, "b") + " --field-manager=db-operator").isSilent()
 
-	shared.space(t, "", policy.Off).withSet(derivedKind, replicas(1), partition(1)).admin(fmt.Sprintf(retune, "a")).isSilent()
+	shared.space(t, "", config.Off).withSet(derivedKind, replicas(1), partition(1)).admin(fmt.Sprintf(retune, "a")).isSilent()
 
 	labelled := shared.space(t, "", "").withSet("", replicas(1), partition(1), labelled("application", "spilo"), labelled("cluster-name", "db"))
 	_, err := labelled.CreateOwner(harness.KindOf(zalandoKind), labelled.name, "db", map[string]any{})

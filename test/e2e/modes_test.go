@@ -10,8 +10,8 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/stsguard/stsguard/internal/rules/policy"
-	"github.com/stsguard/stsguard/internal/rules/record"
+	"github.com/stsguard/stsguard/internal/config"
+	"github.com/stsguard/stsguard/internal/ownership"
 	"github.com/stsguard/stsguard/test/harness"
 	"github.com/stsguard/stsguard/test/operator"
 )
@@ -23,14 +23,14 @@ func override(target string, in time.Duration, reason string) string {
 
 func TestModes(t *testing.T) {
 	t.Parallel()
-	for mode, row := range map[policy.Mode]struct {
+	for mode, row := range map[config.Mode]struct {
 		protected, drift, set, overridden expectation
 		recorded                          bool
 	}{
-		policy.Enforce:  {denied(), drift("DEBUG"), warned("override set"), warned("admitted under override"), false},
-		policy.Annotate: {warned("edit recorded"), drift("DEBUG"), warned("override set"), warned("edit recorded"), true},
-		policy.Warn:     {warned("change Store/db instead", "enforce would deny"), drift("DEBUG"), warned("override set"), warned("change Store/db instead"), false},
-		policy.Off:      {silent(), silent(), silent(), silent(), false},
+		config.Enforce:  {denied(), drift("DEBUG"), warned("override set"), warned("admitted under override"), false},
+		config.Annotate: {warned("edit recorded"), drift("DEBUG"), warned("override set"), warned("edit recorded"), true},
+		config.Warn:     {warned("change Store/db instead", "enforce would deny"), drift("DEBUG"), warned("override set"), warned("change Store/db instead"), false},
+		config.Off:      {silent(), silent(), silent(), silent(), false},
 		"enfroce":       {denied(`"enfroce" is not one of`), drift("DEBUG"), warned("override set"), warned("admitted under override"), false},
 	} {
 		t.Run(string(mode), func(t *testing.T) {
@@ -41,7 +41,7 @@ func TestModes(t *testing.T) {
 			s.dev("kubectl label statefulset db team=a").isSilent()
 			row.set(s.dev(override("statefulset db", time.Hour, "incident")))
 			row.overridden(s.dev("kubectl set resources statefulset db --limits=cpu=2"))
-			require.Equal(t, row.recorded, strings.Contains(s.get().Annotations[record.Annotation], "limits.cpu"))
+			require.Equal(t, row.recorded, strings.Contains(s.get().Annotations[ownership.RecordAnnotation], "limits.cpu"))
 		})
 	}
 }
@@ -69,15 +69,15 @@ func TestOverrides(t *testing.T) {
 	s.dev(setImage).warns("admitted under override")
 }
 
-func (s *space) recorded() []record.Edit {
+func (s *space) recorded() []ownership.RecordedEdit {
 	s.t.Helper()
-	parsed, err := record.Parse(s.get().Annotations[record.Annotation])
+	parsed, err := ownership.ParseRecord(s.get().Annotations[ownership.RecordAnnotation])
 	require.NoError(s.t, err)
 	return parsed.Edits
 }
 
 func TestTheRecordSaysWhoWhenAndWhich(t *testing.T) {
-	s := inParallel(t, policy.Annotate).withSet(unknownKind)
+	s := inParallel(t, config.Annotate).withSet(unknownKind)
 	expected := s.get()
 	s.dev("kubectl set env statefulset db ROLE=hunter2").warns("edit recorded")
 
@@ -85,7 +85,7 @@ func TestTheRecordSaysWhoWhenAndWhich(t *testing.T) {
 	require.Len(t, edits, 1)
 	require.WithinDuration(t, time.Now(), edits[0].Time, time.Hour)
 	edits[0].Time = time.Time{}
-	require.Equal(t, record.Edit{
+	require.Equal(t, ownership.RecordedEdit{
 		User: "dev@example.com", Manager: "kubectl-set", Fields: []string{`.spec.template.spec.containers[name="db"].env[name="ROLE"].value`},
 	}, edits[0])
 
@@ -101,10 +101,10 @@ func TestTheRecordSaysWhoWhenAndWhich(t *testing.T) {
 }
 
 func TestTheRecordCanBeNeitherForgedNorErased(t *testing.T) {
-	s := inParallel(t, policy.Annotate).withSet(unknownKind)
+	s := inParallel(t, config.Annotate).withSet(unknownKind)
 	forge := `kubectl annotate --overwrite statefulset db 'stsguard.io/foreign-edits={"version":1,"edits":[{"user":"boss"}]}'`
 	s.dev(forge).succeeds()
-	require.NotContains(t, s.get().Annotations, record.Annotation)
+	require.NotContains(t, s.get().Annotations, ownership.RecordAnnotation)
 
 	s.dev(setImage + " --field-manager=" + operator.Name).warns("edit recorded")
 	genuine := s.recorded()
@@ -122,7 +122,7 @@ func TestTheRecordCanBeNeitherForgedNorErased(t *testing.T) {
 }
 
 func TestTheRecordForgetsWhatTheOperatorTookBack(t *testing.T) {
-	s := inParallel(t, policy.Annotate).withSet(unknownKind)
+	s := inParallel(t, config.Annotate).withSet(unknownKind)
 	original := s.get().Spec.Template.Spec.Containers[0]
 	s.dev(setImage + " && kubectl set env statefulset db ROLE- && kubectl set resources statefulset db --limits=cpu=2").warns("edit recorded")
 	s.settle(0)
@@ -145,7 +145,7 @@ func TestTheRecordForgetsWhatTheOperatorTookBack(t *testing.T) {
 }
 
 func TestTheRecordNeverPushesASetOverTheAnnotationLimit(t *testing.T) {
-	s := inParallel(t, policy.Annotate).withSet(unknownKind, func(set *appsv1.StatefulSet) {
+	s := inParallel(t, config.Annotate).withSet(unknownKind, func(set *appsv1.StatefulSet) {
 		set.Annotations = map[string]string{"big": strings.Repeat("x", 256<<10-10)}
 	})
 	s.dev(setImage).warns("edit recorded in an Event only")
@@ -153,7 +153,7 @@ func TestTheRecordNeverPushesASetOverTheAnnotationLimit(t *testing.T) {
 }
 
 func TestAScaleIsRecordedByEventAlone(t *testing.T) {
-	s := inParallel(t, policy.Annotate).withSet(unknownKind)
+	s := inParallel(t, config.Annotate).withSet(unknownKind)
 	s.dev("kubectl scale statefulset db --replicas=1").warns("edit recorded in an Event only")
 	event := s.awaitEvent("EditRecorded")
 	require.Equal(t, "StatefulSet", event.InvolvedObject.Kind)

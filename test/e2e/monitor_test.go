@@ -11,7 +11,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/stsguard/stsguard/internal/rules/policy"
+	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/test/harness"
 )
 
@@ -26,7 +26,7 @@ func TestTheMonitor(t *testing.T) {
 	}
 
 	idle, stepped := own.space(t, "", "").withDB(), own.space(t, "", "").withDB()
-	off := own.space(t, "", policy.Off).withSet(unknownKind, replicas(1), partition(1))
+	off := own.space(t, "", config.Off).withSet(unknownKind, replicas(1), partition(1))
 	off.patch(own.operator, imagePatch).succeeds()
 	leftOut := own.space(t, "left-out", "").withSet("", replicas(1), partition(1))
 	leftOut.dev(setImage).isSilent()

@@ -9,7 +9,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/stsguard/stsguard/internal/rules/policy"
+	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/test/harness"
 )
 
@@ -146,7 +146,7 @@ func TestWhatTheOperatorWillDoIsAWarning(t *testing.T) {
 }
 
 func TestScanSeesWhatLeftNoHolder(t *testing.T) {
-	removed := inParallel(t, policy.Warn).withDB()
+	removed := inParallel(t, config.Warn).withDB()
 	removed.scanExits(0)
 	removed.dev("kubectl set env statefulset db ROLE-").warns("ROLE")
 	removed.scanExits(1).says(`env[name="ROLE"]`)
@@ -154,7 +154,7 @@ func TestScanSeesWhatLeftNoHolder(t *testing.T) {
 	shared.space(t, "", "").withSet(nebulaKind).recreateAs("kubectl-create").scanExits(1).says("recreated by kubectl-create")
 	shared.space(t, "", "").withSet("", labelled("application", "spilo")).scanExits(0).says("none called cluster-name")
 
-	others := shared.space(t, "", policy.Warn).withSet(unknownKind, replicas(1)).patchOwner(unknownKind, `{"spec":{"replicas":1}}`)
+	others := shared.space(t, "", config.Warn).withSet(unknownKind, replicas(1)).patchOwner(unknownKind, `{"spec":{"replicas":1}}`)
 	others.patch(others.operator.Named("new-name"), imagePatch).isSilent()
 	others.admin("kubectl scale statefulset db --replicas=0").warns(".spec.replicas")
 	others.scanExits(1).says("replicas").omits("image")

@@ -9,7 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/stsguard/stsguard/internal/rules/policy"
+	"github.com/stsguard/stsguard/internal/config"
 )
 
 // The steps are those of docs/fleet.md.
@@ -62,19 +62,19 @@ func TestThePathFromScanToEnforce(t *testing.T) {
 func TestAnOperatorsModeReachesTheEntries(t *testing.T) {
 	own := ownSite(t)
 	own.guard(t, "{mode: off, config: {operators: [{owner: Store.example.com, mode: annotate}, {owner: DB.example.com, mode: off}]}}")
-	for _, label := range []policy.Mode{"", policy.Enforce} {
+	for _, label := range []config.Mode{"", config.Enforce} {
 		s := own.space(t, "", label).withSet(unknownKind)
 		s.dev(setImage).warns("edit recorded;")
 		require.Len(t, s.recorded(), 1)
 		own.space(t, "", label).withDB().dev(setImage).isSilent()
 	}
-	own.space(t, "", policy.Off).withSet(unknownKind).dev(setImage).isSilent()
+	own.space(t, "", config.Off).withSet(unknownKind).dev(setImage).isSilent()
 	own.space(t, "", "").withSet("", replicas(1), partition(1)).dev(setImage).isSilent()
 	own.system(t).admin("helm get values stsguard -o yaml | stsguard config validate --values -").succeeds()
 }
 
 func TestChangesToANamespacesOverrideAndModeLeaveATrace(t *testing.T) {
-	s := inParallel(t, policy.Warn)
+	s := inParallel(t, config.Warn)
 	s.dev("kubectl label namespace $NS team=a && kubectl annotate namespace $NS note=a").isSilent()
 	require.Empty(t, s.logged())
 	s.dev(override("namespace $NS", time.Hour, "INC-7")).warns("every StatefulSet in this namespace")

@@ -9,7 +9,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/stsguard/stsguard/internal/rules/policy"
+	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/test/golden"
 	"github.com/stsguard/stsguard/test/harness"
 	"github.com/stsguard/stsguard/test/operator"
@@ -89,7 +89,7 @@ func TestAnOwnerThatIsUnreadableOrMissingIsNotPaused(t *testing.T) {
 }
 
 func TestAnAnnotationSensitiveOperator(t *testing.T) {
-	annotated := inParallel(t, policy.Annotate).withSet(nebulaKind, asNebulaStoraged)
+	annotated := inParallel(t, config.Annotate).withSet(nebulaKind, asNebulaStoraged)
 	annotated.dev("kubectl set resources statefulset db --limits=cpu=2").warns("edit recorded")
 	annotated.awaitEvent("EditRecorded")
 	require.Empty(t, annotated.recorded())
@@ -103,7 +103,7 @@ func TestAnAnnotationSensitiveOperator(t *testing.T) {
 }
 
 func TestADeclaredFieldStaysTheOperators(t *testing.T) {
-	s := inParallel(t, policy.Warn).withDB()
+	s := inParallel(t, config.Warn).withDB()
 	s.dev("kubectl set env statefulset db ROLE=one && kubectl set env statefulset db CLUSTER- && kubectl scale statefulset db --replicas=2").
 		warns(`env[name="ROLE"].value`, `env[name="CLUSTER"]`, ".spec.replicas")
 	s.dev("kubectl set resources statefulset db --requests=cpu=1").warns("requests.cpu")

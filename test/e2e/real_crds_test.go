@@ -20,7 +20,7 @@ import (
 	"k8s.io/apimachinery/pkg/version"
 
 	"github.com/stsguard/stsguard/internal/config"
-	"github.com/stsguard/stsguard/internal/rules/owner"
+	"github.com/stsguard/stsguard/internal/owner"
 )
 
 // realKind is the version of a real CRD that kubectl uses.

@@ -14,13 +14,12 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/stsguard/stsguard/internal/cli/manifest"
+	"github.com/stsguard/stsguard/internal/admission"
+	"github.com/stsguard/stsguard/internal/advice"
+	"github.com/stsguard/stsguard/internal/cluster"
 	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/kube/object"
-	"github.com/stsguard/stsguard/internal/rules/forecast"
-	"github.com/stsguard/stsguard/internal/rules/owner"
-	"github.com/stsguard/stsguard/internal/rules/profile"
-	"github.com/stsguard/stsguard/internal/rules/verdict"
+	"github.com/stsguard/stsguard/internal/owner"
 )
 
 // warningsOn returns the reasons that a change to a saved owner draws. The change is a replacement in its JSON.
@@ -29,14 +28,14 @@ func warningsOn(t *testing.T, file string, change func(spec string) string) (rea
 	saved, err := os.Open(file)
 	require.NoError(t, err)
 	defer saved.Close()
-	contents, err := manifest.Read(saved)
+	contents, err := cluster.ReadManifest(saved)
 	require.NoError(t, err)
 	settings, err := config.Load("")
 	require.NoError(t, err)
 
 	var outlines []owner.Outline
 	for _, set := range contents.Sets {
-		outlines = append(outlines, verdict.Summarise(set, settings.Catalog).Outline)
+		outlines = append(outlines, admission.Summarise(set, settings.Catalog).Outline)
 	}
 	old := contents.CustomResources[0]
 	encoded, err := json.Marshal(old.Node)
@@ -46,8 +45,8 @@ func warningsOn(t *testing.T, file string, change func(spec string) string) (rea
 	updated, err := object.Parse([]byte(strings.Replace(string(encoded), `"spec":`+string(spec), `"spec":`+change(string(spec)), 1)))
 	require.NoError(t, err)
 
-	of := &profile.Owner{Ref: old.Ref, Profile: settings.Catalog.For(old.Ref.GroupKind())}
-	for _, found := range forecast.Warnings(forecast.Update{
+	of := &config.OwnerRef{Ref: old.Ref, Profile: settings.Catalog.For(old.Ref.GroupKind())}
+	for _, found := range advice.Forecast(advice.OwnerUpdate{
 		Family: owner.NewFamily(of, owner.Read(old, of.Profile), outlines), Updated: updated, Changes: owner.ChangesOf(old, updated), Now: time.Now(),
 	}) {
 		reasons = append(reasons, string(found.Reason))

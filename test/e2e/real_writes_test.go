@@ -10,7 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/stsguard/stsguard/internal/rules/policy"
+	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/test/harness"
 )
 
@@ -43,7 +43,7 @@ func TestRealWritesAreNeitherDeniedNorAlteredNorDoubted(t *testing.T) {
 	}
 
 	own.guard(t, "")
-	for _, mode := range []policy.Mode{policy.Enforce, policy.Annotate, policy.Warn, policy.Off} {
+	for _, mode := range []config.Mode{config.Enforce, config.Annotate, config.Warn, config.Off} {
 		require.NoError(t, own.addon.Upgrade(fmt.Sprintf("{mode: %q, config: {deletion: deny}}", mode)))
 		own.replaceGuard(t)
 		client := harness.WebhookClient(own.system(t).certificateSecret()["ca.crt"])
@@ -58,7 +58,7 @@ func TestRealWritesAreNeitherDeniedNorAlteredNorDoubted(t *testing.T) {
 				require.Empty(t, response.AuditAnnotations, call.Step)
 			}
 		}
-		require.Equal(t, mode != policy.Off, own.replica.Metric("stsguard_requests_total", `writer="operator"`) > 0)
+		require.Equal(t, mode != config.Off, own.replica.Metric("stsguard_requests_total", `writer="operator"`) > 0)
 		require.Zero(t, own.replica.Metric("stsguard_requests_total", `writer="unverified"`)+own.replica.Metric("stsguard_requests_total", `writer="foreign"`))
 	}
 	t.Logf("replayed %d writes", len(calls))

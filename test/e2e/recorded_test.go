@@ -14,7 +14,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/stsguard/stsguard/internal/rules/identity"
+	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/test/harness"
 )
 
@@ -52,7 +52,7 @@ func (s *space) replay(file string, enforcing bool) {
 		require.NoError(t, err)
 		require.NotContains(t, response.AuditAnnotations, "FailedOpen")
 		switch {
-		case identity.IsServiceAccount(call.Request.UserInfo.Username):
+		case object.IsServiceAccount(call.Request.UserInfo.Username):
 			require.True(t, response.Allowed, call.Step)
 			require.Empty(t, response.Patch, call.Step)
 			for reason := range response.AuditAnnotations {

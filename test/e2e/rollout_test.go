@@ -11,7 +11,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/stsguard/stsguard/internal/rules/policy"
+	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/test/harness"
 )
 
@@ -98,5 +98,5 @@ func TestAnOrderedRolloutMayWaitOnUnreadyPods(t *testing.T) {
 }
 
 func TestModeOffSilencesRolloutWarnings(t *testing.T) {
-	inParallel(t, policy.Off).withSet("", replicas(1), partition(1)).dev(setImage).isSilent()
+	inParallel(t, config.Off).withSet("", replicas(1), partition(1)).dev(setImage).isSilent()
 }

@@ -13,14 +13,14 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/stsguard/stsguard/internal/advice"
 	"github.com/stsguard/stsguard/internal/cli/explain"
-	"github.com/stsguard/stsguard/internal/rules/diagnosis"
-	"github.com/stsguard/stsguard/internal/rules/rollout"
+	"github.com/stsguard/stsguard/internal/workload"
 	"github.com/stsguard/stsguard/test/harness"
 )
 
 // report returns what a command says of the set db.
-func (s *space) report(command string) *diagnosis.Report {
+func (s *space) report(command string) *advice.Report {
 	s.t.Helper()
 	var result explain.Result
 	require.NoError(s.t, json.Unmarshal([]byte(s.admin("stsguard "+command+" -n $NS -o json").succeeds().Stdout), &result))
@@ -81,28 +81,28 @@ func TestEachSituationOfARollout(t *testing.T) {
 	for _, row := range []struct {
 		name     string
 		steps    []string
-		state    rollout.State
+		state    workload.State
 		blockers string
 		says     string
 	}{
-		{"every pod is on the template", []string{start, two}, rollout.Complete, "", "3 of 3 pods"},
-		{"the partition holds every pod", []string{"partition=3", two}, rollout.Held, "PartitionHolds db-0 db-1 db-2", `"partition":0`},
-		{"the partition holds some pods", []string{"partition=2", two}, rollout.PartlyHeld, "PartitionHolds db-0 db-1", "reaches 1 of 3"},
-		{"a withdrawn canary is held", []string{"partition=2", two, one + ",partition=3"}, rollout.Held, "PartitionHolds db-2", "withdrawn"},
-		{"OnDelete, there and back", []string{"onDelete=true,replicas=1", two, "kubectl delete pod db-0", one}, rollout.OnDelete, "OnDelete db-0", "only when deleted"},
-		{"a bad template was reverted", []string{start, broken, one}, rollout.Progressing, "StuckPod db-2", "kubectl delete pod db-2"},
-		{"a bad template was replaced", []string{start, broken, two}, rollout.Progressing, "StuckPod db-2", "wait for ever"},
-		{"the image cannot be pulled", []string{start, broken}, rollout.Progressing, "ImagePull db-2", harness.BrokenImage},
-		{"the new pod crashes", []string{start, "image=" + harness.CrashingImage}, rollout.Progressing, "CrashLoop db-2", "OOMKilled"},
-		{"no node has room", []string{start, "scheduler=real"}, rollout.Progressing, "Unschedulable db-2", "0/1 nodes are available"},
-		{"a claim is unbound", []string{"scheduler=real,claim=true"}, rollout.Progressing, "UnboundClaim db-0", "PersistentVolumeClaim"},
+		{"every pod is on the template", []string{start, two}, workload.Complete, "", "3 of 3 pods"},
+		{"the partition holds every pod", []string{"partition=3", two}, workload.Held, "PartitionHolds db-0 db-1 db-2", `"partition":0`},
+		{"the partition holds some pods", []string{"partition=2", two}, workload.PartlyHeld, "PartitionHolds db-0 db-1", "reaches 1 of 3"},
+		{"a withdrawn canary is held", []string{"partition=2", two, one + ",partition=3"}, workload.Held, "PartitionHolds db-2", "withdrawn"},
+		{"OnDelete, there and back", []string{"onDelete=true,replicas=1", two, "kubectl delete pod db-0", one}, workload.OnDelete, "OnDelete db-0", "only when deleted"},
+		{"a bad template was reverted", []string{start, broken, one}, workload.Progressing, "StuckPod db-2", "kubectl delete pod db-2"},
+		{"a bad template was replaced", []string{start, broken, two}, workload.Progressing, "StuckPod db-2", "wait for ever"},
+		{"the image cannot be pulled", []string{start, broken}, workload.Progressing, "ImagePull db-2", harness.BrokenImage},
+		{"the new pod crashes", []string{start, "image=" + harness.CrashingImage}, workload.Progressing, "CrashLoop db-2", "OOMKilled"},
+		{"no node has room", []string{start, "scheduler=real"}, workload.Progressing, "Unschedulable db-2", "0/1 nodes are available"},
+		{"a claim is unbound", []string{"scheduler=real,claim=true"}, workload.Progressing, "UnboundClaim db-0", "PersistentVolumeClaim"},
 		{"a pod cannot be created", []string{"replicas=1", "kubectl label namespace $NS pod-security.kubernetes.io/enforce=restricted", two},
-			rollout.Progressing, "PodNotCreated db-0", "violates PodSecurity"},
-		{"a scale-down waits", []string{start, setReady("db-0", false), "replicas=2"}, rollout.Progressing, "PodNotReady db-0 ScaleDownWaits db-2", "waits on an unready pod"},
+			workload.Progressing, "PodNotCreated db-0", "violates PodSecurity"},
+		{"a scale-down waits", []string{start, setReady("db-0", false), "replicas=2"}, workload.Progressing, "PodNotReady db-0 ScaleDownWaits db-2", "waits on an unready pod"},
 		{"maxUnavailable is used up", []string{"policy=Parallel", setReady("db-0", false), setReady("db-1", false), two},
-			rollout.Progressing, "StuckPod db-0 db-1 MaxUnavailable db-0 db-1", "use up maxUnavailable"},
+			workload.Progressing, "StuckPod db-0 db-1 MaxUnavailable db-0 db-1", "use up maxUnavailable"},
 		{"the set is terminating", []string{start, `kubectl patch statefulset db -p '{"metadata":{"finalizers":["example.com/keep"]}}' && kubectl delete statefulset db --wait=false`},
-			rollout.Unknown, "Terminating", "example.com/keep"},
+			workload.Unknown, "Terminating", "example.com/keep"},
 	} {
 		t.Run(row.name, func(t *testing.T) {
 			t.Parallel()
@@ -116,7 +116,7 @@ func TestEachSituationOfARollout(t *testing.T) {
 				s.atRest()
 			}
 			code := 1
-			if row.state == rollout.Complete {
+			if row.state == workload.Complete {
 				code = 0
 			}
 			var waited outcome

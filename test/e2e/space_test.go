@@ -18,7 +18,7 @@ import (
 	appsv1client "k8s.io/client-go/kubernetes/typed/apps/v1"
 	"k8s.io/client-go/rest"
 
-	"github.com/stsguard/stsguard/internal/rules/policy"
+	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/test/harness"
 	"github.com/stsguard/stsguard/test/operator"
 )
@@ -48,20 +48,20 @@ type space struct {
 }
 
 // inParallel gives a parallel test a namespace of the shared cluster.
-func inParallel(t *testing.T, mode policy.Mode) *space {
+func inParallel(t *testing.T, mode config.Mode) *space {
 	t.Helper()
 	t.Parallel()
 	return shared.space(t, "", mode)
 }
 
-func (s *site) space(t *testing.T, name string, mode policy.Mode) *space {
+func (s *site) space(t *testing.T, name string, mode config.Mode) *space {
 	t.Helper()
 	if name == "" {
 		name = fmt.Sprintf("space-%d", spaces.Add(1))
 	}
 	labels := map[string]string{}
 	if mode != "" {
-		labels[policy.ModeLabel] = string(mode)
+		labels[config.ModeLabel] = string(mode)
 	}
 	require.NoError(t, s.Namespace(name, labels))
 	return &space{s, t, name}

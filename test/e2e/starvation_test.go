@@ -9,7 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/stsguard/stsguard/internal/rules/policy"
+	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/test/harness"
 )
 
@@ -39,7 +39,7 @@ func TestASlowAPIServerStarvesNoWrite(t *testing.T) {
 	} {
 		t.Run(setup.name, func(t *testing.T) {
 			owned, plain := own.space(t, "", "").withSet(unknownKind).keepBusy(), own.space(t, "", "").withSet("").keepBusy()
-			recorded := own.space(t, "", policy.Annotate).withSet(unknownKind).keepBusy()
+			recorded := own.space(t, "", config.Annotate).withSet(unknownKind).keepBusy()
 			require.NoError(t, own.addon.Upgrade(setup.values))
 			if setup.brokenPath != "" {
 				own.addon.API.Break(setup.brokenPath, http.StatusServiceUnavailable)

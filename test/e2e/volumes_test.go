@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/stsguard/stsguard/internal/rules/policy"
+	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/test/harness"
 )
 
@@ -31,7 +31,7 @@ func (s *space) withVolumes(kind string, expandable bool) *space {
 
 func TestARefusedFieldIsNamedBesideThe422(t *testing.T) {
 	t.Parallel()
-	for _, mode := range []policy.Mode{policy.Enforce, policy.Annotate} {
+	for _, mode := range []config.Mode{config.Enforce, config.Annotate} {
 		s := shared.space(t, "", mode).withVolumes(unknownKind, true)
 		s.dev(jsonPatch(growTemplate)).exits(1).says("Warning: ", "volumeClaimTemplates data, 1Gi to 2Gi", "updates to statefulset spec for fields other than")
 		s.dev(`kubectl patch statefulset db -p '{"spec":{"serviceName":"other"}}'`).exits(1).says("cannot change: serviceName")

@@ -9,7 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/stsguard/stsguard/internal/rules/policy"
+	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/test/harness"
 )
 
@@ -43,7 +43,7 @@ func lowerPartition(to int) string {
 }
 
 func TestWaitAcceptsACanaryOnlyWhenAsked(t *testing.T) {
-	s := inParallel(t, policy.Off).withSet("", replicas(3), partition(3))
+	s := inParallel(t, config.Off).withSet("", replicas(3), partition(3))
 	s.dev("stsguard wait sts/db -n $NS").succeeds().says("Complete")
 	s.dev(setImage+" && stsguard wait db -n $NS --allow-partition --timeout=2s").exits(1).says("PartitionHolds", "Lower the partition")
 	s.dev(lowerPartition(2) + " && stsguard wait -l app=db -n $NS --allow-partition").succeeds().says("accepted as a canary")

@@ -10,9 +10,9 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/stsguard/stsguard/internal/rules/diagnosis"
-	"github.com/stsguard/stsguard/internal/rules/policy"
-	"github.com/stsguard/stsguard/internal/rules/rollout"
+	"github.com/stsguard/stsguard/internal/advice"
+	"github.com/stsguard/stsguard/internal/config"
+	"github.com/stsguard/stsguard/internal/workload"
 	"github.com/stsguard/stsguard/test/harness"
 )
 
@@ -21,12 +21,12 @@ func TestOurAnswerIsWhatThePodsSayThroughARandomWalk(t *testing.T) {
 	t.Parallel()
 	for seed, management := range []appsv1.PodManagementPolicyType{appsv1.OrderedReadyPodManagement, appsv1.ParallelPodManagement} {
 		t.Run(string(management), func(t *testing.T) {
-			s := inParallel(t, policy.Off).withSet("", replicas(3), func(set *appsv1.StatefulSet) { set.Spec.PodManagementPolicy = management })
-			random, states := rand.New(rand.NewPCG(uint64(seed), 11)), map[rollout.State]bool{}
+			s := inParallel(t, config.Off).withSet("", replicas(3), func(set *appsv1.StatefulSet) { set.Spec.PodManagementPolicy = management })
+			random, states := rand.New(rand.NewPCG(uint64(seed), 11)), map[workload.State]bool{}
 			for range 30 {
 				step := s.randomStep(random)
 				var truth snapshot
-				var explained, scanned diagnosis.Rollout
+				var explained, scanned advice.Rollout
 				var waited int
 				eventually(t, "a quiet moment", func() bool {
 					truth = s.atRest()
@@ -34,15 +34,15 @@ func TestOurAnswerIsWhatThePodsSayThroughARandomWalk(t *testing.T) {
 					return s.snapshot().version() == truth.version()
 				})
 				done, strip, held := truth.judge()
-				require.Equal(t, done, explained.State == rollout.Complete, step)
+				require.Equal(t, done, explained.State == workload.Complete, step)
 				require.Equal(t, done, waited == 0, step)
 				require.Equal(t, done, len(explained.Blockers) == 0, step)
 				require.Equal(t, explained.State, scanned.State, step)
 				require.Equal(t, strip, explained.Pods, step)
 				var named []string
 				for _, blocker := range explained.Blockers {
-					require.NotEqual(t, rollout.UnderWay, blocker.Reason, "%s: the controller is at rest", step)
-					if blocker.Reason == rollout.PartitionHolds {
+					require.NotEqual(t, workload.UnderWay, blocker.Reason, "%s: the controller is at rest", step)
+					if blocker.Reason == workload.PartitionHolds {
 						named = blocker.Pods
 					}
 				}
@@ -74,21 +74,21 @@ func (s *space) randomStep(random *rand.Rand) (step string) {
 	return step
 }
 
-func (s snapshot) judge() (done bool, strip []rollout.Slot, held []string) {
+func (s snapshot) judge() (done bool, strip []workload.Slot, held []string) {
 	spec := s.set.Spec
 	done = len(s.pods) == int(*spec.Replicas)
 	for ordinal := range *spec.Replicas {
-		slot := rollout.Slot{Name: fmt.Sprint("db-", ordinal), Revision: rollout.Missing}
+		slot := workload.Slot{Name: fmt.Sprint("db-", ordinal), Revision: workload.Missing}
 		if i := slices.IndexFunc(s.pods, func(pod corev1.Pod) bool { return pod.Name == slot.Name }); i >= 0 {
-			slot.Revision, slot.Unready = rollout.Old, !isReady(s.pods[i])
+			slot.Revision, slot.Unready = workload.Old, !isReady(s.pods[i])
 			if s.pods[i].Spec.Containers[0].Image == spec.Template.Spec.Containers[0].Image {
-				slot.Revision = rollout.New
+				slot.Revision = workload.New
 			}
 		}
-		if slot.Revision == rollout.Old && ordinal < *spec.UpdateStrategy.RollingUpdate.Partition {
+		if slot.Revision == workload.Old && ordinal < *spec.UpdateStrategy.RollingUpdate.Partition {
 			held = append(held, slot.Name)
 		}
-		done, strip = done && slot.Revision == rollout.New && !slot.Unready, append(strip, slot)
+		done, strip = done && slot.Revision == workload.New && !slot.Unready, append(strip, slot)
 	}
 	return done, strip, held
 }

@@ -7,8 +7,8 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 
-	"github.com/stsguard/stsguard/internal/rules/policy"
-	"github.com/stsguard/stsguard/internal/rules/record"
+	"github.com/stsguard/stsguard/internal/config"
+	"github.com/stsguard/stsguard/internal/ownership"
 	"github.com/stsguard/stsguard/test/harness"
 	"github.com/stsguard/stsguard/test/operator"
 )
@@ -97,9 +97,9 @@ func TestAServiceAccountIsNeverDeniedOnCachedRights(t *testing.T) {
 }
 
 func TestAnUnverifiedWriteIsReportedAndUnaltered(t *testing.T) {
-	s := inParallel(t, policy.Annotate).withSet(unknownKind)
+	s := inParallel(t, config.Annotate).withSet(unknownKind)
 	s.patch(s.account("maybe", harness.Rule("*", "*", "*")).Named("new-name"), imagePatch).warns("cannot tell")
-	require.NotContains(t, s.get().Annotations, record.Annotation)
+	require.NotContains(t, s.get().Annotations, ownership.RecordAnnotation)
 	require.Contains(t, s.awaitEvent("WriterUnverified").Message, ":maybe")
 }
 

@@ -17,14 +17,12 @@ import (
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/yaml"
 
+	"github.com/stsguard/stsguard/internal/admission"
+	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/kube/object"
-	"github.com/stsguard/stsguard/internal/rules/identity"
-	"github.com/stsguard/stsguard/internal/rules/owner"
-	"github.com/stsguard/stsguard/internal/rules/ownership"
-	"github.com/stsguard/stsguard/internal/rules/policy"
-	"github.com/stsguard/stsguard/internal/rules/profile"
-	"github.com/stsguard/stsguard/internal/rules/revision"
-	"github.com/stsguard/stsguard/internal/rules/verdict"
+	"github.com/stsguard/stsguard/internal/owner"
+	"github.com/stsguard/stsguard/internal/ownership"
+	"github.com/stsguard/stsguard/internal/workload"
 )
 
 // Gone is an owner that does not exist.
@@ -68,8 +66,8 @@ func (c *Cluster) look(what string) error {
 }
 
 // Namespace implements admission.Cluster.
-func (c *Cluster) Namespace(context.Context, string) (policy.Namespace, error) {
-	return policy.NamespaceOf(c.Labels, c.Annotations), c.look("namespace")
+func (c *Cluster) Namespace(context.Context, string) (config.Namespace, error) {
+	return config.NamespaceOf(c.Labels, c.Annotations), c.look("namespace")
 }
 
 // MissingRights implements admission.Cluster.
@@ -78,7 +76,7 @@ func (*Cluster) MissingRights(context.Context, []authorizationv1.ResourceAttribu
 }
 
 // Rights implements admission.Cluster.
-func (c *Cluster) Rights(_ context.Context, _ authenticationv1.UserInfo, _ object.Ref, asked identity.Rights, since time.Time) (identity.Rights, error) {
+func (c *Cluster) Rights(_ context.Context, _ authenticationv1.UserInfo, _ object.Ref, asked ownership.Rights, since time.Time) (ownership.Rights, error) {
 	rights := c.writer.Rights
 	if !since.IsZero() {
 		rights |= c.writer.JustGranted
@@ -87,7 +85,7 @@ func (c *Cluster) Rights(_ context.Context, _ authenticationv1.UserInfo, _ objec
 }
 
 // Owner implements admission.Cluster.
-func (c *Cluster) Owner(_ context.Context, of *profile.Owner, since time.Time) (owner.Snapshot, error) {
+func (c *Cluster) Owner(_ context.Context, of *config.OwnerRef, since time.Time) (owner.Snapshot, error) {
 	if c.WatchedOwnerYAML != "" && since.IsZero() {
 		watched := &Cluster{OwnerYAML: c.WatchedOwnerYAML, OwnerAge: c.OwnerAge, scenario: c.scenario}
 		return watched.ownerState(of), c.look("owner")
@@ -98,7 +96,7 @@ func (c *Cluster) Owner(_ context.Context, of *profile.Owner, since time.Time) (
 	return c.ownerState(of), c.look("owner")
 }
 
-func (c *Cluster) ownerState(of *profile.Owner) owner.Snapshot {
+func (c *Cluster) ownerState(of *config.OwnerRef) owner.Snapshot {
 	switch c.OwnerYAML {
 	case "":
 		return owner.Snapshot{}
@@ -123,12 +121,12 @@ func (c *Cluster) ownerResource() *unstructured.Unstructured {
 }
 
 // JudgesOverridesOn implements admission.Cluster.
-func (c *Cluster) JudgesOverridesOn(context.Context, *profile.Owner) (bool, error) {
+func (c *Cluster) JudgesOverridesOn(context.Context, *config.OwnerRef) (bool, error) {
 	return !c.KindIsUncovered, c.look("entries")
 }
 
 // Siblings implements admission.Cluster.
-func (c *Cluster) Siblings(context.Context, *profile.Owner) ([]owner.Outline, error) {
+func (c *Cluster) Siblings(context.Context, *config.OwnerRef) ([]owner.Outline, error) {
 	if err := c.look("siblings"); err != nil {
 		return nil, err
 	}
@@ -136,7 +134,7 @@ func (c *Cluster) Siblings(context.Context, *profile.Owner) ([]owner.Outline, er
 }
 
 // Revisions implements admission.Cluster.
-func (c *Cluster) Revisions(context.Context, *object.Object) ([]revision.Revision, error) {
+func (c *Cluster) Revisions(context.Context, *object.Object) ([]workload.Revision, error) {
 	if err := c.look("revisions"); err != nil {
 		return nil, err
 	}
@@ -144,8 +142,8 @@ func (c *Cluster) Revisions(context.Context, *object.Object) ([]revision.Revisio
 }
 
 // Summary implements admission.Cluster.
-func (c *Cluster) Summary(context.Context, *object.Scale) (verdict.Summary, error) {
-	return verdict.Summarise(c.scenario.Object(), c.scenario.config.Catalog), c.look("summary")
+func (c *Cluster) Summary(context.Context, *object.Scale) (admission.Summary, error) {
+	return admission.Summarise(c.scenario.Object(), c.scenario.config.Catalog), c.look("summary")
 }
 
 // Set implements admission.Cluster.

@@ -8,9 +8,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/stsguard/stsguard/internal/rules/finding"
-	"github.com/stsguard/stsguard/internal/rules/identity"
-	"github.com/stsguard/stsguard/internal/server/admission"
+	"github.com/stsguard/stsguard/internal/admission"
+	"github.com/stsguard/stsguard/internal/finding"
+	"github.com/stsguard/stsguard/internal/ownership"
 )
 
 // outcomes stands where the telemetry would.
@@ -56,9 +56,9 @@ func (r Result) DeniedBy(rules ...string) Result {
 }
 
 // WriterIs checks the writer's class, and the identity rule that gave it.
-func (r Result) WriterIs(class identity.Class, rule string) Result {
+func (r Result) WriterIs(class ownership.Class, rule string) Result {
 	r.t.Helper()
-	require.Equal(r.t, identity.Classification{Class: class, Rule: rule}, r.Writer)
+	require.Equal(r.t, ownership.Classification{Class: class, Rule: rule}, r.Writer)
 	return r
 }
 

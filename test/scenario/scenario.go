@@ -25,14 +25,12 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/yaml"
 
+	"github.com/stsguard/stsguard/internal/admission"
+	"github.com/stsguard/stsguard/internal/advice"
+	"github.com/stsguard/stsguard/internal/chain"
 	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/kube/object"
-	"github.com/stsguard/stsguard/internal/rules/diagnosis"
-	"github.com/stsguard/stsguard/internal/rules/owner"
-	"github.com/stsguard/stsguard/internal/rules/ownerstate"
-	"github.com/stsguard/stsguard/internal/rules/policy"
-	"github.com/stsguard/stsguard/internal/rules/verdict"
-	"github.com/stsguard/stsguard/internal/server/admission"
+	"github.com/stsguard/stsguard/internal/owner"
 	"github.com/stsguard/stsguard/test/operator"
 	"github.com/stsguard/stsguard/webhooks"
 )
@@ -46,7 +44,7 @@ type Given struct {
 	// Config is the config file.
 	Config string
 	// Mode is the namespace's label.
-	Mode policy.Mode
+	Mode config.Mode
 	// Kind is the owner's Kind.group, or NoOwner.
 	Kind string
 	// Creator is the manager that creates the set.
@@ -92,7 +90,7 @@ func New(t *testing.T, given Given) *Scenario {
 		given.Config += fmt.Sprintf("\noperators: [{owner: %s, lastAppliedAnnotation: %s}]", kind, LastApplied)
 	}
 	s := &Scenario{t: t, Pace: time.Minute, outcomes: &outcomes{}}
-	s.Cluster = &Cluster{Labels: map[string]string{policy.ModeLabel: string(given.Mode)}, Annotations: map[string]string{}, OwnerYAML: given.Owner, OwnerAge: 24 * time.Hour, scenario: s}
+	s.Cluster = &Cluster{Labels: map[string]string{config.ModeLabel: string(given.Mode)}, Annotations: map[string]string{}, OwnerYAML: given.Owner, OwnerAge: 24 * time.Hour, scenario: s}
 	s.config = must(config.Read(strings.NewReader(given.Config)))(t)
 	s.Restart()
 
@@ -122,10 +120,10 @@ func (s *Scenario) Restart() {
 
 // Unguarded plays steps with the mode off, to set the scene.
 func (s *Scenario) Unguarded(steps func()) {
-	mode := s.Cluster.Labels[policy.ModeLabel]
-	s.Cluster.Labels[policy.ModeLabel] = string(policy.Off)
+	mode := s.Cluster.Labels[config.ModeLabel]
+	s.Cluster.Labels[config.ModeLabel] = string(config.Off)
 	steps()
-	s.Cluster.Labels[policy.ModeLabel] = mode
+	s.Cluster.Labels[config.ModeLabel] = mode
 }
 
 // Stored returns a copy of the set as it is now.
@@ -141,24 +139,24 @@ func (s *Scenario) parsed(set *appsv1.StatefulSet) *object.Object {
 func (s *Scenario) outlines() []owner.Outline {
 	var outlines []owner.Outline
 	for _, set := range append([]*appsv1.StatefulSet{s.stored}, s.siblings...) {
-		outlines = append(outlines, verdict.Summarise(s.parsed(set), s.config.Catalog).Outline)
+		outlines = append(outlines, admission.Summarise(s.parsed(set), s.config.Catalog).Outline)
 	}
 	return outlines
 }
 
 // Explain returns what explain says of the stored set.
-func (s *Scenario) Explain() *diagnosis.Report {
-	namespace := policy.NamespaceOf(s.Cluster.Labels, s.Cluster.Annotations)
-	stored := diagnosis.Open(s.Object(), diagnosis.Environment{Now: time.Now(), Policy: s.config.Settings, Namespace: &namespace})
-	evidence := diagnosis.Evidence{Revisions: s.revisions()}
+func (s *Scenario) Explain() *advice.Report {
+	namespace := config.NamespaceOf(s.Cluster.Labels, s.Cluster.Annotations)
+	stored := advice.Open(s.Object(), advice.Environment{Now: time.Now(), Policy: s.config.Settings, Namespace: &namespace})
+	evidence := advice.Evidence{Revisions: s.revisions()}
 	if of := stored.Owner(); of != nil {
 		evidence.Owner = s.Cluster.ownerState(of)
 		evidence.Family = owner.NewFamily(of, evidence.Owner, s.outlines())
 		if evidence.Owner.Presence != owner.Unread {
-			clock := ownerstate.Clock{Now: time.Now(), Settle: ownerstate.DefaultSettle}
-			evidence.State = new(ownerstate.Assess(ownerstate.Inputs{Family: evidence.Family, Exemptions: s.config.Exemptions, Clock: clock}))
+			clock := chain.Clock{Now: time.Now(), Settle: chain.DefaultSettle}
+			evidence.State = new(chain.Assess(chain.Inputs{Family: evidence.Family, Exemptions: s.config.Exemptions, Clock: clock}))
 		}
-		evidence.Guard = diagnosis.GuardRights{Known: true, Owner: s.Cluster.OwnerYAML != "" && !s.Cluster.HidesOwner, MissesOverrides: s.Cluster.KindIsUncovered}
+		evidence.Guard = advice.GuardRights{Known: true, Owner: s.Cluster.OwnerYAML != "" && !s.Cluster.HidesOwner, MissesOverrides: s.Cluster.KindIsUncovered}
 	}
 	return stored.Explain(evidence)
 }

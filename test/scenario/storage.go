@@ -14,7 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/stsguard/stsguard/internal/kube/object"
-	"github.com/stsguard/stsguard/internal/rules/revision"
+	"github.com/stsguard/stsguard/internal/workload"
 )
 
 // store keeps an admitted write, and lets the pods follow as far as the strategy allows.
@@ -74,12 +74,12 @@ func (s *Scenario) revise(set *appsv1.StatefulSet) string {
 // historyLimit is how many revisions the controller keeps besides the one in use.
 const historyLimit = 10
 
-func (s *Scenario) revisions() []revision.Revision {
-	var revisions []revision.Revision
+func (s *Scenario) revisions() []workload.Revision {
+	var revisions []workload.Revision
 	for _, kept := range s.templates {
 		stored := fmt.Appendf(nil, `{"metadata":{"name":%q,"creationTimestamp":%q,"managedFields":[{"time":%q,"fieldsV1":{"f:revision":{}}}]},"revision":%d,"data":{"spec":{"template":%s}}}`,
 			kept.name, kept.created.Format(time.RFC3339), kept.placed.Format(time.RFC3339), kept.number, must(json.Marshal(kept.content))(s.t))
-		revisions = append(revisions, revision.Read(must(object.Parse(stored))(s.t)))
+		revisions = append(revisions, workload.ReadRevision(must(object.Parse(stored))(s.t)))
 	}
 	return revisions
 }

@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
-	"github.com/stsguard/stsguard/internal/rules/identity"
+	"github.com/stsguard/stsguard/internal/ownership"
 )
 
 // Writer is a user, and the manager name under which it writes.
@@ -19,9 +19,9 @@ type Writer struct {
 	Manager string
 	// ByUserAgent leaves the name out of the request's options, as most libraries do.
 	ByUserAgent bool
-	Rights      identity.Rights
+	Rights      ownership.Rights
 	// JustGranted is rights that no cache has yet.
-	JustGranted identity.Rights
+	JustGranted ownership.Rights
 	// SkipsMutation has the API server fail to call the entry that keeps the record.
 	SkipsMutation bool
 	// OtherWebhook is a patch that another mutating webhook makes to this writer's writes.
@@ -34,18 +34,18 @@ type Writer struct {
 func (s *Scenario) Dev() Writer { return s.Person(0) }
 
 // Person is a person with kubectl.
-func (s *Scenario) Person(rights identity.Rights) Writer {
+func (s *Scenario) Person(rights ownership.Rights) Writer {
 	return Writer{User: "dev@example.com", Manager: "kubectl-edit", Rights: rights, scenario: s}
 }
 
 // Account is a ServiceAccount, given as namespace:name, with kubectl.
-func (s *Scenario) Account(name string, rights identity.Rights) Writer {
+func (s *Scenario) Account(name string, rights ownership.Rights) Writer {
 	return Writer{User: "system:serviceaccount:" + name, Manager: "kubectl-edit", Rights: rights, scenario: s}
 }
 
 // Operator is the set's operator.
 func (s *Scenario) Operator() Writer {
-	return s.Account("operators:"+OperatorName, identity.ReadOwner|identity.WriteOwner|identity.WriteStatus).Named(OperatorName)
+	return s.Account("operators:"+OperatorName, ownership.ReadOwner|ownership.WriteOwner|ownership.WriteStatus).Named(OperatorName)
 }
 
 // Named returns the writer with a User-Agent, and so a manager name.

@@ -12,9 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/stsguard/stsguard/internal/config"
+	"github.com/stsguard/stsguard/internal/finding"
 	"github.com/stsguard/stsguard/internal/kube/text"
-	"github.com/stsguard/stsguard/internal/rules/finding"
-	"github.com/stsguard/stsguard/internal/rules/policy"
 )
 
 // checkConfig finds a config that asks for calls which the webhook entries do not make. The
@@ -30,12 +29,12 @@ func (d *Doctor) checkConfig(ctx context.Context, installed parts, answer string
 		d.fail("bad config: "+err.Error(), "mend it before a pod restarts, as none will start; stsguard config validate checks a file")
 		return nil
 	}
-	settings.Mode = cmp.Or(policy.Mode(installed.flag("mode")), settings.Mode)
+	settings.Mode = cmp.Or(config.Mode(installed.flag("mode")), settings.Mode)
 	faults := installed.mismatches(settings.Settings)
 	for _, fault := range faults {
 		d.fail("config mismatch: "+fault, "set it in the chart's values, not in the ConfigMap, and apply all that the chart renders")
 	}
-	if _, running, answered := strings.Cut(answer, finding.ProbeMode); answered && policy.Mode(running) != settings.Mode {
+	if _, running, answered := strings.Cut(answer, finding.ProbeMode); answered && config.Mode(running) != settings.Mode {
 		service := installed.Service()
 		d.fail(fmt.Sprintf("config mismatch: the ConfigMap says mode %s, and the pod that answered runs with %s", settings.Mode, running),
 			"pods read the config only when they start: "+text.Command("kubectl", "rollout", "restart", "deployment", service.Name, "-n", service.Namespace))
@@ -45,22 +44,22 @@ func (d *Doctor) checkConfig(ctx context.Context, installed parts, answer string
 	return settings
 }
 
-func (p parts) mismatches(settings policy.Settings) []string {
+func (p parts) mismatches(settings config.Settings) []string {
 	var faults []string
-	unlabelled := settings.Modes(policy.Namespace{})
+	unlabelled := settings.Modes(config.Namespace{})
 	for _, registered := range p.entries() {
 		expected := expectedEntry(registered.name)
 		i := slices.IndexFunc(unlabelled, expected.serves)
 		if i < 0 || selectsUnlabelled(registered.namespaces) {
 			continue
 		}
-		fault := fmt.Sprintf("the default mode or an operator's is %s, but webhook %s selects only namespaces with the label %s", unlabelled[i], registered.name, policy.ModeLabel)
+		fault := fmt.Sprintf("the default mode or an operator's is %s, but webhook %s selects only namespaces with the label %s", unlabelled[i], registered.name, config.ModeLabel)
 		if registered.name == finding.RecordWebhook {
 			fault += ", so other edits are not recorded"
 		}
 		faults = append(faults, fault)
 	}
-	if settings.Deletion == policy.DenyDeletion && !p.has(finding.DeletionWebhook) {
+	if settings.Deletion == config.DenyDeletion && !p.has(finding.DeletionWebhook) {
 		faults = append(faults, "deletion is deny, but there is no webhook "+finding.DeletionWebhook)
 	}
 	if settings.Overrides.RestrictNamespaces && !p.has(finding.OverridesWebhook) {
@@ -78,7 +77,7 @@ func (p parts) mismatches(settings policy.Settings) []string {
 func selectsUnlabelled(selector labels.Selector) bool {
 	terms, _ := selector.Requirements()
 	return !slices.ContainsFunc(terms, func(term labels.Requirement) bool {
-		return term.Key() == policy.ModeLabel && !term.Matches(labels.Set{})
+		return term.Key() == config.ModeLabel && !term.Matches(labels.Set{})
 	})
 }
 

@@ -7,8 +7,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/stsguard/stsguard/internal/cli/cluster"
 	"github.com/stsguard/stsguard/internal/cli/doctor"
+	"github.com/stsguard/stsguard/internal/cluster"
 	"github.com/stsguard/stsguard/test/apistub"
 )
 

@@ -12,8 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 
-	"github.com/stsguard/stsguard/internal/rules/finding"
-	"github.com/stsguard/stsguard/internal/rules/policy"
+	"github.com/stsguard/stsguard/internal/config"
+	"github.com/stsguard/stsguard/internal/finding"
 )
 
 // entriesAnnotation lists the entries that the chart rendered.
@@ -85,7 +85,7 @@ func expectedEntry(name string) expectation {
 }
 
 // serves reports whether the entry must be called for a set in this mode.
-func (e expectation) serves(mode policy.Mode) bool {
+func (e expectation) serves(mode config.Mode) bool {
 	if e.name == finding.RecordWebhook {
 		return mode.Records()
 	}

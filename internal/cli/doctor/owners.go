@@ -11,15 +11,15 @@ import (
 	authorizationv1 "k8s.io/api/authorization/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/stsguard/stsguard/internal/cli/cluster"
+	"github.com/stsguard/stsguard/internal/cluster"
+	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/kube/text"
-	"github.com/stsguard/stsguard/internal/rules/ownership"
-	"github.com/stsguard/stsguard/internal/rules/profile"
+	"github.com/stsguard/stsguard/internal/ownership"
 )
 
 // checkOwners lists the kinds that own sets here, and that the guard may not read.
-func (d *Doctor) checkOwners(ctx context.Context, installed parts, catalog *profile.Catalog) {
+func (d *Doctor) checkOwners(ctx context.Context, installed parts, catalog *config.Catalog) {
 	d.subject = "owners"
 	account, err := installed.Account(ctx, d.Client)
 	if err != nil {
@@ -50,7 +50,7 @@ func (d *Doctor) checkOwners(ctx context.Context, installed parts, catalog *prof
 		"add these to the chart's values, beside any that you have there: "+extraOwners(unreadable))
 }
 
-func (d *Doctor) ownerResources(ctx context.Context, catalog *profile.Catalog) ([]schema.GroupResource, error) {
+func (d *Doctor) ownerResources(ctx context.Context, catalog *config.Catalog) ([]schema.GroupResource, error) {
 	connection := d.Connection
 	connection.Catalog = catalog
 	reader := cluster.NewReader(connection, "")

@@ -9,12 +9,12 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/stsguard/stsguard/internal/rules/identity"
-	"github.com/stsguard/stsguard/internal/rules/policy"
+	"github.com/stsguard/stsguard/internal/config"
+	"github.com/stsguard/stsguard/internal/kube/object"
 )
 
 // checkUsers finds the names in the config that are no ServiceAccount of this cluster.
-func (d *Doctor) checkUsers(ctx context.Context, settings policy.Settings) {
+func (d *Doctor) checkUsers(ctx context.Context, settings config.Settings) {
 	d.subject = "users"
 	const fix = "correct the name in the chart's values; stsguard report shows who writes"
 	for _, operator := range settings.Catalog.Profiles() {
@@ -40,10 +40,10 @@ func (d *Doctor) checkUsers(ctx context.Context, settings policy.Settings) {
 func (d *Doctor) absentAccounts(ctx context.Context, users []string) []string {
 	var absent []string
 	for _, user := range users {
-		if !identity.IsServiceAccount(user) {
+		if !object.IsServiceAccount(user) {
 			continue
 		}
-		namespace, name, isWellFormed := identity.AccountOf(user)
+		namespace, name, isWellFormed := object.AccountOf(user)
 		if !isWellFormed {
 			absent = append(absent, user)
 			continue

@@ -4,28 +4,28 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/stsguard/stsguard/internal/rules/diagnosis"
-	"github.com/stsguard/stsguard/internal/rules/ownerstate"
-	"github.com/stsguard/stsguard/internal/rules/rollout"
+	"github.com/stsguard/stsguard/internal/advice"
+	"github.com/stsguard/stsguard/internal/chain"
+	"github.com/stsguard/stsguard/internal/workload"
 )
 
-var ownerFaults = map[ownerstate.State]string{
-	ownerstate.Missing: "the owner or one of its sets is missing",
-	ownerstate.Paused:  "the operator is paused",
-	ownerstate.Failing: "the owner is failing",
-	ownerstate.Pending: "what the owner asks for is not applied",
+var ownerFaults = map[chain.State]string{
+	chain.Missing: "the owner or one of its sets is missing",
+	chain.Paused:  "the operator is paused",
+	chain.Failing: "the owner is failing",
+	chain.Pending: "what the owner asks for is not applied",
 }
 
-var rolloutFaults = map[rollout.State]string{
-	rollout.Unknown:     "nothing is known of the pods",
-	rollout.Progressing: "the rollout is not done",
-	rollout.Held:        "the partition keeps a change from every pod",
-	rollout.PartlyHeld:  "the partition keeps a change from some pods",
-	rollout.OnDelete:    "a change waits for pods to be deleted",
+var rolloutFaults = map[workload.State]string{
+	workload.Unknown:     "nothing is known of the pods",
+	workload.Progressing: "the rollout is not done",
+	workload.Held:        "the partition keeps a change from every pod",
+	workload.PartlyHeld:  "the partition keeps a change from some pods",
+	workload.OnDelete:    "a change waits for pods to be deleted",
 }
 
 // conclusion says "up to date" only where the whole chain is known to hold.
-func conclusion(report *diagnosis.Report) string {
+func conclusion(report *advice.Report) string {
 	faults := faultsOf(report)
 	switch {
 	case faults != nil:
@@ -38,10 +38,10 @@ func conclusion(report *diagnosis.Report) string {
 	return "the pods match the set, and the owner's last change is not confirmed"
 }
 
-func isTroubled(report *diagnosis.Report) bool { return faultsOf(report) != nil }
+func isTroubled(report *advice.Report) bool { return faultsOf(report) != nil }
 
 // faultsOf follows the chain from the owner down to the pods.
-func faultsOf(report *diagnosis.Report) []string {
+func faultsOf(report *advice.Report) []string {
 	var faults []string
 	if status := report.OwnerStatus; status != nil {
 		faults = append(faults, ownerFaults[stateOf(status)])
@@ -61,12 +61,12 @@ func faultsOf(report *diagnosis.Report) []string {
 }
 
 // stateOf also covers an owner that was not assessed, and a pause under which nothing is pending.
-func stateOf(status *diagnosis.OwnerStatus) ownerstate.State {
+func stateOf(status *advice.OwnerStatus) chain.State {
 	switch {
 	case status.Missing:
-		return ownerstate.Missing
+		return chain.Missing
 	case status.Paused && ownerFaults[status.State] == "":
-		return ownerstate.Paused
+		return chain.Paused
 	}
 	return status.State
 }

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/stsguard/stsguard/internal/advice"
 	"github.com/stsguard/stsguard/internal/kube/text"
-	"github.com/stsguard/stsguard/internal/rules/diagnosis"
-	"github.com/stsguard/stsguard/internal/rules/rollout"
+	"github.com/stsguard/stsguard/internal/workload"
 )
 
 const (
@@ -47,7 +47,7 @@ func (p page) foreignFields() lines {
 	return p.section("Fields that are not as the operator wrote them", p.first(listedFields, out))
 }
 
-func describeForeign(foreign diagnosis.ForeignField) string {
+func describeForeign(foreign advice.ForeignField) string {
 	sentence := cmp.Or(foreign.Manager, "an unknown writer")
 	switch {
 	case foreign.Removed:
@@ -87,7 +87,7 @@ func (p page) pods() lines {
 	if more := state.Replicas - len(state.Pods); more > 0 && out != nil {
 		out.add("  and %d more", more)
 	}
-	if slices.ContainsFunc(state.Pods, func(pod rollout.Slot) bool { return pod.Inferred }) {
+	if slices.ContainsFunc(state.Pods, func(pod workload.Slot) bool { return pod.Inferred }) {
 		out.add("  (inferred from the set's status, as the pods were not read)")
 	}
 	return p.section("Pods", out)

@@ -9,43 +9,40 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/stsguard/stsguard/internal/cli/cluster"
-	"github.com/stsguard/stsguard/internal/cli/manifest"
+	"github.com/stsguard/stsguard/internal/advice"
+	"github.com/stsguard/stsguard/internal/chain"
+	"github.com/stsguard/stsguard/internal/cluster"
+	"github.com/stsguard/stsguard/internal/config"
+	"github.com/stsguard/stsguard/internal/finding"
 	"github.com/stsguard/stsguard/internal/kube/object"
-	"github.com/stsguard/stsguard/internal/rules/diagnosis"
-	"github.com/stsguard/stsguard/internal/rules/finding"
-	"github.com/stsguard/stsguard/internal/rules/owner"
-	"github.com/stsguard/stsguard/internal/rules/ownerstate"
-	"github.com/stsguard/stsguard/internal/rules/policy"
-	"github.com/stsguard/stsguard/internal/rules/profile"
-	"github.com/stsguard/stsguard/internal/rules/revision"
-	"github.com/stsguard/stsguard/internal/rules/rollout"
+	"github.com/stsguard/stsguard/internal/owner"
+	"github.com/stsguard/stsguard/internal/workload"
 )
 
 // File is the sets that a file holds, and the objects around them.
 type File struct {
-	contents manifest.Contents
-	setting  diagnosis.Environment
-	cases    []*diagnosis.StoredSet
-	events   []diagnosis.Event
+	contents cluster.Manifest
+	setting  advice.Environment
+	cases    []*advice.StoredSet
+	events   []advice.Event
 	// assessed has the evidence on each owner, by its key.
-	assessed map[string]diagnosis.Evidence
+	assessed map[string]advice.Evidence
 }
 
 // OpenFile prepares the reports on a file.
-func OpenFile(contents manifest.Contents, settings policy.Settings) *File {
-	f := &File{contents: contents, setting: diagnosis.Environment{Now: time.Now(), Policy: settings}, assessed: map[string]diagnosis.Evidence{}}
+func OpenFile(contents cluster.Manifest, settings config.Settings) *File {
+	f := &File{contents: contents, setting: advice.Environment{Now: time.Now(), Policy: settings}, assessed: map[string]advice.Evidence{}}
 	for _, set := range contents.Sets {
-		f.cases = append(f.cases, diagnosis.Open(set, f.setting))
+		f.cases = append(f.cases, advice.Open(set, f.setting))
 	}
 	for _, event := range contents.Around["Event"] {
-		f.events = append(f.events, diagnosis.ReadEvent(event))
+		f.events = append(f.events, advice.ReadEvent(event))
 	}
 	return f
 }
 
 // Report describes the sets that the query and the argument select.
-func (f *File) Report(query cluster.Query, arg string, describe func(*diagnosis.StoredSet, diagnosis.Evidence) *diagnosis.Report) (Result, error) {
+func (f *File) Report(query cluster.Query, arg string, describe func(*advice.StoredSet, advice.Evidence) *advice.Report) (Result, error) {
 	var result Result
 	selector, err := labels.Parse(query.Selector)
 	if err != nil {
@@ -65,7 +62,7 @@ func (f *File) Report(query cluster.Query, arg string, describe func(*diagnosis.
 }
 
 // isNamed knows no plurals or short names, as those come from a cluster.
-func isNamed(saved *diagnosis.StoredSet, arg string) bool {
+func isNamed(saved *advice.StoredSet, arg string) bool {
 	kind, name := cluster.Split(arg)
 	if kind == "" {
 		return name == "" || name == saved.Set().Ref.Name
@@ -74,34 +71,34 @@ func isNamed(saved *diagnosis.StoredSet, arg string) bool {
 	return of != nil && of.Ref.Name == name && (strings.EqualFold(kind, of.Ref.Kind) || strings.EqualFold(kind, of.Profile.Owner))
 }
 
-func (f *File) evidence(of *diagnosis.StoredSet) diagnosis.Evidence {
-	var evidence diagnosis.Evidence
+func (f *File) evidence(of *advice.StoredSet) advice.Evidence {
+	var evidence advice.Evidence
 	if of.Owner() != nil {
 		evidence = f.ownerEvidence(of.Owner())
 	}
 	set := of.Set().Ref.AsSet()
 	evidence.Surroundings, evidence.ConfigMaps = f.around(set), map[string]time.Time{}
 	// People often save only the pod that they wonder about.
-	evidence.HasAllPods = len(evidence.Pods) > 0 && len(diagnosis.OwnPods(set, evidence.Pods)) >= rollout.StatusOf(of.Set()).Pods
+	evidence.HasAllPods = len(evidence.Pods) > 0 && len(advice.OwnPods(set, evidence.Pods)) >= workload.StatusOf(of.Set()).Pods
 	for _, event := range f.events {
-		if event.About.Namespace == set.Namespace && diagnosis.Controls(set, event.About) {
+		if event.About.Namespace == set.Namespace && advice.Controls(set, event.About) {
 			evidence.Events = append(evidence.Events, event)
 		} else if cmp.Or(event.About.Namespace, set.Namespace) == set.Namespace {
 			evidence.Warnings = append(evidence.Warnings, event)
 		}
 	}
 	for _, stored := range f.beside(set, "ControllerRevision") {
-		if diagnosis.Controls(set, stored.Controller()) {
-			evidence.Revisions = append(evidence.Revisions, revision.Read(stored))
+		if advice.Controls(set, stored.Controller()) {
+			evidence.Revisions = append(evidence.Revisions, workload.ReadRevision(stored))
 		}
 	}
 	evidence.Expandable = map[string]bool{}
 	for _, class := range f.contents.Around["StorageClass"] {
-		evidence.Expandable[class.Ref.Name] = diagnosis.IsExpandable(class)
+		evidence.Expandable[class.Ref.Name] = advice.IsExpandable(class)
 	}
 	for _, configMap := range f.beside(set, "ConfigMap") {
 		if slices.Contains(of.ConfigMaps(), configMap.Ref.Name) {
-			evidence.ConfigMaps[configMap.Ref.Name] = diagnosis.DataChanged(configMap)
+			evidence.ConfigMaps[configMap.Ref.Name] = advice.DataChanged(configMap)
 		}
 	}
 	return evidence
@@ -112,24 +109,24 @@ func (f *File) beside(set object.Ref, kind string) []*object.Object {
 	return slices.DeleteFunc(slices.Clone(f.contents.Around[kind]), func(other *object.Object) bool { return other.Ref.Namespace != set.Namespace })
 }
 
-func (f *File) around(set object.Ref) ownerstate.Surroundings {
-	var around ownerstate.Surroundings
+func (f *File) around(set object.Ref) chain.Surroundings {
+	var around chain.Surroundings
 	for _, pod := range f.beside(set, "Pod") {
-		if diagnosis.SetOfPod(pod.Ref.Name) == set.Name && pod.Controller().Kind != "" {
-			around.Pods = append(around.Pods, rollout.ReadPod(pod))
+		if advice.SetOfPod(pod.Ref.Name) == set.Name && pod.Controller().Kind != "" {
+			around.Pods = append(around.Pods, workload.ReadPod(pod))
 		}
 	}
 	for _, claim := range f.beside(set, "PersistentVolumeClaim") {
-		around.Claims = append(around.Claims, ownerstate.ReadClaim(claim))
+		around.Claims = append(around.Claims, chain.ReadClaim(claim))
 	}
 	around.Autoscaled = slices.ContainsFunc(f.beside(set, "HorizontalPodAutoscaler"), func(autoscaler *object.Object) bool {
-		return diagnosis.Controls(set, diagnosis.ScaleTarget(autoscaler))
+		return advice.Controls(set, advice.ScaleTarget(autoscaler))
 	})
 	return around
 }
 
 // ownerEvidence has only the owner, its family and its state.
-func (f *File) ownerEvidence(of *profile.Owner) diagnosis.Evidence {
+func (f *File) ownerEvidence(of *config.OwnerRef) advice.Evidence {
 	evidence, known := f.assessed[of.Key()]
 	i := slices.IndexFunc(f.contents.CustomResources, func(resource *object.Object) bool {
 		ref := resource.Ref
@@ -138,9 +135,9 @@ func (f *File) ownerEvidence(of *profile.Owner) diagnosis.Evidence {
 	if known || i < 0 {
 		return evidence
 	}
-	asked := ownerstate.Inputs{
-		Exemptions: f.setting.Policy.Exemptions, Around: map[object.Ref]ownerstate.Surroundings{},
-		Clock: ownerstate.Clock{Now: f.setting.Now, Settle: ownerstate.DefaultSettle},
+	asked := chain.Inputs{
+		Exemptions: f.setting.Policy.Exemptions, Around: map[object.Ref]chain.Surroundings{},
+		Clock: chain.Clock{Now: f.setting.Now, Settle: chain.DefaultSettle},
 	}
 	var outlines []owner.Outline
 	for _, saved := range f.cases {
@@ -151,7 +148,7 @@ func (f *File) ownerEvidence(of *profile.Owner) diagnosis.Evidence {
 	}
 	evidence.Owner = owner.Read(f.contents.CustomResources[i], of.Profile)
 	asked.Family = owner.NewFamily(of, evidence.Owner.For(of.Ref), outlines)
-	evidence.Family, evidence.State = asked.Family, new(ownerstate.Assess(asked))
+	evidence.Family, evidence.State = asked.Family, new(chain.Assess(asked))
 	f.assessed[of.Key()] = evidence
 	return evidence
 }

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/stsguard/stsguard/internal/advice"
 	"github.com/stsguard/stsguard/internal/cli/terminal"
+	"github.com/stsguard/stsguard/internal/finding"
 	"github.com/stsguard/stsguard/internal/kube/text"
-	"github.com/stsguard/stsguard/internal/rules/diagnosis"
-	"github.com/stsguard/stsguard/internal/rules/finding"
-	"github.com/stsguard/stsguard/internal/rules/rollout"
+	"github.com/stsguard/stsguard/internal/workload"
 )
 
 // lead is what a reader in a hurry needs: the conclusion, what it rests on, and the steps to take.
@@ -20,12 +20,12 @@ func (p page) lead(steps []finding.Step) lines {
 		out.add("  Owner: %s/%s (%s)%s", owner.Kind, owner.Name, cmp.Or(owner.GroupKind().Group, "core"), standing(report.OwnerStatus))
 	}
 	if edited := handEdits(report); edited != nil {
-		out.add("  Edited by hand: %s", text.Fold(edited, 100, func(foreign diagnosis.ForeignField) string {
+		out.add("  Edited by hand: %s", text.Fold(edited, 100, func(foreign advice.ForeignField) string {
 			return shortPath(foreign.Path) + " (" + cmp.Or(foreign.Manager, "an unknown writer") + ")"
 		}))
 	}
 	state := text.Line("  Rollout: " + string(report.Rollout.State) + "; " + report.Rollout.Summary)
-	if report.Rollout.State == rollout.Held {
+	if report.Rollout.State == workload.Held {
 		state = p.Paint(terminal.Red, state)
 	}
 	out = append(out, state)
@@ -45,11 +45,11 @@ func (p page) lead(steps []finding.Step) lines {
 	return out
 }
 
-func fullName(report *diagnosis.Report) string {
+func fullName(report *advice.Report) string {
 	return strings.TrimPrefix(report.Namespace+"/"+report.Name, "/")
 }
 
-func standing(status *diagnosis.OwnerStatus) string {
+func standing(status *advice.OwnerStatus) string {
 	switch {
 	case status == nil:
 		return ""
@@ -63,8 +63,8 @@ func standing(status *diagnosis.OwnerStatus) string {
 	return ""
 }
 
-func handEdits(report *diagnosis.Report) []diagnosis.ForeignField {
-	var edits []diagnosis.ForeignField
+func handEdits(report *advice.Report) []advice.ForeignField {
+	var edits []advice.ForeignField
 	for _, foreign := range report.ForeignFields {
 		if foreign.Protected {
 			edits = append(edits, foreign)

@@ -3,8 +3,8 @@ package explain
 import (
 	"slices"
 
+	"github.com/stsguard/stsguard/internal/finding"
 	"github.com/stsguard/stsguard/internal/kube/text"
-	"github.com/stsguard/stsguard/internal/rules/finding"
 )
 
 // overview fits many sets on one screen: the leads that matter most, and a line for each conclusion about the rest.

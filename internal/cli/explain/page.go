@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stsguard/stsguard/internal/advice"
+	"github.com/stsguard/stsguard/internal/chain"
 	"github.com/stsguard/stsguard/internal/cli/terminal"
 	"github.com/stsguard/stsguard/internal/kube/text"
-	"github.com/stsguard/stsguard/internal/rules/diagnosis"
-	"github.com/stsguard/stsguard/internal/rules/ownerstate"
-	"github.com/stsguard/stsguard/internal/rules/rollout"
+	"github.com/stsguard/stsguard/internal/workload"
 )
 
 // What explain prints without -o wide, in lines.
@@ -67,7 +67,7 @@ func (l lines) String() string {
 // page is the text for one set.
 type page struct {
 	*Printer
-	report *diagnosis.Report
+	report *advice.Report
 }
 
 func (p page) whole() lines {
@@ -100,11 +100,11 @@ func (p page) whole() lines {
 func (p page) faults() []lines {
 	var blocks []lines
 	blocks = append(blocks, p.ownerStatus())
-	if slices.ContainsFunc(p.report.Chain, func(link ownerstate.Link) bool { return link.Differs }) {
+	if slices.ContainsFunc(p.report.Chain, func(link chain.Link) bool { return link.Differs }) {
 		blocks = append(blocks, p.chain())
 	}
 	blocks = append(blocks, p.foreignFields())
-	if p.report.Rollout.State != rollout.Complete {
+	if p.report.Rollout.State != workload.Complete {
 		blocks = append(blocks, p.pods())
 	}
 	return append(blocks, p.blockers(), p.pendingChanges(), p.notes(), p.recorded(), p.findings())

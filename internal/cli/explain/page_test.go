@@ -8,16 +8,16 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/stsguard/stsguard/internal/advice"
+	"github.com/stsguard/stsguard/internal/chain"
 	"github.com/stsguard/stsguard/internal/cli/explain"
+	"github.com/stsguard/stsguard/internal/config"
+	"github.com/stsguard/stsguard/internal/finding"
 	"github.com/stsguard/stsguard/internal/kube/object"
-	"github.com/stsguard/stsguard/internal/rules/diagnosis"
-	"github.com/stsguard/stsguard/internal/rules/finding"
-	"github.com/stsguard/stsguard/internal/rules/ownerstate"
-	"github.com/stsguard/stsguard/internal/rules/policy"
-	"github.com/stsguard/stsguard/internal/rules/rollout"
+	"github.com/stsguard/stsguard/internal/workload"
 )
 
-func printed(t *testing.T, format explain.Format, reports ...*diagnosis.Report) []string {
+func printed(t *testing.T, format explain.Format, reports ...*advice.Report) []string {
 	t.Helper()
 	var out strings.Builder
 	require.NoError(t, explain.NewPrinter(&out, format).Explain(explain.Result{Items: reports}))
@@ -25,18 +25,18 @@ func printed(t *testing.T, format explain.Format, reports ...*diagnosis.Report) 
 }
 
 // wordy returns a healthy set about which there is much to say.
-func wordy(name string) *diagnosis.Report {
-	report := &diagnosis.Report{
-		Namespace: "shop", Name: name, Owner: &object.Ref{Kind: "DB", Name: "db"}, Guarded: true, Mode: policy.Enforce,
-		Override:    &policy.Override{On: "namespace", Until: "noon", Reason: "repairs"},
-		OwnerStatus: &diagnosis.OwnerStatus{State: ownerstate.Applied},
+func wordy(name string) *advice.Report {
+	report := &advice.Report{
+		Namespace: "shop", Name: name, Owner: &object.Ref{Kind: "DB", Name: "db"}, Guarded: true, Mode: config.Enforce,
+		Override:    &config.Override{On: "namespace", Until: "noon", Reason: "repairs"},
+		OwnerStatus: &advice.OwnerStatus{State: chain.Applied},
 		Next:        []finding.Step{{Text: "Do this to " + name + ":", Commands: []string{"kubectl get " + name}}},
 	}
-	report.Rollout.State = rollout.Complete
+	report.Rollout.State = workload.Complete
 	for i := range 20 {
-		report.Chain = append(report.Chain, ownerstate.Link{Title: fmt.Sprint("setting-", i)})
-		report.Managers = append(report.Managers, diagnosis.Manager{Name: fmt.Sprint("manager-", i)})
-		report.Findings = append(report.Findings, diagnosis.Event{Message: fmt.Sprint("finding-", i)})
+		report.Chain = append(report.Chain, chain.Link{Title: fmt.Sprint("setting-", i)})
+		report.Managers = append(report.Managers, advice.Manager{Name: fmt.Sprint("manager-", i)})
+		report.Findings = append(report.Findings, advice.Event{Message: fmt.Sprint("finding-", i)})
 	}
 	return report
 }
@@ -54,9 +54,9 @@ func TestAHealthySetTakesFifteenLinesAndWideHasTheRest(t *testing.T) {
 
 func TestTheConclusionAndTheNextStepComeWithinTwelveLines(t *testing.T) {
 	report := wordy("db")
-	report.Guarded, report.Rollout.State, report.OwnerStatus.State = false, rollout.Held, ownerstate.Pending
+	report.Guarded, report.Rollout.State, report.OwnerStatus.State = false, workload.Held, chain.Pending
 	report.OwnerStatus.Paused = true
-	report.ForeignFields = slices.Repeat([]diagnosis.ForeignField{{Path: ".spec.replicas", Protected: true}}, 30)
+	report.ForeignFields = slices.Repeat([]advice.ForeignField{{Path: ".spec.replicas", Protected: true}}, 30)
 
 	top := printed(t, explain.Text, report)[:12]
 	require.Equal(t, "StatefulSet shop/db: what the owner asks for is not applied; a hand edit is in place; the partition keeps a change from every pod", top[0])
@@ -64,13 +64,13 @@ func TestTheConclusionAndTheNextStepComeWithinTwelveLines(t *testing.T) {
 }
 
 func TestOnlyAWholeChainIsUpToDate(t *testing.T) {
-	for name, spoil := range map[string]func(*diagnosis.Report){
-		"an unread owner":      func(r *diagnosis.Report) { r.OwnerStatus, r.OwnerUnread = nil, true },
-		"an unconfirmed owner": func(r *diagnosis.Report) { r.OwnerStatus.State = ownerstate.Unconfirmed },
-		"a settling owner":     func(r *diagnosis.Report) { r.OwnerStatus.State = ownerstate.Settling },
-		"a pause":              func(r *diagnosis.Report) { r.OwnerStatus.Paused = true },
-		"no status":            func(r *diagnosis.Report) { r.Rollout.State = rollout.Unknown },
-		"a recreated set":      func(r *diagnosis.Report) { r.RecreatedBy = "kubectl" },
+	for name, spoil := range map[string]func(*advice.Report){
+		"an unread owner":      func(r *advice.Report) { r.OwnerStatus, r.OwnerUnread = nil, true },
+		"an unconfirmed owner": func(r *advice.Report) { r.OwnerStatus.State = chain.Unconfirmed },
+		"a settling owner":     func(r *advice.Report) { r.OwnerStatus.State = chain.Settling },
+		"a pause":              func(r *advice.Report) { r.OwnerStatus.Paused = true },
+		"no status":            func(r *advice.Report) { r.Rollout.State = workload.Unknown },
+		"a recreated set":      func(r *advice.Report) { r.RecreatedBy = "kubectl" },
 	} {
 		report := wordy("db")
 		spoil(report)
@@ -80,11 +80,11 @@ func TestOnlyAWholeChainIsUpToDate(t *testing.T) {
 
 func TestTwentySetsFitOnOneScreenWithTheTroubleFirst(t *testing.T) {
 	for _, held := range []int{0, 1, 7, 20} {
-		var reports []*diagnosis.Report
+		var reports []*advice.Report
 		for i := range 20 {
 			report := wordy(fmt.Sprint("db-", i))
 			if i >= 20-held {
-				report.Rollout.State, report.Next = rollout.Held, slices.Repeat(report.Next, held)
+				report.Rollout.State, report.Next = workload.Held, slices.Repeat(report.Next, held)
 			}
 			reports = append(reports, report)
 		}

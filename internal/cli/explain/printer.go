@@ -12,9 +12,9 @@ import (
 	"go.yaml.in/yaml/v2"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 
+	"github.com/stsguard/stsguard/internal/advice"
 	"github.com/stsguard/stsguard/internal/cli/terminal"
 	"github.com/stsguard/stsguard/internal/kube/text"
-	"github.com/stsguard/stsguard/internal/rules/diagnosis"
 )
 
 // Format is the value of --output.
@@ -58,7 +58,7 @@ func NewPrinter(out io.Writer, format Format) *Printer {
 
 // Result is the document that -o json and -o yaml print.
 type Result struct {
-	Items []*diagnosis.Report `json:"items"`
+	Items []*advice.Report `json:"items"`
 	// Unread says what could not be read, and why.
 	Unread []string `json:"unread,omitempty"`
 	// Time and Context say when and where scan read the sets.
@@ -74,7 +74,7 @@ func (p *Printer) structured() bool { return p.format != Text && p.format != Wid
 
 func (p *Printer) encode(result Result) error {
 	if result.Items == nil {
-		result.Items = []*diagnosis.Report{}
+		result.Items = []*advice.Report{}
 	}
 	switch p.format {
 	case Name:

@@ -7,14 +7,14 @@ import (
 	"github.com/stretchr/testify/require"
 	"sigs.k8s.io/yaml"
 
-	"github.com/stsguard/stsguard/internal/rules/diagnosis"
-	"github.com/stsguard/stsguard/internal/rules/policy"
+	"github.com/stsguard/stsguard/internal/advice"
+	"github.com/stsguard/stsguard/internal/config"
 )
 
 func TestAnyCharacterSurvivesYAML(t *testing.T) {
 	reason := "a\x00\x1b[31m\x7f\u0085\u009b\ufffe\n: b"
 	var out bytes.Buffer
-	result := Result{Items: []*diagnosis.Report{{Name: "a"}, {Name: "b", Override: &policy.Override{Reason: reason}}}}
+	result := Result{Items: []*advice.Report{{Name: "a"}, {Name: "b", Override: &config.Override{Reason: reason}}}}
 	require.NoError(t, NewPrinter(&out, YAML).Table(result, false, true))
 	require.NotContains(t, out.String(), "\x1b")
 	var read Result

@@ -9,11 +9,11 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/stsguard/stsguard/internal/cli/cluster"
+	"github.com/stsguard/stsguard/internal/advice"
+	"github.com/stsguard/stsguard/internal/cluster"
+	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/kube/object"
-	"github.com/stsguard/stsguard/internal/rules/diagnosis"
-	"github.com/stsguard/stsguard/internal/rules/owner"
-	"github.com/stsguard/stsguard/internal/rules/profile"
+	"github.com/stsguard/stsguard/internal/owner"
 )
 
 const (
@@ -25,16 +25,16 @@ const (
 
 // surveyed is a report, and what its owner's state needs of the set.
 type surveyed struct {
-	*diagnosis.Report
+	*advice.Report
 	// owner is nil for a set that has none.
-	owner   *profile.Owner
+	owner   *config.OwnerRef
 	outline owner.Outline
 }
 
 // Scan summarises the selected sets, and calls progress, from any goroutine, for each.
 // An owner's state needs all of its sets, and so is added once they have been seen.
 func (s *Survey) Scan(ctx context.Context, progress func()) (Result, error) {
-	sets, result, err := s.collect(ctx, func(set *diagnosis.StoredSet) *surveyed {
+	sets, result, err := s.collect(ctx, func(set *advice.StoredSet) *surveyed {
 		progress()
 		evidence := s.reader.Evidence(ctx, set, set.SummaryWants())
 		if evidence.Owner.Override.Given() {
@@ -74,7 +74,7 @@ func (s *Survey) Scan(ctx context.Context, progress func()) (Result, error) {
 func (s *Survey) addOwnerStatus(ctx context.Context, siblings []*surveyed) {
 	of := siblings[0].owner
 	snapshot, _ := s.reader.Owner(ctx, of.Ref) // read with the sets, and noted there if that failed
-	status := diagnosis.StatusOf(snapshot.For(of.Ref), s.assess(ctx, of, snapshot).result, nil)
+	status := advice.StatusOf(snapshot.For(of.Ref), s.assess(ctx, of, snapshot).result, nil)
 	for _, set := range siblings {
 		set.OwnerStatus, set.OwnerUnread = status, status == nil
 	}
@@ -82,7 +82,7 @@ func (s *Survey) addOwnerStatus(ctx context.Context, siblings []*surveyed) {
 
 // Explain reports in full on the selected sets.
 func (s *Survey) Explain(ctx context.Context) (Result, error) {
-	_, result, err := s.collect(ctx, func(set *diagnosis.StoredSet) *surveyed {
+	_, result, err := s.collect(ctx, func(set *advice.StoredSet) *surveyed {
 		wants := set.ExplainWants()
 		evidence := s.reader.Evidence(ctx, set, wants)
 		if wants.Owner {
@@ -101,15 +101,15 @@ func (s *Survey) Explain(ctx context.Context) (Result, error) {
 	return result, err
 }
 
-func (s *Survey) collect(ctx context.Context, describe func(*diagnosis.StoredSet) *surveyed) ([]*surveyed, Result, error) {
+func (s *Survey) collect(ctx context.Context, describe func(*advice.StoredSet) *surveyed) ([]*surveyed, Result, error) {
 	report := func(set *object.Object) *surveyed {
-		return describe(diagnosis.Open(set, s.setting(ctx, set.Ref.Namespace)))
+		return describe(advice.Open(set, s.setting(ctx, set.Ref.Namespace)))
 	}
 	var namespaces []string
 	if s.query.Namespace == "" {
 		namespaces, _ = s.listNamespaces(ctx) // without the right to list, they are read one by one
 	}
-	result := Result{NotInstalled: s.found.State == diagnosis.NotInstalled}
+	result := Result{NotInstalled: s.found.State == advice.NotInstalled}
 	sets, err := cluster.MapSets(ctx, s.reader, s.query, report)
 	switch {
 	case apierrors.IsForbidden(err) && len(namespaces) > 0:

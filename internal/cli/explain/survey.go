@@ -13,14 +13,13 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/tools/pager"
 
-	"github.com/stsguard/stsguard/internal/cli/cluster"
+	"github.com/stsguard/stsguard/internal/advice"
+	"github.com/stsguard/stsguard/internal/chain"
 	"github.com/stsguard/stsguard/internal/cli/installation"
+	"github.com/stsguard/stsguard/internal/cluster"
+	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/kube/object"
-	"github.com/stsguard/stsguard/internal/rules/diagnosis"
-	"github.com/stsguard/stsguard/internal/rules/owner"
-	"github.com/stsguard/stsguard/internal/rules/ownerstate"
-	"github.com/stsguard/stsguard/internal/rules/policy"
-	"github.com/stsguard/stsguard/internal/rules/profile"
+	"github.com/stsguard/stsguard/internal/owner"
 )
 
 // Survey is one command's reading of a cluster.
@@ -30,9 +29,9 @@ type Survey struct {
 	found   installation.Found
 	account func() (installation.Account, error)
 
-	settings    onceEach[string, diagnosis.Environment]
+	settings    onceEach[string, advice.Environment]
 	assessments onceEach[string, assessment]
-	rights      onceEach[object.Ref, diagnosis.GuardRights]
+	rights      onceEach[object.Ref, advice.GuardRights]
 }
 
 // Start finds the configuration to judge by.
@@ -48,8 +47,8 @@ func Start(ctx context.Context, connection cluster.Connection, query cluster.Que
 	return s, nil
 }
 
-func (s *Survey) setting(ctx context.Context, name string) diagnosis.Environment {
-	return s.settings.Get(name, func() diagnosis.Environment {
+func (s *Survey) setting(ctx context.Context, name string) advice.Environment {
+	return s.settings.Get(name, func() advice.Environment {
 		namespace, err := s.reader.Client.CoreV1().Namespaces().Get(ctx, name, metav1.GetOptions{})
 		if err != nil {
 			s.reader.Missed("namespace "+name+", so its mode and override are unknown", err)
@@ -60,10 +59,10 @@ func (s *Survey) setting(ctx context.Context, name string) diagnosis.Environment
 }
 
 // settingIn takes nil for a namespace that could not be read.
-func (s *Survey) settingIn(namespace *corev1.Namespace) diagnosis.Environment {
-	setting := diagnosis.Environment{Now: time.Now(), Policy: s.found.Config.Settings, Installation: s.found.State}
+func (s *Survey) settingIn(namespace *corev1.Namespace) advice.Environment {
+	setting := advice.Environment{Now: time.Now(), Policy: s.found.Config.Settings, Installation: s.found.State}
 	if namespace != nil {
-		setting.Namespace = new(policy.NamespaceOf(namespace.Labels, namespace.Annotations))
+		setting.Namespace = new(config.NamespaceOf(namespace.Labels, namespace.Annotations))
 		setting.LeftOut = s.found.Installation != nil && !s.found.Installation.Selects(namespace.Labels)
 	}
 	return setting
@@ -75,7 +74,7 @@ func (s *Survey) listNamespaces(ctx context.Context) ([]string, error) {
 		return s.reader.Client.CoreV1().Namespaces().List(ctx, options)
 	}).EachListItem(ctx, metav1.ListOptions{}, func(item runtime.Object) error {
 		namespace := item.(*corev1.Namespace)
-		s.settings.Get(namespace.Name, func() diagnosis.Environment { return s.settingIn(namespace) })
+		s.settings.Get(namespace.Name, func() advice.Environment { return s.settingIn(namespace) })
 		names = append(names, namespace.Name)
 		return nil
 	})
@@ -83,43 +82,43 @@ func (s *Survey) listNamespaces(ctx context.Context) ([]string, error) {
 }
 
 // guardRights asks about this very owner if it must be exact, and else once for its kind.
-func (s *Survey) guardRights(ctx context.Context, of object.Ref, exactly bool) diagnosis.GuardRights {
+func (s *Survey) guardRights(ctx context.Context, of object.Ref, exactly bool) advice.GuardRights {
 	of.UID = ""
 	if !exactly {
 		of.Namespace, of.Name = "", ""
 	}
-	return s.rights.Get(of, func() diagnosis.GuardRights { return s.askGuardRights(ctx, of) })
+	return s.rights.Get(of, func() advice.GuardRights { return s.askGuardRights(ctx, of) })
 }
 
 // askGuardRights leaves them unknown for a user who may not ask.
-func (s *Survey) askGuardRights(ctx context.Context, of object.Ref) diagnosis.GuardRights {
+func (s *Survey) askGuardRights(ctx context.Context, of object.Ref) advice.GuardRights {
 	resource, served := s.reader.ResourceOf(of)
 	if s.found.Installation == nil || !served {
-		return diagnosis.GuardRights{}
+		return advice.GuardRights{}
 	}
-	misses := !policy.JudgesOverridesOn(s.found.Installation.ValidatingWebhookConfiguration, resource)
+	misses := !config.JudgesOverridesOn(s.found.Installation.ValidatingWebhookConfiguration, resource)
 	account, err := s.account()
 	if err != nil {
-		return diagnosis.GuardRights{MissesOverrides: misses}
+		return advice.GuardRights{MissesOverrides: misses}
 	}
 	readsOwner, err := account.May(ctx, authorizationv1.ResourceAttributes{Verb: "get", Group: resource.Group, Resource: resource.Resource, Namespace: of.Namespace, Name: of.Name})
-	return diagnosis.GuardRights{Known: err == nil, Owner: readsOwner, MissesOverrides: misses}
+	return advice.GuardRights{Known: err == nil, Owner: readsOwner, MissesOverrides: misses}
 }
 
 // assessment has no result where the owner or its sets could not be read.
 type assessment struct {
-	result *ownerstate.Standing
-	around map[object.Ref]ownerstate.Surroundings
+	result *chain.Standing
+	around map[object.Ref]chain.Surroundings
 }
 
-func (s *Survey) assess(ctx context.Context, of *profile.Owner, snapshot owner.Snapshot) assessment {
+func (s *Survey) assess(ctx context.Context, of *config.OwnerRef, snapshot owner.Snapshot) assessment {
 	return s.assessments.Get(of.Key(), func() assessment {
 		family := s.reader.OpenFamily(ctx, of, snapshot)
 		if family == nil {
 			return assessment{}
 		}
-		result, around := s.reader.Assess(ctx, ownerstate.Inputs{
-			Family: family, Exemptions: s.found.Config.Exemptions, Clock: ownerstate.Clock{Now: time.Now(), Settle: ownerstate.DefaultSettle},
+		result, around := s.reader.Assess(ctx, chain.Inputs{
+			Family: family, Exemptions: s.found.Config.Exemptions, Clock: chain.Clock{Now: time.Now(), Settle: chain.DefaultSettle},
 		})
 		result.Links = nil // each set has its own in its report
 		return assessment{&result, around}

@@ -8,12 +8,12 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/stsguard/stsguard/internal/advice"
+	"github.com/stsguard/stsguard/internal/chain"
 	"github.com/stsguard/stsguard/internal/cli/terminal"
+	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/kube/text"
-	"github.com/stsguard/stsguard/internal/rules/diagnosis"
-	"github.com/stsguard/stsguard/internal/rules/ownerstate"
-	"github.com/stsguard/stsguard/internal/rules/policy"
-	"github.com/stsguard/stsguard/internal/rules/rollout"
+	"github.com/stsguard/stsguard/internal/workload"
 )
 
 const (
@@ -70,30 +70,30 @@ func (p *Printer) Table(result Result, withNamespace, withHeader bool) error {
 	return out.Flush()
 }
 
-func (p *Printer) modeCell(report *diagnosis.Report) string {
+func (p *Printer) modeCell(report *advice.Report) string {
 	switch {
-	case report.Installation == diagnosis.NotInstalled:
+	case report.Installation == advice.NotInstalled:
 		return none
 	case report.Mode == "":
 		return unknown
-	case report.ModeSource == policy.ByDefault && p.format != Wide:
+	case report.ModeSource == config.ByDefault && p.format != Wide:
 		return string(report.Mode)
 	}
 	return fmt.Sprintf("%s (%s)", report.Mode, report.ModeSource)
 }
 
-func guardedCell(report *diagnosis.Report) string {
+func guardedCell(report *advice.Report) string {
 	switch {
 	case !report.Guarded:
 		return "no: " + report.NotGuarded
-	case report.Installation == diagnosis.MaybeInstalled:
+	case report.Installation == advice.MaybeInstalled:
 		return unknown
 	}
 	return "yes"
 }
 
-func (p *Printer) foreignCell(report *diagnosis.Report) string {
-	fields := slices.DeleteFunc(slices.Clone(report.ForeignFields), func(f diagnosis.ForeignField) bool { return f.MayBeOperator || f.MayBeUndone })
+func (p *Printer) foreignCell(report *advice.Report) string {
+	fields := slices.DeleteFunc(slices.Clone(report.ForeignFields), func(f advice.ForeignField) bool { return f.MayBeOperator || f.MayBeUndone })
 	switch {
 	case report.RecreatedBy != "":
 		return "recreated by " + report.RecreatedBy
@@ -104,7 +104,7 @@ func (p *Printer) foreignCell(report *diagnosis.Report) string {
 	if p.format == Wide {
 		width = 400
 	}
-	return text.Fold(fields, width, func(foreign diagnosis.ForeignField) string {
+	return text.Fold(fields, width, func(foreign advice.ForeignField) string {
 		if p.format == Wide {
 			return fmt.Sprintf("%s (%s)", foreign.Path, cmp.Or(foreign.Manager, "unknown"))
 		}
@@ -120,25 +120,25 @@ func shortPath(path string) string {
 }
 
 // chainCell calls no set complete whose owner is known to ask for more.
-func chainCell(report *diagnosis.Report) string {
+func chainCell(report *advice.Report) string {
 	cell, status := rolloutCell(report.Rollout), report.OwnerStatus
 	switch {
-	case status == nil, status.State == "", status.State == ownerstate.Applied:
+	case status == nil, status.State == "", status.State == chain.Applied:
 		return cell
-	case report.Rollout.State != rollout.Complete, status.State == ownerstate.Settling, status.State == ownerstate.Unconfirmed:
+	case report.Rollout.State != workload.Complete, status.State == chain.Settling, status.State == chain.Unconfirmed:
 		return cell + ", owner " + string(status.State)
 	}
 	return "owner " + string(status.State)
 }
 
 // rolloutCell adds the first blocker, unless the state says as much.
-func rolloutCell(state diagnosis.Rollout) string {
+func rolloutCell(state advice.Rollout) string {
 	cell := string(state.State)
-	if state.State != rollout.Complete && state.State != rollout.Unknown {
+	if state.State != workload.Complete && state.State != workload.Unknown {
 		cell += fmt.Sprintf(" %d/%d", state.Updated, state.Replicas)
 	}
 	for _, blocker := range state.Blockers {
-		if !slices.Contains([]rollout.Reason{rollout.PartitionHolds, rollout.WaitsForDeletion, rollout.UnderWay}, blocker.Reason) {
+		if !slices.Contains([]workload.Reason{workload.PartitionHolds, workload.WaitsForDeletion, workload.UnderWay}, blocker.Reason) {
 			return cell + " (" + string(blocker.Reason) + ")"
 		}
 	}

@@ -7,15 +7,15 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/kubernetes"
 
+	"github.com/stsguard/stsguard/internal/advice"
 	"github.com/stsguard/stsguard/internal/config"
-	"github.com/stsguard/stsguard/internal/rules/diagnosis"
 )
 
 // Found is what a command knows of the guard in a cluster.
 type Found struct {
 	// Installation is nil where there is none, or where it may not be read.
 	Installation *Installation
-	State        diagnosis.Installation
+	State        advice.Installation
 	// Config is the file's if one is named, else the installed one, else the defaults with no mode.
 	Config *config.Config
 }
@@ -33,9 +33,9 @@ func Look(ctx context.Context, client kubernetes.Interface, configPath string, m
 	}
 	switch all, err := Find(ctx, client); {
 	case errors.Is(err, ErrNotRegistered):
-		found.State = diagnosis.NotInstalled
+		found.State = advice.NotInstalled
 	case apierrors.IsForbidden(err):
-		found.State = diagnosis.MaybeInstalled
+		found.State = advice.MaybeInstalled
 		missed("the webhook configuration, so it is unknown whether stsguard is installed, and how", err)
 	case err != nil:
 		return found, err

@@ -16,7 +16,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/stsguard/stsguard/internal/config"
-	"github.com/stsguard/stsguard/internal/rules/finding"
+	"github.com/stsguard/stsguard/internal/finding"
 )
 
 // What the chart puts on its webhook configurations. The annotations name

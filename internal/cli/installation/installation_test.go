@@ -8,9 +8,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/stsguard/stsguard/internal/advice"
 	"github.com/stsguard/stsguard/internal/cli/installation"
-	"github.com/stsguard/stsguard/internal/rules/diagnosis"
-	"github.com/stsguard/stsguard/internal/rules/policy"
+	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/test/apistub"
 )
 
@@ -29,7 +29,7 @@ func look(t *testing.T, api *apistub.Server, configPath string) (found installat
 func TestTheInstallationIsFoundWithItsConfig(t *testing.T) {
 	found, missed := look(t, inWarnMode(t), "")
 	require.Empty(t, missed)
-	require.Equal(t, policy.Warn, found.Config.Mode)
+	require.Equal(t, config.Warn, found.Config.Mode)
 	require.Equal(t, "stsguard-system/stsguard", found.Installation.Service().String())
 	require.Equal(t, "stsguard-system/stsguard-tls", found.Installation.Secret().String())
 	require.True(t, found.Installation.Selects(map[string]string{"kubernetes.io/metadata.name": "shop"}))
@@ -41,12 +41,12 @@ func TestANamedFileReplacesTheInstalledConfig(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "config.yaml")
 	require.NoError(t, os.WriteFile(file, []byte("mode: annotate"), 0o600))
 	found, _ := look(t, inWarnMode(t), file)
-	require.Equal(t, policy.Annotate, found.Config.Mode)
+	require.Equal(t, config.Annotate, found.Config.Mode)
 }
 
 func TestWhatCannotBeReadIsUnknownAndNotAbsent(t *testing.T) {
 	found, _ := look(t, apistub.New(t), "")
-	require.Equal(t, diagnosis.NotInstalled, found.State)
+	require.Equal(t, advice.NotInstalled, found.State)
 
 	api := inWarnMode(t)
 	api.Refuses["configmaps"] = http.StatusForbidden
@@ -56,7 +56,7 @@ func TestWhatCannotBeReadIsUnknownAndNotAbsent(t *testing.T) {
 
 	api.Refuses["validatingwebhookconfigurations"] = http.StatusForbidden
 	found, missed = look(t, api, "")
-	require.Equal(t, diagnosis.MaybeInstalled, found.State)
+	require.Equal(t, advice.MaybeInstalled, found.State)
 	require.Contains(t, missed, "unknown whether stsguard is installed")
 
 	api.Refuses["validatingwebhookconfigurations"] = http.StatusInternalServerError

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/stsguard/stsguard/internal/rules/finding"
+	"github.com/stsguard/stsguard/internal/finding"
 )
 
 const (

@@ -8,8 +8,8 @@ import (
 
 	"github.com/go-faster/jx"
 
-	"github.com/stsguard/stsguard/internal/rules/finding"
-	"github.com/stsguard/stsguard/internal/rules/policy"
+	"github.com/stsguard/stsguard/internal/config"
+	"github.com/stsguard/stsguard/internal/finding"
 )
 
 // line is one of the guard's log lines.
@@ -18,7 +18,7 @@ type line struct {
 	message, reason, note         string
 	resource, namespace, name     string
 	user, manager, writer, rule   string
-	mode                          policy.Mode
+	mode                          config.Mode
 	dryRun, wouldDeny             bool
 	operation, replica            string
 	fields                        []string

@@ -8,9 +8,8 @@ import (
 
 	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/kube/field"
-	"github.com/stsguard/stsguard/internal/rules/identity"
-	"github.com/stsguard/stsguard/internal/rules/policy"
-	"github.com/stsguard/stsguard/internal/rules/record"
+	"github.com/stsguard/stsguard/internal/kube/object"
+	"github.com/stsguard/stsguard/internal/ownership"
 )
 
 const preamble = `# Review this, and merge it into your config. In the chart's values it goes under config.
@@ -19,7 +18,7 @@ const preamble = `# Review this, and merge it into your config. In the chart's v
 
 type proposedOperator struct {
 	Owner string      `yaml:"owner"`
-	Mode  policy.Mode `yaml:"mode"`
+	Mode  config.Mode `yaml:"mode"`
 	Users []string    `yaml:"users,omitempty"`
 }
 
@@ -66,21 +65,21 @@ func yamlList[Item proposedOperator | proposedExemption](key string, items []Ite
 }
 
 // proposedMode never weakens a mode that held throughout.
-func (k *Kind) proposedMode() policy.Mode {
+func (k *Kind) proposedMode() config.Mode {
 	switch {
-	case k.Ready, k.mode == policy.Enforce:
-		return policy.Enforce
-	case k.mode == policy.Annotate:
-		return policy.Annotate
+	case k.Ready, k.mode == config.Enforce:
+		return config.Enforce
+	case k.mode == config.Annotate:
+		return config.Annotate
 	}
-	return policy.Warn
+	return config.Warn
 }
 
 // proposedUsers is nil unless all who may be the operator can be listed, as a list makes everyone else foreign.
 func (k *Kind) proposedUsers() []string {
 	candidates := slices.Clone(k.Operators)
 	for _, writer := range k.Unverified {
-		if k.Operators == nil || writer.hasRule(identity.UnlistedOperator) || writer.hasRule("reader-as-operator") || k.mayBeOperator(writer) {
+		if k.Operators == nil || writer.hasRule(ownership.UnlistedOperator) || writer.hasRule("reader-as-operator") || k.mayBeOperator(writer) {
 			candidates = append(candidates, writer)
 		}
 	}
@@ -91,7 +90,7 @@ func (k *Kind) proposedUsers() []string {
 	}
 	var users []string
 	for _, candidate := range candidates {
-		if _, _, isAccount := identity.AccountOf(candidate.User); !isAccount || candidate.hasOnlyRule("rights-unknown") {
+		if _, _, isAccount := object.AccountOf(candidate.User); !isAccount || candidate.hasOnlyRule("rights-unknown") {
 			return nil
 		}
 		users = append(users, candidate.User)
@@ -112,7 +111,7 @@ func (k *Kind) proposedExemptions(operators []string) []proposedExemption {
 	}
 	var exemptions []proposedExemption
 	for _, writer := range needy.sorted() {
-		_, _, isAccount := identity.AccountOf(writer.User)
+		_, _, isAccount := object.AccountOf(writer.User)
 		fields := slices.DeleteFunc(slices.Clone(writer.Fields), func(path string) bool { return !isExemptable(path) })
 		if isAccount && len(fields) > 0 && !slices.Contains(operators, writer.User) {
 			exemptions = append(exemptions, proposedExemption{[]string{writer.User}, []string{k.Owner}, fields})
@@ -127,5 +126,5 @@ func isExemptable(printed string) bool {
 	if err != nil || strings.HasSuffix(printed, "...") {
 		return false
 	}
-	return !path.Under("metadata", "ownerReferences") && !path.Under("metadata", "managedFields") && !path.IsAnnotation(record.Annotation)
+	return !path.Under("metadata", "ownerReferences") && !path.Under("metadata", "managedFields") && !path.IsAnnotation(ownership.RecordAnnotation)
 }

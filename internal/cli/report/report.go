@@ -9,9 +9,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/stsguard/stsguard/internal/rules/identity"
-	"github.com/stsguard/stsguard/internal/rules/policy"
-	"github.com/stsguard/stsguard/internal/rules/profile"
+	"github.com/stsguard/stsguard/internal/config"
+	"github.com/stsguard/stsguard/internal/kube/object"
+	"github.com/stsguard/stsguard/internal/ownership"
 )
 
 // Report is the document that -o json prints.
@@ -66,7 +66,7 @@ type Kind struct {
 	Unverified []Writer   `json:"unverified,omitempty"`
 	Overrides  []Override `json:"overrides,omitempty"`
 
-	mode policy.Mode
+	mode config.Mode
 	// operatorNames are the operator's manager names.
 	operatorNames []string
 }
@@ -97,7 +97,7 @@ type Override struct {
 }
 
 // Report sums up all that was read.
-func (r *Reader) Report(catalog *profile.Catalog, now time.Time) (Report, error) {
+func (r *Reader) Report(catalog *config.Catalog, now time.Time) (Report, error) {
 	if len(r.hours) == 0 {
 		return Report{}, fmt.Errorf("the input: %w", errNotOurs)
 	}
@@ -142,7 +142,7 @@ func (k *Kind) judge(coverage Coverage) {
 	}
 	for _, writer := range k.Unverified {
 		switch {
-		case writer.hasRule(identity.UnlistedOperator):
+		case writer.hasRule(ownership.UnlistedOperator):
 			say("%s looks like the operator, and is missing from its users.", writer)
 		case writer.hasOnlyRule("rights-unknown"):
 			say("The rights of %s could not be looked up, so nothing is known of it.", writer)
@@ -162,8 +162,8 @@ func (k *Kind) judge(coverage Coverage) {
 // mayBeOperator is true of a denied writer with the operator's name, and of a program that is no ServiceAccount.
 func (k *Kind) mayBeOperator(writer Writer) bool {
 	return writer.hasRule("borrowed-name") || slices.ContainsFunc(writer.Managers, func(manager string) bool {
-		isProgram := !identity.IsTool(manager) && !identity.IsServiceAccount(writer.User) && !strings.Contains(writer.User, "@")
-		return slices.Contains(k.operatorNames, manager) && !identity.IsTool(manager) || isProgram && k.Operators == nil
+		isProgram := !ownership.IsTool(manager) && !object.IsServiceAccount(writer.User) && !strings.Contains(writer.User, "@")
+		return slices.Contains(k.operatorNames, manager) && !ownership.IsTool(manager) || isProgram && k.Operators == nil
 	})
 }
 

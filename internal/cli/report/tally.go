@@ -7,10 +7,10 @@ import (
 
 	admissionv1 "k8s.io/api/admission/v1"
 
-	"github.com/stsguard/stsguard/internal/rules/finding"
-	"github.com/stsguard/stsguard/internal/rules/identity"
-	"github.com/stsguard/stsguard/internal/rules/policy"
-	"github.com/stsguard/stsguard/internal/rules/verdict"
+	"github.com/stsguard/stsguard/internal/admission"
+	"github.com/stsguard/stsguard/internal/config"
+	"github.com/stsguard/stsguard/internal/finding"
+	"github.com/stsguard/stsguard/internal/ownership"
 )
 
 const (
@@ -24,7 +24,7 @@ const (
 type tally struct {
 	period Period
 	// mildest is the mildest mode that a line had.
-	mildest                       policy.Mode
+	mildest                       config.Mode
 	operators, denied, unverified writers
 	overrides                     overrides
 }
@@ -37,16 +37,16 @@ func (t *tally) add(l line) {
 	t.period.add(l.time)
 	t.sawMode(l.mode)
 	switch reason := finding.Reason(l.reason); {
-	case l.writer == string(identity.Operator) && reason != finding.OverrideSet:
+	case l.writer == string(ownership.Operator) && reason != finding.OverrideSet:
 		t.operators.add(l)
 	case reason == finding.WriterUnverified, reason == finding.OperatorUnlisted:
 		t.unverified.add(l)
 	case reason == finding.OverrideSet, reason == finding.OverrideDenied:
 		t.overrides.add(l, cmp.Or(l.owner, l.name))
 	case !slices.Contains(verdictReasons, reason):
-	case l.result == verdict.Overridden:
+	case l.result == admission.Overridden:
 		t.overrides.add(l, cmp.Or(l.owner, l.name))
-	case slices.Contains([]string{verdict.Denied, verdict.Warned, verdict.Recorded}, l.result):
+	case slices.Contains([]string{admission.Denied, admission.Warned, admission.Recorded}, l.result):
 		t.denied.add(l)
 	}
 }
@@ -54,7 +54,7 @@ func (t *tally) add(l line) {
 // verdictReasons has one reason for each write. The other findings of that write carry its result too.
 var verdictReasons = []finding.Reason{finding.EditDenied, finding.EditWarned, finding.EditRecorded, finding.EditOverridden, finding.DeleteDenied, finding.DeleteWarned}
 
-func (t *tally) sawMode(mode policy.Mode) {
+func (t *tally) sawMode(mode config.Mode) {
 	if mode != "" && (t.mildest == "" || mode.IsMilderThan(t.mildest)) {
 		t.mildest = mode
 	}

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/stsguard/stsguard/internal/kube/text"
-	"github.com/stsguard/stsguard/internal/rules/rollout"
+	"github.com/stsguard/stsguard/internal/workload"
 )
 
 // Is reports whether w is a terminal that understands escape codes.
@@ -53,12 +53,12 @@ func (p Palette) Paint(style Style, content string) string {
 }
 
 // Pod draws one pod of a strip.
-func (p Palette) Pod(pod rollout.Slot) string {
+func (p Palette) Pod(pod workload.Slot) string {
 	style, state := Yellow, string(pod.Revision)
 	switch {
 	case pod.Unready:
 		style, state = Red, state+", unready"
-	case pod.Revision == rollout.New:
+	case pod.Revision == workload.New:
 		style = Green
 	}
 	return p.Paint(style, text.Line(fmt.Sprintf("[%s %s]", pod.Name, state)))

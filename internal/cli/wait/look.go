@@ -10,7 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/stsguard/stsguard/internal/cli/cluster"
+	"github.com/stsguard/stsguard/internal/cluster"
 	"github.com/stsguard/stsguard/internal/kube/object"
 )
 
@@ -91,7 +91,7 @@ func (s *scope) look(ctx context.Context) error {
 			s.owners.Add(target.Ref)
 		}
 	}
-	var found []*workload
+	var found []*waited
 	for _, kind := range []string{"StatefulSet", "Deployment", "DaemonSet"} {
 		ofKind, err := s.workloads(ctx, kind)
 		if err != nil {

@@ -8,13 +8,13 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/stsguard/stsguard/internal/cli/cluster"
+	"github.com/stsguard/stsguard/internal/advice"
+	"github.com/stsguard/stsguard/internal/chain"
+	"github.com/stsguard/stsguard/internal/cluster"
+	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/kube/object"
-	"github.com/stsguard/stsguard/internal/rules/diagnosis"
-	"github.com/stsguard/stsguard/internal/rules/owner"
-	"github.com/stsguard/stsguard/internal/rules/ownerstate"
-	"github.com/stsguard/stsguard/internal/rules/profile"
-	"github.com/stsguard/stsguard/internal/rules/rollout"
+	"github.com/stsguard/stsguard/internal/owner"
+	"github.com/stsguard/stsguard/internal/workload"
 )
 
 // makesSetsWithin is how long a new custom resource of an unknown kind is given to make its first set.
@@ -26,7 +26,7 @@ type household struct {
 	declared *object.Object
 	isTarget bool
 	sets     []owner.Outline
-	others   []ownerstate.Dependent
+	others   []chain.Dependent
 	// unfinished is true while any workload below it is not done.
 	unfinished bool
 }
@@ -34,13 +34,13 @@ type household struct {
 // assessedOwner is all that an owner's item is made from.
 type assessedOwner struct {
 	*household
-	of       *profile.Owner
+	of       *config.OwnerRef
 	snapshot owner.Snapshot
-	state    ownerstate.Standing
-	outdated *rollout.Blocker
+	state    chain.Standing
+	outdated *workload.Blocker
 }
 
-func (s *scope) lookAtOwners(ctx context.Context, workloads []*workload) error {
+func (s *scope) lookAtOwners(ctx context.Context, workloads []*waited) error {
 	for _, home := range s.households(ctx, workloads) {
 		snapshot, err := s.reader.Owner(ctx, home.ref)
 		name, ownsAny := nameOf(home.ref), len(home.sets)+len(home.others) > 0
@@ -65,7 +65,7 @@ func (s *scope) lookAtOwners(ctx context.Context, workloads []*workload) error {
 	return nil
 }
 
-func (s *scope) households(ctx context.Context, workloads []*workload) map[string]*household {
+func (s *scope) households(ctx context.Context, workloads []*waited) map[string]*household {
 	homes := map[string]*household{}
 	for _, target := range s.targets {
 		if isOwner(target.Ref) {
@@ -82,11 +82,11 @@ func (s *scope) households(ctx context.Context, workloads []*workload) map[strin
 			switch {
 			case generation > 0:
 				child, _ := s.reader.Owner(ctx, one.line[generation-1]) // it was read on the way here
-				home.others = append(home.others, ownerstate.Dependent{Written: child.Changed, Rolling: !one.Done})
+				home.others = append(home.others, chain.Dependent{Written: child.Changed, Rolling: !one.Done})
 			case one.Object.IsSet():
 				home.sets = append(home.sets, one.outline)
 			default:
-				home.others = append(home.others, ownerstate.Dependent{Written: one.written, Rolling: !one.Done})
+				home.others = append(home.others, chain.Dependent{Written: one.written, Rolling: !one.Done})
 			}
 		}
 	}
@@ -114,10 +114,10 @@ func (s *scope) mayYetOwn(home *household, snapshot owner.Snapshot) bool {
 }
 
 func (s *scope) assess(ctx context.Context, home *household, snapshot owner.Snapshot) (assessedOwner, error) {
-	assessed := assessedOwner{household: home, of: &profile.Owner{Ref: home.ref, Profile: s.Catalog.For(home.ref.GroupKind())}, snapshot: snapshot}
-	assessed.state, _ = s.reader.Assess(ctx, ownerstate.Inputs{
+	assessed := assessedOwner{household: home, of: &config.OwnerRef{Ref: home.ref, Profile: s.Catalog.For(home.ref.GroupKind())}, snapshot: snapshot}
+	assessed.state, _ = s.reader.Assess(ctx, chain.Inputs{
 		Family: owner.NewFamily(assessed.of, snapshot, home.sets), Others: home.others, Exemptions: s.Settings.Exemptions, IgnoresHealth: s.IgnoreOwnerConditions,
-		Clock: ownerstate.Clock{Now: time.Now(), Settle: s.Settle, WaitingSince: s.started},
+		Clock: chain.Clock{Now: time.Now(), Settle: s.Settle, WaitingSince: s.started},
 	})
 	if home.declared == nil || snapshot.Gone() {
 		return assessed, nil
@@ -134,31 +134,31 @@ func (s *scope) assess(ctx context.Context, home *household, snapshot owner.Snap
 	return assessed, nil
 }
 
-func (w *Waiter) ownerItem(assessed assessedOwner, state ownerstate.Standing) item {
+func (w *Waiter) ownerItem(assessed assessedOwner, state chain.Standing) item {
 	assessed.state = state
 	found := newItem(assessed.ref, string(state.State), state.Message)
-	found.owner, found.OwnerStatus = &assessed, diagnosis.StatusOf(assessed.snapshot, &state, nil)
-	found.Done = state.State == ownerstate.Applied || state.State == ownerstate.Unconfirmed && !w.Strict
+	found.owner, found.OwnerStatus = &assessed, advice.StatusOf(assessed.snapshot, &state, nil)
+	found.Done = state.State == chain.Applied || state.State == chain.Unconfirmed && !w.Strict
 	switch {
 	case !found.Done:
-		found.Blockers = []rollout.Blocker{{Reason: reasonFor(state.State), Message: state.Message, Next: diagnosis.OwnerStep(assessed.of, assessed.snapshot, state)}}
-	case state.State == ownerstate.Unconfirmed:
+		found.Blockers = []workload.Blocker{{Reason: reasonFor(state.State), Message: state.Message, Next: advice.OwnerStep(assessed.of, assessed.snapshot, state)}}
+	case state.State == chain.Unconfirmed:
 	case assessed.unfinished:
-		found.State, found.Summary = string(rollout.Progressing), "its workloads have what it asks for, and not all of their pods do"
+		found.State, found.Summary = string(workload.Progressing), "its workloads have what it asks for, and not all of their pods do"
 	default:
-		found.State = string(rollout.Complete)
+		found.State = string(workload.Complete)
 	}
 	found.block(assessed.outdated)
 	return found
 }
 
-func reasonFor(state ownerstate.State) rollout.Reason {
+func reasonFor(state chain.State) workload.Reason {
 	switch state {
-	case ownerstate.Paused:
+	case chain.Paused:
 		return ownerPaused
-	case ownerstate.Failing:
+	case chain.Failing:
 		return ownerFailing
-	case ownerstate.Unconfirmed:
+	case chain.Unconfirmed:
 		return ownerUnconfirmed
 	}
 	return ownerNotApplied

@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/stsguard/stsguard/internal/advice"
+	"github.com/stsguard/stsguard/internal/chain"
 	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/kube/text"
-	"github.com/stsguard/stsguard/internal/rules/diagnosis"
-	"github.com/stsguard/stsguard/internal/rules/ownerstate"
-	"github.com/stsguard/stsguard/internal/rules/rollout"
+	"github.com/stsguard/stsguard/internal/workload"
 )
 
 // Result is the document that -o json prints.
@@ -25,25 +25,25 @@ type Item struct {
 	Object object.Ref `json:"object"`
 	Done   bool       `json:"done"`
 	// State is a rollout's or an owner's.
-	State       string                 `json:"state"`
-	Summary     string                 `json:"summary"`
-	Blockers    []rollout.Blocker      `json:"blockers,omitempty"`
-	OwnerStatus *diagnosis.OwnerStatus `json:"ownerStatus,omitempty"`
+	State       string              `json:"state"`
+	Summary     string              `json:"summary"`
+	Blockers    []workload.Blocker  `json:"blockers,omitempty"`
+	OwnerStatus *advice.OwnerStatus `json:"ownerStatus,omitempty"`
 }
 
 // The reasons that wait adds to those of a rollout.
 const (
-	ownerNotApplied  rollout.Reason = "OwnerNotApplied"
-	ownerPaused      rollout.Reason = "OwnerPaused"
-	ownerFailing     rollout.Reason = "OwnerFailing"
-	ownerUnconfirmed rollout.Reason = "OwnerUnconfirmed"
-	manifestDiffers  rollout.Reason = "ManifestDiffers"
-	workloadNotReady rollout.Reason = "WorkloadNotReady"
+	ownerNotApplied  workload.Reason = "OwnerNotApplied"
+	ownerPaused      workload.Reason = "OwnerPaused"
+	ownerFailing     workload.Reason = "OwnerFailing"
+	ownerUnconfirmed workload.Reason = "OwnerUnconfirmed"
+	manifestDiffers  workload.Reason = "ManifestDiffers"
+	workloadNotReady workload.Reason = "WorkloadNotReady"
 )
 
 type item struct {
 	Item
-	pods []rollout.Slot
+	pods []workload.Slot
 	// owner is nil for a workload.
 	owner *assessedOwner
 }
@@ -64,7 +64,7 @@ func newItem(ref object.Ref, state, summary string) item {
 }
 
 func absent(ref object.Ref) item {
-	return newItem(ref, string(rollout.Unknown), "the "+ref.Kind+" is gone, and has not been made anew")
+	return newItem(ref, string(workload.Unknown), "the "+ref.Kind+" is gone, and has not been made anew")
 }
 
 // mayYetPass is false of an owner that fails for being Unconfirmed, as a guess holds no gate for long.
@@ -90,7 +90,7 @@ type sight struct {
 func (s sight) nextLook() time.Duration {
 	next := lookAtLeast
 	for _, one := range s.items {
-		if one.owner != nil && one.owner.state.State == ownerstate.Settling {
+		if one.owner != nil && one.owner.state.State == chain.Settling {
 			next = min(next, max(time.Until(one.owner.state.SettlesAt), 0)+gather)
 		}
 	}

@@ -8,8 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 
-	"github.com/stsguard/stsguard/internal/cli/cluster"
-	"github.com/stsguard/stsguard/internal/cli/manifest"
+	"github.com/stsguard/stsguard/internal/cluster"
 	"github.com/stsguard/stsguard/internal/kube/object"
 )
 
@@ -34,7 +33,7 @@ func Named(mapper meta.RESTMapper, namespace string, args []string) ([]Target, e
 }
 
 // Declared returns the targets in a manifest, and says what else it holds.
-func Declared(mapper meta.RESTMapper, namespace string, contents manifest.Contents) (targets []Target, skipped []string, err error) {
+func Declared(mapper meta.RESTMapper, namespace string, contents cluster.Manifest) (targets []Target, skipped []string, err error) {
 	for _, set := range contents.Sets {
 		targets = append(targets, Target{Ref: object.Ref{Namespace: cmp.Or(set.Ref.Namespace, namespace), Name: set.Ref.Name}.AsSet(), Declared: set})
 	}

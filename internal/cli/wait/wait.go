@@ -10,10 +10,10 @@ import (
 
 	"k8s.io/client-go/metadata"
 
-	"github.com/stsguard/stsguard/internal/cli/cluster"
+	"github.com/stsguard/stsguard/internal/chain"
+	"github.com/stsguard/stsguard/internal/cluster"
+	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/kube/object"
-	"github.com/stsguard/stsguard/internal/rules/ownerstate"
-	"github.com/stsguard/stsguard/internal/rules/policy"
 )
 
 const (
@@ -48,7 +48,7 @@ type Waiter struct {
 	cluster.Connection
 	Options
 	Metadata metadata.Interface
-	Settings policy.Settings
+	Settings config.Settings
 	Targets  []Target
 	// Skipped is what a manifest holds besides the targets.
 	Skipped []string
@@ -113,7 +113,7 @@ func (w *Waiter) finish(view *view, seen sight) (bool, error) {
 	result := Result{Done: !slices.ContainsFunc(seen.items, func(one item) bool { return !one.Done }), NotChecked: slices.Concat(w.Skipped, seen.unchecked)}
 	for _, one := range seen.items {
 		result.Items = append(result.Items, one.Item)
-		if one.owner != nil && one.OwnerStatus.State == ownerstate.Unconfirmed {
+		if one.owner != nil && one.OwnerStatus.State == chain.Unconfirmed {
 			result.NotChecked = append(result.NotChecked, one.Name+" is Unconfirmed: "+one.Summary)
 		}
 	}

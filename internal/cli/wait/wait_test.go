@@ -11,9 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/client-go/metadata"
 
-	"github.com/stsguard/stsguard/internal/cli/cluster"
-	"github.com/stsguard/stsguard/internal/cli/manifest"
 	"github.com/stsguard/stsguard/internal/cli/wait"
+	"github.com/stsguard/stsguard/internal/cluster"
 	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/test/apistub"
 )
@@ -31,7 +30,7 @@ func run(t *testing.T, api *apistub.Server, options wait.Options, documents []st
 	if documents == nil {
 		waiter.Targets, err = wait.Named(api.Mapper, "shop", names)
 	} else {
-		contents, readErr := manifest.Read(strings.NewReader(strings.Join(documents, "\n---\n")))
+		contents, readErr := cluster.ReadManifest(strings.NewReader(strings.Join(documents, "\n---\n")))
 		require.NoError(t, readErr)
 		waiter.Targets, waiter.Skipped, err = wait.Declared(api.Mapper, "shop", contents)
 	}

@@ -15,20 +15,20 @@ import (
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/cli-utils/pkg/kstatus/status"
 
-	"github.com/stsguard/stsguard/internal/cli/cluster"
+	"github.com/stsguard/stsguard/internal/advice"
+	"github.com/stsguard/stsguard/internal/cluster"
+	"github.com/stsguard/stsguard/internal/finding"
 	"github.com/stsguard/stsguard/internal/kube/field"
 	"github.com/stsguard/stsguard/internal/kube/object"
-	"github.com/stsguard/stsguard/internal/rules/diagnosis"
-	"github.com/stsguard/stsguard/internal/rules/finding"
-	"github.com/stsguard/stsguard/internal/rules/owner"
-	"github.com/stsguard/stsguard/internal/rules/rollout"
+	"github.com/stsguard/stsguard/internal/owner"
+	"github.com/stsguard/stsguard/internal/workload"
 )
 
 // singleReads is how many workloads of a kind are read one by one, which needs no right to list them.
 const singleReads = 20
 
 // workload is a set, a Deployment or a DaemonSet that is waited for.
-type workload struct {
+type waited struct {
 	item
 	// line is its owner, and those that generate that one as far as a target. It is nil if none is a target.
 	line []object.Ref
@@ -38,7 +38,7 @@ type workload struct {
 }
 
 // workloads reads those of one kind that are targets, or belong to one.
-func (s *scope) workloads(ctx context.Context, kind string) ([]*workload, error) {
+func (s *scope) workloads(ctx context.Context, kind string) ([]*waited, error) {
 	resource := strings.ToLower(kind) + "s"
 	named, queries := map[string]Target{}, []cluster.Query{}
 	for _, target := range s.targets {
@@ -50,9 +50,9 @@ func (s *scope) workloads(ctx context.Context, kind string) ([]*workload, error)
 	if !s.owners.IsEmpty() || len(named) > singleReads {
 		queries = []cluster.Query{{Namespace: s.namespace}}
 	}
-	var found []*workload
+	var found []*waited
 	for _, query := range queries {
-		described, err := cluster.MapWorkloads(ctx, s.reader, resource, query, func(live *object.Object) (*workload, error) {
+		described, err := cluster.MapWorkloads(ctx, s.reader, resource, query, func(live *object.Object) (*waited, error) {
 			live.Ref.APIVersion, live.Ref.Kind = "apps/v1", kind // the items of a list have neither
 			target, isNamed := named[live.Ref.Name]
 			return s.describe(ctx, live, target.Declared, isNamed || query.Selector != "")
@@ -99,11 +99,11 @@ func (s *scope) lacking(resource string, targets map[string]Target) error {
 }
 
 // describe returns nil for a workload that is no target, and belongs to none.
-func (s *scope) describe(ctx context.Context, live, declared *object.Object, isTarget bool) (*workload, error) {
-	found, controller := &workload{}, live.Controller()
-	var set *diagnosis.StoredSet
+func (s *scope) describe(ctx context.Context, live, declared *object.Object, isTarget bool) (*waited, error) {
+	found, controller := &waited{}, live.Controller()
+	var set *advice.StoredSet
 	if live.Ref.IsSet() {
-		set = diagnosis.Open(live, diagnosis.Environment{Now: time.Now(), Policy: s.Settings})
+		set = advice.Open(live, advice.Environment{Now: time.Now(), Policy: s.Settings})
 	}
 	if set != nil && set.Owner() != nil {
 		controller = set.Owner().Ref
@@ -129,12 +129,12 @@ func (s *scope) describe(ctx context.Context, live, declared *object.Object, isT
 	return found, nil
 }
 
-func (s *scope) setItem(ctx context.Context, set *diagnosis.StoredSet) item {
+func (s *scope) setItem(ctx context.Context, set *advice.StoredSet) item {
 	state := set.Rollout(s.reader.Evidence(ctx, set, set.RolloutWants()), true)
 	found := newItem(set.Set().Ref, string(state.State), state.Summary)
 	found.Blockers, found.pods = state.Blockers, state.Pods
 	switch {
-	case state.State == rollout.Complete:
+	case state.State == workload.Complete:
 		found.Done, found.Summary = true, fmt.Sprintf("%d of %d pods are on the template and available", state.Updated, state.Replicas)
 	case state.Canary && s.AllowPartition:
 		found.Done, found.Summary = true, state.Summary+" (accepted as a canary)"
@@ -150,12 +150,12 @@ func otherItem(live *object.Object) item {
 		result = &status.Result{Status: status.UnknownStatus, Message: err.Error()}
 	}
 	if result.Status == status.CurrentStatus {
-		found := newItem(ref, string(rollout.Complete), result.Message)
+		found := newItem(ref, string(workload.Complete), result.Message)
 		found.Done = true
 		return found
 	}
 	found := newItem(ref, result.Status.String(), result.Message)
-	found.Blockers = []rollout.Blocker{{Reason: workloadNotReady, Message: result.Message, Next: finding.Step{
+	found.Blockers = []workload.Blocker{{Reason: workloadNotReady, Message: result.Message, Next: finding.Step{
 		Text: "See what it waits for:", Commands: []string{object.Kubectl("describe", strings.ToLower(ref.Kind), ref)},
 	}}}
 	return found

@@ -1,0 +1,41 @@
+package admission
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	admissionv1 "k8s.io/api/admission/v1"
+	authorizationv1 "k8s.io/api/authorization/v1"
+
+	"github.com/stsguard/stsguard/internal/finding"
+)
+
+func (r *Request) isProbe() bool {
+	return r.isSet() && r.Operation == admissionv1.Create && r.DryRun && r.Name == finding.ProbeName
+}
+
+// IsSelfProbe reports whether the request is a replica's proof that the guard is called.
+func (r *Request) IsSelfProbe() bool {
+	return r.DryRun && r.isConfiguration() && r.OldObject.Get("metadata", "labels", finding.SelfProbeLabel) != nil
+}
+
+func (g *Guard) answerProbe(ctx context.Context) (Outcome, error) {
+	needed := []authorizationv1.ResourceAttributes{
+		{Verb: "create", Group: "authorization.k8s.io", Resource: "subjectaccessreviews"},
+		{Verb: "get", Resource: "namespaces"},
+		{Verb: "list", Resource: "namespaces"},
+		{Verb: "watch", Resource: "namespaces"},
+		{Verb: "create", Resource: "events"},
+		{Verb: "get", Group: "apps", Resource: "statefulsets"},
+		{Verb: "list", Group: "apps", Resource: "statefulsets"},
+		{Verb: "watch", Group: "apps", Resource: "statefulsets"},
+		{Verb: "list", Group: "apps", Resource: "controllerrevisions"},
+	}
+	missing, err := g.cluster.MissingRights(ctx, needed)
+	outcome := Outcome{Notices: []string{fmt.Sprintf("%sversion %s%s%s", finding.ProbeAnswer, g.version, finding.ProbeMode, g.config.Mode)}}
+	if len(missing) > 0 {
+		outcome.Notices = append(outcome.Notices, finding.ProbeMissingRights+strings.Join(missing, ", "))
+	}
+	return outcome, err
+}

@@ -1,0 +1,82 @@
+package admission_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	authenticationv1 "k8s.io/api/authentication/v1"
+
+	"github.com/stsguard/stsguard/internal/admission"
+	"github.com/stsguard/stsguard/internal/config"
+	"github.com/stsguard/stsguard/internal/finding"
+	"github.com/stsguard/stsguard/internal/kube/object"
+	"github.com/stsguard/stsguard/internal/owner"
+	"github.com/stsguard/stsguard/internal/ownership"
+	"github.com/stsguard/stsguard/test/scenario"
+)
+
+func TestAFailedLookupAdmitsTheWrite(t *testing.T) {
+	for lookup, cause := range map[string]string{"namespace": "reading the namespace", "summary": "reading the StatefulSet", "set": "reading the StatefulSet", "owner": "reading the owner"} {
+		s := scenario.New(t, scenario.Given{Config: "operators: [{owner: Store.example.com, pause: [{field: spec.paused}]}]"})
+		s.Cluster.Failing = []string{lookup}
+		s.Dev().Scale(1).Finds(finding.FailedOpen).Says(cause)
+	}
+}
+
+func TestAVerdictAsksForWhatItLacksAndIsTheSameEachTime(t *testing.T) {
+	s := scenario.New(t, scenario.Given{})
+	old := s.Object()
+	s.Unguarded(func() { s.Dev().SetImage() })
+	sender := object.Sender{User: authenticationv1.UserInfo{Username: "system:serviceaccount:a:b"}}
+	update := admission.NewUpdate(object.NewWrite(sender, old, s.Object()), config.Settings{Mode: config.Enforce, Catalog: config.NewCatalog(nil)})
+
+	facts := admission.Facts{Now: time.Now()}
+	needs := func() *admission.Needs {
+		_, needs, err := admission.Decide(update, facts)
+		require.NoError(t, err)
+		return needs
+	}
+	decided := func() admission.Verdict {
+		require.Nil(t, needs())
+		result, _, _ := admission.Decide(update, facts)
+		return result
+	}
+	require.True(t, needs().Namespace)
+	facts.Namespace = admission.Looked(config.Namespace{}, nil)
+	require.NotZero(t, needs().Rights)
+	facts.Rights, facts.CheckedRights, facts.Owner = admission.Looked(ownership.Rights(0), nil), ownership.AllRights, admission.Looked(owner.Snapshot{}, nil)
+	require.Equal(t, facts.Now, needs().Since)
+	facts.FreshRights = facts.Rights
+	require.NotEmpty(t, decided().Denial)
+	first := decided()
+	require.Equal(t, first, decided())
+}
+
+func TestRespellingAQuantityIsAChange(t *testing.T) {
+	const respell = "resources: {limits: {memory: '2147483648'}}"
+	scenario.New(t, scenario.Given{}).Dev().PatchContainer(respell).Finds(finding.EditDenied).Says("2Gi -> 2147483648 (same amount")
+	scenario.New(t, scenario.Given{Mode: config.Warn}).Dev().PatchContainer(respell).Finds(finding.EditWarned, finding.QuantityRespelt)
+}
+
+func TestADenialStaysShort(t *testing.T) {
+	var limits []string
+	for i := range 30 {
+		limits = append(limits, fmt.Sprintf("example.com/r%d: 1", i))
+	}
+	scenario.New(t, scenario.Given{}).Dev().PatchContainer("resources: {limits: {"+strings.Join(limits, ", ")+"}}").
+		Finds(finding.EditDenied).Says("\n  and 25 more\n", "and 10 more")
+}
+
+func TestADenialOffersTheOverrideWhereTheOperatorLeavesItAlone(t *testing.T) {
+	scenario.New(t, scenario.Given{}).Dev().SetImage().Says("kubectl annotate statefulset db -n shop --overwrite stsguard.io/override-until=")
+	sensitive := scenario.New(t, scenario.Given{Config: "operators: [{owner: Store.example.com, annotationSensitive: true}]"})
+	sensitive.Dev().SetImage().Says("kubectl annotate namespace shop --overwrite stsguard.io/override-until=")
+}
+
+func TestAValueIsShownOnlyIfItParses(t *testing.T) {
+	denied := scenario.New(t, scenario.Given{}).Dev().PatchContainer("image: 'https://user:hunter2@host/x'").Finds(finding.EditDenied).Omits("hunter2")
+	require.NotContains(t, fmt.Sprint(denied.Findings), "hunter2")
+}

@@ -1,0 +1,106 @@
+package advice
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/duration"
+
+	"github.com/stsguard/stsguard/internal/config"
+	"github.com/stsguard/stsguard/internal/finding"
+	"github.com/stsguard/stsguard/internal/kube/object"
+	"github.com/stsguard/stsguard/internal/kube/text"
+	"github.com/stsguard/stsguard/internal/owner"
+)
+
+// Detour is someone who must edit or delete a set by hand all the same.
+type Detour struct {
+	Owner    *config.OwnerRef
+	Snapshot owner.Snapshot
+	Set      object.Ref
+	Limits   config.OverrideLimits
+	Now      time.Time
+	// Verb is what they want to do, and Reason what the override will say.
+	Verb, Reason string
+	// MustAsk is true where the config's limits leave them out.
+	MustAsk bool
+	// OwnerCounts is true where the guard honours an override on the owner.
+	OwnerCounts bool
+}
+
+// Best is one way round. Only a pause makes a hand edit last, so that comes first where the guard can see it.
+// An operator that is sensitive to annotations gets the override, whose right place is hard to guess.
+func (d Detour) Best() []finding.Step {
+	if steps := d.Pause(); steps != nil && d.Snapshot.Presence == owner.Present && d.Owner.Profile.ToleratesAnnotations() {
+		return steps
+	}
+	return []finding.Step{d.Override()}
+}
+
+// Pause is nil for an operator that has no switch, or is paused already.
+func (d Detour) Pause() []finding.Step {
+	switches := d.Owner.Profile.Pause
+	if len(switches) == 0 || d.Snapshot.Paused() {
+		return nil
+	}
+	label := strings.TrimSpace(text.Clip(switches[0].Note, finding.MaxMessage) + " To " + d.Verb + " the StatefulSet by hand, pause the operator:")
+	return []finding.Step{
+		{Text: label, Commands: []string{pause(d.Owner.Ref, switches[0])}},
+		{Text: "Resume it afterwards:", Commands: []string{Resume(d.Owner.Ref, switches[0])}},
+	}
+}
+
+// place is the narrowest where an annotation does no harm.
+func (d Detour) place() string {
+	switch operator := d.Owner.Profile; {
+	case operator.ToleratesAnnotations():
+		return config.OnSet
+	case d.OwnerCounts && operator.ToleratesOwnerAnnotations():
+		return config.OnOwner
+	}
+	return config.OnNamespace
+}
+
+func (d Detour) lasts() time.Duration { return min(time.Hour, d.Limits.For(d.place()).Longest()) }
+
+func (d Detour) until() string { return d.Now.Add(d.lasts()).UTC().Format(time.RFC3339) }
+
+// Annotations returns those that make up the override.
+func (d Detour) Annotations() map[string]string {
+	return map[string]string{config.OverrideUntil: d.until(), config.OverrideReason: d.Reason}
+}
+
+// Override sets an override where it holds for this set.
+func (d Detour) Override() finding.Step {
+	limits := d.Limits.For(d.place())
+	span := "an hour"
+	if d.lasts() < time.Hour {
+		span = duration.HumanDuration(d.lasts())
+	}
+	annotations := []string{"--overwrite", config.OverrideUntil + "=" + d.until(), config.OverrideReason + "=" + d.Reason}
+	command, where, ask := object.Kubectl("annotate", "statefulset", d.Set, annotations...), "", ""
+	switch d.place() {
+	case config.OnOwner:
+		command, where = Command(cmp.Or(d.Snapshot.Ref, d.Owner.Ref), "annotate", annotations...), " on the "+finding.Name(d.Owner.Ref.Kind)
+	case config.OnNamespace:
+		command, where = object.Kubectl("annotate", "namespace", object.Ref{Name: d.Set.Namespace}, annotations...), " on the namespace"
+		ask = ". If you may not annotate that, ask an admin to run"
+	}
+	if d.MustAsk && limits.IsRestricted() {
+		ask = ". Ask " + Overriders(limits) + " to run"
+	}
+	label := fmt.Sprintf("To %s the StatefulSet by hand, set an override%s. It stops stsguard for %s, but not the operator, which may undo the change%s:", d.Verb, where, span, ask)
+	return finding.Step{Text: label, Commands: []string{command}}
+}
+
+// Overriders names those who may set an override.
+func Overriders(limits config.OverrideLimits) string {
+	names := slices.Clone(limits.Users)
+	for _, group := range limits.Groups {
+		names = append(names, "group "+group)
+	}
+	return text.Fold(names, 100, finding.Name)
+}

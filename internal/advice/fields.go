@@ -1,0 +1,124 @@
+package advice
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/stsguard/stsguard/internal/chain"
+	"github.com/stsguard/stsguard/internal/finding"
+	"github.com/stsguard/stsguard/internal/kube/field"
+	"github.com/stsguard/stsguard/internal/kube/object"
+	"github.com/stsguard/stsguard/internal/owner"
+	"github.com/stsguard/stsguard/internal/ownership"
+)
+
+// ForeignField is a spec field that someone other than the operator has changed.
+type ForeignField struct {
+	Path string `json:"path"`
+	// Manager is empty where managedFields do not show the edit.
+	Manager string `json:"manager,omitempty"`
+	// Since is the manager's latest write; managedFields keep no time per field.
+	Since time.Time `json:"since,omitzero"`
+	// Protected means that enforce mode would have denied the edit.
+	Protected bool `json:"protected"`
+	// Rule names the rule that protects the field.
+	Rule string `json:"rule,omitempty"`
+	// Live and Declared are given for replicas, images and resources alone.
+	Live     string `json:"live,omitempty"`
+	Declared string `json:"declared,omitempty"`
+	// Differs means the operator declared another value.
+	Differs bool `json:"differsFromDeclared,omitempty"`
+
+	// Asked is the owner's value, where that is known.
+	Asked string `json:"askedByOwner,omitempty"`
+	// Removed marks a field that is absent now, and ThroughScale replicas that a scale left with no holder.
+	Removed      bool `json:"removed,omitempty"`
+	ThroughScale bool `json:"throughScale,omitempty"`
+	// MayBeOperator marks a manager that nothing shows to be other than the operator under a new name.
+	MayBeOperator bool `json:"mayBeOperator,omitempty"`
+	// MayBeUndone marks a value that the operator may have given the field itself, before a hand edit that was taken back.
+	MayBeUndone bool `json:"mayBeUndone,omitempty"`
+
+	path field.Path
+}
+
+// Manager is one managedFields entry.
+type Manager struct {
+	Name        string    `json:"name"`
+	Operator    bool      `json:"operator"`
+	Operation   string    `json:"operation"`
+	Subresource string    `json:"subresource,omitempty"`
+	Since       time.Time `json:"since,omitzero"`
+	Fields      int       `json:"fields"`
+}
+
+// rank puts the operator first.
+func (m Manager) rank() int {
+	if m.Operator {
+		return 0
+	}
+	return 1
+}
+
+func managersOf(set *object.Object, holdings *ownership.Holdings) []Manager {
+	var managers []Manager
+	for _, entry := range set.Managed {
+		if !entry.IsStatus() {
+			managers = append(managers, Manager{
+				Name: entry.Manager, Operator: holdings != nil && holdings.IsOperator(entry.Manager),
+				Operation: entry.Operation, Subresource: entry.Subresource, Since: entry.Time.UTC(), Fields: len(entry.Fields().Leaves()),
+			})
+		}
+	}
+	slices.SortStableFunc(managers, func(a, b Manager) int { return cmp.Compare(a.rank(), b.rank()) })
+	return managers
+}
+
+// foreignFields leaves out the edits that were taken back, and the operator's own under a new name.
+func (c *StoredSet) foreignFields(evidence Evidence, values *chain.Finder) []ForeignField {
+	var fields []ForeignField
+	for _, edit := range c.edits {
+		wanted := values.Of(edit.Path)
+		contradicted := wanted.Source == chain.Owner || edit.Old != nil
+		switch {
+		case values.IsSettled(edit.Path), slices.Contains(evidence.Owner.StatusWriters, edit.Manager):
+			continue
+		case edit.ThroughScale && (evidence.Autoscaled || !contradicted && edit.New.Int(0) > 0):
+			continue
+		}
+		foreign := ForeignField{
+			Path: edit.Path.String(), path: edit.Path, Manager: edit.Manager, Since: edit.Since.UTC(), Rule: edit.Rule,
+			Differs: edit.Old != nil, Removed: edit.Removed(), ThroughScale: edit.ThroughScale,
+			MayBeOperator: !contradicted && !edit.Removed() && c.holdings.Name(edit.Manager).MayBeRenamedOperator(),
+			MayBeUndone:   values.MayBeSettled(edit.Path),
+		}
+		foreign.Protected = edit.Rule != "" && !foreign.MayBeOperator && !foreign.MayBeUndone && (contradicted || !edit.ThroughScale)
+		foreign.Live, _ = finding.Value(edit.Path, edit.New)
+		if foreign.Differs {
+			foreign.Declared, _ = finding.Value(edit.Path, edit.Old)
+		}
+		if wanted.Source == chain.Owner {
+			foreign.Asked, _ = finding.Value(edit.Path, wanted.Value)
+		}
+		fields = append(fields, foreign)
+	}
+	return fields
+}
+
+// handMaker names the tool that created a set which shows no operator, or "".
+func (c *StoredSet) handMaker() string {
+	makers := c.holdings.Makers()
+	if c.holdings.ShowsOperator() || len(makers) != 1 || ownership.CanBeOperator(makers[0]) || ownership.Inherits(makers[0]) {
+		return ""
+	}
+	return makers[0]
+}
+
+// recreatedBy needs a sign that the operator is a program of its own: some are scripts that run kubectl.
+func (c *StoredSet) recreatedBy(state owner.Snapshot) string {
+	if len(c.holdings.Owner.Profile.Managers) > 0 || state.StatusWriters != nil || c.holdings.Declared(field.NewPath("spec", "template")) != nil {
+		return c.handMaker()
+	}
+	return ""
+}

@@ -1,0 +1,165 @@
+package advice
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/stsguard/stsguard/internal/chain"
+	"github.com/stsguard/stsguard/internal/config"
+	"github.com/stsguard/stsguard/internal/finding"
+	"github.com/stsguard/stsguard/internal/kube/field"
+	"github.com/stsguard/stsguard/internal/kube/object"
+	"github.com/stsguard/stsguard/internal/owner"
+)
+
+// maxWarnings is as many as anyone reads.
+const maxWarnings = 3
+
+// OwnerUpdate is a change to an owner's spec, and what the watches know of its sets.
+type OwnerUpdate struct {
+	// Family has the owner as it was, and Updated is the owner as the write leaves it.
+	Family     *owner.Family
+	Updated    *object.Object
+	Changes    []owner.SpecChange
+	Exemptions config.Exemptions
+	Now        time.Time
+	// LongAfter is how long an owner may be Pending before that is worth a word.
+	LongAfter time.Duration
+}
+
+type outlook struct {
+	OwnerUpdate
+	sets []owner.Effect
+}
+
+// warnings is in the order of gravity. Each returns one finding for each set that it concerns.
+var warnings = []func(outlook) []finding.Finding{
+	eachSet(deletesClaims),
+	eachSet(waitsBehindHeldChange),
+	eachSet(meetsFullPartition),
+	outlook.paused,
+	outlook.notApplied,
+	eachSet(meetsUnreadyPod),
+	outlook.handEdits,
+	eachSet(changesStorage),
+	eachSet(asksTheImpossible),
+	outlook.generated,
+}
+
+// Forecast returns the gravest few, and none for a change to a healthy owner.
+func Forecast(update OwnerUpdate) []finding.Finding {
+	o := outlook{update, update.Family.Effects(update.Updated, update.Changes)}
+	var found []finding.Finding
+	for _, warn := range warnings {
+		if ofOneKind := warn(o); ofOneKind != nil {
+			found = append(found, merged(ofOneKind))
+		}
+		if len(found) == maxWarnings {
+			break
+		}
+	}
+	return found
+}
+
+func eachSet(warn func(owner.Effect) []finding.Finding) func(outlook) []finding.Finding {
+	return func(o outlook) []finding.Finding {
+		var found []finding.Finding
+		for _, set := range o.sets {
+			for _, one := range warn(set) {
+				one.Set = set.Ref
+				found = append(found, one)
+			}
+		}
+		return found
+	}
+}
+
+// merged counts the further sets in front, as a message may end in a command.
+func merged(found []finding.Finding) finding.Finding {
+	first := found[0]
+	if len(found) > 1 {
+		first.Message = finding.New(first.Reason, fmt.Sprintf("in %d StatefulSets: %s", len(found), first.Message)).Message
+	}
+	return first
+}
+
+func warning(reason finding.Reason, format string, args ...any) []finding.Finding {
+	return []finding.Finding{finding.New(reason, fmt.Sprintf(format, args...))}
+}
+
+// paused leaves alone whoever only turns the switch.
+func (o outlook) paused() []finding.Finding {
+	changesMore := slices.ContainsFunc(o.Changes, func(change owner.SpecChange) bool { return !change.IsPauseOf(o.Family.Owner.Profile) })
+	switches := o.Family.Owner.Profile.PausedBy(o.Updated)
+	if len(switches) == 0 || !changesMore {
+		return nil
+	}
+	return warning(finding.OwnerPaused, "nothing will be applied while the operator is paused by %s", switches[0])
+}
+
+func (o outlook) notApplied() []finding.Finding {
+	before := o.Family.Snapshot
+	if before.Paused() {
+		return nil
+	}
+	state := chain.Assess(chain.Inputs{Family: o.Family, Exemptions: o.Exemptions, Clock: chain.Clock{Now: o.Now}, SetsAlone: true})
+	byHand := state.Difference != nil && state.Difference.Edit != nil
+	overdue := state.State == chain.Pending && !byHand && o.Now.Sub(state.QuietSince) >= o.LongAfter
+	if state.State != chain.Failing && !overdue {
+		return nil
+	}
+	found := finding.New(finding.OwnerNotApplied, fmt.Sprintf("an earlier change to the %s is not applied yet, and this one may not be either: %s", finding.Name(before.Ref.Kind), state.Message))
+	if state.Difference != nil {
+		found.Set = state.Difference.Set
+	}
+	if state.State == chain.Failing {
+		found = found.See(Command(before.Ref, "describe"))
+	}
+	return []finding.Finding{found}
+}
+
+func (o outlook) handEdits() []finding.Finding {
+	var found []finding.Finding
+	for _, set := range o.sets {
+		edits := slices.DeleteFunc(slices.Clone(set.Edits), func(edit owner.Trace) bool { return !o.isAtRisk(set, edit) })
+		if len(edits) == 0 {
+			continue
+		}
+		var changes []field.Change
+		for _, edit := range edits {
+			changes = append(changes, field.Change{Path: edit.Path})
+		}
+		message := fmt.Sprintf("this change may overwrite a hand edit by %s to StatefulSet %s: %s",
+			finding.Name(cmp.Or(edits[0].Manager, "an unknown writer")), finding.Name(set.Ref.Name), finding.List(changes[:1]))
+		one := finding.New(finding.OwnerHandEdit, message).About(changes)
+		one.Set = set.Ref
+		found = append(found, one)
+	}
+	return found
+}
+
+// isAtRisk is false of an edit whose value the owner asks for, before this change or through it.
+func (o outlook) isAtRisk(set owner.Effect, edit owner.Trace) bool {
+	if o.Exemptions.CoverManager(edit.Manager, o.Family.Owner.Profile, edit.Path) || slices.Contains(o.Family.Snapshot.StatusWriters, edit.Manager) {
+		return false
+	}
+	live := set.Before.Set.At(edit.Path)
+	before, after := set.Before.Ask(edit.Path), set.After().Ask(edit.Path)
+	if before != nil && before.IsMetBy(live) || after != nil && after.IsMetBy(live) {
+		return false
+	}
+	// An outline has no env values to compare.
+	contradictsOwner := before != nil && !before.Guess && before.Kind != owner.Env
+	return edit.ByHand || contradictsOwner && edit.Manager != ""
+}
+
+func (o outlook) generated() []finding.Finding {
+	parent := o.Family.Snapshot.GeneratedBy
+	if parent.Kind == "" {
+		return nil
+	}
+	return warning(finding.OwnerGenerated, "change %s/%s instead: it generates this %s, and may undo this change",
+		finding.Name(parent.Kind), finding.Name(parent.Name), finding.Name(o.Updated.Ref.Kind))
+}

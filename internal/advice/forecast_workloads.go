@@ -1,0 +1,121 @@
+package advice
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/stsguard/stsguard/internal/config"
+	"github.com/stsguard/stsguard/internal/finding"
+	"github.com/stsguard/stsguard/internal/kube/field"
+	"github.com/stsguard/stsguard/internal/owner"
+	"github.com/stsguard/stsguard/internal/workload"
+)
+
+// maxCommand leaves room for the rest of a warning. A command that was cut short would do something else.
+const maxCommand = 110
+
+func nameOf(set owner.Effect) string { return finding.Name(set.Ref.Name) }
+
+func isHeld(set owner.Effect) bool {
+	state := workload.StateOf(set.Plan, set.Status)
+	return state == workload.Held || state == workload.PartlyHeld
+}
+
+func waitsBehindHeldChange(set owner.Effect) []finding.Finding {
+	if !isHeld(set) || !set.MayTouchTemplate() {
+		return nil
+	}
+	since := cmp.Or(set.TemplateWritten, set.Created).UTC().Format(time.RFC3339)
+	return warning(finding.OwnerRolloutHeld, "this change will wait behind an earlier one: since %s that has reached %d of %d pods of StatefulSet %s, held by partition %d",
+		since, set.Status.Updated, set.Plan.Replicas, nameOf(set), set.Plan.Partition)
+}
+
+func meetsFullPartition(set owner.Effect) []finding.Finding {
+	if !set.Plan.FullyHeld() || isHeld(set) || !set.MayTouchTemplate() {
+		return nil
+	}
+	check := Wait(set.Before.Owner.Ref)
+	if len(check)+len(set.Ref.Name) > maxCommand {
+		check = "stsguard wait"
+	}
+	return warning(finding.OwnerPartitionFull, "pods change only if the operator lowers partition %d, which holds every pod of StatefulSet %s; check with: %s",
+		set.Plan.Partition, nameOf(set), check)
+}
+
+func meetsUnreadyPod(set owner.Effect) []finding.Finding {
+	cause := workload.UnreadyBlock(set.Plan, set.Status)
+	if cause == "" || !set.MayTouchTemplate() {
+		return nil
+	}
+	return warning(finding.OwnerPodUnready, "StatefulSet %s is stuck on an unready pod, and this change will not replace it: %d of %d pods are ready, and %s",
+		nameOf(set), set.Status.Ready, set.Status.Pods, cause)
+}
+
+// newCount returns the replicas that the update newly asks of the set. It is false where those are what the set has.
+func newCount(set owner.Effect) (int, bool) {
+	move := set.Moved(owner.CountSetting())
+	if move == nil || set.Before.Component.Scaling == config.SetPerReplica {
+		return 0, false
+	}
+	return int(move.To.Int(0)), move.To.Int(0) != set.Replicas
+}
+
+func deletesClaims(set owner.Effect) []finding.Finding {
+	if set.Plan.ClaimsLostWhenScaled == 0 || set.Before.Component.Scaling != "" {
+		return nil
+	}
+	count, changes := newCount(set)
+	if !changes {
+		return nil
+	}
+	after := set.Plan
+	after.Replicas = count
+	for _, loss := range workload.ScaleLoss(set.Plan, after) {
+		return warning(loss.Reason, "StatefulSet %s: %s", nameOf(set), loss.Message)
+	}
+	return nil
+}
+
+func asksTheImpossible(set owner.Effect) []finding.Finding {
+	scaling := set.Before.Component.Scaling
+	if scaling == "" {
+		return nil
+	}
+	count, changes := newCount(set)
+	switch {
+	case changes && scaling == config.Fixed:
+		return warning(finding.OwnerChangeUnsupported, "the operator cannot change the size of an existing pool, so StatefulSet %s stays at %d", nameOf(set), set.Replicas)
+	case changes && scaling == config.UpOnly && count < set.Plan.Replicas:
+		return warning(finding.OwnerChangeUnsupported, "the operator cannot scale down: StatefulSet %s stays at %d, and no later change is applied until the count is back", nameOf(set), set.Replicas)
+	}
+	return nil
+}
+
+func changesStorage(set owner.Effect) []finding.Finding {
+	const fixed = "the volumeClaimTemplates of StatefulSet %s cannot change"
+	if move := set.MovedClass(); move != nil {
+		return warning(finding.OwnerStorageChange, fixed+", and a claim keeps its class, so %s does not reach the existing volumes", nameOf(set), finding.Name(move.Field.String()))
+	}
+	for _, setting := range set.Before.Settings() {
+		if setting.Kind != owner.Storage {
+			continue
+		}
+		move := set.Moved(setting)
+		if move == nil {
+			continue
+		}
+		// Where the operator grows the claims, the template may lag behind them for good.
+		grows, size := set.Before.Owner.Profile.HandlesGrowth(), owner.ValueIn(set.Before.Set, setting.Path)
+		if grows && move.From != nil {
+			size = move.From
+		}
+		order, _ := field.CompareAmounts(move.To, size)
+		switch {
+		case order < 0:
+			return warning(finding.OwnerStorageChange, "a volume cannot shrink from %s to %s, and "+fixed, finding.Name(size.Text()), move.To.Text(), nameOf(set))
+		case order > 0 && !grows:
+			return warning(finding.OwnerStorageChange, fixed+" from %s to %s; unless the operator grows the claims itself, stsguard explain shows how", nameOf(set), finding.Name(size.Text()), move.To.Text())
+		}
+	}
+	return nil
+}

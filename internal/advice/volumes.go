@@ -1,0 +1,144 @@
+package advice
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/validate/content"
+
+	"github.com/stsguard/stsguard/internal/chain"
+	"github.com/stsguard/stsguard/internal/finding"
+	"github.com/stsguard/stsguard/internal/kube/field"
+	"github.com/stsguard/stsguard/internal/kube/object"
+	"github.com/stsguard/stsguard/internal/kube/text"
+	"github.com/stsguard/stsguard/internal/owner"
+	"github.com/stsguard/stsguard/internal/workload"
+)
+
+// refusal returns the guard's latest Event on a refused update, unless the set's spec was written since.
+func (c *StoredSet) refusal(events []Event) (Event, bool) {
+	written := c.set.LastWrite(field.NewPath("spec"), object.AnyManager)
+	refusals := inOrder(events, func(e Event) bool {
+		// On an operator's set, someone else's attempt says nothing of what the set should be.
+		counts := e.Reason == finding.UpdateRefused || e.Reason == finding.FieldImmutable && c.holdings == nil
+		return counts && e.source == finding.EventSource && !e.Time.Before(written)
+	})
+	if len(refusals) == 0 {
+		return Event{}, false
+	}
+	return refusals[len(refusals)-1], true
+}
+
+// RefusedClaims names the claims that a refused update would have resized.
+func (c *StoredSet) RefusedClaims(events []Event) []string {
+	refusal, _ := c.refusal(events)
+	resize, found := workload.ResizeIn(refusal.Message)
+	if !found {
+		return nil
+	}
+	return chain.ClaimNames(c.set, resize.Template)
+}
+
+// refusalSteps covers what cannot change in a set: an update that was refused, and a storage size that the owner asks for.
+func (c *StoredSet) refusalSteps(report *Report, evidence Evidence) []finding.Step {
+	var steps []finding.Step
+	refusal, wasRefused := c.refusal(evidence.Events)
+	refused, resizes := workload.ResizeIn(refusal.Message)
+	for _, link := range report.Chain {
+		if link.Kind != owner.Storage || link.Guess || len(content.IsDNS1123Label(link.Item)) > 0 {
+			continue
+		}
+		// What the owner asks for now counts for more than what its operator once tried.
+		isRefused := resizes && link.Item == refused.Template
+		resizes, wasRefused = resizes && !isRefused, wasRefused && !isRefused
+		resize := workload.Resize{Template: link.Item, From: c.templateSize(link.Item), To: field.String(link.Asked)}
+		if link.Differs || isRefused && !field.SameAmount(resize.From, resize.To) {
+			cause := fmt.Sprintf("The %s asks for %s in %s", finding.Name(c.holdings.Owner.Ref.Kind), link.Asked, finding.Name(link.OwnerField))
+			steps = append(steps, c.resizeSteps(cause, resize, isRefused, evidence)...)
+		}
+	}
+	switch {
+	case resizes && field.SameAmount(refused.From, c.templateSize(refused.Template)):
+		steps = append(steps, c.resizeSteps("An update to "+refused.To.Text()+" was refused", refused, true, evidence)...)
+	case wasRefused:
+		steps = append(steps, say("An update was refused, and nothing else in it was applied either. Take that part of the change back. The Event says: %s", refusal))
+	}
+	return steps
+}
+
+func (c *StoredSet) templateSize(name string) *field.Node {
+	return owner.ValueIn(c.set, field.NewPath("spec", "volumeClaimTemplates").Item("name", name))
+}
+
+// resizeSteps prints commands only while the claims may grow, and nothing else is going to grow them.
+func (c *StoredSet) resizeSteps(cause string, resize workload.Resize, wasRefused bool, evidence Evidence) []finding.Step {
+	cause += fmt.Sprintf(", and the claim template %s has %s.", finding.Name(resize.Template), finding.Name(resize.From.Text()))
+	short, classes := c.claimsBelow(resize, evidence)
+	fixed := slices.IndexFunc(classes, func(class string) bool {
+		expandable, known := evidence.Expandable[class]
+		return class == "" || known && !expandable
+	})
+	switch {
+	case resize.Shrinks():
+		return []finding.Step{say("%s A volume cannot shrink, so put the size back. Smaller volumes need a new set, and a copy of the data.", cause)}
+	case c.holdings != nil && c.holdings.Owner.Profile.HandlesGrowth() && !wasRefused:
+		return []finding.Step{say("%s The operator grows the claims itself, if their class allows it. If they stay as they are, read its log.", cause)}
+	case fixed >= 0:
+		return []finding.Step{say("%s The claims cannot grow, as their StorageClass %s does not allow expansion. Put the size back, or have that allowed.",
+			cause, cmp.Or(finding.Name(classes[fixed]), "(none)"))}
+	}
+	steps := []finding.Step{say("%s A claim template cannot be changed in place, so waiting will not help unless the operator grows the claims itself.", cause)}
+	if c.holdings == nil {
+		steps[0] = say("%s A claim template cannot be changed in place.", cause)
+	}
+	if short != nil {
+		steps = append(steps, growStep(c.set.Ref.Namespace, short, resize.To, classes, evidence))
+	}
+	if !field.SameAmount(resize.From, resize.To) {
+		steps = append(steps, c.remakeStep(evidence))
+	}
+	return steps
+}
+
+// claimsBelow lists the claims that are not known to have the new size, and the classes of those that were read.
+func (c *StoredSet) claimsBelow(resize workload.Resize, evidence Evidence) (names, classes []string) {
+	for _, name := range chain.ClaimNames(c.set, resize.Template) {
+		i := slices.IndexFunc(evidence.Claims, func(claim chain.Claim) bool { return claim.Name == name })
+		if i < 0 {
+			names = append(names, name)
+			continue
+		}
+		if order, _ := field.CompareAmounts(field.String(evidence.Claims[i].Size), resize.To); order < 0 {
+			names, classes = append(names, name), append(classes, evidence.Claims[i].Class)
+		}
+	}
+	return names, classes
+}
+
+func growStep(namespace string, claims []string, size *field.Node, classes []string, evidence Evidence) finding.Step {
+	label := "First grow the claims:"
+	if len(classes) < len(claims) || slices.ContainsFunc(classes, func(class string) bool { return !evidence.Expandable[class] }) {
+		label = "First grow the claims. Go on only if that works, as their StorageClass must allow it:"
+	}
+	patch := fmt.Sprintf(`{"spec":{"resources":{"requests":{"storage":%q}}}}`, size.Text())
+	words := slices.Concat([]string{"kubectl", "patch", "pvc"}, claims, []string{"-n", cmp.Or(namespace, "default"), "-p", patch})
+	return say("%s", label).With(text.Command(words...))
+}
+
+func (c *StoredSet) remakeStep(evidence Evidence) finding.Step {
+	maker := "Its operator must be running, to make it anew"
+	switch {
+	case c.holdings == nil:
+		maker = "Apply your manifest again right after, to make it anew"
+	case evidence.Owner.Paused():
+		maker = "Its operator makes it anew once it is resumed"
+	}
+	return say("Then delete the set alone. The pods keep running, and restart only if their template changes too. %s:", maker).
+		With(object.Kubectl("delete", "statefulset", c.set.Ref, "--cascade=orphan"))
+}
+
+// IsExpandable reports whether a StorageClass lets its claims grow.
+func IsExpandable(class *object.Object) bool {
+	return class.Get("allowVolumeExpansion").Text() == "true"
+}

@@ -1,0 +1,59 @@
+package chain
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/stsguard/stsguard/internal/finding"
+	"github.com/stsguard/stsguard/internal/kube/field"
+	"github.com/stsguard/stsguard/internal/kube/object"
+	"github.com/stsguard/stsguard/internal/workload"
+)
+
+// Claim is a PersistentVolumeClaim.
+type Claim struct {
+	Name string
+	// Size is its capacity, or while it has none its request.
+	Size  string
+	Class string
+}
+
+// ReadClaim summarises a claim.
+func ReadClaim(claim *object.Object) Claim {
+	size := cmp.Or(claim.Get("status", "capacity", "storage"), claim.Get("spec", "resources", "requests", "storage"))
+	return Claim{Name: claim.Ref.Name, Size: size.Text(), Class: claim.Get("spec", "storageClassName").Text()}
+}
+
+// ClaimNames lists the claims that a set's pods get from one of its templates.
+func ClaimNames(set *object.Object, template string) []string {
+	plan := workload.PlanOf(set)
+	names := make([]string, min(plan.Replicas, maxClaims))
+	for position := range names {
+		names[position] = template + "-" + plan.Pod(position)
+	}
+	return names
+}
+
+// maxClaims is above any real set's replicas, and bounds the work for one that asks for billions.
+const maxClaims = 1000
+
+// ClaimsAmong returns those of the claims that a storage size is about.
+func (l Link) ClaimsAmong(claims []Claim) []Claim {
+	return slices.DeleteFunc(slices.Clone(claims), func(claim Claim) bool { return !slices.Contains(l.Claims, claim.Name) })
+}
+
+// compareClaims lets the claims decide. A template cannot change, so operators grow the claims or make the set anew.
+func (l *Link) compareClaims(asked, inTemplate *field.Node, claims []Claim) {
+	short := slices.IndexFunc(claims, func(claim Claim) bool {
+		order, valid := field.CompareAmounts(field.String(claim.Size), asked)
+		return valid && order < 0
+	})
+	order, _ := field.CompareAmounts(inTemplate, asked)
+	switch {
+	case len(claims) == 0:
+	case short >= 0 && !l.Differs:
+		l.Differs, l.Live = true, finding.Name(claims[short].Size+" in the claim "+claims[short].Name)
+	case short < 0 && order < 0:
+		l.Differs, l.Note = false, "the claims have grown to that"
+	}
+}

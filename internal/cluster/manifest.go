@@ -1,0 +1,167 @@
+package cluster
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/stsguard/stsguard/internal/finding"
+	"github.com/stsguard/stsguard/internal/kube/field"
+	"github.com/stsguard/stsguard/internal/kube/object"
+	"github.com/stsguard/stsguard/internal/kube/text"
+)
+
+const (
+	maxBytes = 16 << 20
+	maxDepth = 200
+)
+
+// document is one YAML or JSON document, as JSON.
+type document struct {
+	line int
+	json []byte
+}
+
+// Manifest is what a file holds of use.
+type Manifest struct {
+	Sets, CustomResources []*object.Object
+	// Workloads are the Deployments and DaemonSets.
+	Workloads []*object.Object
+	// Around has the pods, ControllerRevisions, Events, claims, StorageClasses, ConfigMaps and autoscalers, by kind.
+	Around map[string][]*object.Object
+	// OtherKinds lists, each once, the kinds that are no set, workload or custom resource.
+	OtherKinds []string
+	// Empty is true of a file with nothing but space and comments.
+	Empty bool
+}
+
+var aroundSets = []string{"Pod", "ControllerRevision", "Event", "PersistentVolumeClaim", "StorageClass", "ConfigMap", "HorizontalPodAutoscaler"}
+
+// ReadManifest reads YAML or JSON: one object, a List, or several documents. An error
+// never quotes the file's values, which may be secret.
+func ReadManifest(r io.Reader) (Manifest, error) {
+	contents := Manifest{Around: map[string][]*object.Object{}}
+	data, err := text.ReadFile(r, maxBytes)
+	if err != nil {
+		return contents, err
+	}
+	documents, err := split(data)
+	if err != nil {
+		return contents, err
+	}
+	contents.Empty = !slices.ContainsFunc(documents, func(doc document) bool { return field.NewNode(doc.json) != nil })
+	for _, doc := range documents {
+		if err := contents.add(field.NewNode(doc.json), "", 0); err != nil {
+			return contents, fmt.Errorf("line %d: %w", doc.line, err)
+		}
+	}
+	return contents, nil
+}
+
+func split(data []byte) ([]document, error) {
+	if start := bytes.TrimSpace(data); !bytes.HasPrefix(start, []byte("{")) && !bytes.HasPrefix(start, []byte("[")) {
+		return splitYAML(data)
+	}
+	documents, err := splitJSON(data)
+	if err != nil {
+		// YAML's flow style starts like JSON, and so do JSON documents joined by ---.
+		if documents, yamlErr := splitYAML(data); yamlErr == nil {
+			return documents, nil
+		}
+	}
+	return documents, err
+}
+
+func splitJSON(data []byte) ([]document, error) {
+	var documents []document
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	for line, counted := 1, 0; ; {
+		var raw json.RawMessage
+		err := decoder.Decode(&raw)
+		if errors.Is(err, io.EOF) {
+			return documents, nil
+		}
+		if err != nil {
+			// The stream decoder's offsets skip space between documents; a plain decode's do not.
+			start, offset := int(decoder.InputOffset()), len(bytes.TrimRight(data, " \t\r\n"))
+			if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(data[start:], &raw)); ok {
+				offset = min(offset, start+max(int(syntax.Offset)-1, 0))
+			}
+			return nil, fmt.Errorf("line %d: not valid JSON, or cut off", text.LineAt(data, offset))
+		}
+		start := int(decoder.InputOffset()) - len(raw)
+		line, counted = line+bytes.Count(data[counted:start], []byte("\n")), start
+		documents = append(documents, document{line, raw})
+	}
+}
+
+// add takes in one value. The items of a typed list have no kind of their own.
+func (c *Manifest) add(value *field.Node, impliedKind string, depth int) error {
+	kind := cmp.Or(value.Get("kind").Text(), impliedKind)
+	items, ref := value, object.Ref{APIVersion: value.Get("apiVersion").Text(), Kind: kind}
+	if itemKind, isList := strings.CutSuffix(kind, "List"); isList {
+		items, impliedKind = value.Get("items"), itemKind
+	}
+	switch {
+	case items.IsArray() && depth < 3:
+		for _, item := range items.Items {
+			if err := c.add(item, impliedKind, depth+1); err != nil {
+				return err
+			}
+		}
+	case ref.IsSet():
+		set, err := readSet(value.Raw())
+		if err != nil {
+			return fmt.Errorf("StatefulSet %s: %w", finding.Name(value.Get("metadata", "name").Text()), err)
+		}
+		c.Sets = append(c.Sets, set)
+	case ref.IsCustom():
+		c.CustomResources = appendReadable(c.CustomResources, value)
+	case ref.GroupKind().Group == "apps" && (kind == "Deployment" || kind == "DaemonSet"):
+		c.Workloads = appendReadable(c.Workloads, value)
+	case kind != "":
+		if slices.Contains(aroundSets, kind) {
+			c.Around[kind] = appendReadable(c.Around[kind], value)
+		}
+		if !slices.Contains(c.OtherKinds, kind) {
+			c.OtherKinds = append(c.OtherKinds, kind)
+		}
+	}
+	return value.Err()
+}
+
+func appendReadable(objects []*object.Object, value *field.Node) []*object.Object {
+	if parsed, err := object.Parse(value.Raw()); err == nil {
+		return append(objects, parsed)
+	}
+	return objects
+}
+
+// readSet refuses what would otherwise be misread as a default.
+func readSet(raw []byte) (*object.Object, error) {
+	set, err := object.Parse(raw)
+	if err != nil {
+		return nil, err
+	}
+	if set.Ref.Name == "" || !set.Get("spec", "template").IsObject() {
+		return nil, errors.New("no metadata.name or no spec.template, so the file may be cut off")
+	}
+	for _, path := range []field.Path{
+		field.NewPath("spec", "replicas"), field.NewPath("spec", "ordinals", "start"),
+		field.NewPath("spec", "updateStrategy", "rollingUpdate", "partition"),
+		field.NewPath("status", "replicas"), field.NewPath("status", "updatedReplicas"),
+	} {
+		if value := set.At(path); value != nil && value.Int(-1) < 0 {
+			return nil, fmt.Errorf("%s is not a whole number", path)
+		}
+	}
+	for _, entry := range set.Managed {
+		entry.Fields()
+	}
+	return set, set.Err()
+}

@@ -1,0 +1,121 @@
+package cluster
+
+import (
+	"context"
+	"encoding/json"
+	"sync"
+	"time"
+
+	"go.uber.org/zap"
+	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+
+	"github.com/stsguard/stsguard/internal/admission"
+	"github.com/stsguard/stsguard/internal/config"
+	"github.com/stsguard/stsguard/internal/kube/object"
+	"github.com/stsguard/stsguard/internal/owner"
+	"github.com/stsguard/stsguard/internal/workload"
+)
+
+const (
+	// cacheTTL is how long rights and discovery are trusted. Nobody is
+	// denied on a cached answer.
+	cacheTTL     = 5 * time.Minute
+	cacheEntries = 16384
+	// retryTTL is how long a read stands in for a watch: long enough for the
+	// API server's retries of one write.
+	retryTTL = 2 * time.Second
+	// wholeObjects bounds the caches that keep more than a summary.
+	wholeObjects = 128
+)
+
+// Watches implements the guard's view of the cluster.
+type Watches struct {
+	// lifetime bounds the watches that requests start.
+	lifetime context.Context
+	client   kubernetes.Interface
+	dynamic  dynamic.Interface
+	catalog  *config.Catalog
+	log      *zap.Logger
+	// configuration names the guard's webhook configurations, or is empty.
+	configuration string
+
+	namespaces     *Mirror[config.Namespace]
+	namespaceReads *answers[config.Namespace]
+	sets           *Mirror[*admission.Summary]
+	setReads       *answers[[]byte]
+	siblingReads   *answers[[]*admission.Summary]
+	rights         *answers[grant]
+	resources      *answers[ownerResource]
+	revisions      *answers[[]workload.Revision]
+	registered     *answers[*admissionregistrationv1.ValidatingWebhookConfiguration]
+
+	ownerReads *answers[owner.Snapshot]
+	ownerTurns *pageTurns
+	ownersMu   sync.Mutex
+	owners     map[schema.GroupVersionResource]*ownerWatch
+}
+
+// StartWatches returns lookups whose watches run until ctx ends.
+func StartWatches(ctx context.Context, client kubernetes.Interface, dynamicClient dynamic.Interface, catalog *config.Catalog, configuration string, log *zap.Logger) *Watches {
+	l := &Watches{
+		lifetime: ctx, client: client, dynamic: dynamicClient, catalog: catalog, configuration: configuration, log: log,
+
+		namespaces:     NewMirror(client.CoreV1().Namespaces(), summariseNamespace),
+		namespaceReads: newAnswers[config.Namespace](cacheEntries, retryTTL),
+		setReads:       newAnswers[[]byte](wholeObjects, retryTTL),
+		siblingReads:   newAnswers[[]*admission.Summary](wholeObjects, retryTTL),
+		rights:         newAnswers[grant](cacheEntries, cacheTTL),
+		resources:      newAnswers[ownerResource](cacheEntries, cacheTTL),
+		revisions:      newAnswers[[]workload.Revision](wholeObjects/4, time.Minute),
+		registered:     newAnswers[*admissionregistrationv1.ValidatingWebhookConfiguration](1, retryTTL),
+		ownerReads:     newAnswers[owner.Snapshot](wholeObjects, retryTTL),
+		ownerTurns:     newPageTurns(),
+		owners:         map[schema.GroupVersionResource]*ownerWatch{},
+	}
+	go l.namespaces.Run(ctx, log.With(zap.String("resource", "namespaces")))
+	l.sets = NewMirror(client.AppsV1().StatefulSets(""), l.summariseSet)
+	l.sets.GroupOf = ownerKeyOf
+	go l.sets.Run(ctx, log.With(zap.String("resource", "statefulsets")))
+	return l
+}
+
+func summariseNamespace(namespace runtime.Object) config.Namespace {
+	metadata := namespace.(metav1.Object)
+	return config.NamespaceOf(metadata.GetLabels(), metadata.GetAnnotations())
+}
+
+// Namespace returns a namespace's settings. A cluster-scoped owner has no namespace, and so none.
+func (l *Watches) Namespace(ctx context.Context, name string) (config.Namespace, error) {
+	if settings, found := l.namespaces.Get("", name); found || name == "" {
+		return settings, nil
+	}
+	return l.namespaceReads.get(ctx, question{lane: name, key: name}, func(ctx context.Context) (config.Namespace, error) {
+		namespace, err := l.client.CoreV1().Namespaces().Get(ctx, name, metav1.GetOptions{})
+		if err != nil {
+			return config.Namespace{}, err
+		}
+		return summariseNamespace(namespace), nil
+	})
+}
+
+// parse turns what a client returns into what the rules read.
+func parse(item runtime.Object) (*object.Object, error) {
+	raw, err := json.Marshal(item)
+	if err != nil {
+		return nil, err
+	}
+	return object.Parse(raw)
+}
+
+// readJSON leaves the answer undecoded. Decoded, a large object takes many times its size, and many may be read at once.
+func readJSON(ctx context.Context, request *rest.Request) ([]byte, error) {
+	result := request.SetHeader("Accept", "application/json").Do(ctx)
+	raw, _ := result.Raw()
+	return raw, result.Error()
+}

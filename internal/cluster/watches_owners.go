@@ -1,0 +1,154 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"go.uber.org/zap"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/validate/content"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/stsguard/stsguard/internal/config"
+	"github.com/stsguard/stsguard/internal/kube/object"
+	"github.com/stsguard/stsguard/internal/owner"
+)
+
+const (
+	// A kind whose watch has failed is left alone for rewatchAfter. The monitor asks all the time, so
+	// it leaves one that the guard may not read alone for longer.
+	rewatchAfter, rewatchForbiddenAfter = 30 * time.Second, 5 * time.Minute
+	// ownersPerPage is small, as an owner can be large and takes many times its size while it is decoded.
+	ownersPerPage = 10
+)
+
+// Owner returns an owner's snapshot. One that is missing, or that we may not read, is no error.
+// It comes from a watch and no cache, because people pause an operator and edit in the next second.
+func (l *Watches) Owner(ctx context.Context, of *config.OwnerRef, since time.Time) (owner.Snapshot, error) {
+	resource, err := l.resourceOf(ctx, of.Ref, time.Time{})
+	if err != nil {
+		return unserved(err)
+	}
+	namespace := resource.scope(of.Ref.Namespace)
+	if snapshot, found := l.watchOwners(resource, of.Profile, rewatchAfter).Get(namespace, of.Ref.Name); found && since.IsZero() {
+		return snapshot, nil
+	}
+	asked := question{lane: namespace, key: of.Profile.Owner + "/" + namespace + "/" + of.Ref.Name, since: since}
+	return l.ownerReads.get(ctx, asked, func(ctx context.Context) (owner.Snapshot, error) {
+		snapshot, err := l.readOwner(ctx, resource, of)
+		if err != nil || snapshot.Presence == owner.Present {
+			return snapshot, err
+		}
+		// A 403 or a 404 may only mean that the kind has another plural or version by now.
+		if since.IsZero() {
+			since = time.Now().Add(-retryTTL)
+		}
+		switch current, err := l.resourceOf(ctx, of.Ref, since); {
+		case err != nil:
+			return unserved(err)
+		case current != resource:
+			return l.readOwner(ctx, current, of)
+		}
+		return snapshot, nil
+	})
+}
+
+// WatchedOwner is Owner from the watch alone. It is false for an owner that no current watch has.
+func (l *Watches) WatchedOwner(ctx context.Context, of *config.OwnerRef) (owner.Snapshot, bool) {
+	resource, err := l.resourceOf(ctx, of.Ref, time.Time{})
+	if err != nil {
+		return owner.Snapshot{}, false
+	}
+	return l.watchOwners(resource, of.Profile, rewatchForbiddenAfter).Get(resource.scope(of.Ref.Namespace), of.Ref.Name)
+}
+
+// unserved turns a kind that does not exist from a failure of discovery into an answer.
+func unserved(err error) (owner.Snapshot, error) {
+	if errors.Is(err, errNotServed) {
+		return owner.Snapshot{Presence: owner.NoSuchKind}, nil
+	}
+	return owner.Snapshot{}, err
+}
+
+func (l *Watches) readOwner(ctx context.Context, resource ownerResource, of *config.OwnerRef) (owner.Snapshot, error) {
+	if len(content.IsPathSegmentName(of.Ref.Name)) > 0 {
+		return owner.Snapshot{Presence: owner.Missing}, nil
+	}
+	request := l.client.Discovery().RESTClient().Get().AbsPath(groupPath(resource.GroupVersion())).
+		NamespaceIfScoped(of.Ref.Namespace, resource.namespaced).Resource(resource.Resource).Name(of.Ref.Name)
+	raw, err := readJSON(ctx, request)
+	switch {
+	case apierrors.IsForbidden(err):
+		return owner.Snapshot{}, nil
+	case apierrors.IsNotFound(err):
+		return owner.Snapshot{Presence: owner.Missing}, nil
+	case err != nil:
+		return owner.Snapshot{}, err
+	}
+	live, err := object.Parse(raw)
+	if err != nil {
+		return owner.Snapshot{}, nil //nolint:nilerr // as in the watch, one that cannot be read counts as unread
+	}
+	return owner.Read(live, of.Profile), nil
+}
+
+// ownerWatch is the watch of one kind. Its ended is zero while it runs.
+type ownerWatch struct {
+	*Mirror[owner.Snapshot]
+	ended     time.Time
+	forbidden bool
+}
+
+func (w *ownerWatch) isDue(afterForbidden time.Duration) bool {
+	if w.forbidden {
+		return time.Since(w.ended) >= afterForbidden
+	}
+	return !w.ended.IsZero() && time.Since(w.ended) >= rewatchAfter
+}
+
+// watchOwners starts a resource's watch on first use, and again some time after it has failed.
+func (l *Watches) watchOwners(resource ownerResource, operator *config.Profile, afterForbidden time.Duration) *Mirror[owner.Snapshot] {
+	served := resource.GroupVersionResource
+	l.ownersMu.Lock()
+	defer l.ownersMu.Unlock()
+	if watch := l.owners[served]; watch != nil && !watch.isDue(afterForbidden) {
+		return watch.Mirror
+	}
+	watch := &ownerWatch{Mirror: NewMirror(l.dynamic.Resource(served), func(item runtime.Object) owner.Snapshot { return summariseOwner(item, operator) })}
+	watch.PageSize = ownersPerPage
+	watch.turns = l.ownerTurns
+	l.owners[served] = watch
+	go func() {
+		err := watch.Sync(l.lifetime)
+		if err != nil && l.lifetime.Err() == nil {
+			l.log.Info("not watching owners", zap.String("owner", operator.Owner), zap.Error(err))
+		}
+		l.ownersMu.Lock()
+		defer l.ownersMu.Unlock()
+		watch.ended, watch.forbidden = time.Now(), apierrors.IsForbidden(err)
+	}()
+	return watch.Mirror
+}
+
+func summariseOwner(item runtime.Object, operator *config.Profile) owner.Snapshot {
+	resource, err := parse(item)
+	if err != nil {
+		return owner.Snapshot{}
+	}
+	return owner.Read(resource, operator)
+}
+
+// EventSubject names an owner as kubectl describe looks for its Events: with its
+// UID, and with no namespace if its kind has none.
+func (l *Watches) EventSubject(ctx context.Context, of *config.OwnerRef) object.Ref {
+	subject := of.Ref
+	if resource, err := l.resourceOf(ctx, subject, time.Time{}); err == nil {
+		subject.Namespace = resource.scope(subject.Namespace)
+	}
+	if subject.UID == "" {
+		snapshot, _ := l.Owner(ctx, of, time.Time{}) // without the UID, kubectl get events still shows it
+		subject.UID = snapshot.Ref.UID
+	}
+	return subject
+}

@@ -1,0 +1,89 @@
+package config
+
+import (
+	"slices"
+	"strings"
+
+	authenticationv1 "k8s.io/api/authentication/v1"
+
+	"github.com/stsguard/stsguard/internal/kube/field"
+)
+
+// Exemption lets matching edits through silently. All given keys must match.
+type Exemption struct {
+	Users  []string `yaml:"users"`
+	Groups []string `yaml:"groups"`
+	Owners []string `yaml:"owners"`
+	Fields []Path   `yaml:"fields"`
+}
+
+// Exemptions is the configured exemptions. The built-in ones apply besides.
+type Exemptions []Exemption
+
+// Cover reports whether user may change the field on a set of this owner kind.
+func (e Exemptions) Cover(user authenticationv1.UserInfo, owner *Profile, path field.Path) bool {
+	if AnyCovers(owner.DirectEdits, path) ||
+		isOn(owner.ExemptRestartStamps) && IsRestartStamp(path) ||
+		isOn(owner.ExemptAutoscalers) && isAutoscalerUser(user.Username) && path.Under("spec", "replicas") {
+		return true
+	}
+	return slices.ContainsFunc(e, func(exemption Exemption) bool {
+		return admits(exemption.Users, user.Username) && admits(exemption.Groups, user.Groups...) &&
+			admits(exemption.Owners, owner.Owner) &&
+			(exemption.Fields == nil || AnyCovers(exemption.Fields, path))
+	})
+}
+
+// CoverManager is Cover for a past write, of which only the manager name is known.
+func (e Exemptions) CoverManager(manager string, owner *Profile, path field.Path) bool {
+	var user authenticationv1.UserInfo
+	if IsAutoscaler(manager) {
+		user.Username = horizontalPodAutoscaler
+	}
+	return e.Cover(user, owner, path)
+}
+
+// IsAutoscaler reports whether a manager name is one under which autoscalers write.
+func IsAutoscaler(manager string) bool {
+	return manager == "kube-controller-manager" || manager == "keda" || manager == "keda-operator" || manager == "vpa-recommender"
+}
+
+func admits(given []string, actual ...string) bool { return given == nil || hasAny(given, actual) }
+
+func hasAny(given, actual []string) bool {
+	return slices.ContainsFunc(actual, func(name string) bool { return slices.Contains(given, name) })
+}
+
+func isOn(setting *bool) bool { return setting == nil || *setting }
+
+const horizontalPodAutoscaler = "system:serviceaccount:kube-system:horizontal-pod-autoscaler"
+
+func isAutoscalerUser(user string) bool {
+	switch user {
+	case horizontalPodAutoscaler,
+		"system:vpa-recommender", // GKE's autoscaler
+		"system:serviceaccount:keda:keda-operator",
+		"system:serviceaccount:kube-system:keda-operator",
+		"system:serviceaccount:openshift-keda:keda-operator":
+		return true
+	}
+	return false
+}
+
+const restartedAt = "kubectl.kubernetes.io/restartedAt"
+
+// IsRolloutRestart reports whether a field is the stamp of kubectl rollout restart.
+func IsRolloutRestart(path field.Path) bool {
+	return IsRestartStamp(path) && path.Name(4) == restartedAt
+}
+
+// IsRestartStamp reports whether a field is one that tools change only to restart the pods.
+func IsRestartStamp(path field.Path) bool {
+	switch path.Name(4) {
+	case restartedAt, "cattle.io/timestamp", "reloader.stakater.com/last-reloaded-from":
+		return path.Under("spec", "template", "metadata", "annotations")
+	}
+	// Reloader's default strategy stamps an env entry.
+	in, _ := path.InContainer()
+	return in.Rest.Under("env") && strings.HasPrefix(in.Rest.ItemName(1), "STAKATER_")
+}

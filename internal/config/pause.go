@@ -1,0 +1,53 @@
+package config
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/stsguard/stsguard/internal/kube/object"
+)
+
+// Switch is a setting on the owner that makes the operator leave the set
+// alone. Exactly one of Field, Label and Annotation is given.
+type Switch struct {
+	Field      string `yaml:"field"`
+	Label      string `yaml:"label"`
+	Annotation string `yaml:"annotation"`
+	// Value means paused; it defaults to "true".
+	Value string `yaml:"value"`
+	// OtherValues mean paused too, in upper or lower case.
+	OtherValues []string `yaml:"otherValues"`
+	// Note is printed with the command that pauses.
+	Note string `yaml:"note"`
+}
+
+// On returns the value that means paused.
+func (s Switch) On() string { return cmp.Or(s.Value, "true") }
+
+// String names the switch as someone would look for it on the owner.
+func (s Switch) String() string {
+	switch {
+	case s.Label != "":
+		return "the label " + s.Label
+	case s.Annotation != "":
+		return "the annotation " + s.Annotation
+	}
+	return s.Field
+}
+
+// PausedBy returns the switches that are on in the owner.
+func (p *Profile) PausedBy(owner *object.Object) []Switch {
+	return slices.DeleteFunc(slices.Clone(p.Pause), func(pause Switch) bool {
+		var actual string
+		switch {
+		case pause.Label != "":
+			actual = owner.Label(pause.Label)
+		case pause.Annotation != "":
+			actual = owner.Annotation(pause.Annotation)
+		default:
+			actual = owner.Get(strings.Split(pause.Field, ".")...).Text()
+		}
+		return actual != pause.On() && !slices.ContainsFunc(pause.OtherValues, func(value string) bool { return strings.EqualFold(value, actual) })
+	})
+}

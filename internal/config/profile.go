@@ -1,0 +1,123 @@
+package config
+
+import (
+	"cmp"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/stsguard/stsguard/internal/kube/field"
+)
+
+// Profile is what is known of the operator of one owner kind. The zero value
+// serves an operator never seen before.
+type Profile struct {
+	// Owner is Kind.group.
+	Owner string `yaml:"owner"`
+	// Mode replaces the default mode for this kind's sets.
+	Mode string `yaml:"mode"`
+	// Users, when given, are the only operator identities.
+	Users []string `yaml:"users"`
+	// Managers are further manager names whose fields are the operator's.
+	Managers   []string    `yaml:"managers"`
+	Match      *Match      `yaml:"match"`
+	Components []Component `yaml:"components"`
+	Pause      []Switch    `yaml:"pause"`
+	// DirectEdits are the fields that the operator's docs ask users to edit on the set.
+	DirectEdits []Path `yaml:"directEdits"`
+	// AnnotationSensitive operators rewrite or recreate a set over an unknown annotation.
+	AnnotationSensitive   *bool   `yaml:"annotationSensitive"`
+	LastAppliedAnnotation *string `yaml:"lastAppliedAnnotation"`
+	// OtherLastAppliedAnnotations are the keys that other releases of the operator use.
+	OtherLastAppliedAnnotations []string `yaml:"otherLastAppliedAnnotations"`
+	// CopiesAnnotations operators put their owner's annotations on the set.
+	CopiesAnnotations *bool `yaml:"copiesAnnotations"`
+	// UndoesEdits operators put their own values back soon after a hand edit.
+	UndoesEdits *bool `yaml:"undoesEdits"`
+	// MinimumLimits operators raise a resource limit that is below their minimum.
+	MinimumLimits *bool `yaml:"minimumLimits"`
+	// GrowsVolumes operators apply a larger storage size themselves, though a claim template cannot change.
+	GrowsVolumes *bool `yaml:"growsVolumes"`
+	// Consequences is what the operator does about a hand edit. The first that fits is told.
+	Consequences        []Consequence `yaml:"consequences"`
+	ExemptAutoscalers   *bool         `yaml:"exemptAutoscalers"`
+	ExemptRestartStamps *bool         `yaml:"exemptRestartStamps"`
+}
+
+// Match recognises the sets of an operator that sets no ownerReference.
+type Match struct {
+	Labels         map[string]string `yaml:"labels"`
+	OwnerNameLabel string            `yaml:"ownerNameLabel"`
+	// OwnerVersion is the API version that Events name the owner by.
+	OwnerVersion string `yaml:"ownerVersion"`
+}
+
+func (m *Match) version() string { return cmp.Or(m.OwnerVersion, "v1") }
+
+// Path is a field path in a config file.
+type Path field.Path
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (p *Path) UnmarshalText(text []byte) error {
+	path, err := field.ParsePath(string(text))
+	*p = Path(path)
+	return err
+}
+
+// AnyCovers reports whether one of the paths covers target.
+func AnyCovers(paths []Path, target field.Path) bool {
+	for _, path := range paths {
+		if field.Path(path).Covers(target) {
+			return true
+		}
+	}
+	return false
+}
+
+// GroupKind returns the owner's kind and API group.
+func (p *Profile) GroupKind() schema.GroupKind { return schema.ParseGroupKind(p.Owner) }
+
+// ToleratesAnnotations reports whether an annotation can be put on the set safely.
+func (p *Profile) ToleratesAnnotations() bool {
+	return p.AnnotationSensitive == nil || !*p.AnnotationSensitive
+}
+
+// ToleratesOwnerAnnotations reports whether one can be put on the owner safely.
+func (p *Profile) ToleratesOwnerAnnotations() bool {
+	return p.ToleratesAnnotations() || p.CopiesAnnotations == nil || !*p.CopiesAnnotations
+}
+
+// RevertsEdits reports whether the operator is known to undo hand edits.
+func (p *Profile) RevertsEdits() bool { return p.UndoesEdits != nil && *p.UndoesEdits }
+
+// RaisesLimits reports whether the operator may give a set a higher limit than its owner asks for.
+func (p *Profile) RaisesLimits() bool { return p.MinimumLimits != nil && *p.MinimumLimits }
+
+// HandlesGrowth reports whether the operator grows the claims when the owner asks for more storage.
+func (p *Profile) HandlesGrowth() bool { return p.GrowsVolumes != nil && *p.GrowsVolumes }
+
+// overlay replaces the keys that other gives.
+func (p *Profile) overlay(other *Profile) {
+	overlayList(&p.Users, other.Users)
+	overlayList(&p.Managers, other.Managers)
+	overlayList(&p.Components, other.Components)
+	overlayList(&p.Consequences, other.Consequences)
+	overlayList(&p.OtherLastAppliedAnnotations, other.OtherLastAppliedAnnotations)
+	overlayList(&p.Pause, other.Pause)
+	overlayList(&p.DirectEdits, other.DirectEdits)
+	p.UndoesEdits = cmp.Or(other.UndoesEdits, p.UndoesEdits)
+	p.MinimumLimits = cmp.Or(other.MinimumLimits, p.MinimumLimits)
+	p.GrowsVolumes = cmp.Or(other.GrowsVolumes, p.GrowsVolumes)
+	p.Mode = cmp.Or(other.Mode, p.Mode)
+	p.CopiesAnnotations = cmp.Or(other.CopiesAnnotations, p.CopiesAnnotations)
+	p.Match = cmp.Or(other.Match, p.Match)
+	p.AnnotationSensitive = cmp.Or(other.AnnotationSensitive, p.AnnotationSensitive)
+	p.LastAppliedAnnotation = cmp.Or(other.LastAppliedAnnotation, p.LastAppliedAnnotation)
+	p.ExemptAutoscalers = cmp.Or(other.ExemptAutoscalers, p.ExemptAutoscalers)
+	p.ExemptRestartStamps = cmp.Or(other.ExemptRestartStamps, p.ExemptRestartStamps)
+}
+
+func overlayList[T any](base *[]T, given []T) {
+	if given != nil {
+		*base = given
+	}
+}

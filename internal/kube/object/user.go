@@ -1,0 +1,18 @@
+package object
+
+import (
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/validate/content"
+)
+
+const accountPrefix = "system:serviceaccount:"
+
+// IsServiceAccount reports whether user is a ServiceAccount.
+func IsServiceAccount(user string) bool { return strings.HasPrefix(user, accountPrefix) }
+
+// AccountOf splits a ServiceAccount's user name. It is false for any name that is not well formed.
+func AccountOf(user string) (namespace, name string, isAccount bool) {
+	namespace, name, _ = strings.Cut(strings.TrimPrefix(user, accountPrefix), ":")
+	return namespace, name, IsServiceAccount(user) && len(content.IsDNS1123Label(namespace)) == 0 && len(content.IsDNS1123Subdomain(name)) == 0
+}

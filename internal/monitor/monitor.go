@@ -1,0 +1,77 @@
+// Package monitor reports what stays wrong for too long: a held or stuck rollout, an owner that is not applied, and a hand edit.
+package monitor
+
+import (
+	"context"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"go.uber.org/zap"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/stsguard/stsguard/internal/admission"
+	"github.com/stsguard/stsguard/internal/config"
+	"github.com/stsguard/stsguard/internal/finding"
+	"github.com/stsguard/stsguard/internal/kube/object"
+	"github.com/stsguard/stsguard/internal/owner"
+	"github.com/stsguard/stsguard/internal/workload"
+)
+
+// Cluster is what the monitor looks up.
+type Cluster interface {
+	Sets() (all []*admission.Summary, current bool)
+	WatchedOwner(ctx context.Context, of *config.OwnerRef) (owner.Snapshot, bool)
+	Namespace(ctx context.Context, name string) (config.Namespace, error)
+	Covered(ctx context.Context) labels.Selector
+	StoredSet(ctx context.Context, set *admission.Summary) (*object.Object, error)
+	Revisions(ctx context.Context, set *object.Object) ([]workload.Revision, error)
+	EventSubject(ctx context.Context, of *config.OwnerRef) object.Ref
+}
+
+// Monitor watches every StatefulSet, and the owners that the guard may read.
+type Monitor struct {
+	Config  *config.Config
+	Cluster Cluster
+	// WriteEvent writes an Event once for each identity, and Report logs and counts a finding.
+	WriteEvent func(ctx context.Context, subject object.Ref, found finding.Finding, identity string) error
+	Report     func(found finding.Finding, context ...zap.Field)
+	Registry   prometheus.Registerer
+
+	stalled, stuck, notApplied *alarm
+	// states spares working out anew the state of an owner of which nothing has changed.
+	states map[string]assessment
+	edits  handEdits
+}
+
+// Run monitors until ctx ends.
+func (m *Monitor) Run(ctx context.Context) {
+	m.stalled = m.newAlarm("stsguard_rollout_stalled", "1 for each set whose partition has kept pods from its template for too long.", "set_namespace", "set_name")
+	m.stuck = m.newAlarm("stsguard_rollout_stuck", "1 for each set whose rollout has waited on a pod for too long.", "set_namespace", "set_name")
+	m.notApplied = m.newAlarm("stsguard_owner_not_applied", "1 for each owner that has been Pending or Failing for too long.", "owner_namespace", "owner_kind", "owner_name")
+	m.edits.gauge = promauto.With(m.Registry).NewGaugeVec(prometheus.GaugeOpts{
+		Name: "stsguard_hand_edited_sets", Help: "Sets that have a hand edit of a protected field in place.",
+	}, []string{"set_namespace", "owner_kind"})
+	interval := min(max(m.Config.Monitor.HeldAfter/10, 100*time.Millisecond), 10*time.Second)
+	wait.UntilWithContext(ctx, func(ctx context.Context) {
+		if sets, current := m.Cluster.Sets(); current {
+			m.review(ctx, sets, time.Now())
+		}
+	}, interval)
+}
+
+func (m *Monitor) review(ctx context.Context, sets []*admission.Summary, now time.Time) {
+	m.stalled.update(ctx, m.troubledSets(ctx, sets, m.stall), now)
+	m.stuck.update(ctx, m.troubledSets(ctx, sets, m.stuckPod), now)
+	families := byOwner(sets)
+	m.notApplied.update(ctx, m.troubledOwners(ctx, families, now), now)
+	m.reviewEdits(ctx, families, now)
+}
+
+// covers is true where the guard speaks, and where that cannot be told.
+func (m *Monitor) covers(ctx context.Context, set *admission.Summary) bool {
+	namespace, err := m.Cluster.Namespace(ctx, set.Ref.Namespace)
+	mode, _ := m.Config.ModeFor(namespace, set.Owner)
+	return err != nil || mode.Speaks() && m.Cluster.Covered(ctx).Matches(labels.Set(namespace.Labels))
+}

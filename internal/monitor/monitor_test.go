@@ -1,0 +1,182 @@
+package monitor
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/testutil"
+	"github.com/stretchr/testify/require"
+	"go.uber.org/zap"
+	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/stsguard/stsguard/internal/admission"
+	"github.com/stsguard/stsguard/internal/config"
+	"github.com/stsguard/stsguard/internal/finding"
+	"github.com/stsguard/stsguard/internal/kube/object"
+	"github.com/stsguard/stsguard/internal/owner"
+	"github.com/stsguard/stsguard/internal/workload"
+	"github.com/stsguard/stsguard/test/apistub"
+)
+
+// oneSet is a cluster with one held set, in a namespace that the webhook covers or not.
+type oneSet struct {
+	admission.Summary
+	covered labels.Selector
+	owner   owner.Snapshot
+	stored  *object.Object
+}
+
+func (c oneSet) StoredSet(context.Context, *admission.Summary) (*object.Object, error) {
+	return c.stored, nil
+}
+func (oneSet) Revisions(context.Context, *object.Object) ([]workload.Revision, error) {
+	return nil, nil
+}
+
+func (c oneSet) WatchedOwner(context.Context, *config.OwnerRef) (owner.Snapshot, bool) {
+	return c.owner, c.owner.Presence == owner.Present
+}
+
+func (c oneSet) Sets() ([]*admission.Summary, bool)      { return []*admission.Summary{&c.Summary}, true }
+func (c oneSet) Covered(context.Context) labels.Selector { return c.covered }
+func (oneSet) Namespace(context.Context, string) (config.Namespace, error) {
+	return config.Namespace{}, nil
+}
+func (oneSet) EventSubject(context.Context, *config.OwnerRef) object.Ref { return object.Ref{} }
+
+func TestAStallsEventOutlivesItsHour(t *testing.T) {
+	for name, row := range map[string]struct {
+		config    string
+		partition int
+		covered   labels.Selector
+		events    int
+	}{
+		"held":                      {"", 3, labels.Everything(), 5},
+		"partly held":               {"", 2, labels.Everything(), 5},
+		"partly held, and accepted": {"monitor: {partlyHeld: false}", 2, labels.Everything(), 0},
+		"left out":                  {"", 3, labels.Nothing(), 0},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			settings, err := config.Read(strings.NewReader(row.config))
+			require.NoError(t, err)
+			var written []string
+			held := &Monitor{
+				Config: settings, Registry: prometheus.NewRegistry(), Report: func(finding.Finding, ...zap.Field) {},
+				Cluster: oneSet{covered: row.covered, Summary: admission.Summary{
+					Plan:   workload.Plan{Replicas: 3, Partition: row.partition, Strategy: appsv1.RollingUpdateStatefulSetStrategyType},
+					Status: workload.Status{Pods: 3, Ready: 3, Updated: 3 - row.partition, CurrentRevision: "a", UpdateRevision: "b"},
+				}},
+				WriteEvent: func(_ context.Context, _ object.Ref, _ finding.Finding, identity string) error {
+					require.NotContains(t, written, identity)
+					written = append(written, identity)
+					return nil
+				},
+			}
+			ctx, cancel := context.WithTimeout(t.Context(), 2*time.Hour+time.Minute)
+			defer cancel()
+			held.Run(ctx)
+			require.Len(t, written, row.events, name)
+		})
+	}
+}
+
+func parse(t *testing.T, document string) *object.Object {
+	t.Helper()
+	parsed, err := object.Parse([]byte(document))
+	require.NoError(t, err)
+	return parsed
+}
+
+func TestWhatLastsIsReported(t *testing.T) {
+	const (
+		asksForMore = `spec: {image: "example/db:2"}`
+		newPodFails = "status: {readyReplicas: 0, updateRevision: b}"
+	)
+	for name, row := range map[string]struct {
+		owner, set string
+		expected   []finding.Reason
+	}{
+		"a healthy owner":            {"", "", nil},
+		"a pending owner":            {asksForMore, "", []finding.Reason{finding.OwnerNotApplied}},
+		"a failing owner":            {"status: {phase: Failed}", "", []finding.Reason{finding.OwnerNotApplied}},
+		"a guess":                    {`{spec: {replicas: null, size: 20}, status: {phase: Progressing}}`, "", nil},
+		"a paused owner":             {`{spec: {paused: true, image: "example/db:2"}, status: {phase: Failed}}`, newPodFails, nil},
+		"a new pod that fails":       {"", newPodFails, []finding.Reason{finding.RolloutStuck}},
+		"a pod that is never made":   {"", "status: {replicas: 0, readyReplicas: 0, updatedReplicas: 0}", []finding.Reason{finding.RolloutStuck}},
+		"an unready pod, no rollout": {"", "status: {readyReplicas: 0}", nil},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			settings, err := config.Read(strings.NewReader("operators: [{owner: Store.example.com, pause: [{field: spec.paused}]}]"))
+			require.NoError(t, err)
+			set := admission.Summarise(parse(t, apistub.Set("db", apistub.OwnedBy("Store", "db"), row.set)), settings.Catalog)
+			started := time.Now()
+			var reported []finding.Reason
+			watcher := &Monitor{
+				Config: settings, Registry: prometheus.NewRegistry(),
+				Cluster: oneSet{set, labels.Everything(), owner.Read(parse(t, apistub.Owner("Store", "db", row.owner)), set.Owner.Profile), nil},
+				Report: func(found finding.Finding, _ ...zap.Field) {
+					require.Greater(t, time.Since(started), 9*time.Minute, name)
+					reported = append(reported, found.Reason)
+				},
+				WriteEvent: func(context.Context, object.Ref, finding.Finding, string) error { return nil },
+			}
+			ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
+			defer cancel()
+			watcher.Run(ctx)
+			require.Equal(t, row.expected, reported, name)
+		})
+	}
+}
+
+func TestAnOverrideThatEndsWithItsEditIsReportedOnce(t *testing.T) {
+	for name, row := range map[string]struct {
+		lasts         time.Duration
+		ownerAsks     string
+		sawEdit       bool
+		events, edits int
+	}{
+		"it runs out":              {lasts: time.Minute, events: 1, edits: 1},
+		"it was removed at once":   {sawEdit: true, events: 1, edits: 1},
+		"it still holds":           {lasts: 5 * time.Hour, sawEdit: true, edits: 1},
+		"there never was one":      {edits: 1},
+		"the owner has the change": {lasts: time.Minute, ownerAsks: "spec: {replicas: 2}"},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			settings, err := config.Load("")
+			require.NoError(t, err)
+			scaled := strings.Replace(apistub.OwnedBy("Store", "db"), `"f:replicas": {}, `, "", 1)
+			scaled = strings.Replace(scaled, "managedFields: [", `managedFields: [{manager: kubectl, fieldsV1: {"f:spec": {"f:replicas": {}}}}, `, 1)
+			var override string
+			if row.lasts > 0 {
+				override = fmt.Sprintf("metadata: {annotations: {%s: %q, %s: INC-7}}", config.OverrideUntil, apistub.Ago(-row.lasts), config.OverrideReason)
+			}
+			stored := parse(t, apistub.Set("db", scaled, "spec: {replicas: 2}", override))
+			set := admission.Summarise(stored, settings.Catalog)
+			events := 0
+			watcher := &Monitor{
+				Config: settings, Registry: prometheus.NewRegistry(), Report: func(finding.Finding, ...zap.Field) {},
+				Cluster: oneSet{set, labels.Everything(), owner.Read(parse(t, apistub.Owner("Store", "db", row.ownerAsks)), set.Owner.Profile), stored},
+				WriteEvent: func(_ context.Context, _ object.Ref, found finding.Finding, _ string) error {
+					if found.Reason == finding.OverrideEnded {
+						events++
+					}
+					return nil
+				},
+			}
+			if row.sawEdit {
+				watcher.SawOverride(set.Ref)
+			}
+			ctx, cancel := context.WithTimeout(t.Context(), 2*time.Hour)
+			defer cancel()
+			watcher.Run(ctx)
+			require.Equal(t, row.events, events, name)
+			require.InDelta(t, row.edits, testutil.ToFloat64(watcher.edits.gauge.WithLabelValues("shop", "Store")), 0, name)
+		})
+	}
+}

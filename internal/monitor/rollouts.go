@@ -1,0 +1,66 @@
+package monitor
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/stsguard/stsguard/internal/admission"
+	"github.com/stsguard/stsguard/internal/config"
+	"github.com/stsguard/stsguard/internal/finding"
+	"github.com/stsguard/stsguard/internal/workload"
+)
+
+// troubledSets applies a check, which returns nil for a set with nothing wrong.
+func (m *Monitor) troubledSets(ctx context.Context, sets []*admission.Summary, check func(context.Context, *admission.Summary) *trouble) []trouble {
+	var troubles []trouble
+	for _, set := range sets {
+		if set.Status.Lags() {
+			// A write that the controller has yet to see ends no trouble.
+			troubles = append(troubles, trouble{about: set.Ref, unsure: true})
+			continue
+		}
+		found := check(ctx, set)
+		if found == nil || !m.covers(ctx, set) {
+			continue
+		}
+		found.about, found.labels, found.occasion = set.Ref, []string{set.Ref.Namespace, set.Ref.Name}, set.Status.UpdateRevision
+		found.set, found.owner = &set.Ref, set.Owner
+		found.finding.Set = set.Ref
+		troubles = append(troubles, *found)
+	}
+	return troubles
+}
+
+func summaryOf(set *admission.Summary) string {
+	return strings.TrimPrefix(workload.Assess(workload.Set{Plan: set.Plan, Status: set.Status}).Summary, "the ")
+}
+
+func (m *Monitor) stall(_ context.Context, set *admission.Summary) *trouble {
+	state := workload.StateOf(set.Plan, set.Status)
+	isHeld := state == workload.Held || state == workload.PartlyHeld && m.Config.Monitor.PartlyHeld
+	if !isHeld {
+		return nil
+	}
+	message := fmt.Sprintf("StatefulSet %s has been held for over %s: %s", set.Ref.Name, m.Config.Monitor.HeldAfter, summaryOf(set))
+	return &trouble{progress: strconv.Itoa(set.Status.Updated), finding: finding.New(finding.RolloutStalled, message)}
+}
+
+func (m *Monitor) stuckPod(ctx context.Context, set *admission.Summary) *trouble {
+	if !workload.WaitsOnAPod(set.Plan, set.Status) || m.isPaused(ctx, set.Owner) {
+		return nil
+	}
+	status := set.Status
+	message := fmt.Sprintf("the rollout of StatefulSet %s has waited on a pod for over %s: %d of %d pods are ready, and %d are on the new revision",
+		set.Ref.Name, m.Config.Monitor.HeldAfter, status.Ready, set.Plan.Replicas, status.Updated)
+	return &trouble{progress: fmt.Sprint(status.Updated, status.Pods), finding: finding.New(finding.RolloutStuck, message)}
+}
+
+func (m *Monitor) isPaused(ctx context.Context, of *config.OwnerRef) bool {
+	if of == nil {
+		return false
+	}
+	snapshot, _ := m.Cluster.WatchedOwner(ctx, of) // one that is not watched is not known to be paused
+	return snapshot.Paused()
+}

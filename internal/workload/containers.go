@@ -1,0 +1,90 @@
+package workload
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+	"path"
+	"slices"
+
+	"github.com/stsguard/stsguard/internal/finding"
+	"github.com/stsguard/stsguard/internal/kube/field"
+	"github.com/stsguard/stsguard/internal/kube/image"
+)
+
+// Container is what can change in a pod while its revision label stays as it is.
+type Container struct {
+	Name, Image string
+	Resources   []Amount
+}
+
+// Amount is one limit or request, such as requests.memory.
+type Amount struct{ Name, Quantity string }
+
+// ImageEdit is a container of a pod that runs another image than its template's.
+type ImageEdit struct{ Container, Runs, Template string }
+
+// ContainersOf reads the containers of a pod's spec.
+func ContainersOf(spec *field.Node) []Container {
+	var containers []Container
+	for _, list := range []string{"containers", "initContainers"} {
+		for _, item := range spec.Get(list).Items {
+			container := Container{Name: item.Get("name").Text(), Image: item.Get("image").Text()}
+			for _, side := range []string{"limits", "requests"} {
+				for name, quantity := range item.Get("resources", side).Members {
+					container.Resources = append(container.Resources, Amount{side + "." + name, quantity.Text()})
+				}
+			}
+			containers = append(containers, container)
+		}
+	}
+	return containers
+}
+
+// counterparts yields each container of the template with the pod's own. Injected ones have none.
+func (p Pod) counterparts(template []Container) iter.Seq2[Container, Container] {
+	return func(yield func(inTemplate, inPod Container) bool) {
+		for _, wanted := range template {
+			i := slices.IndexFunc(p.Containers, func(own Container) bool { return own.Name == wanted.Name })
+			if i >= 0 && !yield(wanted, p.Containers[i]) {
+				return
+			}
+		}
+	}
+}
+
+// EditAgainst returns the first image that was changed on the pod itself, or nil.
+func (p Pod) EditAgainst(template []Container) *ImageEdit {
+	for wanted, own := range p.counterparts(template) {
+		if !p.AsCreated && !MayBeRewritten(wanted.Image, own.Image) {
+			return &ImageEdit{Container: own.Name, Runs: own.Image, Template: wanted.Image}
+		}
+	}
+	return nil
+}
+
+// MayBeRewritten is true of an image that a webhook has at most moved to another registry, or pinned to a digest.
+func MayBeRewritten(written, stored string) bool {
+	if written == stored {
+		return true
+	}
+	before, after := image.Parse(written), image.Parse(stored)
+	before.Repository, after.Repository = path.Base(before.Repository), path.Base(after.Repository)
+	if before.Digest == "" && after.Digest != "" {
+		after.Tag, after.Digest = cmp.Or(after.Tag, before.Tag), ""
+	}
+	return before.Equal(after)
+}
+
+// ResizeAgainst describes the first limit or request that is not the template's, or is "". What a LimitRange adds is none.
+func (p Pod) ResizeAgainst(template []Container) string {
+	for wanted, own := range p.counterparts(template) {
+		for _, asked := range wanted.Resources {
+			i := slices.IndexFunc(own.Resources, func(amount Amount) bool { return amount.Name == asked.Name })
+			if i >= 0 && !field.SameAmount(field.String(asked.Quantity), field.String(own.Resources[i].Quantity)) {
+				return finding.Name(fmt.Sprintf("%s %s in container %s, where the template has %s", asked.Name, own.Resources[i].Quantity, own.Name, asked.Quantity))
+			}
+		}
+	}
+	return ""
+}

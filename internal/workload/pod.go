@@ -1,0 +1,145 @@
+package workload
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/stsguard/stsguard/internal/finding"
+	"github.com/stsguard/stsguard/internal/kube/field"
+	"github.com/stsguard/stsguard/internal/kube/object"
+	"github.com/stsguard/stsguard/internal/kube/text"
+)
+
+// Pod is what a rollout needs of a pod.
+type Pod struct {
+	Name, UID, Revision string
+	Controller          object.Ref
+	Ready, Terminating  bool
+	// Ended is true once its containers have stopped for good.
+	Ended bool
+	// ReadySince is zero for an unready pod. Started is when its oldest running container did.
+	ReadySince, Started time.Time
+	// Trouble and its Cause say why it is not ready.
+	Trouble    Reason
+	Cause      string
+	Finalizers []string
+	Containers []Container
+	// AsCreated is true if managedFields show that only the controller has written its containers.
+	AsCreated bool
+
+	// Warning is its latest Warning Event, and Edit an image that is not its template's. Both need more than the pod.
+	Warning string
+	Edit    *ImageEdit
+}
+
+// Fails reports whether a pod is unready for a cause that waiting does not mend.
+func (p Pod) Fails() bool { return p.Trouble != "" && p.Trouble != PodNotReady }
+
+// ReadPod summarises a pod.
+func ReadPod(pod *object.Object) Pod {
+	status := pod.Get("status")
+	phase, ready := corev1.PodPhase(status.Get("phase").Text()), condition(status, corev1.PodReady)
+	summary := Pod{
+		Name: pod.Ref.Name, UID: pod.Ref.UID, Revision: pod.Label(appsv1.ControllerRevisionHashLabelKey), Controller: pod.Controller(),
+		Ready: phase == corev1.PodRunning && ready.Get("status").Text() == "True", Terminating: pod.Terminating(),
+		Ended: phase == corev1.PodSucceeded || phase == corev1.PodFailed, Started: startOf(pod), Finalizers: pod.Finalizers(),
+		Containers: ContainersOf(pod.Get("spec")), AsCreated: isAsCreated(pod),
+	}
+	if summary.Ready {
+		summary.ReadySince = object.TimeIn(ready.Get("lastTransitionTime"))
+	} else {
+		summary.Trouble, summary.Cause = troubleOf(pod)
+	}
+	return summary
+}
+
+func startOf(pod *object.Object) time.Time {
+	var starts []time.Time
+	for _, container := range pod.Get("status", "containerStatuses").Items {
+		if started := container.Get("state", "running", "startedAt"); started != nil {
+			starts = append(starts, object.TimeIn(started))
+		}
+	}
+	if starts == nil {
+		return pod.Created()
+	}
+	return slices.MinFunc(starts, time.Time.Compare)
+}
+
+func isAsCreated(pod *object.Object) bool {
+	holders := slices.Concat(pod.Holders(field.NewPath("spec", "containers")), pod.Holders(field.NewPath("spec", "initContainers")))
+	return holders != nil && !slices.ContainsFunc(holders, func(manager string) bool { return manager != "kube-controller-manager" })
+}
+
+func condition(status *field.Node, kind corev1.PodConditionType) *field.Node {
+	for _, condition := range status.Get("conditions").Items {
+		if condition.Get("type").Text() == string(kind) {
+			return condition
+		}
+	}
+	return nil
+}
+
+// troubleOf quotes no container's message, which may hold anything that the program printed.
+func troubleOf(pod *object.Object) (Reason, string) {
+	var gates []string
+	for _, gate := range pod.Get("spec", "schedulingGates").Items {
+		gates = append(gates, gate.Get("name").Text())
+	}
+	if gates != nil {
+		return SchedulingGated, "is not scheduled while it has the scheduling gate " + text.Fold(gates, 120, finding.Name)
+	}
+	status := pod.Get("status")
+	if scheduled := condition(status, corev1.PodScheduled); scheduled.Get("status").Text() == "False" {
+		return unscheduled(text.Clip(cmp.Or(scheduled.Get("message").Text(), scheduled.Get("reason").Text()), finding.MaxMessage))
+	}
+	cause := "is not ready"
+	for _, list := range []string{"initContainerStatuses", "containerStatuses"} {
+		for _, container := range status.Get(list).Items {
+			name, waiting := finding.Name(container.Get("name").Text()), finding.Name(container.Get("state", "waiting", "reason").Text())
+			ended := cmp.Or(container.Get("state", "terminated"), container.Get("lastState", "terminated"))
+			switch {
+			case container.Get("ready").Text() == "true":
+			case strings.Contains(waiting, "Image"):
+				return ImagePull, fmt.Sprintf("cannot pull the image %s (%s)", finding.Name(container.Get("image").Text()), waiting)
+			case waiting == "CrashLoopBackOff", container.Get("state", "terminated", "exitCode").Int(0) != 0:
+				return CrashLoop, fmt.Sprintf("keeps crashing: container %s ended with %s, exit code %d",
+					name, finding.Name(cmp.Or(ended.Get("reason").Text(), "an error")), ended.Get("exitCode").Int(0))
+			case waiting != "" && waiting != "PodInitializing":
+				cause = fmt.Sprintf("is not ready: container %s waits with %s", name, waiting)
+			}
+		}
+	}
+	return PodNotReady, cause
+}
+
+// These are the scheduler's own words.
+var (
+	noVolumeYet = regexp.MustCompile(`(?i)unbound immediate|persistent volumes to bind|persistentvolumeclaim "[^"]*" not found`)
+	aboutVolume = regexp.MustCompile(`(?i)persistentvolume|volume node affinity|volume zone|max volume count`)
+)
+
+func unscheduled(message string) (Reason, string) {
+	switch {
+	case noVolumeYet.MatchString(message):
+		return UnboundClaim, "waits for a volume claim: " + message
+	case aboutVolume.MatchString(message):
+		return VolumeFault, "cannot be scheduled where its volume is: " + message
+	}
+	return Unschedulable, "cannot be scheduled: " + message
+}
+
+// cause adds the pod's latest Warning Event to what its status says.
+func (p Pod) cause() string {
+	if p.Warning == "" || p.Fails() {
+		return p.Cause
+	}
+	return p.Cause + "; its latest Warning Event is " + p.Warning
+}

@@ -1,0 +1,47 @@
+package workload
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/stsguard/stsguard/internal/kube/field"
+	"github.com/stsguard/stsguard/internal/kube/object"
+)
+
+// Revision is one template of a set. It is safe to share.
+type Revision struct {
+	Name string
+	// Number rises each time that the template is put in place, also when it comes back.
+	Number int64
+	// Created is when it was first put in place, and Placed when it last was.
+	Created, Placed time.Time
+
+	data []byte
+}
+
+// ReadRevision takes what it needs of a ControllerRevision. The controller renumbers one that comes back, and its managedFields tell when.
+func ReadRevision(stored *object.Object) Revision {
+	return Revision{
+		Name: stored.Ref.Name, Number: stored.Get("revision").Int(0), data: bytes.Clone(stored.Get("data").Raw()),
+		Created: stored.Created(), Placed: cmp.Or(stored.LastWrite(field.NewPath("revision"), object.AnyManager), stored.Created()),
+	}
+}
+
+// Template is a revision that is open for reading. It is not safe for concurrent use.
+type Template struct {
+	Revision
+	// Node has the template at the path that it has in a set.
+	*field.Node
+}
+
+// Open parses no more of the template than is asked for, and that only once.
+func (r Revision) Open() *Template { return &Template{Revision: r, Node: field.NewNode(r.data)} }
+
+// ChangesTo lists how the set's template differs from this one.
+func (t *Template) ChangesTo(set *object.Object) []field.Change {
+	return slices.DeleteFunc(field.Diff(t.Node, set.Node), func(c field.Change) bool {
+		return !c.Path.Under("spec", "template") || c.Path.Name(2) == "$patch"
+	})
+}

@@ -1,0 +1,142 @@
+package workload
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/stsguard/stsguard/internal/kube/field"
+	"github.com/stsguard/stsguard/internal/kube/object"
+)
+
+// controllerLag is how much later than a write its revision may be dated. Both times count in seconds.
+const controllerLag = time.Second
+
+// History is the templates that a set has had, set against its operator's last write.
+// It is not safe for concurrent use.
+type History struct {
+	// Templates are in the order of their numbers.
+	Templates []*Template
+
+	written time.Time
+	// placements is in the order of time. Those from first up to last are as old as the operator's write.
+	placements  []placement
+	first, last int
+	// hasGaps means that some template was also in place at a time that nothing shows.
+	hasGaps, mayBePruned bool
+}
+
+// placement is a moment at which a template was put in place. Its number is 0 where a later one replaced it.
+type placement struct {
+	*Template
+	at     time.Time
+	number int64
+}
+
+// NewHistory takes the time of the operator's last write to the template.
+func NewHistory(set *object.Object, revisions []Revision, written time.Time) *History {
+	h := &History{written: written}
+	var highest, returns int64
+	for _, revision := range revisions {
+		h.Templates = append(h.Templates, revision.Open())
+		highest = max(highest, revision.Number)
+		if revision.Placed.After(revision.Created) {
+			returns++
+		}
+	}
+	slices.SortFunc(h.Templates, func(a, b *Template) int { return cmp.Compare(a.Number, b.Number) })
+	count := int64(len(revisions))
+	h.hasGaps = highest != count+returns
+	h.mayBePruned = h.hasGaps && count > set.Get("spec", "revisionHistoryLimit").Int(10)
+	if written.IsZero() || !slices.IsSortedFunc(h.Templates, func(a, b *Template) int { return a.Placed.Compare(b.Placed) }) {
+		return h // the times say nothing, or contradict the numbers
+	}
+
+	for _, template := range h.Templates {
+		h.placements = append(h.placements, placement{template, template.Placed, template.Number})
+		if h.hasGaps || template.Placed.After(template.Created) {
+			h.placements = append(h.placements, placement{template, template.Created, 0})
+		}
+	}
+	slices.SortStableFunc(h.placements, func(a, b placement) int { return cmp.Or(a.at.Compare(b.at), cmp.Compare(a.number, b.number)) })
+	for _, placed := range h.placements {
+		if placed.at.Before(written) {
+			h.first++
+		}
+		if !h.isAfterWrite(placed.at) {
+			h.last++
+		}
+	}
+	return h
+}
+
+func (h *History) isAfterWrite(at time.Time) bool { return at.After(h.written.Add(controllerLag)) }
+
+// Before returns the value that a field had before the hand edit that gave it the live one, with nil for none.
+// It is false unless the times single out one value.
+func (h *History) Before(path field.Path, live *field.Node) (*field.Node, bool) {
+	possible, from := h.leftByOperator(path, live)
+	if len(possible) == 0 {
+		return nil, false
+	}
+	value := possible[0].At(path)
+	disagree := slices.ContainsFunc(possible, func(other *Template) bool { return !field.Equal(other.At(path), value) })
+	// A removal moves no manager's time, so it may have been the operator's.
+	removedSince := value != nil && slices.ContainsFunc(h.placements[from:], func(later placement) bool { return later.At(path) == nil })
+	return value, !disagree && !removedSince
+}
+
+// MayBeOperators reports whether the live value is among those that the operator may have left.
+func (h *History) MayBeOperators(path field.Path, live *field.Node) bool {
+	possible, _ := h.leftByOperator(path, live)
+	return slices.ContainsFunc(possible, func(template *Template) bool { return field.Equal(template.At(path), live) })
+}
+
+// leftByOperator returns the templates that may hold the operator's value, and the position from which they count.
+func (h *History) leftByOperator(path field.Path, live *field.Node) (possible []*Template, from int) {
+	// From the position edited on, the field has had the live value.
+	edited := len(h.placements)
+	for edited > 0 && field.Equal(h.placements[edited-1].At(path), live) {
+		edited--
+	}
+	switch {
+	case h.first < min(h.last, edited):
+		return templatesOf(h.placements[h.first:min(h.last, edited)]), h.first
+	case edited >= h.first && h.first > 0:
+		return h.inPlaceAtWrite(), h.first
+	case h.mayBePruned, len(h.placements) == 0:
+		return nil, 0
+	}
+	// The operator has written since the edit, so of all earlier values only the set's first is surely its own.
+	return templatesOf(h.placements[:max(edited, 1)]), 0
+}
+
+// inPlaceAtWrite is for a write that shows no revision of its own.
+func (h *History) inPlaceAtWrite() []*Template {
+	if h.mayBePruned && !h.Templates[0].Placed.Before(h.written) {
+		return nil
+	}
+	possible := []*Template{h.placements[h.first-1].Template}
+	for _, template := range h.Templates {
+		if h.hasGaps && template.Created.Before(h.written) && !template.Placed.Before(h.written) {
+			possible = append(possible, template)
+		}
+	}
+	return possible
+}
+
+func templatesOf(placements []placement) []*Template {
+	templates := make([]*Template, len(placements))
+	for i, placed := range placements {
+		templates[i] = placed.Template
+	}
+	return templates
+}
+
+// IsOperatorsPast reports whether a set's template is one that existed when the operator last wrote.
+// Only templates that have the given field are compared in full.
+func (h *History) IsOperatorsPast(set *object.Object, having field.Path) bool {
+	return slices.ContainsFunc(h.Templates, func(template *Template) bool {
+		return !h.isAfterWrite(template.Created) && template.At(having) != nil && len(template.ChangesTo(set)) == 0
+	})
+}

@@ -1,0 +1,67 @@
+package workload
+
+// PodRevision is which template a pod runs.
+type PodRevision string
+
+// The revisions. New is the set's template as it stands.
+const (
+	Old     PodRevision = "old"
+	New     PodRevision = "new"
+	Edited  PodRevision = "edited"
+	Missing PodRevision = "missing"
+	Unseen  PodRevision = "unknown"
+)
+
+// Slot is one ordinal of a set.
+type Slot struct {
+	Name     string      `json:"name"`
+	Revision PodRevision `json:"revision"`
+	// Inferred means the pod was not read, and its revision follows from the set's status.
+	Inferred bool `json:"inferred,omitempty"`
+	// Unready is known only of a pod that was read.
+	Unready bool `json:"unready,omitempty"`
+}
+
+// Strip lists a set's pods in order.
+func Strip(s Set) []Slot {
+	read := map[string]Pod{}
+	for _, pod := range s.Pods {
+		read[pod.Name] = pod
+	}
+	strip := make([]Slot, min(s.Plan.Replicas, maxNamed))
+	for position := range strip {
+		slot := Slot{Name: s.Plan.Pod(position), Revision: Old}
+		pod, found := read[slot.Name]
+		slot.Unready = found && (!pod.Ready || pod.Terminating)
+		switch {
+		case !found && s.HasAllPods:
+			slot.Revision = Missing
+		case !found:
+			slot.Revision, slot.Inferred = inferRevision(position, s.Plan, s.Status), true
+		case !s.Status.Describes():
+			slot.Revision = Unseen
+		case pod.Edit != nil:
+			slot.Revision = Edited
+		case pod.Revision == s.Status.UpdateRevision:
+			slot.Revision = New
+		}
+		strip[position] = slot
+	}
+	return strip
+}
+
+// inferRevision says Unseen wherever the counts leave open which pods have changed.
+func inferRevision(position int, plan Plan, status Status) PodRevision {
+	settledCanary := !status.Withdrawn() && status.Updated == plan.Replicas-plan.Held() && status.Ready == status.Pods
+	switch {
+	case status.Describes() && status.Pods == 0:
+		return Missing
+	case !status.Describes(), status.Pods != plan.Replicas:
+		return Unseen
+	case status.Updated == plan.Replicas, settledCanary && position >= plan.Held():
+		return New
+	case status.Updated == 0, settledCanary:
+		return Old
+	}
+	return Unseen
+}

@@ -1,0 +1,97 @@
+package workload
+
+import (
+	"fmt"
+
+	appsv1 "k8s.io/api/apps/v1"
+
+	"github.com/stsguard/stsguard/internal/finding"
+	"github.com/stsguard/stsguard/internal/kube/object"
+	"github.com/stsguard/stsguard/internal/kube/text"
+)
+
+// Audience is who a rollout warning is for.
+type Audience struct {
+	Operator bool
+	Guarded  bool
+}
+
+// Warnings says what may keep a template change from the pods: the write's own, or one that still waits.
+func Warnings(write *object.Write, audience Audience) []finding.Finding {
+	plan, status := PlanOf(write.New), StatusOf(write.Old)
+	switch {
+	case plan.Replicas == 0:
+		return nil
+	case !write.ChangesTemplate():
+		return raisedPartition(PlanOf(write.Old), plan, status, audience)
+	case plan.Held() > 0 && status.Describes() && !status.Withdrawn() && IsCurrent(write.New, write.Old.Get("status")):
+		return withdrawal(plan, status, audience)
+	case plan.FullyHeld():
+		return held(plan, plan.Reach(), audience)
+	case audience.Operator:
+		return nil
+	case plan.Strategy == appsv1.OnDeleteStatefulSetStrategyType:
+		return []finding.Finding{finding.New(finding.RolloutOnDelete, changeOnDelete)}
+	}
+	return append(held(plan, plan.Reach(), audience), mayWait(plan, status)...)
+}
+
+// held tells everyone of a change that the partition keeps from every pod, and all but the operator of less.
+func held(plan Plan, message string, audience Audience) []finding.Finding {
+	switch {
+	case plan.FullyHeld():
+		if !audience.Guarded {
+			message += "; lower the partition to release them"
+		}
+		found := finding.New(finding.RolloutHeld, message)
+		found.NoEvent = audience.Operator // many operators stage a rollout this way
+		return []finding.Finding{found}
+	case plan.Held() > 0 && !audience.Operator:
+		return []finding.Finding{finding.New(finding.RolloutPartial, message)}
+	}
+	return nil
+}
+
+// raisedPartition warns when the partition is raised over pods that still wait. Those are the lowest.
+func raisedPartition(before, after Plan, status Status, audience Audience) []finding.Finding {
+	waiting := min(status.Pods, before.Replicas) - status.Updated
+	if after.Partition <= before.Partition || after.Held() <= before.Held() || waiting <= before.Held() || !status.Describes() {
+		return nil
+	}
+	return held(after, "the pending "+after.reaching(max(status.Updated, after.Replicas-after.Held())), audience)
+}
+
+// withdrawal is for a write that reverts a held change. Only pods that got it and are now held need a word.
+func withdrawal(plan Plan, status Status, audience Audience) []finding.Finding {
+	stranded := status.Pods - status.Current - (plan.Replicas - plan.Held())
+	switch {
+	case stranded > 0:
+		return held(plan, fmt.Sprintf("%s, and %s among them got the change that this reverts", plan.Reach(), text.Count(stranded, "pod")), audience)
+	case audience.Operator, plan.FullyHeld():
+		return nil
+	}
+	return mayWait(plan, status)
+}
+
+// mayWait warns of unready pods, where the controller does not roll past them.
+func mayWait(plan Plan, status Status) []finding.Finding {
+	cause := UnreadyBlock(plan, status)
+	if cause == "" {
+		return nil
+	}
+	return []finding.Finding{finding.New(finding.RolloutMayWait, fmt.Sprintf("the rollout may wait on unready pods: %d of %d ready, and %s", status.Ready, status.Pods, cause))}
+}
+
+// UnreadyBlock says why the controller does not roll past the pods that are unready now, or is "".
+func UnreadyBlock(plan Plan, status Status) string {
+	unready := status.Pods - status.Ready
+	switch {
+	case !plan.Rolls(), unready <= 0:
+		return ""
+	case plan.Ordered:
+		return "podManagementPolicy is OrderedReady"
+	case plan.MaxUnavailable > 0 && unready >= plan.MaxUnavailable:
+		return fmt.Sprintf("unready pods use up maxUnavailable (%d)", plan.MaxUnavailable)
+	}
+	return ""
+}
