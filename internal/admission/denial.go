@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/stsguard/stsguard/internal/advice"
+	"github.com/stsguard/stsguard/internal/chain"
 	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/finding"
 	"github.com/stsguard/stsguard/internal/kube/field"
@@ -54,7 +55,9 @@ func (d denial) String() string {
 }
 
 // denial says what to change instead, which fields are the operator's, and one way round.
-func (e handEdit) denial(pair *owner.Map, changes []field.Change, overrides []config.Override, facts Facts) string {
+func (e handEdit) denial(changes []field.Change, overrides []config.Override) string {
+	reads, _ := e.readFamily(changes) // without them the advice is less exact
+	pair := chain.NewFinder(e.holdings, reads).Owner
 	way, kind, set := advice.For(pair, changes), finding.Name(e.owner.Ref.Kind), pair.Set.Ref
 	fields := "this field"
 	if len(changes) > 1 {
@@ -78,28 +81,31 @@ func (e handEdit) denial(pair *owner.Map, changes []field.Change, overrides []co
 	if advice.NeedsOwner(pair, changes) {
 		rest.Text = e.automationHint() + "stsguard could not read the " + kind + ". With your rights, this shows its fields and the rest:"
 	}
-	d.steps = slices.Concat(d.steps, e.wayRound(set, "edit", overrides, facts), []finding.Step{rest})
+	d.steps = slices.Concat(d.steps, e.wayRound(set, "edit", overrides), []finding.Step{rest})
 	return d.String()
 }
 
 // wayRound stays with the override for whoever has tried one.
-func (w writer) wayRound(set object.Ref, verb string, overrides []config.Override, facts Facts) []finding.Step {
-	detour := w.detour(set, verb, facts)
+func (w writer) wayRound(set object.Ref, verb string, overrides []config.Override) []finding.Step {
+	detour := w.detour(set, verb)
 	i := slices.IndexFunc(overrides, config.Override.Given)
 	if i < 0 {
 		return detour.Best()
 	}
 	step := detour.Override()
-	step.Text = fmt.Sprintf("The override on the %s does not hold: %v. %s", overrides[i].On, overrides[i].Check(facts.Now), step.Text)
+	step.Text = fmt.Sprintf("The override on the %s does not hold: %v. %s", overrides[i].On, overrides[i].Check(w.now), step.Text)
 	return []finding.Step{step}
 }
 
-func (w writer) detour(set object.Ref, verb string, facts Facts) advice.Detour {
-	return advice.Detour{
-		Owner: w.owner, Snapshot: w.snapshot(facts), Set: set, Limits: w.limits, Now: facts.Now,
-		Verb: verb, Reason: "urgent " + verb + " by " + finding.Name(w.User), MustAsk: !w.mayOverride,
-		OwnerCounts: facts.OwnerJudged != nil && facts.OwnerJudged.Value,
+func (w writer) detour(set object.Ref, verb string) advice.Detour {
+	detour := advice.Detour{
+		Owner: w.owner, Snapshot: w.ownerOrUnread(), Set: set, Limits: w.config.Overrides, Now: w.now,
+		Verb: verb, Reason: "urgent " + verb + " by " + finding.Name(w.User.Username), MustAsk: !w.mayOverride(),
 	}
+	if !w.owner.Profile.ToleratesAnnotations() && detour.Snapshot.Presence == owner.Present {
+		detour.OwnerCounts, _ = w.judgesOverridesOn(w.owner) // in doubt, the namespace is suggested
+	}
+	return detour
 }
 
 func (w writer) theRest(set object.Ref) finding.Step {
@@ -107,8 +113,8 @@ func (w writer) theRest(set object.Ref) finding.Step {
 }
 
 func (w writer) automationHint() string {
-	if !object.IsServiceAccount(w.User) {
+	if !object.IsServiceAccount(w.User.Username) {
 		return ""
 	}
-	return "If " + finding.Name(w.User) + " should do this, add it to stsguard's exemptions or operator users. "
+	return "If " + finding.Name(w.User.Username) + " should do this, add it to stsguard's exemptions or operator users. "
 }

@@ -1,6 +1,7 @@
 package admission
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -23,25 +24,23 @@ type handEdit struct {
 	edits    ownership.Edits
 	// overrides are those on the set, in the order in which they count.
 	overrides []config.Override
-	// mayBeOld marks a set that was read before this call.
-	mayBeOld bool
-	sortings *sortings
 }
 
 // decide completes a verdict that has the writer's class.
-func (e handEdit) decide(verdict Verdict, mode config.Mode, facts Facts) (Verdict, error) {
+func (e handEdit) decide(verdict Verdict) (Verdict, error) {
 	if verdict.Writer.Class == ownership.Unverified {
 		if edits := e.undeclared(); len(edits) > 0 {
-			verdict.Findings = append(verdict.Findings, about(e.unverified(verdict, facts), edits))
+			verdict.Findings = append(verdict.Findings, about(e.unverified(verdict), edits))
 		}
 		return verdict, nil
 	}
-	remaining, err := e.withoutUndos(facts)
-	if err == nil && len(remaining.edits.Protected()) > 0 {
-		verdict, err = e.onProtected(verdict, remaining, mode, facts)
-	}
-	if err != nil {
-		return Verdict{}, err
+	remaining := e.withoutUndos()
+	if len(remaining.edits.Protected()) > 0 {
+		var err error
+		verdict, err = e.onProtected(verdict, remaining)
+		if err != nil {
+			return Verdict{}, err
+		}
 	}
 	if drift := remaining.edits.Drift(); len(drift) > 0 {
 		found := finding.New(finding.SpecDrift, fmt.Sprintf("drift from %s, which its operator may undo: %s", e.ownerName(), finding.List(drift.Changes())))
@@ -61,29 +60,37 @@ func (e handEdit) undeclared() ownership.Edits {
 }
 
 // onProtected acts on protected edits that are no undos.
-func (e handEdit) onProtected(verdict Verdict, remaining sorted, mode config.Mode, facts Facts) (Verdict, error) {
-	overrides, err := e.overridesAround(e.overrides, facts)
+func (e handEdit) onProtected(verdict Verdict, remaining remainingEdits) (Verdict, error) {
+	overrides, err := e.overridesAround(e.overrides)
 	if err != nil {
 		return Verdict{}, err
 	}
-	protected, override := remaining.edits.Protected(), config.ActiveOverride(facts.Now, overrides...)
-	paused := e.snapshot(facts).Paused()
-	action := mode.Action(override != nil, paused)
+	protected := remaining.edits.Protected()
+	override := config.ActiveOverride(e.now, overrides...)
+	paused := override == nil && e.ownerOrUnread().Paused()
+	action := e.mode.Action(override != nil, paused)
 	if action == config.Deny {
-		if remaining.unsure != nil {
-			return Verdict{}, remaining.unsure
-		}
-		// The owner is where denials tell people to pause, or to put the override.
-		ownerDecides := len(e.owner.Profile.Pause) > 0 || !e.owner.Profile.ToleratesAnnotations()
-		if err := e.beforeDenial(facts, reliance{ownerDecides: ownerDecides, ownerMayUndo: remaining.ownerMayUndo, setMayBeOld: e.mayBeOld}); err != nil {
+		if err := cmp.Or(remaining.unsure, e.ownerFailure()); err != nil {
 			return Verdict{}, err
 		}
-		verdict.Denial = e.denial(remaining.finder.Owner, protected.Changes(), overrides, facts)
+		verdict.Denial = e.denial(protected.Changes(), overrides)
 	}
-	reason, wording := e.wording(action, config.Enforce.Action(override != nil, paused), protected.Changes(), facts.Now)
+	reason, wording := e.wording(action, config.Enforce.Action(override != nil, paused), protected.Changes(), e.now)
 	found := about(finding.New(reason, fmt.Sprintf(wording, e.ownerName(), finding.List(protected.Changes()))), protected)
-	verdict.Findings, verdict.Tally = append(verdict.Findings, under(found, override)), e.tally(mode, override != nil, paused)
+	verdict.Findings = append(verdict.Findings, under(found, override))
+	verdict.Tally = e.tally(e.mode, override != nil, paused)
 	return verdict, nil
+}
+
+// ownerFailure returns why the owner could not be read, if the owner might have admitted
+// the edit: denials tell people to pause it, or to put the override there.
+func (e handEdit) ownerFailure() error {
+	_, err := e.readOwner(e.owner)
+	operator := e.owner.Profile
+	if len(operator.Pause) > 0 || !operator.ToleratesAnnotations() || e.owner.ByLabelsAlone {
+		return err
+	}
+	return nil
 }
 
 // wording returns the reason code, and a format that takes the owner and the fields.
@@ -102,7 +109,7 @@ func (e handEdit) wording(action, enforced config.Action, protected []field.Chan
 		return finding.EditWarned, instead
 	case e.write != nil && ownership.RecordLists(e.write, protected, now):
 		return finding.EditRecorded, "edit recorded; " + instead
-	case e.write == nil || !ownership.RecordCanList(e.write, e.holdings, e.Name.Manager, protected, now):
+	case e.write == nil || !ownership.RecordCanList(e.write, e.holdings, e.name.Manager, protected, now):
 		return finding.EditRecorded, "edit recorded in an Event only; " + instead
 	}
 	return finding.EditWarned, "admitted, but missing from the record (run stsguard doctor); " + instead

@@ -1,5 +1,4 @@
-// Package admission answers admission requests: it picks the case that a
-// request is, and fetches the facts that its verdict asks for.
+// Package admission judges admission requests. Guard.Validate and Guard.Mutate pick the rule for a request.
 package admission
 
 import (
@@ -46,15 +45,15 @@ func (g *Guard) Validate(ctx context.Context, request *Request) (Outcome, error)
 	case request.IsSelfProbe():
 		return Outcome{Notices: []string{finding.SelfProbeValidated}}, nil
 	case request.is(admissionv1.Update) && request.isSet():
-		return answer(ctx, request, g.onUpdate)
+		return g.answer(ctx, request, g.onUpdate)
 	case request.is(admissionv1.Update) && request.isScale():
-		return answer(ctx, request, g.onScale)
+		return g.answer(ctx, request, g.onScale)
 	case request.is(admissionv1.Delete) && request.isSet():
-		return answer(ctx, request, g.onDeletion)
+		return g.answer(ctx, request, g.onDeletion)
 	case request.isWrite() && request.isOwner():
-		return answer(ctx, request, g.onOwner)
+		return g.answer(ctx, request, g.onOwner)
 	case request.isWrite() && request.isNamespace():
-		return answer(ctx, request, g.onNamespace)
+		return g.answer(ctx, request, g.onNamespace)
 	}
 	return Outcome{}, nil
 }
@@ -65,83 +64,86 @@ func (g *Guard) Mutate(ctx context.Context, request *Request) (Outcome, error) {
 	case request.IsSelfProbe():
 		return Outcome{Notices: []string{finding.SelfProbeMutated}}, nil
 	case request.is(admissionv1.Update) && request.isSet():
-		return answer(ctx, request, g.onMutation)
+		return g.answer(ctx, request, g.onMutation)
 	case request.is(admissionv1.Update) && request.isConfiguration():
-		return answer(ctx, request, g.onConflict)
+		return g.answer(ctx, request, g.onConflict)
 	}
 	return Outcome{}, nil
 }
 
-// answer is the one exit. The objects are opened lazily, so only after the
+// answer is the one exit. The objects are read lazily, so only after the
 // verdict is it known whether all that it rests on could be read.
-func answer(ctx context.Context, request *Request, judge func(context.Context, opened) (Verdict, error)) (Outcome, error) {
-	objects, err := request.open()
-	if err != nil {
+func (g *Guard) answer(ctx context.Context, request *Request, rule func(*review) (Verdict, error)) (Outcome, error) {
+	if err := ctx.Err(); err != nil {
+		return Outcome{}, err // the API server has gone on without us
+	}
+	r := &review{Request: request, lookups: lookups{ctx: ctx, cluster: g.cluster}, config: g.config, now: time.Now()}
+	if err := r.open(); err != nil {
 		return Outcome{}, err
 	}
-	decided, err := judge(ctx, objects)
-	return Outcome{Verdict: decided}, cmp.Or(objects.err(), err)
+	verdict, err := rule(r)
+	return Outcome{Verdict: verdict}, cmp.Or(r.unreadable(), err)
 }
 
-func (g *Guard) onUpdate(ctx context.Context, request opened) (Verdict, error) {
-	write := request.write()
-	update := NewUpdate(write, g.config.Settings)
-	decided, err := g.decide(ctx, request.inquiry(update))
-	if write.DryRun || decided.Denial != "" || len(write.Changes) == 0 {
-		return decided, err
+func (g *Guard) onUpdate(r *review) (Verdict, error) {
+	u := newUpdate(r)
+	verdict, err := r.judge(u.verdict)
+	if r.DryRun || verdict.Denial != "" || len(u.write.Changes) == 0 {
+		return verdict, err
 	}
-	if decided.Writer.Class == ownership.Operator {
-		decided.Findings = append(decided.Findings, g.history.TookBack(write, update.Manager(), update.IsOperator, time.Now())...)
+	if verdict.Writer.Class == ownership.Operator {
+		verdict.Findings = append(verdict.Findings, g.history.TookBack(u.write, u.manager.Name, u.isOperator, r.now)...)
 	}
-	g.history.Saw(write.Old.Ref, SeenWrite(write, update.Manager()))
-	return decided, err
+	g.history.Saw(r.old.Ref, SeenWrite(u.write, u.manager.Name))
+	return verdict, err
 }
 
-func (g *Guard) onScale(ctx context.Context, request opened) (Verdict, error) {
-	if request.isStale() {
+func (g *Guard) onScale(r *review) (Verdict, error) {
+	s := scaling{review: r, scale: object.NewScale(r.Sender, r.old, r.updated)}
+	if r.isStale() || s.scale.From == s.scale.To {
 		return Verdict{}, nil // a conflict must stay a 409
 	}
-	scale := object.NewScale(request.Sender, request.old, request.updated)
-	in := request.inquiry(Scale{Scale: scale, Settings: g.config.Settings})
-	in.scale = scale
-	decided, err := g.decide(ctx, in)
-	if !scale.DryRun && decided.Denial == "" && scale.From != scale.To {
-		g.history.Saw(scale.Set, SeenScale(scale))
+	verdict, err := r.judge(s.verdict)
+	if !r.DryRun && verdict.Denial == "" {
+		g.history.Saw(s.scale.Set, SeenScale(s.scale))
 	}
-	return decided, err
+	return verdict, err
 }
 
-func (g *Guard) onDeletion(ctx context.Context, request opened) (Verdict, error) {
-	deletion := &object.Deletion{Sender: request.Sender, Stored: request.old, Propagation: request.Propagation}
-	return g.decide(ctx, request.inquiry(Deletion{Deletion: deletion, Settings: g.config.Settings}))
+func (*Guard) onDeletion(r *review) (Verdict, error) {
+	return r.judge(deletion{r}.verdict)
 }
 
-func (g *Guard) onOwner(ctx context.Context, request opened) (Verdict, error) {
-	return g.decide(ctx, request.inquiry(OwnerUpdate{Write: request.write(), Settings: g.config.Settings, LongAfter: g.config.Monitor.HeldAfter}))
+func (*Guard) onOwner(r *review) (Verdict, error) {
+	return r.judge(newOwnerWrite(r).verdict)
 }
 
-func (g *Guard) onNamespace(ctx context.Context, request opened) (Verdict, error) {
-	return g.decide(ctx, request.inquiry(NamespaceUpdate{Write: request.write(), Settings: g.config.Settings}))
+func (*Guard) onNamespace(r *review) (Verdict, error) {
+	return r.judge(namespaceWrite{r}.verdict)
 }
 
-func (g *Guard) onMutation(ctx context.Context, request opened) (Verdict, error) {
-	if request.isStale() {
-		return g.onConflict(ctx, request)
+func (g *Guard) onMutation(r *review) (Verdict, error) {
+	if r.isStale() {
+		return g.onConflict(r)
 	}
-	if changes := workload.ImmutableChanges(request.old, request.updated); changes != nil {
-		return g.decide(ctx, request.inquiry(Refused{Write: request.write(), Changes: changes, Settings: g.config.Settings}))
+	if changes := workload.ImmutableChanges(r.old, r.updated); changes != nil {
+		return r.judge(refusedUpdate{r, changes}.verdict)
 	}
-	return g.decide(ctx, request.inquiry(NewRecording(request.write(), g.config.Settings)))
+	return r.judge(newUpdate(r).record)
 }
 
-func (g *Guard) onConflict(ctx context.Context, request opened) (Verdict, error) {
-	if !request.isStale() {
+// onConflict explains a write that is bound to fail with a 409. It is never denied or altered.
+func (g *Guard) onConflict(r *review) (Verdict, error) {
+	if !r.isStale() {
 		return Verdict{}, nil
 	}
-	decided, err := g.decide(ctx, request.inquiry(Stale{Stored: request.old, Settings: g.config.Settings}))
-	if decided.Mode != "" {
-		write := request.write()
-		decided.Manager, decided.Findings = write.Manager().Name, g.history.Explain(write, time.Now())
+	var of *config.OwnerRef
+	if r.old.Ref.IsSet() {
+		of = ownership.OwnerOf(r.old, r.config.Catalog)
 	}
-	return decided, err
+	if isOn, err := r.readMode(of); !isOn {
+		return Verdict{}, err
+	}
+	write := r.write()
+	return Verdict{Owner: of, Mode: r.mode, Manager: write.Manager().Name, Findings: g.history.Explain(write, r.now)}, nil
 }

@@ -7,37 +7,35 @@ import (
 
 	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/finding"
-	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/ownership"
 )
 
-// NamespaceUpdate is a write to a namespace. For a create, Old is an empty object.
-type NamespaceUpdate struct {
-	Write    *object.Write
-	Settings config.Settings
-}
+// namespaceWrite is a create or an update of a namespace.
+type namespaceWrite struct{ *review }
 
-// Judge leaves a trace of each change to the override and to the mode label.
-func (u NamespaceUpdate) Judge(facts Facts) (Verdict, error) {
-	before, after := config.Namespace{Labels: u.Write.Old.Labels()}, config.Namespace{Labels: u.Write.New.Labels()}
+// verdict leaves a trace of each change to the override and to the mode label.
+func (u namespaceWrite) verdict() (Verdict, error) {
+	before, after := config.Namespace{Labels: u.old.Labels()}, config.Namespace{Labels: u.updated.Labels()}
 	// The same write may change the label, and an operator may have a stricter mode than the default.
-	mode := config.Strictest(slices.Concat(u.Settings.Modes(before), u.Settings.Modes(after)))
-	verdict := Verdict{Mode: mode, Manager: u.Write.Manager().Name}
+	mode := config.Strictest(slices.Concat(u.config.Modes(before), u.config.Modes(after)))
 	if !mode.Speaks() {
 		return Verdict{}, nil
 	}
+	u.mode = mode
+	write := u.write()
+	verdict := Verdict{Manager: write.Manager().Name}
 
-	user, limits := u.Write.User, u.Settings.Overrides.For(config.OnNamespace)
+	user, limits := u.User, u.config.Overrides.For(config.OnNamespace)
 	override := overrideWrite{
-		given: limits.Bound(config.OverrideOn(config.OnNamespace, u.Write.New)), stored: limits.Bound(config.OverrideOn(config.OnNamespace, u.Write.Old)),
-		limits: limits, mayOverride: limits.Allow(user) || u.Settings.Exemptions.Cover(user, &config.Profile{}, nil), now: facts.Now,
+		given: limits.Bound(config.OverrideOn(config.OnNamespace, u.updated)), stored: limits.Bound(config.OverrideOn(config.OnNamespace, u.old)),
+		limits: limits, mayOverride: limits.Allow(user) || u.config.Exemptions.Cover(user, &config.Profile{}, nil), now: u.now,
 	}
 	var refusal string
-	if !mayCopyOverrides(u.Write, u.Settings.Catalog) {
+	if !mayCopyOverrides(write, u.config.Catalog) {
 		refusal = override.refusal(ownership.Foreign)
 	}
 	if refusal != "" && mode == config.Enforce {
-		return override.deny(verdict, "namespace "+finding.Name(u.Write.New.Ref.Name)), nil
+		return override.deny(verdict, "namespace "+finding.Name(u.updated.Ref.Name)), nil
 	}
 	verdict.Findings = append(override.findings(refusal), relabelled(before, after)...)
 	return verdict, nil

@@ -22,8 +22,8 @@ type overrideWrite struct {
 	now         time.Time
 }
 
-func (w writer) writesOverride(given, stored config.Override, now time.Time) overrideWrite {
-	return overrideWrite{given: given, stored: stored, limits: w.limits, mayOverride: w.mayOverride, now: now}
+func (w writer) writesOverride(given, stored config.Override) overrideWrite {
+	return overrideWrite{given: given, stored: stored, limits: w.config.Overrides, mayOverride: w.mayOverride(), now: w.now}
 }
 
 func (o overrideWrite) changes() bool { return o.given != o.stored }
@@ -88,24 +88,21 @@ func under(found finding.Finding, override *config.Override) finding.Finding {
 }
 
 // overridesAround adds the owner's and the namespace's overrides to the set's own. The owner is looked up only if no other holds.
-func (w writer) overridesAround(onSet []config.Override, facts Facts) ([]config.Override, error) {
-	onNamespace := w.limits.Bound(facts.Namespace.Value.Override)
+func (w writer) overridesAround(onSet []config.Override) ([]config.Override, error) {
+	onNamespace := w.namespaceOverride()
 	overrides := append(slices.Clip(onSet), onNamespace)
-	if config.ActiveOverride(facts.Now, overrides...) != nil {
+	if config.ActiveOverride(w.now, overrides...) != nil {
 		return overrides, nil
 	}
-	if facts.Owner == nil {
-		return nil, &Needs{Owner: true, Of: w.owner}
-	}
-	onOwner := w.limits.Bound(w.snapshot(facts).Override)
-	switch {
-	case !onOwner.Given():
+	onOwner := w.config.Overrides.Bound(w.ownerOrUnread().Override)
+	if !onOwner.Given() {
 		return overrides, nil
-	case facts.OwnerJudged == nil:
-		return nil, &Needs{OwnerJudged: true, Of: w.owner}
-	case facts.OwnerJudged.Err != nil && onOwner.Check(facts.Now) == nil:
-		return nil, fmt.Errorf("reading the webhook configuration: %w", facts.OwnerJudged.Err)
-	case !facts.OwnerJudged.Value:
+	}
+	isJudged, err := w.judgesOverridesOn(w.owner)
+	if err != nil && onOwner.Check(w.now) == nil {
+		return nil, fmt.Errorf("reading the webhook configuration: %w", err)
+	}
+	if !isJudged {
 		onOwner = onOwner.Unseen()
 	}
 	return append(slices.Clip(onSet), onOwner, onNamespace), nil

@@ -1,9 +1,7 @@
 package admission
 
 import (
-	"fmt"
 	"slices"
-	"time"
 
 	"github.com/stsguard/stsguard/internal/advice"
 	"github.com/stsguard/stsguard/internal/config"
@@ -13,79 +11,64 @@ import (
 	"github.com/stsguard/stsguard/internal/ownership"
 )
 
-// OwnerUpdate is a write to an owner. For a create, Old is an empty object.
-type OwnerUpdate struct {
-	Write    *object.Write
-	Settings config.Settings
-	// LongAfter is how long an owner may be Pending before that is worth a warning.
-	LongAfter time.Duration
-}
-
-// ownerWrite is an OwnerUpdate with its lookups made.
+// ownerWrite is a create or an update of an owner.
 type ownerWrite struct {
-	OwnerUpdate
-	of      *config.OwnerRef
-	stored  owner.Snapshot
-	sets    []owner.Outline
-	manager string
-	facts   Facts
+	writer
+	write  *object.Write
+	stored owner.Snapshot
 }
 
-// Judge answers a change to the override, and warns of what will keep a change to the spec from the pods.
-func (u OwnerUpdate) Judge(facts Facts) (Verdict, error) {
-	ref := u.Write.New.Ref
-	of := &config.OwnerRef{Ref: ref, Profile: u.Settings.Catalog.For(ref.GroupKind())}
-	return inMode(u.Settings, of, facts, func(mode config.Mode) (Verdict, error) {
-		switch {
-		case facts.Siblings == nil:
-			return Verdict{}, &Needs{Siblings: true, Of: of}
-		case facts.Siblings.Err != nil:
-			return Verdict{}, fmt.Errorf("reading the owner's StatefulSets: %w", facts.Siblings.Err)
-		}
-		write := ownerWrite{u, of, owner.Read(u.Write.Old, of.Profile), facts.Siblings.Value, u.Write.Manager().Name, facts}
-		verdict, err := write.onOverride(mode)
-		if err == nil && verdict.Denial == "" {
-			verdict.Findings = append(verdict.Findings, write.warnings()...)
-		}
-		return verdict, err
-	})
+func newOwnerWrite(r *review) ownerWrite {
+	write, ref := r.write(), r.updated.Ref
+	of := &config.OwnerRef{Ref: ref, Profile: r.config.Catalog.For(ref.GroupKind())}
+	manager := write.Manager().Name
+	name := ownership.Name{Manager: manager, Client: ownership.ClientOf(manager)}
+	return ownerWrite{writer: writer{review: r, name: name, owner: of}, write: write, stored: owner.Read(r.old, of.Profile)}
 }
 
-func (w ownerWrite) onOverride(mode config.Mode) (Verdict, error) {
-	limits := w.Settings.Overrides
-	given := limits.Bound(config.OverrideOn(config.OnOwner, w.Write.New))
-	verdict := Verdict{Manager: w.manager, Owner: w.of}
-	if given.Same(w.stored.Override) {
-		return verdict, nil
+// verdict answers a change to the override, and warns of what will keep a change to the spec from the pods.
+func (w ownerWrite) verdict() (Verdict, error) {
+	if isOn, err := w.readMode(w.owner); !isOn {
+		return Verdict{}, err
 	}
-	sender := newWriter(w.Write.Sender, ownership.Name{Manager: w.manager, Client: ownership.ClientOf(w.manager)}, w.of, w.Settings)
-	override := sender.writesOverride(given, limits.Bound(w.stored.Override), w.facts.Now)
-	if override.refusal(ownership.Foreign) != "" && !mayCopyOverrides(w.Write, w.Settings.Catalog) {
-		identified, err := sender.identify(w.facts)
-		if err != nil {
-			return Verdict{}, err
-		}
-		verdict = identified
+	sets, err := w.siblings(w.owner)
+	if err != nil {
+		return Verdict{}, err
 	}
-	refusal := override.refusal(verdict.Writer.Class)
-	switch {
-	case refusal == "" || mode != config.Enforce:
-		verdict.Findings = override.findings(refusal)
-	case sender.toRecheck(w.facts) != 0:
-		return Verdict{}, &Needs{Rights: sender.toRecheck(w.facts), Since: w.facts.Now, Of: w.of}
-	default:
-		verdict = override.deny(verdict, sender.ownerName())
-	}
-	if refusal != "" {
-		verdict.Tally = sender.tally(mode, false, false)
+	verdict := w.onOverride()
+	if verdict.Denial == "" {
+		verdict.Findings = append(verdict.Findings, w.warnings(sets)...)
 	}
 	return verdict, nil
 }
 
-func (w ownerWrite) warnings() []finding.Finding {
-	old, updated, user := w.Write.Old, w.Write.New, w.Write.User.Username
+func (w ownerWrite) onOverride() Verdict {
+	limits := w.config.Overrides
+	given := limits.Bound(config.OverrideOn(config.OnOwner, w.updated))
+	verdict := Verdict{Manager: w.name.Manager, Owner: w.owner}
+	if given.Same(w.stored.Override) {
+		return verdict
+	}
+	override := w.writesOverride(given, limits.Bound(w.stored.Override))
+	if override.refusal(ownership.Foreign) != "" && !mayCopyOverrides(w.write, w.config.Catalog) {
+		verdict = w.identify()
+	}
+	refusal := override.refusal(verdict.Writer.Class)
+	if refusal != "" && w.mode == config.Enforce {
+		verdict = override.deny(verdict, w.ownerName())
+	} else {
+		verdict.Findings = override.findings(refusal)
+	}
+	if refusal != "" {
+		verdict.Tally = w.tally(w.mode, false, false)
+	}
+	return verdict
+}
+
+func (w ownerWrite) warnings(sets []owner.Outline) []finding.Finding {
+	old, updated, user := w.old, w.updated, w.User.Username
 	// Nothing is denied here, so a name is evidence enough.
-	mayBeOperator := w.hasControllersName() || slices.Contains(w.of.Profile.Users, user) || w.manager == "" && object.IsServiceAccount(user)
+	mayBeOperator := w.hasControllersName(sets) || slices.Contains(w.owner.Profile.Users, user) || w.name.Manager == "" && object.IsServiceAccount(user)
 	if old.Generation() == updated.Generation() || old.Ref.Name == "" || updated.Terminating() || mayBeOperator {
 		return nil
 	}
@@ -95,19 +78,19 @@ func (w ownerWrite) warnings() []finding.Finding {
 		return nil
 	}
 	return advice.Forecast(advice.OwnerUpdate{
-		Family: owner.OpenFamily(w.of, w.stored, w.sets), Updated: updated, Changes: changes,
-		Exemptions: w.Settings.Exemptions, Now: w.facts.Now, LongAfter: w.LongAfter,
+		Family: owner.OpenFamily(w.owner, w.stored, sets), Updated: updated, Changes: changes,
+		Exemptions: w.config.Exemptions, Now: w.now, LongAfter: w.config.Monitor.HeldAfter,
 	})
 }
 
 // hasControllersName is true of the operator's manager names, and of that of whatever generates the owner.
-func (w ownerWrite) hasControllersName() bool {
-	names := slices.Concat(w.of.Profile.Managers, w.stored.StatusWriters)
-	for _, set := range w.sets {
+func (w ownerWrite) hasControllersName(sets []owner.Outline) bool {
+	names := slices.Concat(w.owner.Profile.Managers, w.stored.StatusWriters)
+	for _, set := range sets {
 		names = append(names, set.Operators...)
 	}
-	if parent := w.Write.New.Controller(); parent.Kind != "" && ownership.CanBeOperator(w.manager) {
-		names = append(names, w.Write.New.Holders(object.Reference{Ref: parent}.Path())...)
+	if parent := w.updated.Controller(); parent.Kind != "" && ownership.CanBeOperator(w.name.Manager) {
+		names = append(names, w.updated.Holders(object.Reference{Ref: parent}.Path())...)
 	}
-	return slices.Contains(names, w.manager)
+	return slices.Contains(names, w.name.Manager)
 }

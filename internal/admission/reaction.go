@@ -10,8 +10,8 @@ import (
 	"github.com/stsguard/stsguard/internal/ownership"
 )
 
-// reaction says what the profile knows of how the operator takes these changes. It never denies.
-func reaction(holdings *ownership.Holdings, changes []field.Change) []finding.Finding {
+// knownReaction says what the profile knows of how the operator takes these changes.
+func knownReaction(holdings *ownership.Holdings, changes []field.Change) []finding.Finding {
 	operator := holdings.Owner.Profile
 	for _, consequence := range operator.Consequences {
 		if consequence.Label != "" && holdings.Set.Label(consequence.Label) == "" {
@@ -62,13 +62,11 @@ func misplacedOverride(write *object.Write, holdings *ownership.Holdings) []find
 	return nil
 }
 
-// withReaction adds what the operator will do about a foreign write. A paused one does nothing.
-func (w writer) withReaction(verdict Verdict, found []finding.Finding, facts Facts) (Verdict, error) {
-	switch {
-	case found == nil, w.snapshot(facts).Paused():
-		return verdict, nil
-	case facts.Owner == nil && len(w.owner.Profile.Pause) > 0:
-		return Verdict{}, &Needs{Owner: true, Of: w.owner}
+// reaction says what the operator will do about a foreign write. A paused one does nothing. It never denies.
+func (w writer) reaction(holdings *ownership.Holdings, changes []field.Change) []finding.Finding {
+	found := knownReaction(holdings, changes)
+	if found != nil && len(w.owner.Profile.Pause) > 0 && w.ownerOrUnread().Paused() {
+		return nil
 	}
-	return verdict.foretelling(found), nil
+	return found
 }

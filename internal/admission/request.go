@@ -2,9 +2,6 @@ package admission
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
-	"slices"
 	"strings"
 
 	admissionv1 "k8s.io/api/admission/v1"
@@ -66,52 +63,4 @@ func (r *Request) Subject() object.Ref {
 		return subject.AsSet()
 	}
 	return subject
-}
-
-// opened is a request whose objects have their metadata read. A delete has no updated object, and a create an empty old one.
-type opened struct {
-	*Request
-	old, updated *object.Object
-}
-
-func (r *Request) open() (o opened, err error) {
-	o.Request = r
-	stored := r.OldObject
-	if r.Operation == admissionv1.Create {
-		stored = field.NewNode([]byte(`{"metadata":{}}`))
-	}
-	o.old, err = object.From(stored)
-	if err != nil {
-		return o, fmt.Errorf("oldObject: %w", err)
-	}
-	if r.Operation != admissionv1.Delete {
-		o.updated, err = object.From(r.Object)
-		if err != nil {
-			return o, fmt.Errorf("object: %w", err)
-		}
-	}
-	// The API server stores no such reference. A made-up review could learn of an owner through it.
-	if slices.ContainsFunc(o.old.References(), func(reference object.Reference) bool { return reference.UID == "" }) {
-		return o, errors.New("an ownerReference has no uid")
-	}
-	if r.User.Username == "" {
-		return o, errors.New("the request names no user")
-	}
-	return o, nil
-}
-
-func (o opened) write() *object.Write { return object.NewWrite(o.Sender, o.old, o.updated) }
-
-func (o opened) isStale() bool { return IsStale(o.old, o.updated) }
-
-func (o opened) inquiry(question Case) inquiry {
-	return inquiry{Case: question, user: o.User, namespace: cmp.Or(o.updated, o.old).Ref.Namespace}
-}
-
-// err reports the first problem met while reading either object.
-func (o opened) err() error {
-	if o.updated == nil {
-		return o.old.Err()
-	}
-	return cmp.Or(o.old.Err(), o.updated.Err())
 }

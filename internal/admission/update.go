@@ -2,7 +2,6 @@ package admission
 
 import (
 	"slices"
-	"sync"
 
 	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/finding"
@@ -12,61 +11,50 @@ import (
 	"github.com/stsguard/stsguard/internal/workload"
 )
 
-// Update is a write to a set itself.
-type Update struct {
-	write    *object.Write
-	settings config.Settings
-	manager  object.Manager
-	// holdings is nil for a set that is not guarded.
+// update is a write to a workload itself.
+type update struct {
+	writer
+	write   *object.Write
+	manager object.Manager
+	// holdings is nil for a workload that is not guarded.
 	holdings *ownership.Holdings
-	writer   writer
-	// edits is worked out once, and never for the operator.
-	edits    func() ownership.Edits
-	sortings sortings
 }
 
-// NewUpdate returns the case of a write.
-func NewUpdate(write *object.Write, settings config.Settings) *Update {
-	u := &Update{write: write, settings: settings, manager: write.Manager(), holdings: ownership.Guarded(write.Old, settings.Catalog)}
+func newUpdate(r *review) *update {
+	u := &update{writer: writer{review: r}, write: r.write(), holdings: ownership.Guarded(r.old, r.config.Catalog)}
+	u.manager = u.write.Manager()
 	if u.holdings != nil {
-		u.writer = newWriter(write.Sender, u.holdings.Name(u.manager.Name), u.holdings.Owner, settings)
+		u.name, u.owner = u.holdings.Name(u.manager.Name), u.holdings.Owner
 	}
-	u.edits = sync.OnceValue(func() ownership.Edits {
-		return u.holdings.EditsOf(write, u.manager, func(path field.Path) bool {
-			return path.IsAnnotation(config.OverrideUntil, config.OverrideReason) || settings.Exemptions.Cover(write.User, u.holdings.Owner.Profile, path)
-		})
-	})
 	return u
 }
 
-// Manager returns the request's manager name, or "".
-func (u *Update) Manager() string { return u.manager.Name }
-
-// IsOperator reports whether a manager name is the operator's on this set.
-func (u *Update) IsOperator(manager string) bool {
+// isOperator reports whether a manager name is the operator's on this workload.
+func (u *update) isOperator(manager string) bool {
 	return u.holdings != nil && u.holdings.IsOperator(manager)
 }
 
-// Judge gives the verdict of the validating phase.
-func (u *Update) Judge(facts Facts) (Verdict, error) {
+// verdict is that of the validating phase.
+func (u *update) verdict() (Verdict, error) {
 	if u.changesNothing() || u.holdings == nil && u.consequences("") == nil {
 		return Verdict{}, nil
 	}
-	return inMode(u.settings, u.writer.owner, facts, func(mode config.Mode) (Verdict, error) {
-		verdict, err := u.onOwnership(mode, facts)
-		if err != nil {
-			return Verdict{}, err
-		}
-		verdict = verdict.foretelling(u.consequences(verdict.Writer.Class))
-		if verdict.Writer.Class != ownership.Foreign {
-			return verdict, nil
-		}
-		return u.writer.withReaction(verdict, reaction(u.holdings, u.write.Changes), facts)
-	})
+	if isOn, err := u.readMode(u.owner); !isOn {
+		return Verdict{}, err
+	}
+	verdict, err := u.onOwnership()
+	if err != nil {
+		return Verdict{}, err
+	}
+	verdict = verdict.withConsequences(u.consequences(verdict.Writer.Class))
+	if verdict.Writer.Class == ownership.Foreign {
+		verdict = verdict.withConsequences(u.reaction(u.holdings, u.write.Changes))
+	}
+	return verdict, nil
 }
 
 // consequences applies to every set, guarded or not.
-func (u *Update) consequences(by ownership.Class) []finding.Finding {
+func (u *update) consequences(by ownership.Class) []finding.Finding {
 	byOperator := by == ownership.Operator
 	warnings := workload.Warnings(u.write, workload.Audience{Operator: byOperator, Guarded: by != ""})
 	if byOperator || u.write.Old.Terminating() {
@@ -81,52 +69,45 @@ func (u *Update) consequences(by ownership.Class) []finding.Finding {
 	return slices.Concat(warnings, workload.ScaleLoss(workload.PlanOf(u.write.Old), workload.PlanOf(u.write.New)))
 }
 
-func (u *Update) changesNothing() bool {
+func (u *update) changesNothing() bool {
 	return len(u.write.Changes) == 0 && field.Equal(u.write.Old.Get("metadata", "managedFields"), u.write.New.Get("metadata", "managedFields"))
 }
 
-func (u *Update) onOwnership(mode config.Mode, facts Facts) (Verdict, error) {
+func (u *update) onOwnership() (Verdict, error) {
 	if u.holdings == nil {
 		return Verdict{Manager: u.manager.Name}, nil
 	}
-	verdict, err := u.writer.identify(facts)
-	if err != nil || verdict.isFinal() {
-		return verdict, err
+	verdict := u.identify()
+	if verdict.isFinal() {
+		return verdict, nil
 	}
-	edit := u.handEdit(mode)
-	override, err := u.overrideWrite(edit, verdict.Writer.Class, facts)
-	if err != nil {
-		return Verdict{}, err
-	}
+	edit := u.handEdit()
+	override := u.overrideWrite(edit, verdict.Writer.Class)
 	refusal := override.refusal(verdict.Writer.Class)
-	if refusal != "" && mode == config.Enforce {
-		return u.denyOverride(verdict, override, facts)
+	if refusal != "" && u.mode == config.Enforce {
+		return u.denyOverride(verdict, override)
 	}
 	if refusal != "" {
 		edit.overrides = edit.overrides[1:] // enforce would not have let it be set
 	}
-	verdict, err = edit.decide(verdict, mode, facts)
+	verdict, err := edit.decide(verdict)
 	if err != nil || verdict.Denial != "" {
 		return verdict, err // the denial itself says the rest
 	}
 	verdict.Findings = slices.Concat(verdict.Findings, respelling(edit.edits), override.findings(refusal))
 	if refusal != "" {
-		verdict.Tally = u.writer.tally(mode, false, false)
+		verdict.Tally = u.tally(u.mode, false, false)
 	}
 	return verdict, nil
 }
 
 // overrideWrite sees no change in a copy of the owner's override, which some operators make.
-func (u *Update) overrideWrite(edit handEdit, by ownership.Class, facts Facts) (overrideWrite, error) {
-	override := u.writer.writesOverride(edit.overrides[0], edit.overrides[1], facts.Now)
-	switch {
-	case by != ownership.Unverified, !override.changes():
-	case facts.Owner == nil:
-		return override, &Needs{Owner: true, Of: u.writer.owner}
-	case override.given.Same(u.writer.snapshot(facts).Override):
+func (u *update) overrideWrite(edit handEdit, by ownership.Class) overrideWrite {
+	override := u.writesOverride(edit.overrides[0], edit.overrides[1])
+	if by == ownership.Unverified && override.changes() && override.given.Same(u.ownerOrUnread().Override) {
 		override.stored = override.given
 	}
-	return override, nil
+	return override
 }
 
 func respelling(edits ownership.Edits) []finding.Finding {
@@ -137,25 +118,29 @@ func respelling(edits ownership.Edits) []finding.Finding {
 	return []finding.Finding{about(finding.New(finding.QuantityRespelt, describe(edits[i].Change)), edits[i:i+1])}
 }
 
-func (u *Update) denyOverride(verdict Verdict, override overrideWrite, facts Facts) (Verdict, error) {
-	if err := u.writer.beforeDenial(facts, reliance{}); err != nil {
-		return Verdict{}, err
+func (u *update) denyOverride(verdict Verdict, override overrideWrite) (Verdict, error) {
+	if _, err := u.readOwner(u.owner); err != nil && u.owner.ByLabelsAlone {
+		return Verdict{}, err // the workload may not be guarded at all
 	}
-	set := u.write.Old.Ref
-	verdict.Tally = u.writer.tally(config.Enforce, false, false)
-	return override.deny(verdict, "StatefulSet "+finding.Name(set.Name), u.writer.detour(set, "edit", facts).Override(), u.writer.theRest(set)), nil
+	set := u.old.Ref
+	verdict.Tally = u.tally(config.Enforce, false, false)
+	return override.deny(verdict, "StatefulSet "+finding.Name(set.Name), u.detour(set, "edit").Override(), u.theRest(set)), nil
 }
 
-func (u *Update) handEdit(mode config.Mode) handEdit {
-	limits := u.settings.Overrides
-	overrides := []config.Override{limits.OnSet(u.write.New, u.IsOperator), limits.OnSet(u.write.Old, u.IsOperator)}
-	return handEdit{writer: u.writer, write: u.write, holdings: u.holdings, edits: u.editsIn(mode), overrides: overrides, sortings: &u.sortings}
+func (u *update) handEdit() handEdit {
+	limits := u.config.Overrides
+	return handEdit{
+		writer:    u.writer,
+		write:     u.write,
+		holdings:  u.holdings,
+		edits:     u.holdings.EditsOf(u.write, u.manager, u.isFree),
+		overrides: []config.Override{limits.OnSet(u.updated, u.isOperator), limits.OnSet(u.old, u.isOperator)},
+	}
 }
 
-// editsIn leaves out the record in the mode in which the mutating phase puts it right.
-func (u *Update) editsIn(mode config.Mode) ownership.Edits {
-	if !mode.Records() {
-		return u.edits()
-	}
-	return slices.DeleteFunc(slices.Clone(u.edits()), func(e ownership.Edit) bool { return e.Path.IsAnnotation(ownership.RecordAnnotation) })
+// isFree is true of the fields that are no edits. The override has a rule of its
+// own, and in annotate mode the mutating phase has put the record right.
+func (u *update) isFree(path field.Path) bool {
+	isRecord := u.mode.Records() && path.IsAnnotation(ownership.RecordAnnotation)
+	return isRecord || path.IsAnnotation(config.OverrideUntil, config.OverrideReason) || u.isExempt(path)
 }

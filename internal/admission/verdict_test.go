@@ -4,17 +4,11 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
-	authenticationv1 "k8s.io/api/authentication/v1"
 
-	"github.com/stsguard/stsguard/internal/admission"
 	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/finding"
-	"github.com/stsguard/stsguard/internal/kube/object"
-	"github.com/stsguard/stsguard/internal/owner"
-	"github.com/stsguard/stsguard/internal/ownership"
 	"github.com/stsguard/stsguard/test/scenario"
 )
 
@@ -26,33 +20,12 @@ func TestAFailedLookupAdmitsTheWrite(t *testing.T) {
 	}
 }
 
-func TestAVerdictAsksForWhatItLacksAndIsTheSameEachTime(t *testing.T) {
-	s := scenario.New(t, scenario.Given{})
-	old := s.Object()
-	s.Unguarded(func() { s.Dev().SetImage() })
-	sender := object.Sender{User: authenticationv1.UserInfo{Username: "system:serviceaccount:a:b"}}
-	update := admission.NewUpdate(object.NewWrite(sender, old, s.Object()), config.Settings{Mode: config.Enforce, Catalog: config.NewCatalog(nil)})
-
-	facts := admission.Facts{Now: time.Now()}
-	needs := func() *admission.Needs {
-		_, needs, err := admission.Decide(update, facts)
-		require.NoError(t, err)
-		return needs
-	}
-	decided := func() admission.Verdict {
-		require.Nil(t, needs())
-		result, _, _ := admission.Decide(update, facts)
-		return result
-	}
-	require.True(t, needs().Namespace)
-	facts.Namespace = admission.Looked(config.Namespace{}, nil)
-	require.NotZero(t, needs().Rights)
-	facts.Rights, facts.CheckedRights, facts.Owner = admission.Looked(ownership.Rights(0), nil), ownership.AllRights, admission.Looked(owner.Snapshot{}, nil)
-	require.Equal(t, facts.Now, needs().Since)
-	facts.FreshRights = facts.Rights
-	require.NotEmpty(t, decided().Denial)
-	first := decided()
-	require.Equal(t, first, decided())
+func TestADenialRestsOnAFreshReadOfTheOwner(t *testing.T) {
+	const pausable = "operators: [{owner: Store.example.com, pause: [{field: spec.paused}]}]"
+	s := scenario.New(t, scenario.Given{Config: pausable, Owner: "spec: {paused: true}"})
+	s.Cluster.WatchedOwnerYAML = "spec: {paused: false}"
+	s.Dev().SetImage().Finds(finding.EditWhilePaused)
+	s.Dev().Scale(5).Finds(finding.EditWhilePaused)
 }
 
 func TestRespellingAQuantityIsAChange(t *testing.T) {

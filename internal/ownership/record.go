@@ -51,7 +51,7 @@ func ParseRecord(annotation string) (Record, error) {
 	case record.Version > recordVersion:
 		return Record{}, ErrNewerVersion
 	case err != nil || record.Version != recordVersion:
-		return Record{}, errors.New("the record is not valid JSON of recordVersion 1")
+		return Record{}, errors.New("the record is not valid JSON of version 1")
 	}
 	// Only a hand-made record is past the bounds.
 	record.Edits = record.Edits[max(len(record.Edits)-maxEdits, 0):]

@@ -1,0 +1,193 @@
+package admission
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"sync"
+	"time"
+
+	authenticationv1 "k8s.io/api/authentication/v1"
+	authorizationv1 "k8s.io/api/authorization/v1"
+
+	"github.com/stsguard/stsguard/internal/config"
+	"github.com/stsguard/stsguard/internal/kube/field"
+	"github.com/stsguard/stsguard/internal/kube/object"
+	"github.com/stsguard/stsguard/internal/owner"
+	"github.com/stsguard/stsguard/internal/ownership"
+	"github.com/stsguard/stsguard/internal/workload"
+)
+
+// Cluster is what the guard can look up. With a zero since, the answer may come
+// from a watch or a cache. Otherwise it must have been read at that time or later.
+type Cluster interface {
+	Namespace(ctx context.Context, name string) (config.Namespace, error)
+	Summary(ctx context.Context, scale *object.Scale) (Summary, error)
+	Set(ctx context.Context, scale *object.Scale, since time.Time) (*object.Object, error)
+	Rights(ctx context.Context, user authenticationv1.UserInfo, of object.Ref, asked ownership.Rights, since time.Time) (ownership.Rights, error)
+	Owner(ctx context.Context, of *config.OwnerRef, since time.Time) (owner.Snapshot, error)
+	JudgesOverridesOn(ctx context.Context, of *config.OwnerRef) (bool, error)
+	Siblings(ctx context.Context, of *config.OwnerRef) ([]owner.Outline, error)
+	Revisions(ctx context.Context, set *object.Object) ([]workload.Revision, error)
+	MissingRights(ctx context.Context, needed []authorizationv1.ResourceAttributes) ([]string, error)
+}
+
+// lookups asks the cluster on behalf of one request, and asks each question
+// once. A request is about one namespace, one workload and one owner.
+type lookups struct {
+	ctx     context.Context
+	cluster Cluster
+
+	knownNamespace lookup[config.Namespace]
+	knownRights    lookup[ownership.Rights]
+	knownOwner     lookup[owner.Snapshot]
+	knownEntry     lookup[bool]
+	knownSiblings  lookup[[]owner.Outline]
+	knownRevisions lookup[[]workload.Revision]
+	knownSummary   lookup[Summary]
+	knownSet       lookup[*object.Object]
+	askedRights    ownership.Rights
+}
+
+// lookup is a question to the cluster with its latest answer. The zero lookup has not been asked.
+type lookup[T any] struct {
+	read  func(since time.Time) (T, error)
+	since time.Time
+	value T
+	err   error
+}
+
+func (l *lookup[T]) get(read func(since time.Time) (T, error)) (T, error) {
+	if l.read == nil {
+		l.read = read
+		l.value, l.err = read(l.since)
+	}
+	return l.value, l.err
+}
+
+// refresh makes the answer one that was read at since or later, and reports whether that has changed it.
+func (l *lookup[T]) refresh(since time.Time, equal func(a, b T) bool) bool {
+	wasFresh := !l.since.Before(since)
+	l.since = since
+	if l.read == nil || wasFresh {
+		return false
+	}
+	old, oldErr := l.value, l.err
+	l.value, l.err = l.read(since)
+	return oldErr != nil || l.err != nil || !equal(old, l.value)
+}
+
+func (l *lookups) namespace(name string) (config.Namespace, error) {
+	return l.knownNamespace.get(func(time.Time) (config.Namespace, error) { return l.cluster.Namespace(l.ctx, name) })
+}
+
+// rights returns those of the asked rights that the user has on the owner.
+func (l *lookups) rights(user authenticationv1.UserInfo, of *config.OwnerRef, asked ownership.Rights) (ownership.Rights, error) {
+	if asked&^l.askedRights != 0 {
+		l.askedRights, l.knownRights.read = asked, nil
+	}
+	return l.knownRights.get(func(since time.Time) (ownership.Rights, error) {
+		return l.cluster.Rights(l.ctx, user, of.Ref, asked, since)
+	})
+}
+
+// readOwner returns an unread owner with any error.
+func (l *lookups) readOwner(of *config.OwnerRef) (owner.Snapshot, error) {
+	found, err := l.knownOwner.get(func(since time.Time) (owner.Snapshot, error) { return l.cluster.Owner(l.ctx, of, since) })
+	if err != nil {
+		return owner.Snapshot{}, fmt.Errorf("reading the owner: %w", err)
+	}
+	return found.For(of.Ref), nil
+}
+
+// judgesOverridesOn reports whether the API server sends us the writes to the owner's kind.
+func (l *lookups) judgesOverridesOn(of *config.OwnerRef) (bool, error) {
+	return l.knownEntry.get(func(time.Time) (bool, error) { return l.cluster.JudgesOverridesOn(l.ctx, of) })
+}
+
+// siblings returns all of the owner's workloads.
+func (l *lookups) siblings(of *config.OwnerRef) ([]owner.Outline, error) {
+	found, err := l.knownSiblings.get(func(time.Time) ([]owner.Outline, error) { return l.cluster.Siblings(l.ctx, of) })
+	if err != nil {
+		return nil, fmt.Errorf("reading the owner's workloads: %w", err)
+	}
+	return found, nil
+}
+
+func (l *lookups) revisions(set *object.Object) ([]workload.Revision, error) {
+	return l.knownRevisions.get(func(time.Time) ([]workload.Revision, error) { return l.cluster.Revisions(l.ctx, set) })
+}
+
+// scaled returns the workload behind a scale in short. That comes from the watch, until the whole of it has been read.
+func (l *lookups) scaled(scale *object.Scale, catalog *config.Catalog) (Summary, error) {
+	if l.hasScaledObject() {
+		set, err := l.scaledObject(scale)
+		if err != nil {
+			return Summary{}, err
+		}
+		return summarise(set, ownership.Guarded(set, catalog)), nil
+	}
+	summary, err := l.knownSummary.get(func(time.Time) (Summary, error) { return l.cluster.Summary(l.ctx, scale) })
+	if err != nil {
+		return Summary{}, fmt.Errorf("reading the StatefulSet: %w", err)
+	}
+	return summary, nil
+}
+
+// scaledObject returns the whole of the workload behind a scale.
+func (l *lookups) scaledObject(scale *object.Scale) (*object.Object, error) {
+	set, err := l.knownSet.get(func(since time.Time) (*object.Object, error) { return l.cluster.Set(l.ctx, scale, since) })
+	if err != nil {
+		return nil, fmt.Errorf("reading the StatefulSet: %w", err)
+	}
+	return set, nil
+}
+
+func (l *lookups) hasScaledObject() bool {
+	return l.knownSet.read != nil
+}
+
+// refreshRights reports whether the writer's rights have changed. A new operator's may have arrived a moment ago.
+func (l *lookups) refreshRights(since time.Time) bool {
+	return l.knownRights.refresh(since, func(a, b ownership.Rights) bool { return a == b })
+}
+
+// refreshOwner reports whether the owner has changed. People pause an operator and edit in the next second.
+func (l *lookups) refreshOwner(since time.Time) bool {
+	return l.knownOwner.refresh(since, func(a, b owner.Snapshot) bool { return reflect.DeepEqual(a, b) })
+}
+
+func (l *lookups) refreshSet(since time.Time) bool {
+	return l.knownSet.refresh(since, func(a, b *object.Object) bool {
+		return field.Equal(a.Get("metadata"), b.Get("metadata"))
+	})
+}
+
+// refresh reads anew all that a denial may rest on, and reports whether any of it has changed.
+func (l *lookups) refresh(since time.Time) bool {
+	var rightsChanged, ownerChanged, setChanged bool
+	together(
+		func() { rightsChanged = l.refreshRights(since) },
+		func() { ownerChanged = l.refreshOwner(since) },
+		func() { setChanged = l.refreshSet(since) },
+	)
+	return rightsChanged || ownerChanged || setChanged
+}
+
+// together runs the tasks at once. A panic in any is passed on to the caller, whose handler fails open.
+func together(tasks ...func()) {
+	var running sync.WaitGroup
+	panics := make(chan any, len(tasks))
+	for _, task := range tasks {
+		running.Go(func() {
+			defer func() { panics <- recover() }()
+			task()
+		})
+	}
+	running.Wait()
+	for range tasks {
+		if value := <-panics; value != nil {
+			panic(value)
+		}
+	}
+}
