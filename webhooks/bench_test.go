@@ -93,7 +93,7 @@ func BenchmarkAChangeToAnOwnerOf40KB(b *testing.B) {
 		stored, err := object.Parse([]byte(strings.Replace(set(`{"replicas":3,"updateStrategy":{"rollingUpdate":{"partition":3}},
 			"template":{"spec":{"containers":[{"name":"`+part+`",`+container+`}]}}}`, `"f:replicas":{}`), `"db"`, `"db-`+part+`"`, 1)))
 		require.NoError(b, err)
-		cluster.sets = append(cluster.sets, admission.Summarise(stored, config.NewCatalog(nil)).Outline)
+		cluster.sets = append(cluster.sets, admission.Summarise(stored, config.NewCatalog(nil)).Workload)
 	}
 	old := `{"apiVersion":"example.com/v1","kind":"DB","metadata":{"name":"db","namespace":"enforce","uid":"u","generation":2,
 		"managedFields":[{"manager":"helm","time":"2030-01-01T00:00:00Z","fieldsV1":{"f:spec":{` + strings.Join(held, ",") + `}}}]},"spec":{` + strings.Join(spec, ",") + `}}`

@@ -28,13 +28,16 @@ import (
 // fixedCluster lets only the user "system:serviceaccount:a:operator" write owners.
 type fixedCluster struct {
 	admission.Cluster
+	watched   *workload.Workload
 	revisions []workload.Revision
-	sets      []owner.Outline
+	sets      []*workload.Workload
 }
 
-func (c fixedCluster) Siblings(context.Context, *config.OwnerRef) ([]owner.Outline, error) {
+func (c fixedCluster) Siblings(context.Context, *config.OwnerRef) ([]*workload.Workload, error) {
 	return c.sets, nil
 }
+
+func (c fixedCluster) Watched(object.Ref) *workload.Workload { return c.watched }
 
 const operatorUser = "system:serviceaccount:a:operator"
 
@@ -49,15 +52,15 @@ func (fixedCluster) Rights(_ context.Context, user authenticationv1.UserInfo, _ 
 	return 0, nil
 }
 
-func (fixedCluster) Owner(context.Context, *config.OwnerRef, time.Time) (owner.Snapshot, error) {
-	return owner.Snapshot{}, nil
+func (fixedCluster) Owner(context.Context, *config.OwnerRef, time.Time) (owner.Owner, error) {
+	return owner.Owner{}, nil
 }
 
 func (fixedCluster) Summary(context.Context, *object.Scale) (admission.Summary, error) {
-	return admission.Summary{}, nil
+	return admission.Summary{Workload: &workload.Workload{}}, nil
 }
 
-func (c fixedCluster) Revisions(context.Context, *object.Object) ([]workload.Revision, error) {
+func (c fixedCluster) Revisions(context.Context, *workload.Workload) ([]workload.Revision, error) {
 	return c.revisions, nil
 }
 

@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 	appsv1 "k8s.io/api/apps/v1"
 
-	"github.com/stsguard/stsguard/internal/advice"
 	"github.com/stsguard/stsguard/internal/cli/explain"
 )
 
@@ -33,7 +32,7 @@ func (f *surveyFlags) explain(cmd *cobra.Command, args []string) error {
 	var err error
 	switch {
 	case f.file != "":
-		result, err = f.fromFile(cmd, name, (*advice.StoredSet).Explain)
+		result, err = f.explainFile(cmd, name)
 	case name != "" && f.selector != "", name == "" && f.selector == "" && !f.allNamespaces:
 		return errors.New("give one of a StatefulSet's name, -l SELECTOR and -f FILE, or -A for every set")
 	default:
@@ -43,12 +42,20 @@ func (f *surveyFlags) explain(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	if len(result.Items) == 0 && !result.MissedSets {
-		return errors.New(strings.Join(append([]string{"no StatefulSet matches"}, result.Unread...), "; "))
+		return errors.New(strings.Join(append([]string{"no workload matches"}, result.Unread...), "; "))
 	}
 	if err := explain.NewPrinter(cmd.OutOrStdout(), f.format).Explain(result); err != nil {
 		return err
 	}
 	return f.finish(cmd, result)
+}
+
+func (f *surveyFlags) explainFile(cmd *cobra.Command, name string) (explain.Result, error) {
+	file, err := f.openFile(cmd)
+	if err != nil {
+		return explain.Result{}, err
+	}
+	return file.Explain(cmd.Context(), f.query(*f.kube.Namespace), name)
 }
 
 func (f *surveyFlags) explainLive(cmd *cobra.Command, name string) (explain.Result, error) {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -46,10 +45,10 @@ func badFile(source string, cause error) error {
 	return fmt.Errorf("%s: %w. It must be YAML or JSON alone, with no prompt, code fence or kubectl describe output; %s", source, cause, howToSave)
 }
 
-// noSets names the workload that a file has in a StatefulSet's place, if there is one.
+// noSets names the workload that a file has in the place of Kubernetes' own, if there is one.
 func noSets(source string, contents cluster.Manifest, lack string) error {
-	for _, other := range slices.Concat(contents.Workloads, contents.CustomResources) {
-		if !other.Ref.IsCustom() || other.Ref.Kind == "StatefulSet" {
+	for _, other := range contents.CustomResources {
+		if other.Ref.Kind == "StatefulSet" {
 			return fmt.Errorf("%s: %s; %w", source, lack, cluster.Unsupported(other.Ref.GroupKind().String()))
 		}
 	}

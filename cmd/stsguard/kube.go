@@ -69,6 +69,8 @@ func (k kubeFlags) connect() (c connection, err error) {
 	if err != nil {
 		return c, err
 	}
+	c.Clock = &cluster.ServerClock{}
+	c.config.Wrap(c.Clock.Wrap)
 	c.Client, err = kubernetes.NewForConfig(c.config)
 	return c, err
 }

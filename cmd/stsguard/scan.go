@@ -5,7 +5,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/stsguard/stsguard/internal/advice"
 	"github.com/stsguard/stsguard/internal/cli/explain"
 	"github.com/stsguard/stsguard/internal/kube/text"
 )
@@ -13,7 +12,7 @@ import (
 func newScan() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "scan",
-		Short: "List StatefulSets with their owners, foreign edits and rollouts; changes nothing",
+		Short: "List StatefulSets, and operators' Deployments and DaemonSets, with their owners, foreign edits and rollouts; changes nothing",
 		Args:  cobra.NoArgs,
 	}
 	flags := addSurveyFlags(cmd)
@@ -39,7 +38,11 @@ func newScan() *cobra.Command {
 
 func (f *surveyFlags) scan(cmd *cobra.Command) (result explain.Result, namespace string, err error) {
 	if f.file != "" {
-		result, err = f.fromFile(cmd, "", (*advice.StoredSet).Summarise)
+		file, err := f.openFile(cmd)
+		if err != nil {
+			return result, "", err
+		}
+		result, err = file.Scan(cmd.Context(), f.query(*f.kube.Namespace))
 		return result, *f.kube.Namespace, err
 	}
 	survey, query, err := f.start(cmd, "")

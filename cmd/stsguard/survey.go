@@ -84,19 +84,19 @@ func (f *surveyFlags) finish(cmd *cobra.Command, result explain.Result) error {
 	return nil
 }
 
-func (f *surveyFlags) fromFile(cmd *cobra.Command, name string, describe func(*advice.StoredSet, advice.Evidence) *advice.Report) (explain.Result, error) {
+func (f *surveyFlags) openFile(cmd *cobra.Command) (*explain.File, error) {
 	settings, err := config.Load(f.configPath)
 	if err != nil {
-		return explain.Result{}, err
+		return nil, err
 	}
 	contents, source, err := readManifest(cmd, f.file)
 	if errors.Is(err, errEmptyPipe) {
-		return explain.Result{}, fmt.Errorf("%w; %s", err, howToSave)
+		return nil, fmt.Errorf("%w; %s", err, howToSave)
 	} else if err != nil {
-		return explain.Result{}, err
+		return nil, err
 	}
-	if len(contents.Sets) == 0 {
-		return explain.Result{}, noSets(source, contents, "holds no StatefulSet")
+	if len(contents.Workloads) == 0 {
+		return nil, noSets(source, contents, "holds no StatefulSet, Deployment or DaemonSet")
 	}
-	return explain.OpenFile(contents, settings.Settings).Report(f.query(*f.kube.Namespace), name, describe)
+	return explain.OpenFile(contents, settings.Settings), nil
 }

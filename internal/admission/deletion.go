@@ -43,15 +43,15 @@ func (d deletion) verdict() (Verdict, error) {
 
 func (d deletion) byForeigner(verdict Verdict, deleter writer, onSet config.Override) (Verdict, error) {
 	if d.config.Deletion != config.DenyDeletion {
-		return d.warn(verdict, deleter, config.ActiveOverride(d.now, onSet, d.namespaceOverride())), nil
+		return d.warn(verdict, deleter, d.config.Overrides.Active(d.now, onSet, d.namespaceOverride())), nil
 	}
 	// These are looked up in any mode, to tell what enforce would do.
 	overrides, err := deleter.overridesAround([]config.Override{onSet})
 	if err != nil {
 		return Verdict{}, err
 	}
-	override := config.ActiveOverride(d.now, overrides...)
-	var state owner.Snapshot
+	override := d.config.Overrides.Active(d.now, overrides...)
+	var state owner.Owner
 	if override == nil {
 		state, err = d.readOwner(deleter.owner)
 	}

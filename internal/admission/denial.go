@@ -56,9 +56,9 @@ func (d denial) String() string {
 
 // denial says what to change instead, which fields are the operator's, and one way round.
 func (e handEdit) denial(changes []field.Change, overrides []config.Override) string {
-	reads, _ := e.readFamily(changes) // without them the advice is less exact
-	pair := chain.NewFinder(e.holdings, reads).Owner
-	way, kind, set := advice.For(pair, changes), finding.Name(e.owner.Ref.Kind), pair.Set.Ref
+	bindings, _ := e.bindings(e.holdings, changes) // without the owner the advice is less exact
+	way := advice.For(chain.NewFinder(e.holdings, bindings, nil), changes)
+	kind, set := finding.Name(e.owner.Ref.Kind), e.holdings.Ref()
 	fields := "this field"
 	if len(changes) > 1 {
 		fields = "these fields"
@@ -78,7 +78,7 @@ func (e handEdit) denial(changes []field.Change, overrides []config.Override) st
 		d.steps = append(d.steps, way.Patch())
 	}
 	rest := e.theRest(set)
-	if advice.NeedsOwner(pair, changes) {
+	if advice.NeedsOwner(bindings, changes) {
 		rest.Text = e.automationHint() + "stsguard could not read the " + kind + ". With your rights, this shows its fields and the rest:"
 	}
 	d.steps = slices.Concat(d.steps, e.wayRound(set, "edit", overrides), []finding.Step{rest})

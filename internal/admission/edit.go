@@ -55,7 +55,7 @@ func (e handEdit) undeclared() ownership.Edits {
 	if e.holdings == nil {
 		return e.edits
 	}
-	finder := chain.NewFinder(e.holdings, chain.Reads{})
+	finder := chain.NewFinder(e.holdings, nil, nil)
 	return slices.DeleteFunc(slices.Clone(e.edits), func(edit ownership.Edit) bool { return finder.IsUndo(edit.Change) })
 }
 
@@ -66,7 +66,7 @@ func (e handEdit) onProtected(verdict Verdict, remaining remainingEdits) (Verdic
 		return Verdict{}, err
 	}
 	protected := remaining.edits.Protected()
-	override := config.ActiveOverride(e.now, overrides...)
+	override := e.config.Overrides.Active(e.now, overrides...)
 	paused := override == nil && e.ownerOrUnread().Paused()
 	action := e.mode.Action(override != nil, paused)
 	if action == config.Deny {

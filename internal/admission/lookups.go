@@ -3,7 +3,6 @@ package admission
 import (
 	"context"
 	"fmt"
-	"reflect"
 	"sync"
 	"time"
 
@@ -25,10 +24,12 @@ type Cluster interface {
 	Summary(ctx context.Context, scale *object.Scale) (Summary, error)
 	Set(ctx context.Context, scale *object.Scale, since time.Time) (*object.Object, error)
 	Rights(ctx context.Context, user authenticationv1.UserInfo, of object.Ref, asked ownership.Rights, since time.Time) (ownership.Rights, error)
-	Owner(ctx context.Context, of *config.OwnerRef, since time.Time) (owner.Snapshot, error)
+	Owner(ctx context.Context, of *config.OwnerRef, since time.Time) (owner.Owner, error)
 	JudgesOverridesOn(ctx context.Context, of *config.OwnerRef) (bool, error)
-	Siblings(ctx context.Context, of *config.OwnerRef) ([]owner.Outline, error)
-	Revisions(ctx context.Context, set *object.Object) ([]workload.Revision, error)
+	Siblings(ctx context.Context, of *config.OwnerRef) ([]*workload.Workload, error)
+	// Watched returns a workload as the watch has it, or nil.
+	Watched(ref object.Ref) *workload.Workload
+	Revisions(ctx context.Context, w *workload.Workload) ([]workload.Revision, error)
 	MissingRights(ctx context.Context, needed []authorizationv1.ResourceAttributes) ([]string, error)
 }
 
@@ -40,9 +41,9 @@ type lookups struct {
 
 	knownNamespace lookup[config.Namespace]
 	knownRights    lookup[ownership.Rights]
-	knownOwner     lookup[owner.Snapshot]
+	knownOwner     lookup[owner.Owner]
 	knownEntry     lookup[bool]
-	knownSiblings  lookup[[]owner.Outline]
+	knownSiblings  lookup[[]*workload.Workload]
 	knownRevisions lookup[[]workload.Revision]
 	knownSummary   lookup[Summary]
 	knownSet       lookup[*object.Object]
@@ -92,10 +93,10 @@ func (l *lookups) rights(user authenticationv1.UserInfo, of *config.OwnerRef, as
 }
 
 // readOwner returns an unread owner with any error.
-func (l *lookups) readOwner(of *config.OwnerRef) (owner.Snapshot, error) {
-	found, err := l.knownOwner.get(func(since time.Time) (owner.Snapshot, error) { return l.cluster.Owner(l.ctx, of, since) })
+func (l *lookups) readOwner(of *config.OwnerRef) (owner.Owner, error) {
+	found, err := l.knownOwner.get(func(since time.Time) (owner.Owner, error) { return l.cluster.Owner(l.ctx, of, since) })
 	if err != nil {
-		return owner.Snapshot{}, fmt.Errorf("reading the owner: %w", err)
+		return owner.Owner{}, fmt.Errorf("reading the owner: %w", err)
 	}
 	return found.For(of.Ref), nil
 }
@@ -106,16 +107,16 @@ func (l *lookups) judgesOverridesOn(of *config.OwnerRef) (bool, error) {
 }
 
 // siblings returns all of the owner's workloads.
-func (l *lookups) siblings(of *config.OwnerRef) ([]owner.Outline, error) {
-	found, err := l.knownSiblings.get(func(time.Time) ([]owner.Outline, error) { return l.cluster.Siblings(l.ctx, of) })
+func (l *lookups) siblings(of *config.OwnerRef) ([]*workload.Workload, error) {
+	found, err := l.knownSiblings.get(func(time.Time) ([]*workload.Workload, error) { return l.cluster.Siblings(l.ctx, of) })
 	if err != nil {
 		return nil, fmt.Errorf("reading the owner's workloads: %w", err)
 	}
 	return found, nil
 }
 
-func (l *lookups) revisions(set *object.Object) ([]workload.Revision, error) {
-	return l.knownRevisions.get(func(time.Time) ([]workload.Revision, error) { return l.cluster.Revisions(l.ctx, set) })
+func (l *lookups) revisions(w *workload.Workload) ([]workload.Revision, error) {
+	return l.knownRevisions.get(func(time.Time) ([]workload.Revision, error) { return l.cluster.Revisions(l.ctx, w) })
 }
 
 // scaled returns the workload behind a scale in short. That comes from the watch, until the whole of it has been read.
@@ -125,7 +126,7 @@ func (l *lookups) scaled(scale *object.Scale, catalog *config.Catalog) (Summary,
 		if err != nil {
 			return Summary{}, err
 		}
-		return summarise(set, ownership.Guarded(set, catalog)), nil
+		return Summarise(set, catalog), nil
 	}
 	summary, err := l.knownSummary.get(func(time.Time) (Summary, error) { return l.cluster.Summary(l.ctx, scale) })
 	if err != nil {
@@ -154,7 +155,9 @@ func (l *lookups) refreshRights(since time.Time) bool {
 
 // refreshOwner reports whether the owner has changed. People pause an operator and edit in the next second.
 func (l *lookups) refreshOwner(since time.Time) bool {
-	return l.knownOwner.refresh(since, func(a, b owner.Snapshot) bool { return reflect.DeepEqual(a, b) })
+	return l.knownOwner.refresh(since, func(a, b owner.Owner) bool {
+		return a.Presence == b.Presence && a.Version == b.Version && (a.Version != 0 || a.Presence != owner.Present)
+	})
 }
 
 func (l *lookups) refreshSet(since time.Time) bool {
@@ -190,4 +193,13 @@ func together(tasks ...func()) {
 			panic(value)
 		}
 	}
+}
+
+// workloadOf takes the watch's copy of the same version, which spares reading all of a large object.
+func (l *lookups) workloadOf(holdings *ownership.Holdings) *workload.Workload {
+	watched := l.cluster.Watched(holdings.Ref())
+	if watched != nil && watched.Owner != nil && watched.Version != 0 && watched.Version == holdings.Set.Version() && watched.Ref.UID == holdings.Set.Ref.UID {
+		return watched
+	}
+	return holdings.Workload()
 }

@@ -91,7 +91,7 @@ func under(found finding.Finding, override *config.Override) finding.Finding {
 func (w writer) overridesAround(onSet []config.Override) ([]config.Override, error) {
 	onNamespace := w.namespaceOverride()
 	overrides := append(slices.Clip(onSet), onNamespace)
-	if config.ActiveOverride(w.now, overrides...) != nil {
+	if w.config.Overrides.Active(w.now, overrides...) != nil {
 		return overrides, nil
 	}
 	onOwner := w.config.Overrides.Bound(w.ownerOrUnread().Override)

@@ -4,18 +4,20 @@ import (
 	"slices"
 
 	"github.com/stsguard/stsguard/internal/advice"
+	"github.com/stsguard/stsguard/internal/chain"
 	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/finding"
 	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/owner"
 	"github.com/stsguard/stsguard/internal/ownership"
+	"github.com/stsguard/stsguard/internal/workload"
 )
 
 // ownerWrite is a create or an update of an owner.
 type ownerWrite struct {
 	writer
 	write  *object.Write
-	stored owner.Snapshot
+	stored owner.Owner
 }
 
 func newOwnerWrite(r *review) ownerWrite {
@@ -65,7 +67,7 @@ func (w ownerWrite) onOverride() Verdict {
 	return verdict
 }
 
-func (w ownerWrite) warnings(sets []owner.Outline) []finding.Finding {
+func (w ownerWrite) warnings(sets []*workload.Workload) []finding.Finding {
 	old, updated, user := w.old, w.updated, w.User.Username
 	// Nothing is denied here, so a name is evidence enough.
 	mayBeOperator := w.hasControllersName(sets) || slices.Contains(w.owner.Profile.Users, user) || w.name.Manager == "" && object.IsServiceAccount(user)
@@ -77,14 +79,14 @@ func (w ownerWrite) warnings(sets []owner.Outline) []finding.Finding {
 	if changes == nil {
 		return nil
 	}
-	return advice.Forecast(advice.OwnerUpdate{
-		Family: owner.OpenFamily(w.owner, w.stored, sets), Updated: updated, Changes: changes,
+	return advice.Forecast(w.ctx, advice.OwnerUpdate{
+		Tree: chain.Bind(w.owner, w.stored, sets), Updated: updated, Changes: changes,
 		Exemptions: w.config.Exemptions, Now: w.now, LongAfter: w.config.Monitor.HeldAfter,
 	})
 }
 
 // hasControllersName is true of the operator's manager names, and of that of whatever generates the owner.
-func (w ownerWrite) hasControllersName(sets []owner.Outline) bool {
+func (w ownerWrite) hasControllersName(sets []*workload.Workload) bool {
 	names := slices.Concat(w.owner.Profile.Managers, w.stored.StatusWriters)
 	for _, set := range sets {
 		names = append(names, set.Operators...)

@@ -1,7 +1,6 @@
 package admission
 
 import (
-	"github.com/stsguard/stsguard/internal/chain"
 	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/finding"
 	"github.com/stsguard/stsguard/internal/kube/field"
@@ -22,6 +21,9 @@ func (s scaling) verdict() (Verdict, error) {
 	scaled, err := s.scaled(s.scale, s.config.Catalog)
 	if err != nil {
 		return Verdict{}, err
+	}
+	if scaled.Status.Terminating {
+		return Verdict{}, nil
 	}
 	loss := s.loss(scaled)
 	if scaled.Owner == nil && loss == nil {
@@ -77,9 +79,6 @@ func (s scaling) byForeigner(verdict Verdict, scaler writer) (Verdict, error) {
 }
 
 func (s scaling) loss(summary Summary) []finding.Finding {
-	if summary.Status.Terminating {
-		return nil
-	}
 	before, after := summary.Plan, summary.Plan
 	before.Replicas, after.Replicas = int(s.scale.From), int(s.scale.To)
 	return workload.ScaleLoss(before, after)
@@ -102,12 +101,11 @@ func (s scaling) ownerAsksForMore(scaler writer) bool {
 		return false
 	}
 	holdings := ownership.Guarded(set, s.config.Catalog)
-	state := scaler.ownerOrUnread()
-	siblings, err := s.siblings(scaler.owner)
-	if holdings == nil || state.Presence != owner.Present || state.Stopped || state.Terminating || err != nil {
+	read := scaler.ownerOrUnread()
+	if holdings == nil || read.Presence != owner.Present || read.Stopped || read.Terminating {
 		return false
 	}
-	reads := chain.Reads{Owner: state, Family: owner.NewFamily(scaler.owner, state, siblings)}
-	count := chain.NewFinder(holdings, reads).Owner.Ask(object.Replicas())
-	return count != nil && !count.Guess && !count.CountsSets && count.Value.Int(0) > int64(s.scale.To)
+	bindings, err := scaler.bindings(holdings, []field.Change{s.scale.Change()})
+	count := bindings.At(object.Replicas())
+	return err == nil && count.IsSure() && count.Value().Int(0) > int64(s.scale.To)
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/stsguard/stsguard/internal/kube/field"
 	"github.com/stsguard/stsguard/internal/owner"
 	"github.com/stsguard/stsguard/internal/ownership"
+	"github.com/stsguard/stsguard/internal/workload"
 )
 
 // remainingEdits is a foreign writer's edits, without those that put back what the operator wants.
@@ -20,12 +21,12 @@ type remainingEdits struct {
 func (e handEdit) withoutUndos() remainingEdits {
 	edits := e.withRollback()
 	ownerMayUndo := func(edit ownership.Edit) bool { return chain.OwnerMayDecide(e.holdings, edit.Path) }
-	var reads chain.Reads
+	var bindings *owner.Bindings
 	var failure error
 	if slices.ContainsFunc(edits.Protected(), ownerMayUndo) {
-		reads, failure = e.readFamily(edits.Protected().Changes())
+		bindings, failure = e.bindings(e.holdings, edits.Protected().Changes())
 	}
-	finder := chain.NewFinder(e.holdings, reads)
+	finder := chain.NewFinder(e.holdings, bindings, nil)
 	remaining := remainingEdits{unsure: failure}
 	for _, edit := range edits {
 		if !edit.Reordered && finder.IsUndo(edit.Change) {
@@ -39,25 +40,27 @@ func (e handEdit) withoutUndos() remainingEdits {
 	return remaining
 }
 
-// readFamily reads the owner, and its other workloads if they bear on the changes.
-func (e handEdit) readFamily(changes []field.Change) (chain.Reads, error) {
-	state, err := e.readOwner(e.owner)
-	reads := chain.Reads{Owner: state}
-	if err != nil {
-		return reads, err
+// bindings reads the owner, and its other workloads if they bear on the changes. After a failure it returns what is known without them.
+func (w writer) bindings(holdings *ownership.Holdings, changes []field.Change) (*owner.Bindings, error) {
+	read, err := w.readOwner(w.owner)
+	own := w.workloadOf(holdings)
+	alone := owner.BindAlone(read, own)
+	isDerived := func(change field.Change) bool {
+		setting, isSetting := workload.SettingOf(change.Path)
+		return isSetting && alone.Location(setting).Basis != owner.Profiled
 	}
-	alone := chain.NewFinder(e.holdings, reads).Owner
-	if !slices.ContainsFunc(changes, func(change field.Change) bool {
-		setting, isSetting := owner.SettingOf(change.Path)
-		return isSetting && alone.Derives(setting)
-	}) {
-		return reads, nil
+	if read.Presence != owner.Present || !slices.ContainsFunc(changes, isDerived) {
+		return alone, err
 	}
-	siblings, err := e.siblings(e.owner)
-	if siblings != nil {
-		reads.Family = owner.NewFamily(e.owner, state, siblings)
+
+	siblings, err := w.siblings(w.owner)
+	if siblings == nil {
+		return alone, err
 	}
-	return reads, err
+	others := slices.DeleteFunc(slices.Clone(siblings), func(other *workload.Workload) bool {
+		return other.Kind == own.Kind && other.Ref.Name == own.Ref.Name
+	})
+	return chain.Bind(w.owner, read, append(others, own)).Of(own.Ref), nil
 }
 
 // isFreeAddition is true of what anyone may add to the template, unless it is the operator's own that comes back.
@@ -72,7 +75,7 @@ func (e handEdit) withRollback() ownership.Edits {
 	if first < 0 {
 		return e.edits
 	}
-	revisions, err := e.revisions(e.holdings.Set)
+	revisions, err := e.revisions(e.workloadOf(e.holdings))
 	if err != nil || !chain.IsRollback(e.holdings, revisions, e.updated, e.edits[first].Path) {
 		return e.edits
 	}

@@ -43,7 +43,7 @@ func (w writer) identify() Verdict {
 }
 
 // ownerOrUnread is for advice and warnings, which can do without the owner.
-func (w writer) ownerOrUnread() owner.Snapshot {
+func (w writer) ownerOrUnread() owner.Owner {
 	found, _ := w.readOwner(w.owner)
 	return found
 }

@@ -17,7 +17,7 @@ func withComponent(t *testing.T, component, set string) *scenario.Scenario {
 
 func TestAProfileTurnsAnEditIntoAPatchOfTheOwner(t *testing.T) {
 	s := withComponent(t, "{replicas: spec.size, image: spec.repo, imageTag: spec.version, resources: spec.db.resources, env: spec.env, other: spec.pod}", "")
-	const patch = "kubectl patch store.example.com db -n shop --type=merge -p "
+	const patch = "kubectl patch store.v1.example.com db -n shop --type=merge -p "
 	s.Dev().Scale(5).Says("Change spec.size of the Store", patch+`'{"spec":{"size":5}}'`)
 	s.Dev().PatchContainer("image: 'host:5000/db:2'").Says(patch + `'{"spec":{"repo":"host:5000/db","version":"2"}}'`)
 	s.Dev().PatchContainer("resources: {limits: {cpu: 2, memory: null}}").Says(patch + `'{"spec":{"db":{"resources":{"limits":{"cpu":"2","memory":null}}}}}'`)

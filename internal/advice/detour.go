@@ -19,7 +19,7 @@ import (
 // Detour is someone who must edit or delete a set by hand all the same.
 type Detour struct {
 	Owner    *config.OwnerRef
-	Snapshot owner.Snapshot
+	Snapshot owner.Owner
 	Set      object.Ref
 	Limits   config.OverrideLimits
 	Now      time.Time

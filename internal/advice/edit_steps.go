@@ -8,10 +8,11 @@ import (
 	"github.com/stsguard/stsguard/internal/finding"
 	"github.com/stsguard/stsguard/internal/kube/field"
 	"github.com/stsguard/stsguard/internal/kube/text"
+	"github.com/stsguard/stsguard/internal/owner"
 )
 
 // editSteps offers both ways out of a hand edit.
-func (c *StoredSet) editSteps(report *Report, values *chain.Finder, evidence Evidence) []finding.Step {
+func (c *Stored) editSteps(report *Report, values *chain.Finder, around evidence) []finding.Step {
 	var steps []finding.Step
 	var edits []field.Change
 	var paths []field.Path
@@ -30,8 +31,8 @@ func (c *StoredSet) editSteps(report *Report, values *chain.Finder, evidence Evi
 		return steps
 	}
 
-	instead := For(values.Owner, edits)
-	steps = append(steps, c.backStep(report, values.WayBack(paths), evidence))
+	instead := For(values, edits)
+	steps = append(steps, c.backStep(report, values.WayBack(paths), values.Bindings, around))
 	switch {
 	case instead.IsManaged():
 		steps = append(steps, say("To keep it, go to its source. %s.", instead.Instead()), instead.Patch())
@@ -47,26 +48,26 @@ func (c *StoredSet) editSteps(report *Report, values *chain.Finder, evidence Evi
 }
 
 // backStep says "needs no override" only where the guard, with its own rights, would agree.
-func (c *StoredSet) backStep(report *Report, way *chain.WayBack, evidence Evidence) finding.Step {
+func (c *Stored) backStep(report *Report, way *chain.WayBack, bindings *owner.Bindings, around evidence) finding.Step {
 	kind := finding.Name(c.holdings.Owner.Ref.Kind)
 	if way == nil {
 		return say("To take the edit back, give those fields the values that the %s asks for. Nothing shows them for certain, so that needs an override.", kind)
 	}
-	isUndoByTheSet := chain.NewFinder(c.holdings, chain.Reads{}).Admits(way)
-	isUndoByTheOwner := chain.NewFinder(c.holdings, chain.Reads{Owner: evidence.Owner.For(c.holdings.Owner.Ref), Family: evidence.Family}).Admits(way)
+	isUndoByTheSet := chain.NewFinder(c.holdings, nil, nil).Admits(way)
+	isUndoByTheOwner := chain.NewFinder(c.holdings, bindings, nil).Admits(way)
 	switch {
-	case isUndoByTheSet, isUndoByTheOwner && evidence.Guard.Owner:
+	case isUndoByTheSet, isUndoByTheOwner && around.Guard.Owner:
 		return say("To take the edit back, which needs no override:").With(way.Command())
 	case !report.Guarded, report.Override != nil, report.Mode != "" && report.Mode != config.Enforce:
 		return say("To take the edit back:").With(way.Command())
-	case isUndoByTheOwner && !evidence.Guard.Known:
+	case isUndoByTheOwner && !around.Guard.Known:
 		return say("To take the edit back, which needs an override unless stsguard may read the %s:", kind).With(way.Command())
 	}
 	cause := "only an earlier revision shows the operator's value"
 	if isUndoByTheOwner {
 		cause = "stsguard may not read the " + kind
 	}
-	return say("To take the edit back, with an override, as %s:", cause).With(underOverride(way, c.detour("taking a hand edit back", evidence)))
+	return say("To take the edit back, with an override, as %s:", cause).With(underOverride(way, c.detour("taking a hand edit back", around)))
 }
 
 // underOverride is one write where the override may go on the set, and else two commands on one line.
@@ -77,23 +78,23 @@ func underOverride(way *chain.WayBack, detour Detour) string {
 	return detour.Override().Commands[0] + " && " + way.Command()
 }
 
-func (c *StoredSet) detour(reason string, evidence Evidence) Detour {
+func (c *Stored) detour(reason string, around evidence) Detour {
 	return Detour{
-		Owner: c.holdings.Owner, Snapshot: evidence.Owner, Set: c.set.Ref, Limits: c.setting.Policy.Overrides, Now: c.setting.Now, Verb: "edit", Reason: reason,
-		OwnerCounts: evidence.Guard.HonoursOwnerOverride(),
+		Owner: c.holdings.Owner, Snapshot: around.Owner, Set: c.workload.Ref, Limits: c.setting.Policy.Overrides, Now: c.setting.Now, Verb: "edit", Reason: reason,
+		OwnerCounts: around.Guard.HonoursOwnerOverride(),
 	}
 }
 
 // waysRound lists all ways to edit the set by hand, of which a denial has room for one.
-func (c *StoredSet) waysRound(report *Report, evidence Evidence) []finding.Step {
+func (c *Stored) waysRound(report *Report, around evidence) []finding.Step {
 	mayDeny := report.Guarded && cmp.Or(report.Mode, config.Enforce) == config.Enforce
 	if !mayDeny {
 		return nil
 	}
-	detour := c.detour("urgent edit", evidence)
+	detour := c.detour("urgent edit", around)
 	detour.MustAsk = detour.Limits.IsRestricted()
 	override := detour.Override()
-	if evidence.Guard.Known && !evidence.Guard.Owner && detour.Pause() != nil {
+	if around.Guard.Known && !around.Guard.Owner && detour.Pause() != nil {
 		override.Text = "stsguard cannot see that pause, so the override is needed too. " + override.Text
 	}
 	return append(detour.Pause(), override)

@@ -11,6 +11,7 @@ import (
 	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/owner"
 	"github.com/stsguard/stsguard/internal/ownership"
+	"github.com/stsguard/stsguard/internal/workload"
 )
 
 // ForeignField is a spec field that someone other than the operator has changed.
@@ -75,39 +76,26 @@ func managersOf(set *object.Object, holdings *ownership.Holdings) []Manager {
 	return managers
 }
 
-// foreignFields leaves out the edits that were taken back, and the operator's own under a new name.
-func (c *StoredSet) foreignFields(evidence Evidence, values *chain.Finder) []ForeignField {
+func foreignFields(w *chain.Workload) []ForeignField {
 	var fields []ForeignField
-	for _, edit := range c.edits {
-		wanted := values.Of(edit.Path)
-		contradicted := wanted.Source == chain.Owner || edit.Old != nil
-		switch {
-		case values.IsSettled(edit.Path), slices.Contains(evidence.Owner.StatusWriters, edit.Manager):
-			continue
-		case edit.ThroughScale && (evidence.Autoscaled || !contradicted && edit.New.Int(0) > 0):
-			continue
-		}
+	for _, edit := range w.Edits {
 		foreign := ForeignField{
-			Path: edit.Path.String(), path: edit.Path, Manager: edit.Manager, Since: edit.Since.UTC(), Rule: edit.Rule,
-			Differs: edit.Old != nil, Removed: edit.Removed(), ThroughScale: edit.ThroughScale,
-			MayBeOperator: !contradicted && !edit.Removed() && c.holdings.Name(edit.Manager).MayBeRenamedOperator(),
-			MayBeUndone:   values.MayBeSettled(edit.Path),
+			Path: edit.Path.String(), path: edit.Path, Manager: edit.Manager, Since: edit.Since.UTC(),
+			Protected: edit.IsProtected, Rule: edit.Rule, Differs: edit.IsDeclared, Declared: edit.Declared, Asked: edit.Asked,
+			Removed: edit.IsRemoval(), ThroughScale: edit.ThroughScale, MayBeOperator: edit.MayBeOperator, MayBeUndone: edit.MayBeUndone,
 		}
-		foreign.Protected = edit.Rule != "" && !foreign.MayBeOperator && !foreign.MayBeUndone && (contradicted || !edit.ThroughScale)
-		foreign.Live, _ = finding.Value(edit.Path, edit.New)
-		if foreign.Differs {
-			foreign.Declared, _ = finding.Value(edit.Path, edit.Old)
+		var live *field.Node
+		if setting, _ := workload.SettingOf(edit.Path); !edit.IsRemoval() {
+			live = field.String(w.Workload.Value(setting))
 		}
-		if wanted.Source == chain.Owner {
-			foreign.Asked, _ = finding.Value(edit.Path, wanted.Value)
-		}
+		foreign.Live, _ = finding.Value(edit.Path, live)
 		fields = append(fields, foreign)
 	}
 	return fields
 }
 
 // handMaker names the tool that created a set which shows no operator, or "".
-func (c *StoredSet) handMaker() string {
+func (c *Stored) handMaker() string {
 	makers := c.holdings.Makers()
 	if c.holdings.ShowsOperator() || len(makers) != 1 || ownership.CanBeOperator(makers[0]) || ownership.Inherits(makers[0]) {
 		return ""
@@ -116,7 +104,7 @@ func (c *StoredSet) handMaker() string {
 }
 
 // recreatedBy needs a sign that the operator is a program of its own: some are scripts that run kubectl.
-func (c *StoredSet) recreatedBy(state owner.Snapshot) string {
+func (c *Stored) recreatedBy(state owner.Owner) string {
 	if len(c.holdings.Owner.Profile.Managers) > 0 || state.StatusWriters != nil || c.holdings.Declared(field.NewPath("spec", "template")) != nil {
 		return c.handMaker()
 	}

@@ -2,6 +2,7 @@ package advice
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"time"
@@ -19,8 +20,8 @@ const maxWarnings = 3
 
 // OwnerUpdate is a change to an owner's spec, and what the watches know of its sets.
 type OwnerUpdate struct {
-	// Family has the owner as it was, and Updated is the owner as the write leaves it.
-	Family     *owner.Family
+	// Tree has the owner as it was, and Updated is the owner as the write leaves it.
+	Tree       *owner.Tree
 	Updated    *object.Object
 	Changes    []owner.SpecChange
 	Exemptions config.Exemptions
@@ -32,6 +33,8 @@ type OwnerUpdate struct {
 type outlook struct {
 	OwnerUpdate
 	sets []owner.Effect
+	// State is the owner's before the update.
+	State chain.Verdict
 }
 
 // warnings is in the order of gravity. Each returns one finding for each set that it concerns.
@@ -49,14 +52,15 @@ var warnings = []func(outlook) []finding.Finding{
 }
 
 // Forecast returns the gravest few, and none for a change to a healthy owner.
-func Forecast(update OwnerUpdate) []finding.Finding {
-	o := outlook{update, update.Family.Effects(update.Updated, update.Changes)}
+func Forecast(ctx context.Context, update OwnerUpdate) []finding.Finding {
+	before := chain.AssessTree(ctx, chain.Blind{Time: update.Now}, update.Tree, nil, chain.Options{Exemptions: update.Exemptions, InGuard: true})
+	o := outlook{update, update.Tree.Effects(update.Updated, update.Changes), before.Verdict}
 	var found []finding.Finding
 	for _, warn := range warnings {
 		if ofOneKind := warn(o); ofOneKind != nil {
 			found = append(found, merged(ofOneKind))
 		}
-		if len(found) == maxWarnings {
+		if len(found) == maxWarnings || ctx.Err() != nil {
 			break
 		}
 	}
@@ -91,8 +95,8 @@ func warning(reason finding.Reason, format string, args ...any) []finding.Findin
 
 // paused leaves alone whoever only turns the switch.
 func (o outlook) paused() []finding.Finding {
-	changesMore := slices.ContainsFunc(o.Changes, func(change owner.SpecChange) bool { return !change.IsPauseOf(o.Family.Owner.Profile) })
-	switches := o.Family.Owner.Profile.PausedBy(o.Updated)
+	changesMore := slices.ContainsFunc(o.Changes, func(change owner.SpecChange) bool { return !change.IsPauseOf(o.Tree.Reference.Profile) })
+	switches := o.Tree.Reference.Profile.PausedBy(o.Updated)
 	if len(switches) == 0 || !changesMore {
 		return nil
 	}
@@ -100,11 +104,11 @@ func (o outlook) paused() []finding.Finding {
 }
 
 func (o outlook) notApplied() []finding.Finding {
-	before := o.Family.Snapshot
+	before := o.Tree.Owner
 	if before.Paused() {
 		return nil
 	}
-	state := chain.Assess(chain.Inputs{Family: o.Family, Exemptions: o.Exemptions, Clock: chain.Clock{Now: o.Now}, SetsAlone: true})
+	state := o.State
 	byHand := state.Difference != nil && state.Difference.Edit != nil
 	overdue := state.State == chain.Pending && !byHand && o.Now.Sub(state.QuietSince) >= o.LongAfter
 	if state.State != chain.Failing && !overdue {
@@ -112,7 +116,7 @@ func (o outlook) notApplied() []finding.Finding {
 	}
 	found := finding.New(finding.OwnerNotApplied, fmt.Sprintf("an earlier change to the %s is not applied yet, and this one may not be either: %s", finding.Name(before.Ref.Kind), state.Message))
 	if state.Difference != nil {
-		found.Set = state.Difference.Set
+		found.Set = state.Difference.Workload
 	}
 	if state.State == chain.Failing {
 		found = found.See(Command(before.Ref, "describe"))
@@ -123,7 +127,10 @@ func (o outlook) notApplied() []finding.Finding {
 func (o outlook) handEdits() []finding.Finding {
 	var found []finding.Finding
 	for _, set := range o.sets {
-		edits := slices.DeleteFunc(slices.Clone(set.Edits), func(edit owner.Trace) bool { return !o.isAtRisk(set, edit) })
+		if set.Edits == nil {
+			continue
+		}
+		edits := o.editsAtRisk(set)
 		if len(edits) == 0 {
 			continue
 		}
@@ -140,23 +147,17 @@ func (o outlook) handEdits() []finding.Finding {
 	return found
 }
 
-// isAtRisk is false of an edit whose value the owner asks for, before this change or through it.
-func (o outlook) isAtRisk(set owner.Effect, edit owner.Trace) bool {
-	if o.Exemptions.CoverManager(edit.Manager, o.Family.Owner.Profile, edit.Path) || slices.Contains(o.Family.Snapshot.StatusWriters, edit.Manager) {
-		return false
-	}
-	live := set.Before.Set.At(edit.Path)
-	before, after := set.Before.Ask(edit.Path), set.After().Ask(edit.Path)
-	if before != nil && before.IsMetBy(live) || after != nil && after.IsMetBy(live) {
-		return false
-	}
-	// An outline has no env values to compare.
-	contradictsOwner := before != nil && !before.Guess && before.Kind != owner.Env
-	return edit.ByHand || contradictsOwner && edit.Manager != ""
+// editsAtRisk leaves out an edit whose value the update asks for, and one that may not be by hand.
+func (o outlook) editsAtRisk(set owner.Effect) []chain.HandEdit {
+	edits := chain.HandEdits(context.Background(), chain.Blind{}, set.Before, o.Exemptions)
+	return slices.DeleteFunc(edits, func(edit chain.HandEdit) bool {
+		asked := set.After().At(edit.Path)
+		return edit.MayBeOperator || edit.ThroughScale || asked != nil && asked.IsMetBy(edit.Edit)
+	})
 }
 
 func (o outlook) generated() []finding.Finding {
-	parent := o.Family.Snapshot.GeneratedBy
+	parent := o.Tree.Owner.GeneratedBy
 	if parent.Kind == "" {
 		return nil
 	}

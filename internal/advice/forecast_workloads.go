@@ -2,6 +2,7 @@ package advice
 
 import (
 	"cmp"
+	"strconv"
 	"time"
 
 	"github.com/stsguard/stsguard/internal/config"
@@ -16,13 +17,8 @@ const maxCommand = 110
 
 func nameOf(set owner.Effect) string { return finding.Name(set.Ref.Name) }
 
-func isHeld(set owner.Effect) bool {
-	state := workload.StateOf(set.Plan, set.Status)
-	return state == workload.Held || state == workload.PartlyHeld
-}
-
 func waitsBehindHeldChange(set owner.Effect) []finding.Finding {
-	if !isHeld(set) || !set.MayTouchTemplate() {
+	if !set.IsHeld() || !set.MayTouchTemplate() {
 		return nil
 	}
 	since := cmp.Or(set.TemplateWritten, set.Created).UTC().Format(time.RFC3339)
@@ -31,10 +27,10 @@ func waitsBehindHeldChange(set owner.Effect) []finding.Finding {
 }
 
 func meetsFullPartition(set owner.Effect) []finding.Finding {
-	if !set.Plan.FullyHeld() || isHeld(set) || !set.MayTouchTemplate() {
+	if !set.Plan.FullyHeld() || set.IsHeld() || !set.MayTouchTemplate() {
 		return nil
 	}
-	check := Wait(set.Before.Owner.Ref)
+	check := Wait(set.Owner.Ref)
 	if len(check)+len(set.Ref.Name) > maxCommand {
 		check = "stsguard wait"
 	}
@@ -53,11 +49,12 @@ func meetsUnreadyPod(set owner.Effect) []finding.Finding {
 
 // newCount returns the replicas that the update newly asks of the set. It is false where those are what the set has.
 func newCount(set owner.Effect) (int, bool) {
-	move := set.Moved(owner.CountSetting())
+	move := set.Moved(workload.Setting{Type: workload.Replicas})
 	if move == nil || set.Before.Component.Scaling == config.SetPerReplica {
 		return 0, false
 	}
-	return int(move.To.Int(0)), move.To.Int(0) != set.Replicas
+	count, err := strconv.Atoi(move.To)
+	return count, err == nil && count != set.Plan.Replicas
 }
 
 func deletesClaims(set owner.Effect) []finding.Finding {
@@ -84,9 +81,9 @@ func asksTheImpossible(set owner.Effect) []finding.Finding {
 	count, changes := newCount(set)
 	switch {
 	case changes && scaling == config.Fixed:
-		return warning(finding.OwnerChangeUnsupported, "the operator cannot change the size of an existing pool, so StatefulSet %s stays at %d", nameOf(set), set.Replicas)
+		return warning(finding.OwnerChangeUnsupported, "the operator cannot change the size of an existing pool, so StatefulSet %s stays at %d", nameOf(set), set.Plan.Replicas)
 	case changes && scaling == config.UpOnly && count < set.Plan.Replicas:
-		return warning(finding.OwnerChangeUnsupported, "the operator cannot scale down: StatefulSet %s stays at %d, and no later change is applied until the count is back", nameOf(set), set.Replicas)
+		return warning(finding.OwnerChangeUnsupported, "the operator cannot scale down: StatefulSet %s stays at %d, and no later change is applied until the count is back", nameOf(set), set.Plan.Replicas)
 	}
 	return nil
 }
@@ -96,25 +93,22 @@ func changesStorage(set owner.Effect) []finding.Finding {
 	if move := set.MovedClass(); move != nil {
 		return warning(finding.OwnerStorageChange, fixed+", and a claim keeps its class, so %s does not reach the existing volumes", nameOf(set), finding.Name(move.Field.String()))
 	}
-	for _, setting := range set.Before.Settings() {
-		if setting.Kind != owner.Storage {
-			continue
-		}
-		move := set.Moved(setting)
+	for _, claim := range set.Claims {
+		move := set.Moved(workload.Setting{Type: workload.Storage, Key: claim.Name})
 		if move == nil {
 			continue
 		}
 		// Where the operator grows the claims, the template may lag behind them for good.
-		grows, size := set.Before.Owner.Profile.HandlesGrowth(), owner.ValueIn(set.Before.Set, setting.Path)
-		if grows && move.From != nil {
+		grows, size := set.Owner.Profile.HandlesGrowth(), claim.Size
+		if grows && move.From != "" {
 			size = move.From
 		}
-		order, _ := field.CompareAmounts(move.To, size)
+		order, _ := field.CompareAmounts(field.String(move.To), field.String(size))
 		switch {
 		case order < 0:
-			return warning(finding.OwnerStorageChange, "a volume cannot shrink from %s to %s, and "+fixed, finding.Name(size.Text()), move.To.Text(), nameOf(set))
+			return warning(finding.OwnerStorageChange, "a volume cannot shrink from %s to %s, and "+fixed, finding.Name(size), move.To, nameOf(set))
 		case order > 0 && !grows:
-			return warning(finding.OwnerStorageChange, fixed+" from %s to %s; unless the operator grows the claims itself, stsguard explain shows how", nameOf(set), finding.Name(size.Text()), move.To.Text())
+			return warning(finding.OwnerStorageChange, fixed+" from %s to %s; unless the operator grows the claims itself, stsguard explain shows how", nameOf(set), finding.Name(size), move.To)
 		}
 	}
 	return nil

@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/stsguard/stsguard/internal/advice"
+	"github.com/stsguard/stsguard/internal/chain"
 	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/test/scenario"
 )
@@ -14,9 +15,14 @@ func TestASetIsNotCalledGuardedWhereNoGuardIs(t *testing.T) {
 	summary := func(kind string, installation advice.Installation, defaultMode config.Mode, labels map[string]string) *advice.Report {
 		s := scenario.New(t, scenario.Given{Kind: kind})
 		s.Unguarded(func() { s.Dev().SetImage() })
-		return advice.Open(s.Object(), advice.Environment{
+		stored := advice.Open(s.Object(), advice.Environment{
 			Policy: config.Settings{Mode: defaultMode, Catalog: config.NewCatalog(nil)}, Namespace: new(config.NamespaceOf(labels, nil)), Installation: installation,
-		}).Summarise(advice.Evidence{})
+		})
+		report := stored.Summarise(t.Context(), s.Source())
+		if of := stored.Workload().Owner; of != nil {
+			report.AddChain(chain.Assess(t.Context(), s.Source(), of, chain.Options{}))
+		}
+		return report
 	}
 	warn := map[string]string{config.ModeLabel: "warn"}
 	preview := summary("", advice.NotInstalled, config.Enforce, warn)

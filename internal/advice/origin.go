@@ -12,7 +12,7 @@ func (a Advice) Instead() string {
 	if len(a.Fields) > 0 {
 		place = text.Fold(a.Fields, 120, finding.Name) + " of " + place
 	}
-	parent, origin := a.snapshot.GeneratedBy, a.snapshot.ManagedBy
+	parent, origin := a.owner.GeneratedBy, a.owner.ManagedBy
 	switch {
 	case parent.Kind != "":
 		return "Change " + finding.Name(parent.Kind) + "/" + finding.Name(parent.Name) + " instead"
@@ -25,17 +25,17 @@ func (a Advice) Instead() string {
 }
 
 // IsManaged reports whether a tool deploys the owner, so that a patch is only the second best way.
-func (a Advice) IsManaged() bool { return a.snapshot.ManagedBy.Tool != "" && a.Commands != nil }
+func (a Advice) IsManaged() bool { return a.owner.ManagedBy.Tool != "" && a.Commands != nil }
 
 // Patch labels the commands, with what they cost where a tool manages the owner.
 func (a Advice) Patch() finding.Step {
 	label := "To change the " + a.kind
-	switch tool := a.snapshot.ManagedBy.Tool; {
+	switch tool := a.owner.ManagedBy.Tool; {
 	case tool == owner.Helm:
 		label = "Or change the " + a.kind + " directly. Under Helm 4, upgrades and rollbacks then conflict until one helm upgrade --force-conflicts"
 	case tool != "":
 		label = "Or change the " + a.kind + " directly. The next sync of the " + string(tool) + " may undo that or conflict, until its source has the same value"
-	case a.snapshot.Presence == owner.Unread:
+	case a.owner.Presence == owner.Unread:
 		label += ", unless a deployment tool manages it"
 	}
 	return finding.Step{Text: label + ":", Commands: a.Commands}

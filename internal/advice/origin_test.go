@@ -21,7 +21,7 @@ func TestAdviceFitsWhatManagesTheOwner(t *testing.T) {
 		"labels: {app.kubernetes.io/instance: prod}":                                                   {"Change spec.image of the Store instead", "To change the Store:"},
 	} {
 		s := scenario.New(t, scenario.Given{Owner: `{metadata: {` + metadata + `}, spec: {image: "example/db:1"}}`})
-		denial := s.Dev().SetImage().Says(expected[1], "kubectl patch store.example.com").Denial
+		denial := s.Dev().SetImage().Says(expected[1], "kubectl patch store.v1.example.com").Denial
 		require.True(t, strings.HasPrefix(denial, expected[0]), denial)
 		require.Equal(t, strings.Contains(expected[0], "Helm"), strings.Contains(denial, "Helm"), denial)
 	}

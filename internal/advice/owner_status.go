@@ -22,26 +22,24 @@ type OwnerStatus struct {
 	ObservedGeneration int64             `json:"observedGeneration,omitempty"`
 	Phase              string            `json:"phase,omitempty"`
 	Failing            []owner.Condition `json:"failingConditions,omitempty"`
-	Warnings           []Event           `json:"warningEvents,omitempty"`
+	Warnings           []chain.Event     `json:"warningEvents,omitempty"`
 	GeneratedBy        *object.Ref       `json:"generatedBy,omitempty"`
 	ManagedBy          owner.Origin      `json:"managedBy,omitzero"`
 }
 
 // StatusOf returns nil for an owner that was not read.
-func StatusOf(snapshot owner.Snapshot, state *chain.Standing, warnings []Event) *OwnerStatus {
-	if snapshot.Presence == owner.Unread {
+func StatusOf(read owner.Owner, verdict chain.Verdict) *OwnerStatus {
+	if read.Presence == owner.Unread {
 		return nil
 	}
 	status := &OwnerStatus{
-		Missing: snapshot.Gone(), Terminating: snapshot.Terminating, Paused: snapshot.Paused(),
-		Generation: snapshot.Generation, ObservedGeneration: snapshot.Observed, Phase: snapshot.Phase, Failing: snapshot.Failing,
-		ManagedBy: snapshot.ManagedBy, Warnings: latestWarnings(warnings, snapshot.Ref, recentOwnerEvents),
+		State: verdict.State, Message: verdict.Message,
+		Missing: read.Gone(), Terminating: read.Terminating, Paused: read.Paused(),
+		Generation: read.Generation, ObservedGeneration: read.Observed, Phase: read.Phase, Failing: read.Failing,
+		ManagedBy: read.ManagedBy,
 	}
-	if state != nil {
-		status.State, status.Message = state.State, state.Message
-	}
-	if snapshot.GeneratedBy.Kind != "" {
-		status.GeneratedBy = &snapshot.GeneratedBy
+	if read.GeneratedBy.Kind != "" {
+		status.GeneratedBy = &read.GeneratedBy
 	}
 	return status
 }

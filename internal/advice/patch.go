@@ -27,7 +27,7 @@ type operation struct {
 }
 
 // add takes all of the assignments, or none if there are none or a list item was not found.
-func (p *patch) add(pair *owner.Map, values []assignment) bool {
+func (p *patch) add(of owner.Owner, values []assignment) bool {
 	if values == nil || slices.ContainsFunc(values, func(v assignment) bool {
 		return slices.ContainsFunc(v.path, func(step owner.Step) bool { return step.Key == "" && step.Index < 0 })
 	}) {
@@ -35,7 +35,7 @@ func (p *patch) add(pair *owner.Map, values []assignment) bool {
 	}
 	for _, v := range values {
 		if v.path.InList() {
-			p.addInList(pair, v)
+			p.addInList(of, v)
 			continue
 		}
 		if p.merge == nil {
@@ -46,20 +46,20 @@ func (p *patch) add(pair *owner.Map, values []assignment) bool {
 	return true
 }
 
-func (p *patch) addInList(pair *owner.Map, v assignment) {
+func (p *patch) addInList(of owner.Owner, v assignment) {
 	for i, step := range v.path {
 		if test := (operation{"test", pointer(v.path[:i+1].Below(step.By)), step.Name}); step.Name != "" && !slices.Contains(p.tests, test) {
 			p.tests = append(p.tests, test)
 		}
 	}
 	end := len(v.path)
-	for end > 1 && pair.At(v.path[:end-1]) == nil {
+	for end > 1 && of.At(v.path[:end-1]) == nil {
 		end--
 	}
 	place := pointer(v.path[:end])
 	earlier := slices.IndexFunc(p.changes, func(o operation) bool { return o.Path == place })
 	switch {
-	case v.value == nil && pair.At(v.path) != nil:
+	case v.value == nil && of.At(v.path) != nil:
 		p.changes = append(p.changes, operation{Op: "remove", Path: place})
 	case v.value == nil:
 	case end == len(v.path):
@@ -86,7 +86,7 @@ func (p *patch) commands(of object.Ref) []string {
 	}
 	if p.changes != nil {
 		encoded, _ := json.Marshal(slices.Concat(p.tests, p.changes)) // all of it came from JSON
-		commands = append(commands, Command(of, "patch", "--type=json", "-p", string(encoded)))
+		commands = append(commands, patchCommand(of, "--type=json", "-p", string(encoded)))
 	}
 	return commands
 }
@@ -108,5 +108,5 @@ func (p mergePatch) set(path owner.Path, value *field.Node) mergePatch {
 
 func (p mergePatch) command(of object.Ref) string {
 	encoded, _ := json.Marshal(p) // all of it came from JSON
-	return Command(of, "patch", "--type=merge", "-p", string(encoded))
+	return patchCommand(of, "--type=merge", "-p", string(encoded))
 }

@@ -14,34 +14,34 @@ import (
 )
 
 // pods returns the set's own, each set against the template and its Events.
-func (c *StoredSet) pods(evidence Evidence) []workload.Pod {
-	pods := OwnPods(c.set.Ref, evidence.Pods)
+func (c *Stored) pods(around evidence) []workload.Pod {
+	pods := workload.OwnPods(c.workload.Ref, around.Pods)
 	for i, pod := range pods {
 		if c.isOnTemplate(pod) {
-			pods[i].Edit = pod.EditAgainst(c.containers())
+			pods[i].Edit = pod.EditAgainst(c.workload.Containers)
 		}
-		for _, warning := range latestWarnings(evidence.Warnings, object.Ref{Kind: "Pod", Name: pod.Name, UID: pod.UID}, 1) {
+		for _, warning := range latestWarnings(around.Warnings, object.Ref{Kind: "Pod", Name: pod.Name, UID: pod.UID}, 1) {
 			pods[i].Warning = warning.String()
 		}
 	}
 	return pods
 }
 
-func (c *StoredSet) isOnTemplate(pod workload.Pod) bool {
-	return c.status.Describes() && pod.Revision == c.status.UpdateRevision && !pod.Terminating
+func (c *Stored) isOnTemplate(pod workload.Pod) bool {
+	return c.workload.Status.Describes() && pod.Revision == c.workload.Status.UpdateRevision && !pod.Terminating
 }
 
 // strangers leaves out orphans, which the set adopts, and the pods of its own predecessor, which are on their way out.
-func (c *StoredSet) strangers(evidence Evidence) []workload.Pod {
-	return slices.DeleteFunc(slices.Clone(evidence.Pods), func(pod workload.Pod) bool { return pod.Controller.Kind == "" || pod.Controller.IsSet() })
+func (c *Stored) strangers(around evidence) []workload.Pod {
+	return slices.DeleteFunc(slices.Clone(around.Pods), func(pod workload.Pod) bool { return pod.Controller.Kind == "" || pod.Controller.IsSet() })
 }
 
-func (c *StoredSet) notes(evidence Evidence) []string {
+func (c *Stored) notes(around evidence) []string {
 	var notes, resized []string
 	var resize string
-	pods := OwnPods(c.set.Ref, evidence.Pods)
+	pods := workload.OwnPods(c.workload.Ref, around.Pods)
 	for _, pod := range pods {
-		if found := pod.ResizeAgainst(c.containers()); found != "" && c.isOnTemplate(pod) {
+		if found := pod.ResizeAgainst(c.workload.Containers); found != "" && c.isOnTemplate(pod) {
 			resize, resized = cmp.Or(resize, found), append(resized, pod.Name)
 		}
 	}
@@ -49,9 +49,9 @@ func (c *StoredSet) notes(evidence Evidence) []string {
 		notes = append(notes, fmt.Sprintf("The resources of %s are not the template's: %s. An autoscaler or an in-place resize does that on purpose, so it is no fault.",
 			text.Fold(resized, 60, finding.Name), resize))
 	}
-	for _, name := range slices.Sorted(maps.Keys(evidence.ConfigMaps)) {
+	for _, name := range slices.Sorted(maps.Keys(around.ConfigMaps)) {
 		older := slices.DeleteFunc(slices.Clone(pods), func(pod workload.Pod) bool {
-			return pod.Started.IsZero() || !evidence.ConfigMaps[name].After(pod.Started)
+			return pod.Started.IsZero() || !around.ConfigMaps[name].After(pod.Started)
 		})
 		if len(older) > 0 {
 			notes = append(notes, fmt.Sprintf("ConfigMap %s changed after %s started. A program that does not reload it by itself has the old settings until it is restarted.",
@@ -61,8 +61,8 @@ func (c *StoredSet) notes(evidence Evidence) []string {
 	return notes
 }
 
-// ConfigMaps names those that the set's pods mount, or take their environment from.
-func (c *StoredSet) ConfigMaps() []string {
+// configMaps names those that the set's pods mount, or take their environment from.
+func (c *Stored) configMaps() []string {
 	var references []*field.Node
 	pod := c.set.Get("spec", "template", "spec")
 	for _, volume := range pod.Get("volumes").Items {

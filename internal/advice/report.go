@@ -11,8 +11,9 @@ import (
 	"github.com/stsguard/stsguard/internal/workload"
 )
 
-// Report describes one set.
+// Report describes one workload.
 type Report struct {
+	Kind      string      `json:"kind"`
 	Namespace string      `json:"namespace"`
 	Name      string      `json:"name"`
 	Owner     *object.Ref `json:"owner,omitempty"`
@@ -42,10 +43,24 @@ type Report struct {
 	// The rest is filled in by explain alone.
 	Chain    []chain.Link   `json:"chain,omitempty"`
 	Managers []Manager      `json:"managers,omitempty"`
-	Findings []Event        `json:"recentFindings,omitempty"`
+	Findings []chain.Event  `json:"recentFindings,omitempty"`
 	Next     []finding.Step `json:"next,omitempty"`
 	// ByHand is the ways to edit the set all the same.
 	ByHand []finding.Step `json:"editByHand,omitempty"`
+}
+
+// Ref names the workload.
+func (r *Report) Ref() object.Ref {
+	return object.Ref{APIVersion: "apps/v1", Kind: r.Kind, Namespace: r.Namespace, Name: r.Name}
+}
+
+// AddChain adds the hand edits and the owner's state, which need all of the owner's workloads.
+func (r *Report) AddChain(whole *chain.Chain) {
+	if r.Owner == nil {
+		return
+	}
+	r.ForeignFields = foreignFields(whole.Of(r.Ref()))
+	r.OwnerStatus = StatusOf(whole.Tree.Owner, whole.Verdict)
 }
 
 // NeedsAttention is what --exit-code goes by.

@@ -1,6 +1,8 @@
 package advice
 
 import (
+	"cmp"
+	"context"
 	"slices"
 
 	"github.com/stsguard/stsguard/internal/config"
@@ -39,35 +41,52 @@ type PendingChange struct {
 	restart bool
 }
 
-// Rollout returns where the set's pods stand. In full, it lists them and what the old ones lack.
-func (c *StoredSet) Rollout(evidence Evidence, inFull bool) Rollout {
-	set := workload.Set{
-		Plan: c.plan, Status: c.status, Ref: c.set.Ref, Finalizers: c.set.Finalizers(),
-		Pods: c.pods(evidence), Strangers: c.strangers(evidence), HasAllPods: evidence.HasAllPods, FailedCreate: failedCreate(evidence.Events),
+// Rollout returns where the workload's pods stand, and lists them.
+func (c *Stored) Rollout(ctx context.Context, source Source) Rollout {
+	return c.rollout(c.readRollout(ctx, source), true)
+}
+
+// rollout lists, in full, the pods and what the old ones lack.
+func (c *Stored) rollout(around evidence, inFull bool) Rollout {
+	w := c.workload
+	if w.Kind != workload.StatefulSet {
+		result := rolloutOf(w.Plan, workload.AssessOther(w, workload.OwnPods(w.Ref, around.Pods)))
+		result.Strategy = cmp.Or(c.set.Get("spec", "strategy", "type"), c.set.Get("spec", "updateStrategy", "type")).Text()
+		return result
 	}
-	changes := c.pendingChanges(evidence)
+
+	set := workload.Set{
+		Plan: w.Plan, Status: w.Status, Ref: w.Ref, Finalizers: w.Finalizers,
+		Pods: c.pods(around), Strangers: c.strangers(around), HasAllPods: around.HasAllPods, FailedCreate: failedCreate(around.Events),
+	}
+	changes := c.pendingChanges(around)
 	if c.holdings != nil {
 		set.OwnerKind, set.HandMade = c.holdings.Owner.Ref.Kind, c.handMade(changes)
 	}
 	assessment := workload.Assess(set)
-	result := Rollout{
-		State: assessment.State, Strategy: string(c.plan.Strategy), Replicas: c.plan.Replicas, Partition: c.plan.Partition,
-		Updated: assessment.Updated, Summary: assessment.Summary, Blockers: assessment.Blockers, Canary: assessment.IsCanary(c.status),
-	}
+	result := rolloutOf(w.Plan, assessment)
+	result.Canary = assessment.IsCanary(w.Status)
 	if inFull {
 		result.Pods, result.Changes = workload.Strip(set), changes
 	}
 	return result
 }
 
-func (c *StoredSet) pendingChanges(evidence Evidence) []PendingChange {
-	running := map[string]bool{c.status.CurrentRevision: !evidence.HasAllPods && c.status.Updated < c.status.Pods}
-	for _, pod := range OwnPods(c.set.Ref, evidence.Pods) {
+func rolloutOf(plan workload.Plan, assessment workload.Assessment) Rollout {
+	return Rollout{
+		State: assessment.State, Strategy: string(plan.Strategy), Replicas: plan.Replicas, Partition: plan.Partition,
+		Updated: assessment.Updated, Summary: assessment.Summary, Blockers: assessment.Blockers,
+	}
+}
+
+func (c *Stored) pendingChanges(around evidence) []PendingChange {
+	running := map[string]bool{c.workload.Status.CurrentRevision: !around.HasAllPods && c.workload.Status.Updated < c.workload.Status.Pods}
+	for _, pod := range workload.OwnPods(c.workload.Ref, around.Pods) {
 		running[pod.Revision] = true
 	}
 	var pending []PendingChange
 	listed := map[[2]string]bool{}
-	for _, earlier := range evidence.Revisions {
+	for _, earlier := range around.Revisions {
 		if !running[earlier.Name] {
 			continue
 		}
@@ -87,7 +106,7 @@ func (c *StoredSet) pendingChanges(evidence Evidence) []PendingChange {
 }
 
 // handMade describes the pending change if managedFields show that none of it is the operator's.
-func (c *StoredSet) handMade(changes []PendingChange) string {
+func (c *Stored) handMade(changes []PendingChange) string {
 	var managers []string
 	for _, change := range changes {
 		if len(change.Managers) == 0 || slices.ContainsFunc(change.Managers, func(name string) bool { return !ownership.IsTool(name) || c.holdings.IsOperator(name) }) {

@@ -12,71 +12,70 @@ import (
 	"github.com/stsguard/stsguard/internal/kube/field"
 	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/kube/text"
-	"github.com/stsguard/stsguard/internal/owner"
 	"github.com/stsguard/stsguard/internal/workload"
 )
 
 // refusal returns the guard's latest Event on a refused update, unless the set's spec was written since.
-func (c *StoredSet) refusal(events []Event) (Event, bool) {
+func (c *Stored) refusal(events []chain.Event) (chain.Event, bool) {
 	written := c.set.LastWrite(field.NewPath("spec"), object.AnyManager)
-	refusals := inOrder(events, func(e Event) bool {
+	refusals := inOrder(events, func(e chain.Event) bool {
 		// On an operator's set, someone else's attempt says nothing of what the set should be.
 		counts := e.Reason == finding.UpdateRefused || e.Reason == finding.FieldImmutable && c.holdings == nil
-		return counts && e.source == finding.EventSource && !e.Time.Before(written)
+		return counts && e.Source == finding.EventSource && !e.Time.Before(written)
 	})
 	if len(refusals) == 0 {
-		return Event{}, false
+		return chain.Event{}, false
 	}
 	return refusals[len(refusals)-1], true
 }
 
-// RefusedClaims names the claims that a refused update would have resized.
-func (c *StoredSet) RefusedClaims(events []Event) []string {
+// refusedClaims names the claims that a refused update would have resized.
+func (c *Stored) refusedClaims(events []chain.Event) []string {
 	refusal, _ := c.refusal(events)
 	resize, found := workload.ResizeIn(refusal.Message)
 	if !found {
 		return nil
 	}
-	return chain.ClaimNames(c.set, resize.Template)
+	return chain.ClaimNames(c.workload.Plan, resize.Template)
 }
 
 // refusalSteps covers what cannot change in a set: an update that was refused, and a storage size that the owner asks for.
-func (c *StoredSet) refusalSteps(report *Report, evidence Evidence) []finding.Step {
+func (c *Stored) refusalSteps(report *Report, around evidence) []finding.Step {
 	var steps []finding.Step
-	refusal, wasRefused := c.refusal(evidence.Events)
+	refusal, wasRefused := c.refusal(around.Events)
 	refused, resizes := workload.ResizeIn(refusal.Message)
 	for _, link := range report.Chain {
-		if link.Kind != owner.Storage || link.Guess || len(content.IsDNS1123Label(link.Item)) > 0 {
+		if link.Setting.Type != workload.Storage || link.Guess || len(content.IsDNS1123Label(link.Setting.Key)) > 0 {
 			continue
 		}
 		// What the owner asks for now counts for more than what its operator once tried.
-		isRefused := resizes && link.Item == refused.Template
+		isRefused := resizes && link.Setting.Key == refused.Template
 		resizes, wasRefused = resizes && !isRefused, wasRefused && !isRefused
-		resize := workload.Resize{Template: link.Item, From: c.templateSize(link.Item), To: field.String(link.Asked)}
+		resize := workload.Resize{Template: link.Setting.Key, From: c.templateSize(link.Setting.Key), To: field.String(link.Asked)}
 		if link.Differs || isRefused && !field.SameAmount(resize.From, resize.To) {
 			cause := fmt.Sprintf("The %s asks for %s in %s", finding.Name(c.holdings.Owner.Ref.Kind), link.Asked, finding.Name(link.OwnerField))
-			steps = append(steps, c.resizeSteps(cause, resize, isRefused, evidence)...)
+			steps = append(steps, c.resizeSteps(cause, resize, isRefused, around)...)
 		}
 	}
 	switch {
 	case resizes && field.SameAmount(refused.From, c.templateSize(refused.Template)):
-		steps = append(steps, c.resizeSteps("An update to "+refused.To.Text()+" was refused", refused, true, evidence)...)
+		steps = append(steps, c.resizeSteps("An update to "+refused.To.Text()+" was refused", refused, true, around)...)
 	case wasRefused:
 		steps = append(steps, say("An update was refused, and nothing else in it was applied either. Take that part of the change back. The Event says: %s", refusal))
 	}
 	return steps
 }
 
-func (c *StoredSet) templateSize(name string) *field.Node {
-	return owner.ValueIn(c.set, field.NewPath("spec", "volumeClaimTemplates").Item("name", name))
+func (c *Stored) templateSize(name string) *field.Node {
+	return field.String(c.workload.Value(workload.Setting{Type: workload.Storage, Key: name}))
 }
 
 // resizeSteps prints commands only while the claims may grow, and nothing else is going to grow them.
-func (c *StoredSet) resizeSteps(cause string, resize workload.Resize, wasRefused bool, evidence Evidence) []finding.Step {
+func (c *Stored) resizeSteps(cause string, resize workload.Resize, wasRefused bool, around evidence) []finding.Step {
 	cause += fmt.Sprintf(", and the claim template %s has %s.", finding.Name(resize.Template), finding.Name(resize.From.Text()))
-	short, classes := c.claimsBelow(resize, evidence)
+	short, classes := c.claimsBelow(resize, around)
 	fixed := slices.IndexFunc(classes, func(class string) bool {
-		expandable, known := evidence.Expandable[class]
+		expandable, known := around.Expandable[class]
 		return class == "" || known && !expandable
 	})
 	switch {
@@ -93,32 +92,32 @@ func (c *StoredSet) resizeSteps(cause string, resize workload.Resize, wasRefused
 		steps[0] = say("%s A claim template cannot be changed in place.", cause)
 	}
 	if short != nil {
-		steps = append(steps, growStep(c.set.Ref.Namespace, short, resize.To, classes, evidence))
+		steps = append(steps, growStep(c.set.Ref.Namespace, short, resize.To, classes, around))
 	}
 	if !field.SameAmount(resize.From, resize.To) {
-		steps = append(steps, c.remakeStep(evidence))
+		steps = append(steps, c.remakeStep(around))
 	}
 	return steps
 }
 
 // claimsBelow lists the claims that are not known to have the new size, and the classes of those that were read.
-func (c *StoredSet) claimsBelow(resize workload.Resize, evidence Evidence) (names, classes []string) {
-	for _, name := range chain.ClaimNames(c.set, resize.Template) {
-		i := slices.IndexFunc(evidence.Claims, func(claim chain.Claim) bool { return claim.Name == name })
+func (c *Stored) claimsBelow(resize workload.Resize, around evidence) (names, classes []string) {
+	for _, name := range chain.ClaimNames(c.workload.Plan, resize.Template) {
+		i := slices.IndexFunc(around.Claims, func(claim chain.Claim) bool { return claim.Name == name })
 		if i < 0 {
 			names = append(names, name)
 			continue
 		}
-		if order, _ := field.CompareAmounts(field.String(evidence.Claims[i].Size), resize.To); order < 0 {
-			names, classes = append(names, name), append(classes, evidence.Claims[i].Class)
+		if order, _ := field.CompareAmounts(field.String(around.Claims[i].Size), resize.To); order < 0 {
+			names, classes = append(names, name), append(classes, around.Claims[i].Class)
 		}
 	}
 	return names, classes
 }
 
-func growStep(namespace string, claims []string, size *field.Node, classes []string, evidence Evidence) finding.Step {
+func growStep(namespace string, claims []string, size *field.Node, classes []string, around evidence) finding.Step {
 	label := "First grow the claims:"
-	if len(classes) < len(claims) || slices.ContainsFunc(classes, func(class string) bool { return !evidence.Expandable[class] }) {
+	if len(classes) < len(claims) || slices.ContainsFunc(classes, func(class string) bool { return !around.Expandable[class] }) {
 		label = "First grow the claims. Go on only if that works, as their StorageClass must allow it:"
 	}
 	patch := fmt.Sprintf(`{"spec":{"resources":{"requests":{"storage":%q}}}}`, size.Text())
@@ -126,12 +125,12 @@ func growStep(namespace string, claims []string, size *field.Node, classes []str
 	return say("%s", label).With(text.Command(words...))
 }
 
-func (c *StoredSet) remakeStep(evidence Evidence) finding.Step {
+func (c *Stored) remakeStep(around evidence) finding.Step {
 	maker := "Its operator must be running, to make it anew"
 	switch {
 	case c.holdings == nil:
 		maker = "Apply your manifest again right after, to make it anew"
-	case evidence.Owner.Paused():
+	case around.Owner.Paused():
 		maker = "Its operator makes it anew once it is resumed"
 	}
 	return say("Then delete the set alone. The pods keep running, and restart only if their template changes too. %s:", maker).

@@ -3,6 +3,7 @@ package chain
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/stsguard/stsguard/internal/finding"
 	"github.com/stsguard/stsguard/internal/kube/field"
@@ -25,8 +26,7 @@ func ReadClaim(claim *object.Object) Claim {
 }
 
 // ClaimNames lists the claims that a set's pods get from one of its templates.
-func ClaimNames(set *object.Object, template string) []string {
-	plan := workload.PlanOf(set)
+func ClaimNames(plan workload.Plan, template string) []string {
 	names := make([]string, min(plan.Replicas, maxClaims))
 	for position := range names {
 		names[position] = template + "-" + plan.Pod(position)
@@ -37,18 +37,19 @@ func ClaimNames(set *object.Object, template string) []string {
 // maxClaims is above any real set's replicas, and bounds the work for one that asks for billions.
 const maxClaims = 1000
 
-// ClaimsAmong returns those of the claims that a storage size is about.
-func (l Link) ClaimsAmong(claims []Claim) []Claim {
-	return slices.DeleteFunc(slices.Clone(claims), func(claim Claim) bool { return !slices.Contains(l.Claims, claim.Name) })
+// claimsOf returns those of the claims that were made from one template.
+func (w *Workload) claimsOf(template string) []Claim {
+	prefix := template + "-" + w.Workload.Ref.Name + "-"
+	return slices.DeleteFunc(slices.Clone(w.Claims), func(claim Claim) bool { return !strings.HasPrefix(claim.Name, prefix) })
 }
 
 // compareClaims lets the claims decide. A template cannot change, so operators grow the claims or make the set anew.
-func (l *Link) compareClaims(asked, inTemplate *field.Node, claims []Claim) {
+func (l *Link) compareClaims(asked, inTemplate string, claims []Claim) {
 	short := slices.IndexFunc(claims, func(claim Claim) bool {
-		order, valid := field.CompareAmounts(field.String(claim.Size), asked)
+		order, valid := field.CompareAmounts(field.String(claim.Size), field.String(asked))
 		return valid && order < 0
 	})
-	order, _ := field.CompareAmounts(inTemplate, asked)
+	order, _ := field.CompareAmounts(field.String(inTemplate), field.String(asked))
 	switch {
 	case len(claims) == 0:
 	case short >= 0 && !l.Differs:

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/finding"
@@ -16,39 +15,41 @@ import (
 	"github.com/stsguard/stsguard/internal/workload"
 )
 
-// Link sets a field of the owner beside the set's.
+// Link is a binding as it is shown: a field of the owner beside the workload's.
 type Link struct {
 	Path       string `json:"path"`
 	Live       string `json:"live"`
 	OwnerField string `json:"ownerField"`
 	Asked      string `json:"askedByOwner"`
 	Differs    bool   `json:"differs,omitempty"`
-	// Guess marks a field that only its name ties to the set's, or whose value the operator may adjust.
+	// Guess marks a field that only its name ties to the workload's, or whose value the operator may adjust.
 	Guess bool `json:"byNameAlone,omitempty"`
 	// Note says why the two values need not be the same.
 	Note string `json:"note,omitempty"`
 
-	Kind *owner.Kind `json:"-"`
-	Set  object.Ref  `json:"-"`
+	Setting  workload.Setting `json:"-"`
+	Workload object.Ref       `json:"-"`
 	// Edit is the hand edit that made the difference, or nil.
-	Edit *owner.Trace `json:"-"`
-	// Title names the setting in a table.
-	Title string `json:"-"`
-	// Item names the env entry or the claim template, where the setting is one.
-	Item string `json:"-"`
-	// Claims names those that a storage size is about.
-	Claims []string `json:"-"`
+	Edit *workload.Edit `json:"-"`
 }
 
 const unset = "unset"
 
 // String says how the two differ.
 func (l Link) String() string {
-	set := finding.Name(l.Set.Name)
-	said := fmt.Sprintf("%s asks for %s, and %s has %s", finding.Name(l.OwnerField), l.Asked, set, l.Live)
-	if l.Kind.Hidden != nil {
-		said = fmt.Sprintf("%s has %s, and %s does not", finding.Name(l.OwnerField), finding.Name(cmp.Or(l.Item, "a "+l.Kind.Name)), set)
+	name, ownerField := finding.Name(l.Workload.Name), finding.Name(l.OwnerField)
+	var said string
+	switch {
+	case l.Setting.Type == workload.Env:
+		said = fmt.Sprintf("%s has %s, and %s does not have it with that value", ownerField, finding.Name(l.Setting.Key), name)
+	case !l.Setting.Type.IsShown():
+		said = fmt.Sprintf("%s lacks some of what is in %s", name, ownerField)
+	case l.Setting.Type == workload.Storage && l.Setting.Key == "":
+		said = fmt.Sprintf("%s asks for %s, and %s has no claim template", ownerField, l.Asked, name)
+	default:
+		said = fmt.Sprintf("%s asks for %s, and %s has %s", ownerField, l.Asked, name, l.Live)
 	}
+
 	switch {
 	case l.Edit == nil:
 		return said
@@ -58,149 +59,113 @@ func (l Link) String() string {
 	return said + " after a hand edit by " + finding.Name(l.Edit.Manager)
 }
 
-// Surroundings is what has been read around one set. Any of it may be absent.
-type Surroundings struct {
-	Pods   []workload.Pod
-	Claims []Claim
-	// Autoscaled is true if an autoscaler aims at the set.
-	Autoscaled bool
-}
-
-// Compare links each setting of a set with its owner's. It leaves out what is not the operator's to set, such as replicas under an autoscaler.
-func Compare(pair *owner.Map, outline owner.Outline, exemptions config.Exemptions, around Surroundings) []Link {
+// doubts returns the links that differ. A storage size is always among them, as the claims decide.
+func (w *Workload) doubts(options Options) []Link {
 	var links []Link
-	c := comparison{pair, outline, exemptions, around}
-	for _, setting := range pair.Settings() {
-		for _, ask := range pair.Asks(setting) {
-			if ask.Kind.Hidden == nil || c.mayDiffer(ask) {
-				links = c.appendLink(links, ask)
-			}
-		}
-		links = append(links, addedByOperator(pair, outline, setting)...)
-	}
-	return links
-}
-
-type comparison struct {
-	pair       *owner.Map
-	outline    owner.Outline
-	exemptions config.Exemptions
-	around     Surroundings
-}
-
-// appendDoubts is Compare without the settings that plainly agree, which are nearly all.
-func (c comparison) appendDoubts(links []Link) []Link {
-	for _, setting := range c.pair.Settings() {
-		for _, ask := range c.pair.Asks(setting) {
-			if c.mayDiffer(ask) {
-				links = c.appendLink(links, ask)
-			}
+	for i := range w.All {
+		binding := &w.All[i]
+		isStorage := binding.Setting.Type == workload.Storage
+		if (binding.Differs || isStorage) && w.isOperators(binding, options.Exemptions) {
+			link := w.linkOf(binding)
+			link.Guess = link.Guess || isStorage && options.InGuard
+			links = append(links, link)
 		}
 	}
 	return links
 }
 
-// mayDiffer is always true of a storage size, as the claims decide.
-func (c comparison) mayDiffer(ask *owner.Ask) bool {
-	return ask.Kind == owner.Storage || !ask.IsMetBy(c.pair.Set.At(ask.Path))
-}
-
-func (c comparison) appendLink(links []Link, ask *owner.Ask) []Link {
-	edit := c.outline.EditOf(ask.Path)
-	var manager string
-	if edit != nil {
-		manager = edit.Manager
+// AllLinks returns every count, image and quantity, whatever else differs, and the resources that the operator has added.
+func (w *Workload) AllLinks(exemptions config.Exemptions) []Link {
+	var links []Link
+	for i := range w.All {
+		if binding := &w.All[i]; (binding.Differs || binding.Setting.Type.IsShown()) && w.isOperators(binding, exemptions) {
+			links = append(links, w.linkOf(binding))
+		}
 	}
-	if c.exemptions.CoverManager(manager, c.pair.Owner.Profile, ask.Path) || ask.Kind == owner.Count && c.around.Autoscaled {
+	if w.Tree.Owner.Presence != owner.Present {
 		return links
 	}
-	link := linkOf(c.pair, ask, c.around)
-	// A difference from a change that the owner got after the edit is the operator's delay.
-	snapshot := c.pair.Snapshot
-	if link.Differs && edit != nil && (edit.Since.IsZero() && ask.Kind != owner.Count || snapshot.Changed.IsZero() || snapshot.Precedes(edit.Since)) {
-		link.Edit = edit
-	}
-	return append(links, link)
-}
-
-func linkOf(pair *owner.Map, ask *owner.Ask, around Surroundings) Link {
-	live := owner.ValueIn(pair.Set, ask.Path)
-	link := Link{
-		Path: ask.Path.String(), OwnerField: ask.Field(), Differs: !ask.IsMetBy(live), Guess: ask.Guess,
-		Kind: ask.Kind, Set: pair.Set.Ref, Item: ask.Path.ItemName(len(ask.Path) - 1),
-		Live: shown(live), Asked: shown(ask.Value),
-	}
-	link.Title = titleOf(ask.Kind, ask.Path)
-	switch {
-	case ask.Kind.Hidden != nil:
-		link.Live, link.Asked = ask.Kind.Hidden.Live, ask.Kind.Hidden.Asked
-	case ask.Kind == owner.Storage:
-		link.Claims = ClaimNames(pair.Set, link.Item)
-		link.compareClaims(ask.Value, live, link.ClaimsAmong(around.Claims))
-	case ask.BelowMinimum:
-		link.Note = "the operator's own choice, as it raises a limit to its minimum"
-	case ask.Kind == owner.Count && pair.Snapshot.Stopped && live.Int(0) == 0 && link.Differs:
-		link.Differs, link.Note = false, "the owner is stopped"
-	case ask.SharedWith != nil:
-		link.Live = fmt.Sprintf("%s (%d in all %d sets)", link.Live, ask.Total(live), len(ask.SharedWith)+1)
-	}
-	return link
-}
-
-func shown(value *field.Node) string {
-	switch {
-	case value.Text() == "":
-		return unset
-	case image.Parse(value.Text()).Repository == "" && !field.IsAmount(value):
-		return finding.Invalid
-	}
-	return text.Clip(value.Text(), finding.MaxValue)
-}
-
-// titleOf gives titles such as "db: limits.cpu" and "env: ROLE".
-func titleOf(kind *owner.Kind, path field.Path) string {
-	in, inContainer := path.InContainer()
-	switch item := path.ItemName(len(path) - 1); {
-	case item != "":
-		return kind.Name + ": " + item
-	case inContainer:
-		return in.Name + ": " + strings.TrimPrefix(strings.TrimPrefix(in.Rest.String(), ".resources"), ".")
-	}
-	return kind.Name
-}
-
-// addedByOperator lists the limits and requests that a set has, and its owner does not ask for.
-func addedByOperator(pair *owner.Map, outline owner.Outline, setting owner.Setting) []Link {
-	if setting.Kind != owner.Resources || pair.Snapshot.Presence != owner.Present {
-		return nil
-	}
-	source := pair.Source(setting)
-	if source.Basis < owner.Corroborated {
-		return nil
-	}
-	var links []Link
-	for _, side := range []string{"limits", "requests"} {
-		for name, amount := range pair.Set.At(setting.Path).Get(side).Members {
-			if path := setting.Path.Below(side, name); pair.Ask(path) == nil && outline.EditOf(path) == nil {
+	for _, container := range w.Workload.Containers {
+		for _, amount := range container.Resources {
+			setting := container.Setting(workload.Resources, amount.Name)
+			location := w.Location(setting)
+			if location.Basis >= owner.Derived && w.Of(setting) == nil && w.Workload.EditOf(setting) == nil {
 				links = append(links, Link{
-					Path: path.String(), Live: finding.Name(amount.Text()), OwnerField: source.Path.String(), Asked: unset, Note: "the operator added it",
-					Kind: setting.Kind, Set: pair.Set.Ref, Title: titleOf(setting.Kind, path),
+					Path: setting.Path().String(), Live: shown(amount.Quantity), OwnerField: location.Path.String(), Asked: unset,
+					Note: "the operator added it", Setting: setting, Workload: w.Workload.Ref,
 				})
 			}
 		}
 	}
+	slices.SortStableFunc(links, func(a, b Link) int { return cmp.Compare(a.Setting.Type, b.Setting.Type) })
 	return links
 }
 
+// isOperators is false of a setting that is exempt, or under an autoscaler.
+func (w *Workload) isOperators(binding *owner.Binding, exemptions config.Exemptions) bool {
+	if binding.Setting.Type == workload.Replicas && w.Autoscaled {
+		return false
+	}
+	var manager string
+	if edit := w.Workload.EditOf(binding.Setting); edit != nil {
+		manager = edit.Manager
+	}
+	return !exemptions.CoverManager(manager, w.Tree.Reference.Profile, binding.Setting.Path())
+}
+
+func (w *Workload) linkOf(binding *owner.Binding) Link {
+	setting, of := binding.Setting, w.Tree.Owner
+	link := Link{
+		Path: setting.Path().String(), OwnerField: binding.Field(), Differs: binding.Differs, Guess: binding.Guess,
+		Live: shown(w.Workload.Value(setting)), Asked: shown(binding.Asked), Setting: setting, Workload: w.Workload.Ref,
+	}
+	switch {
+	case !setting.Type.IsShown():
+		link.Live, link.Asked = "not the same", "set"
+	case setting.Type == workload.Storage:
+		link.compareClaims(binding.Asked, w.Workload.Value(setting), w.claimsOf(setting.Key))
+	case binding.BelowMinimum:
+		link.Note = "the operator's own choice, as it raises a limit to its minimum"
+	case setting.Type == workload.Replicas && of.Stopped && w.Workload.Plan.Replicas == 0 && link.Differs:
+		link.Differs, link.Note = false, "the owner is stopped"
+	case binding.SharedBy > 0:
+		link.Live = fmt.Sprintf("%s (%d in all %d sets)", link.Live, binding.Total, binding.SharedBy)
+	}
+
+	// A difference from a change that the owner got after the edit is the operator's delay.
+	if edit := w.Workload.EditOf(setting); link.Differs && edit != nil {
+		hasNoTime := edit.Since.IsZero() && setting.Type != workload.Replicas
+		if hasNoTime || of.Changed.IsZero() || of.Precedes(edit.Since) {
+			link.Edit = edit
+		}
+	}
+	return link
+}
+
+// shown keeps back what is no image or quantity. The API server takes any text for an image, such as a URL with a password.
+func shown(value string) string {
+	switch {
+	case value == "":
+		return unset
+	case image.Parse(value).Repository == "" && !field.IsAmount(field.String(value)):
+		return finding.Invalid
+	}
+	return text.Clip(value, finding.MaxValue)
+}
+
 // firstDifference prefers one that no hand edit made. It returns nil if there is none.
-func firstDifference(links []Link, guess bool) *Link {
-	differs := func(link Link) bool { return link.Differs && link.Guess == guess }
-	i := slices.IndexFunc(links, func(link Link) bool { return differs(link) && link.Edit == nil })
-	if i < 0 {
-		i = slices.IndexFunc(links, differs)
+func (c *Chain) firstDifference(guess bool) *Link {
+	var byHand *Link
+	for _, w := range c.Workloads {
+		for _, link := range w.Links {
+			switch {
+			case !link.Differs || link.Guess != guess:
+			case link.Edit == nil:
+				return &link
+			case byHand == nil:
+				byHand = &link
+			}
+		}
 	}
-	if i < 0 {
-		return nil
-	}
-	return new(links[i]) // a copy, which does not keep the others alive
+	return byHand
 }

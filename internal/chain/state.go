@@ -1,5 +1,3 @@
-// Package chain follows a change from the release to the owner, from the owner
-// to its workloads, and from those to the pods, and says where it has stopped.
 package chain
 
 import (
@@ -8,9 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/finding"
-	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/owner"
 	"github.com/stsguard/stsguard/internal/workload"
 )
@@ -36,43 +32,11 @@ const (
 	advancesFor = 10 * time.Minute
 )
 
-// Inputs is an owner, its sets and the time.
-type Inputs struct {
-	Family     *owner.Family
-	Exemptions config.Exemptions
-	Around     map[object.Ref]Surroundings
-	// Others is what else the owner controls: Deployments, DaemonSets and further owners.
-	Others []Dependent
-	Clock
-	// IgnoresHealth leaves out the owner's own conditions and phase.
-	IgnoresHealth bool
-	// SetsAlone is for the guard, which reads no claims and no other workloads. A lacking set
-	// may then be a Deployment, and a storage size that differs may have reached the claims.
-	// What the guard says is stored and shown widely, so it quotes no status.
-	SetsAlone bool
-}
-
-// Dependent is something other than a set that an owner controls.
-type Dependent struct {
-	Written time.Time
-	Rolling bool
-}
-
-// Clock is the time, as far as the state depends on it.
-type Clock struct {
-	Now    time.Time
-	Settle time.Duration
-	// WaitingSince is when wait started, or zero.
-	WaitingSince time.Time
-}
-
-// Standing is an owner's state, and the evidence for it.
-type Standing struct {
+// Verdict is an owner's state, and the evidence for it.
+type Verdict struct {
 	State State
 	// Message says why, with the owner as "it".
 	Message string
-	// Links are those that differ, and those of storage sizes.
-	Links []Link
 	// Difference is the link that decided the state, or nil.
 	Difference *Link
 	// SettlesAt is when Settling ends, if nothing else happens.
@@ -81,84 +45,126 @@ type Standing struct {
 	QuietSince time.Time
 }
 
-// judging is the inputs with their comparison made.
+// judging is a chain on its way to a verdict.
 type judging struct {
-	Inputs
-	snapshot owner.Snapshot
+	*Chain
+	Options
+	owner       owner.Owner
+	now         time.Time
+	unreadKinds []*workload.Kind
 	// proven and guessed are the first differences of each kind, or nil.
 	proven, guessed *Link
 }
 
-// Assess is the one rule for an owner's state. It compares the sets with the owner's fields, and with nothing else.
-func Assess(c Inputs) Standing {
-	var links []Link
-	for member, pair := range c.Family.Maps {
-		links = comparison{pair, member.Outline, c.Exemptions, c.Around[member.Ref]}.appendDoubts(links)
+// judge is the one rule for an owner's state: the first row that fits decides.
+func judge(c *Chain, now time.Time, unreadKinds []*workload.Kind, options Options) Verdict {
+	j := judging{
+		Chain: c, Options: options, owner: c.Tree.Owner, now: now, unreadKinds: unreadKinds,
+		proven: c.firstDifference(false), guessed: c.firstDifference(true),
 	}
-	for i, link := range links {
-		links[i].Guess = link.Guess || c.SetsAlone && link.Kind == owner.Storage
-	}
-	j := judging{Inputs: c, snapshot: c.Family.Snapshot, proven: firstDifference(links, false), guessed: firstDifference(links, true)}
-	result := Standing{State: Applied, Message: "its StatefulSets have what it asks for, as far as that can be compared"}
-	for _, rule := range []func() *Standing{j.missing, j.paused, j.failing, j.pending, j.settling, j.unconfirmed} {
-		if found := rule(); found != nil {
-			result = *found
+	verdict := Verdict{State: Applied, Message: "its workloads have what it asks for, as far as that can be compared"}
+	for _, row := range []func() *Verdict{j.missing, j.paused, j.failing, j.pending, j.settling, j.unconfirmed} {
+		if found := row(); found != nil {
+			verdict = *found
 			break
 		}
 	}
-	result.Links, result.QuietSince = links, j.quietSince(cmp.Or(j.snapshot.Changed, j.snapshot.Created))
-	return result
+	verdict.QuietSince = j.quietSince(cmp.Or(j.owner.Changed, j.owner.Created))
+	return verdict
 }
 
-func because(state State, difference *Link, format string, args ...any) *Standing {
-	return &Standing{State: state, Difference: difference, Message: fmt.Sprintf(format, args...)}
-}
-
-func (j judging) missing() *Standing {
+func (j judging) missing() *Verdict {
 	switch {
-	case j.snapshot.Gone():
+	case j.owner.Gone():
 		return because(Missing, nil, "it is gone")
-	case j.snapshot.Terminating:
+	case j.owner.Terminating:
 		return because(Missing, nil, "it is being deleted")
-	case j.SetsAlone:
+	case j.InGuard:
 		return nil
-	case len(j.Family.Sets) == 0 && len(j.Others) == 0 && !j.snapshot.AsksForNoPods():
-		return because(Missing, nil, "it has no StatefulSet yet")
-	case len(j.Family.Sets) == 0, j.snapshot.Stopped:
+	case len(j.Workloads) == 0 && len(j.Generated) == 0 && !j.owner.AsksForNoPods():
+		return because(Missing, nil, "it has no workload yet")
+	case len(j.Workloads) == 0, j.owner.Stopped:
 		return nil
 	}
-	if count := j.Family.Lost(); count != nil {
-		return because(Missing, nil, "no StatefulSet was found for its %s", finding.Name(count.String()))
+	if count := j.Tree.Lost(j.unreadKinds); count != nil {
+		return because(Missing, nil, "no workload was found for its %s", finding.Name(count.String()))
 	}
 	return nil
 }
 
-func (j judging) paused() *Standing {
+// all returns the owner's workloads, and those of the owners that it generates.
+func (j judging) all() []*Workload {
+	all := slices.Clip(j.Workloads)
+	for _, generated := range j.Generated {
+		all = append(all, generated.Workloads...)
+	}
+	return all
+}
+
+// advances is true while a rollout is under way, has moved lately, and has no pod that fails.
+func (j judging) advances() bool {
+	isRolling := false
+	for _, w := range j.all() {
+		if slices.ContainsFunc(w.Pods, workload.Pod.Fails) {
+			return false
+		}
+		isRolling = isRolling || w.Workload.IsRolling()
+	}
+	return isRolling && j.now.Sub(j.quietSince(j.owner.Changed)) < advancesFor
+}
+
+// writes lists when the operator last wrote each thing that the owner controls.
+func (j judging) writes() []time.Time {
+	var times []time.Time
+	for _, w := range j.Workloads {
+		times = append(times, w.Workload.Written)
+	}
+	for _, generated := range j.Generated {
+		times = append(times, generated.Tree.Owner.Changed)
+	}
+	return times
+}
+
+func (j judging) quietSince(changed time.Time) time.Time {
+	times := append(j.writes(), changed)
+	for _, w := range j.all() {
+		for _, pod := range w.Pods {
+			times = append(times, pod.ReadySince)
+		}
+	}
+	return slices.MaxFunc(times, time.Time.Compare)
+}
+
+func because(state State, difference *Link, format string, args ...any) *Verdict {
+	return &Verdict{State: state, Difference: difference, Message: fmt.Sprintf(format, args...)}
+}
+
+func (j judging) paused() *Verdict {
 	difference := cmp.Or(j.proven, j.guessed)
 	switch {
-	case !j.snapshot.Paused():
+	case !j.owner.Paused():
 		return nil
 	case difference != nil:
 		return because(Paused, difference, "%s", difference)
-	case j.snapshot.Unobserved():
+	case j.owner.Unobserved():
 		return because(Paused, nil, "%s", j.unobserved())
 	}
 	return nil
 }
 
 func (j judging) unobserved() string {
-	return fmt.Sprintf("it is at generation %d, and its operator has seen generation %d", j.snapshot.Generation, j.snapshot.Observed)
+	return fmt.Sprintf("it is at generation %d, and its operator has seen generation %d", j.owner.Generation, j.owner.Observed)
 }
 
-func (j judging) failing() *Standing {
+func (j judging) failing() *Verdict {
 	if j.IgnoresHealth {
 		return nil
 	}
-	hasPods := slices.ContainsFunc(j.Family.Sets, func(set owner.Member) bool { return set.Replicas > 0 })
-	mayBeUnready := j.advances() || !hasPods && j.snapshot.AsksForNoPods()
-	for _, complaint := range j.snapshot.Failing {
+	hasPods := slices.ContainsFunc(j.all(), func(w *Workload) bool { return w.Workload.Plan.Replicas > 0 })
+	mayBeUnready := j.advances() || !hasPods && j.owner.AsksForNoPods()
+	for _, complaint := range j.owner.Failing {
 		if !complaint.IsAboutReadiness() || !mayBeUnready {
-			if j.SetsAlone {
+			if j.InGuard {
 				return because(Failing, j.proven, "it reports %s", complaint.Brief())
 			}
 			return because(Failing, j.proven, "it reports %s", complaint)
@@ -167,78 +173,44 @@ func (j judging) failing() *Standing {
 	return nil
 }
 
-// advances is true while a rollout is under way, has moved lately, and has no pod that fails.
-func (j judging) advances() bool {
-	rolling := slices.ContainsFunc(j.Others, func(other Dependent) bool { return other.Rolling })
-	for _, set := range j.Family.Sets {
-		if slices.ContainsFunc(j.Around[set.Ref].Pods, workload.Pod.Fails) {
-			return false
-		}
-		rolling = rolling || set.IsRolling()
-	}
-	return rolling && j.Now.Sub(j.quietSince(j.snapshot.Changed)) < advancesFor
-}
-
-func (j judging) pending() *Standing {
+func (j judging) pending() *Verdict {
 	switch {
-	case j.snapshot.Unobserved():
+	case j.owner.Unobserved():
 		return because(Pending, nil, "%s", j.unobserved())
 	case j.proven != nil:
 		return because(Pending, j.proven, "%s", j.proven)
-	case j.guessed != nil && j.snapshot.Busy && !j.IgnoresHealth:
+	case j.guessed != nil && j.owner.Busy && !j.IgnoresHealth:
 		return because(Pending, j.guessed, "%s, while its operator says that it is at work", j.guessed)
 	}
 	return nil
 }
 
-// writes lists when the operator last wrote each thing that the owner controls.
-func (j judging) writes() []time.Time {
-	var times []time.Time
-	for _, set := range j.Family.Sets {
-		times = append(times, set.Written)
-	}
-	for _, other := range j.Others {
-		times = append(times, other.Written)
-	}
-	return times
-}
-
-func (j judging) quietSince(changed time.Time) time.Time {
-	times := append(j.writes(), changed)
-	for _, set := range j.Family.Sets {
-		for _, pod := range j.Around[set.Ref].Pods {
-			times = append(times, pod.ReadySince)
-		}
-	}
-	return slices.MaxFunc(times, time.Time.Compare)
-}
-
-func (j judging) settling() *Standing {
+func (j judging) settling() *Verdict {
 	// A removal from the owner moves no time, so without a generation the change may be as new as wait itself.
-	changed := j.snapshot.Changed
-	if start := j.WaitingSince.Truncate(time.Second); j.snapshot.Generation > 1 && j.snapshot.Observed == 0 && start.After(changed) {
+	changed := j.owner.Changed
+	if start := j.WaitingSince.Truncate(time.Second); j.owner.Generation > 1 && j.owner.Observed == 0 && start.After(changed) {
 		changed = start
 	}
-	var result *Standing
+	var result *Verdict
 	switch {
 	case j.guessed != nil:
 		result = because(Settling, j.guessed, "%s", j.guessed)
 	case slices.ContainsFunc(j.writes(), changed.After):
-		result = because(Settling, nil, "its operator may still write a StatefulSet for the latest change")
+		result = because(Settling, nil, "its operator may still write a workload for the latest change")
 	default:
 		return nil
 	}
 	// A time that lies ahead by more than the settle time is that of a wrong clock, and must not hold a gate.
 	quiet := j.quietSince(changed)
 	result.SettlesAt = quiet.Add(j.Settle)
-	if j.Now.Sub(quiet).Abs() >= j.Settle {
+	if j.now.Sub(quiet).Abs() >= j.Settle {
 		return nil
 	}
 	return result
 }
 
-func (j judging) unconfirmed() *Standing {
-	seen := j.snapshot.Observed > 0 || slices.ContainsFunc(j.writes(), j.snapshot.Precedes)
+func (j judging) unconfirmed() *Verdict {
+	seen := j.owner.Observed > 0 || slices.ContainsFunc(j.writes(), j.owner.Precedes)
 	switch {
 	case j.guessed != nil:
 		return because(Unconfirmed, j.guessed, "%s; %s", j.guessed, cmp.Or(j.guessed.Note, "that field may be about something else, or the operator may adjust it"))
@@ -249,7 +221,7 @@ func (j judging) unconfirmed() *Standing {
 }
 
 // AtTimeout is the result when there is no time left to settle. A guess that differs then stays as it is, and fails.
-func (r Standing) AtTimeout() Standing {
+func (r Verdict) AtTimeout() Verdict {
 	if r.State == Settling && r.Difference == nil {
 		r.State, r.Message = Unconfirmed, "there was no time to see whether its operator writes anything more"
 	}

@@ -7,11 +7,11 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/stsguard/stsguard/internal/advice"
 	"github.com/stsguard/stsguard/internal/chain"
 	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/owner"
+	"github.com/stsguard/stsguard/internal/ownership"
 	"github.com/stsguard/stsguard/internal/workload"
 	"github.com/stsguard/stsguard/test/apistub"
 )
@@ -21,14 +21,13 @@ type given struct {
 	profile string
 	// owner is patches on the owner. Each of sets is a patch on db, and makes one set.
 	owner, sets []string
-	around      chain.Surroundings
-	others      []chain.Dependent
+	around      surroundings
 	waiting     bool
 }
 
 func patches(all ...string) []string { return all }
 
-func (g given) assess(t *testing.T) chain.Standing {
+func (g given) assess(t *testing.T) chain.Verdict {
 	t.Helper()
 	parse := func(document string) *object.Object {
 		parsed, err := object.Parse([]byte(document))
@@ -39,20 +38,18 @@ func (g given) assess(t *testing.T) chain.Standing {
 	require.NoError(t, err)
 	resource := parse(apistub.Owner("Store", "db", g.owner...))
 	of := &config.OwnerRef{Ref: resource.Ref, Profile: settings.Catalog.For(resource.Ref.GroupKind())}
-	asked := chain.Inputs{Others: g.others, Around: map[object.Ref]chain.Surroundings{}, Clock: chain.Clock{Now: time.Now(), Settle: time.Minute}}
+	source := fixedSource{Blind: chain.Blind{Time: time.Now()}, owner: owner.Read(resource, of.Profile), around: g.around}
+	options := chain.Options{Settle: time.Minute}
 	if g.waiting {
-		asked.WaitingSince = asked.Now
+		options.WaitingSince = source.Now()
 	}
 	if g.sets == nil {
 		g.sets = patches("")
 	}
-	var outlines []owner.Outline
 	for _, patch := range g.sets {
-		outline := advice.Open(parse(apistub.Set("db", apistub.OwnedBy("Store", "db"), patch)), advice.Environment{Policy: settings.Settings}).Outline()
-		outlines, asked.Around[outline.Ref] = append(outlines, outline), g.around
+		source.workloads = append(source.workloads, ownership.ReadWorkload(parse(apistub.Set("db", apistub.OwnedBy("Store", "db"), patch)), settings.Catalog))
 	}
-	asked.Family = owner.NewFamily(of, owner.Read(resource, of.Profile), outlines)
-	return chain.Assess(asked)
+	return chain.Assess(t.Context(), source, of, options).Verdict
 }
 
 func TestTheOwnersState(t *testing.T) {
@@ -70,8 +67,8 @@ func TestTheOwnersState(t *testing.T) {
 	)
 	earlier, lately, justNow := apistub.Changed(2*anHourOld), apistub.Changed(5*time.Minute), apistub.Changed(time.Second)
 	three := patches("metadata: {name: db-1}", "metadata: {name: db-2}", "metadata: {name: db-3}")
-	claim := func(size string) chain.Surroundings {
-		return chain.Surroundings{Claims: []chain.Claim{{Name: "data-db-0", Size: size}}}
+	claim := func(size string) surroundings {
+		return surroundings{Claims: []chain.Claim{{Name: "data-db-0", Size: size}}}
 	}
 	for name, row := range map[string]struct {
 		given
@@ -81,8 +78,8 @@ func TestTheOwnersState(t *testing.T) {
 		"as created":                     {given{}, chain.Applied, ""},
 		"written since the change":       {given{owner: patches(earlier)}, chain.Applied, ""},
 		"terminating":                    {given{owner: patches("metadata: {deletionTimestamp: '2030-01-01T00:00:00Z'}")}, chain.Missing, "being deleted"},
-		"no set":                         {given{sets: []string{}}, chain.Missing, "no StatefulSet"},
-		"a Deployment in a set's place":  {given{sets: []string{}, others: []chain.Dependent{{Written: time.Now()}}}, chain.Applied, ""},
+		"no set":                         {given{sets: []string{}}, chain.Missing, "no workload"},
+		"a Deployment in a set's place":  {given{sets: patches("kind: Deployment")}, chain.Applied, ""},
 		"a pool has lost its set":        {given{owner: patches(twoPools), sets: patches("metadata: {name: db-hot}")}, chain.Missing, `pools[component="cold"]`},
 		"a component has lost its set":   {given{profile: "components: [{nameSuffix: db, replicas: spec.replicas}, {nameSuffix: meta, replicas: spec.meta.size}]", owner: patches("spec: {meta: {size: 1}}")}, chain.Missing, "spec.meta.size"},
 		"a component is switched off":    {given{profile: "components: [{nameSuffix: db, replicas: spec.replicas}, {nameSuffix: meta, replicas: spec.meta.size}]", owner: patches("spec: {meta: {size: 1, enabled: false}}")}, chain.Applied, ""},
@@ -91,7 +88,7 @@ func TestTheOwnersState(t *testing.T) {
 		"paused, and not seen":           {given{profile: paused, owner: patches(earlier, "{spec: {paused: true}, status: {observedGeneration: 1}}")}, chain.Paused, "has seen generation 1"},
 		"not ready":                      {given{owner: patches(notReady)}, chain.Failing, "Ready=False"},
 		"not ready while pods advance":   {given{owner: patches(lately, seen, notReady), sets: patches(rolling)}, chain.Applied, ""},
-		"not ready while a pod fails":    {given{owner: patches(lately, notReady), sets: patches(rolling), around: chain.Surroundings{Pods: []workload.Pod{{Trouble: workload.CrashLoop}}}}, chain.Failing, ""},
+		"not ready while a pod fails":    {given{owner: patches(lately, notReady), sets: patches(rolling), around: surroundings{Pods: []workload.Pod{{Trouble: workload.CrashLoop}}}}, chain.Failing, ""},
 		"not ready, and nothing moves":   {given{owner: patches(notReady), sets: patches(rolling)}, chain.Failing, ""},
 		"not ready in an old generation": {given{owner: patches(earlier, "status: {observedGeneration: 2, conditions: [{type: Ready, status: 'False', observedGeneration: 1}]}")}, chain.Applied, ""},
 		"another false condition":        {given{owner: patches("status: {conditions: [{type: BackupReady, status: 'False'}, {type: NoWarnings, status: 'False'}]}")}, chain.Applied, ""},
@@ -112,7 +109,7 @@ func TestTheOwnersState(t *testing.T) {
 		"a count of sets is met":         {given{owner: patches("spec: {replicas: 3}"), sets: three}, chain.Applied, ""},
 		"a count of sets is not":         {given{owner: patches("spec: {replicas: 4}"), sets: three}, chain.Pending, "3 in all 3 sets"},
 		"a count of 1 beside three sets": {given{sets: three}, chain.Unconfirmed, ""},
-		"under an autoscaler":            {given{owner: patches("spec: {replicas: 2}"), around: chain.Surroundings{Autoscaled: true}}, chain.Applied, ""},
+		"under an autoscaler":            {given{owner: patches("spec: {replicas: 2}"), around: surroundings{Autoscaled: true}}, chain.Applied, ""},
 		"stopped on purpose":             {given{owner: patches("spec: {shutdown: true}", notReady), sets: patches("spec: {replicas: 0}")}, chain.Applied, ""},
 		"a superseded set":               {given{owner: patches("spec: {image: 'example/db:2'}"), sets: patches("metadata: {name: db-a, labels: {pod-template-hash: a}}", newerSet)}, chain.Applied, ""},
 		"a guess, while at work":         {given{owner: patches(lately, "{spec: {replicas: null, size: 5}, status: {conditions: [{type: Progressing, status: 'True'}]}}")}, chain.Pending, "at work"},
@@ -123,7 +120,7 @@ func TestTheOwnersState(t *testing.T) {
 		"a limit raised to the minimum":  {given{profile: "minimumLimits: true, components: [{resources: spec.resources}]", owner: patches(lately, lowLimit), sets: patches(limited)}, chain.Unconfirmed, "its minimum"},
 		"seen a moment ago":              {given{owner: patches(justNow, seen)}, chain.Settling, "may still write"},
 		"seen, and all is quiet":         {given{owner: patches(lately, seen)}, chain.Applied, ""},
-		"a pod has just turned ready":    {given{owner: patches(lately, seen), around: chain.Surroundings{Pods: []workload.Pod{{ReadySince: time.Now()}}}}, chain.Settling, ""},
+		"a pod has just turned ready":    {given{owner: patches(lately, seen), around: surroundings{Pods: []workload.Pod{{ReadySince: time.Now()}}}}, chain.Settling, ""},
 		"nothing shows that it was seen": {given{owner: patches(lately)}, chain.Unconfirmed, "nothing shows"},
 		"a removal moves no time":        {given{owner: patches(earlier), waiting: true}, chain.Settling, ""},
 	} {

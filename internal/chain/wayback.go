@@ -25,7 +25,7 @@ type WayBack struct {
 func (w *WayBack) Command() string {
 	var commands []string
 	if w.toRevision != 0 {
-		commands = append(commands, object.Kubectl("rollout undo", "statefulset", w.set, fmt.Sprint("--to-revision=", w.toRevision)))
+		commands = append(commands, object.Kubectl("rollout undo", strings.ToLower(w.set.Kind), w.set, fmt.Sprint("--to-revision=", w.toRevision)))
 	}
 	if w.patched != nil {
 		patch := strategicPatch{}
@@ -33,7 +33,7 @@ func (w *WayBack) Command() string {
 			patch.set(change.Path, change.New)
 		}
 		encoded, _ := json.Marshal(patch) // all of it came from JSON
-		commands = append(commands, object.Kubectl("patch", "statefulset", w.set, "-p", string(encoded)))
+		commands = append(commands, object.Kubectl("patch", strings.ToLower(w.set.Kind), w.set, "-p", string(encoded)))
 	}
 	return strings.Join(commands, " && ")
 }
@@ -74,7 +74,7 @@ func (f *Finder) WayBack(paths []field.Path) *WayBack {
 		}
 		change := field.Change{Path: path, New: wanted.Value}
 		switch {
-		case wanted.Source == Unknown:
+		case wanted.Basis == Unknown:
 			return nil
 		case path.Under("spec", "template"):
 			value, shown := finding.Value(path, wanted.Value)
@@ -86,7 +86,7 @@ func (f *Finder) WayBack(paths []field.Path) *WayBack {
 	}
 	if printable {
 		changes := slices.Concat(inTemplate, outside)
-		return &WayBack{set: f.holdings.Set.Ref, changes: changes, patched: changes}
+		return &WayBack{set: f.holdings.Ref(), changes: changes, patched: changes}
 	}
 	way := f.rollBack(inTemplate)
 	if way != nil {
@@ -95,7 +95,7 @@ func (f *Finder) WayBack(paths []field.Path) *WayBack {
 	return way
 }
 
-func (i Intent) wantsAbsent() bool { return i.Source != Unknown && i.Value == nil && !i.Hidden }
+func (i Intent) wantsAbsent() bool { return i.Basis != Unknown && i.Value == nil && !i.Hidden }
 
 // rollBack finds a revision that mends every edit, and changes nothing but back.
 func (f *Finder) rollBack(edits []field.Change) *WayBack {
@@ -105,7 +105,7 @@ func (f *Finder) rollBack(edits []field.Change) *WayBack {
 			continue
 		}
 		if changes := changesBackTo(template, f.holdings.Set); f.areUndos(changes) {
-			return &WayBack{set: f.holdings.Set.Ref, changes: changes, toRevision: template.Number}
+			return &WayBack{set: f.holdings.Ref(), changes: changes, toRevision: template.Number}
 		}
 	}
 	return nil

@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"fmt"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -31,7 +32,7 @@ func ask(t *testing.T, cache *answers[string], user, key string, lookup func(con
 func TestNobodyWaitsTwiceForOneAnswer(t *testing.T) {
 	for name, lookup := range map[string]func(context.Context) (string, error){"a hang": hang, "a slow failure": after(400*time.Millisecond, errNotServed)} {
 		synctest.Test(t, func(t *testing.T) {
-			cache := newAnswers[string](10, time.Minute)
+			cache := newAnswers[string](cacheBytes, nil, time.Minute)
 			waited, err := ask(t, cache, "a", "key", lookup)
 			require.Error(t, err, name)
 			require.Positive(t, waited, name)
@@ -53,7 +54,7 @@ func TestNobodyWaitsTwiceForOneAnswer(t *testing.T) {
 
 func TestOneUsersHungLookupsAreBoundedAndLeaveOthersAlone(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		cache := newAnswers[string](10, time.Minute)
+		cache := newAnswers[string](cacheBytes, nil, time.Minute)
 		var started atomic.Int32
 		flood := func(users int) {
 			var requests sync.WaitGroup
@@ -80,7 +81,7 @@ func TestOneUsersHungLookupsAreBoundedAndLeaveOthersAlone(t *testing.T) {
 
 func TestABurstWaitsForRoom(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		cache := newAnswers[string](10, time.Minute)
+		cache := newAnswers[string](cacheBytes, nil, time.Minute)
 		var requests sync.WaitGroup
 		for i := range 10 * maxPerLane {
 			requests.Go(func() {
@@ -94,7 +95,7 @@ func TestABurstWaitsForRoom(t *testing.T) {
 
 func TestAFreshQuestionDoesNotJoinAnOlderLookup(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		cache := newAnswers[string](10, time.Minute)
+		cache := newAnswers[string](cacheBytes, nil, time.Minute)
 		var granted atomic.Bool
 		check := func(ctx context.Context) (string, error) {
 			answer := fmt.Sprint(granted.Load())
@@ -108,4 +109,15 @@ func TestAFreshQuestionDoesNotJoinAnOlderLookup(t *testing.T) {
 		require.NoError(t, err)
 		require.Equal(t, "true", answer)
 	})
+}
+
+func TestACacheKeepsToItsBytes(t *testing.T) {
+	cache := newAnswers(1<<20, func(value string) int { return len(value) }, time.Minute)
+	for _, key := range []string{"a", "b", "c", "c"} {
+		cache.keep(key, strings.Repeat("x", 400<<10), time.Now())
+	}
+	require.Equal(t, []string{"b", "c"}, cache.known.Keys())
+
+	cache.keep("huge", strings.Repeat("x", 2<<20), time.Now())
+	require.Equal(t, []string{"huge"}, cache.known.Keys(), "the retries of one write still share one read")
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/stsguard/stsguard/internal/kube/field"
 	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/kube/text"
+	"github.com/stsguard/stsguard/internal/workload"
 )
 
 const (
@@ -29,12 +30,10 @@ type document struct {
 
 // Manifest is what a file holds of use.
 type Manifest struct {
-	Sets, CustomResources []*object.Object
-	// Workloads are the Deployments and DaemonSets.
-	Workloads []*object.Object
+	Workloads, CustomResources []*object.Object
 	// Around has the pods, ControllerRevisions, Events, claims, StorageClasses, ConfigMaps and autoscalers, by kind.
 	Around map[string][]*object.Object
-	// OtherKinds lists, each once, the kinds that are no set, workload or custom resource.
+	// OtherKinds lists, each once, the kinds that are no workload or custom resource.
 	OtherKinds []string
 	// Empty is true of a file with nothing but space and comments.
 	Empty bool
@@ -114,16 +113,15 @@ func (c *Manifest) add(value *field.Node, impliedKind string, depth int) error {
 				return err
 			}
 		}
-	case ref.IsSet():
-		set, err := readSet(value.Raw())
+	case workload.KindOf(ref) != nil:
+		live, err := readWorkload(value.Raw())
 		if err != nil {
-			return fmt.Errorf("StatefulSet %s: %w", finding.Name(value.Get("metadata", "name").Text()), err)
+			return fmt.Errorf("%s %s: %w", kind, finding.Name(value.Get("metadata", "name").Text()), err)
 		}
-		c.Sets = append(c.Sets, set)
+		live.Ref = workload.KindOf(ref).Ref(live.Ref)
+		c.Workloads = append(c.Workloads, live)
 	case ref.IsCustom():
 		c.CustomResources = appendReadable(c.CustomResources, value)
-	case ref.GroupKind().Group == "apps" && (kind == "Deployment" || kind == "DaemonSet"):
-		c.Workloads = appendReadable(c.Workloads, value)
 	case kind != "":
 		if slices.Contains(aroundSets, kind) {
 			c.Around[kind] = appendReadable(c.Around[kind], value)
@@ -142,8 +140,8 @@ func appendReadable(objects []*object.Object, value *field.Node) []*object.Objec
 	return objects
 }
 
-// readSet refuses what would otherwise be misread as a default.
-func readSet(raw []byte) (*object.Object, error) {
+// readWorkload refuses what would otherwise be misread as a default.
+func readWorkload(raw []byte) (*object.Object, error) {
 	set, err := object.Parse(raw)
 	if err != nil {
 		return nil, err

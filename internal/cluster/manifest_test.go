@@ -10,7 +10,9 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/stsguard/stsguard/internal/advice"
+	"github.com/stsguard/stsguard/internal/chain"
 	"github.com/stsguard/stsguard/internal/config"
+	"github.com/stsguard/stsguard/internal/kube/object"
 )
 
 const sample = `apiVersion: apps/v1
@@ -44,10 +46,10 @@ func explain(t *testing.T, content string) *advice.Report {
 	t.Helper()
 	contents, err := ReadManifest(strings.NewReader(content))
 	require.NoError(t, err)
-	require.Len(t, contents.Sets, 1)
+	require.Len(t, contents.Workloads, 1)
 	settings, err := config.Load("")
 	require.NoError(t, err)
-	return advice.Open(contents.Sets[0], advice.Environment{Policy: settings.Settings}).Explain(advice.Evidence{})
+	return explained(t, contents, contents.Workloads[0], settings)
 }
 
 func TestEveryWayOfSavingGivesTheSameResult(t *testing.T) {
@@ -135,8 +137,8 @@ func FuzzRead(f *testing.F) {
 		if err != nil {
 			require.Regexp(t, `^line \d+: `, err.Error())
 		}
-		for _, set := range contents.Sets {
-			require.NotEmpty(t, advice.Open(set, advice.Environment{Policy: settings.Settings}).Explain(advice.Evidence{}).Rollout.Summary)
+		for _, set := range contents.Workloads {
+			require.NotEmpty(t, explained(t, contents, set, settings).Rollout.Summary)
 		}
 	})
 }
@@ -144,6 +146,16 @@ func FuzzRead(f *testing.F) {
 func TestOfARepeatedKeyTheLastCounts(t *testing.T) {
 	contents, err := ReadManifest(strings.NewReader("kind: StatefulSet\nmetadata:\n  name: db\n  labels: {app: a, app: b}\nspec: {template: {}}\nspec: {template: {}, replicas: 2}"))
 	require.NoError(t, err)
-	require.Equal(t, "b", contents.Sets[0].Label("app"))
-	require.EqualValues(t, 2, contents.Sets[0].Get("spec", "replicas").Int(0))
+	require.Equal(t, "b", contents.Workloads[0].Label("app"))
+	require.EqualValues(t, 2, contents.Workloads[0].Get("spec", "replicas").Int(0))
+}
+
+func explained(t *testing.T, contents Manifest, saved *object.Object, settings *config.Config) *advice.Report {
+	t.Helper()
+	file, stored := NewFile(contents, settings.Catalog), advice.Open(saved, advice.Environment{Policy: settings.Settings})
+	var whole *chain.Chain
+	if of := stored.Workload().Owner; of != nil {
+		whole = chain.Assess(t.Context(), file, of, chain.Options{})
+	}
+	return stored.Explain(t.Context(), file, whole)
 }

@@ -1,4 +1,4 @@
-// Package cluster reads StatefulSets and the objects around them, with the user's rights. It writes nothing.
+// Package cluster has the three sources of a chain: the guard's watches, a live cluster and a saved file. It writes nothing.
 package cluster
 
 import (
@@ -11,7 +11,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes"
 
@@ -19,15 +18,16 @@ import (
 	"github.com/stsguard/stsguard/internal/chain"
 	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/kube/object"
-	"github.com/stsguard/stsguard/internal/owner"
 	"github.com/stsguard/stsguard/internal/ownership"
 	"github.com/stsguard/stsguard/internal/workload"
 )
 
-// Query selects sets. An empty Namespace means all of them.
+// Query selects workloads. An empty Namespace means all of them.
 type Query struct {
+	// Kind is that of the one workload that Name selects.
+	Kind                      *workload.Kind
 	Namespace, Name, Selector string
-	// Owner, if it has a kind, selects the sets that descend from it.
+	// Owner, if it has a kind, selects the workloads that descend from it.
 	Owner object.Ref
 }
 
@@ -36,6 +36,7 @@ type Connection struct {
 	Client  kubernetes.Interface
 	Mapper  meta.RESTMapper
 	Catalog *config.Catalog
+	Clock   *ServerClock
 }
 
 // Reader is one reading of a cluster. It keeps what it has listed, so a later look
@@ -47,39 +48,49 @@ type Reader struct {
 	// Versions has the API version in which to read an owner kind, where that is not the preferred one.
 	Versions map[schema.GroupKind][]string
 
-	scope            string
-	outlines         *neighbours[owner.Outline]
-	autoscalers      *neighbours[bool]
-	pods             *neighbours[workload.Pod]
-	events, warnings *neighbours[advice.Event]
-	revisions        *neighbours[workload.Revision]
-	claims           *neighbours[chain.Claim]
-	configMaps       *neighbours[time.Time]
-	classes          *neighbours[bool]
+	scope       string
+	workloads   map[*workload.Kind]*neighbours[*workload.Workload]
+	pods        map[*workload.Kind]*neighbours[workload.Pod]
+	autoscalers *neighbours[bool]
+	revisions   *neighbours[workload.Revision]
+	claims      *neighbours[chain.Claim]
+	configMaps  *neighbours[time.Time]
+	classes     *neighbours[bool]
 
-	mu       sync.Mutex
-	owners   map[schema.GroupKind]*ownersOf
-	families map[string]func() *owner.Family
-	unread   map[string]bool
+	mu     sync.Mutex
+	owners map[schema.GroupKind]*ownersOf
+	events map[string]*neighbours[chain.Event]
+	unread map[string]bool
 }
 
-// NewReader returns a reader for the sets of one namespace, or of all for "".
+// podLabels has a label that the controller of each kind puts on all its pods.
+var podLabels = map[*workload.Kind]string{
+	workload.StatefulSet: appsv1.StatefulSetPodNameLabel,
+	workload.Deployment:  appsv1.DefaultDeploymentUniqueLabelKey,
+	workload.DaemonSet:   "pod-template-generation",
+}
+
+// NewReader returns a reader for the workloads of one namespace, or of all for "".
 func NewReader(connection Connection, namespace string) *Reader {
-	core, apps := connection.Client.CoreV1().RESTClient(), connection.Client.AppsV1().RESTClient()
+	client := connection.Client
+	core, apps := client.CoreV1().RESTClient(), client.AppsV1().RESTClient()
 	r := &Reader{
 		Connection: connection, scope: namespace,
-		owners: map[schema.GroupKind]*ownersOf{}, families: map[string]func() *owner.Family{}, unread: map[string]bool{},
+		owners: map[schema.GroupKind]*ownersOf{}, unread: map[string]bool{}, events: map[string]*neighbours[chain.Event]{},
+		workloads: map[*workload.Kind]*neighbours[*workload.Workload]{}, pods: map[*workload.Kind]*neighbours[workload.Pod]{},
 
-		autoscalers: &neighbours[bool]{client: connection.Client.AutoscalingV1().RESTClient(), resource: "horizontalpodautoscalers", scope: namespace, read: byTarget},
-		pods:        &neighbours[workload.Pod]{client: core, resource: "pods", scope: namespace, read: bySetName, ofAll: metav1.ListOptions{LabelSelector: appsv1.StatefulSetPodNameLabel}},
-		revisions:   &neighbours[workload.Revision]{client: apps, resource: "controllerrevisions", scope: namespace, read: byController},
-		events:      &neighbours[advice.Event]{client: core, resource: "events", scope: namespace, read: bySubject, ofAll: metav1.ListOptions{FieldSelector: "involvedObject.kind=StatefulSet"}},
-		warnings:    &neighbours[advice.Event]{client: core, resource: "events", scope: namespace, read: bySubject, ofAll: metav1.ListOptions{FieldSelector: "type=Warning"}},
-		claims:      &neighbours[chain.Claim]{client: core, resource: "persistentvolumeclaims", scope: namespace, read: byName(chain.ReadClaim)},
-		classes:     &neighbours[bool]{client: connection.Client.StorageV1().RESTClient(), resource: "storageclasses", read: byName(advice.IsExpandable)},
-		configMaps:  &neighbours[time.Time]{client: core, resource: "configmaps", scope: namespace, read: byName(advice.DataChanged), metadataOnly: true},
+		autoscalers: newNeighbours(client.AutoscalingV1().RESTClient(), "horizontalpodautoscalers", namespace, byTarget),
+		revisions:   newNeighbours(apps, "controllerrevisions", namespace, byController),
+		claims:      newNeighbours(core, "persistentvolumeclaims", namespace, byName(chain.ReadClaim)),
+		classes:     newNeighbours(client.StorageV1().RESTClient(), "storageclasses", "", byName(advice.IsExpandable)),
+		configMaps:  newNeighbours(core, "configmaps", namespace, byName(advice.DataChanged)),
 	}
-	r.outlines = &neighbours[owner.Outline]{client: apps, resource: "statefulsets", scope: namespace, read: r.byOwner}
+	r.configMaps.metadataOnly = true
+	for _, kind := range workload.Kinds {
+		r.workloads[kind] = newNeighbours(apps, kind.Resource, namespace, r.byOwner(kind))
+		r.pods[kind] = newNeighbours(core, "pods", namespace, byWorkloadName(kind))
+		r.pods[kind].ofAll.LabelSelector = podLabels[kind]
+	}
 	return r
 }
 
@@ -87,36 +98,41 @@ func byName[T any](read func(*object.Object) T) func(*object.Object) (T, string)
 	return func(item *object.Object) (T, string) { return read(item), item.Ref.Namespace + "/" + item.Ref.Name }
 }
 
-func bySetName(pod *object.Object) (workload.Pod, string) {
-	return workload.ReadPod(pod), pod.Ref.Namespace + "/" + advice.SetOfPod(pod.Ref.Name)
+func byWorkloadName(kind *workload.Kind) func(*object.Object) (workload.Pod, string) {
+	return func(pod *object.Object) (workload.Pod, string) {
+		return workload.ReadPod(pod), pod.Ref.Namespace + "/" + workload.NameOfPodsWorkload(kind, pod.Ref.Name, pod.Controller())
+	}
 }
 
 func byController(stored *object.Object) (workload.Revision, string) {
-	if controller := stored.Controller(); controller.IsSet() {
+	if controller := stored.Controller(); workload.KindOf(controller) != nil {
 		return workload.ReadRevision(stored), controller.UID
 	}
 	return workload.Revision{}, ""
 }
 
-func bySubject(stored *object.Object) (advice.Event, string) {
-	event := advice.ReadEvent(stored)
+func bySubject(stored *object.Object) (chain.Event, string) {
+	event := chain.ReadEvent(stored)
 	return event, event.About.UID
 }
 
 func byTarget(autoscaler *object.Object) (bool, string) {
-	return true, workloadKey(advice.ScaleTarget(autoscaler))
+	return true, keyOf(advice.ScaleTarget(autoscaler))
 }
 
-func workloadKey(ref object.Ref) string {
+func keyOf(ref object.Ref) string {
 	return ref.GroupKind().String() + "/" + ref.Namespace + "/" + ref.Name
 }
 
-func (r *Reader) byOwner(set *object.Object) (owner.Outline, string) {
-	holdings := ownership.Of(set, r.Catalog)
-	if holdings == nil {
-		return owner.Outline{}, ""
+func (r *Reader) byOwner(kind *workload.Kind) func(*object.Object) (*workload.Workload, string) {
+	return func(live *object.Object) (*workload.Workload, string) {
+		live.Ref = kind.Ref(live.Ref)
+		holdings := ownership.Of(live, r.Catalog)
+		if holdings == nil {
+			return nil, ""
+		}
+		return holdings.Workload(), keyOf(holdings.Owner.Ref)
 	}
-	return owner.OutlineOf(holdings, holdings.Traces(nil)), holdings.Owner.Key()
 }
 
 // Missed notes, once, something that could not be read.

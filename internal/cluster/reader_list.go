@@ -1,9 +1,12 @@
 package cluster
 
 import (
-	"bytes"
 	"context"
 	"fmt"
+
+	"k8s.io/apimachinery/pkg/apis/meta/internalversion"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/tools/pager"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
@@ -11,50 +14,24 @@ import (
 	"github.com/stsguard/stsguard/internal/kube/object"
 )
 
-const pageSize = 200
+const pageSize = 100
 
 // eachItem pages through a list as raw JSON, which keeps fields newer than our types.
-// The next page is fetched while this one is visited.
 func eachItem(ctx context.Context, list func() *rest.Request, options metav1.ListOptions, visit func(*object.Object) error) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	options.Limit = pageSize
-	var current page
-	var next chan page
-	start := func(token string) {
-		options.Continue = token
-		request := list().SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion)
-		next = make(chan page, 1)
-		go fetchPage(ctx, request, len(current.raw), next)
-	}
-	for start(""); next != nil; {
-		current, next = <-next, nil
-		if current.err != nil {
-			return current.err
+	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+		raw, err := readJSON(ctx, list().SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion))
+		if err != nil {
+			return nil, err
 		}
-		if err := object.ReadPage(current.raw, start, visit); err != nil {
-			return err
+		items, next, err := object.ReadPage(raw)
+		page := &internalversion.List{ListMeta: metav1.ListMeta{Continue: next}}
+		for _, item := range items {
+			page.Items = append(page.Items, &summary[*object.Object]{value: item})
 		}
-	}
-	return nil
-}
-
-type page struct {
-	raw []byte
-	err error
-}
-
-// fetchPage makes room for about the last page's size, as the API server does not say how much it will send.
-func fetchPage(ctx context.Context, request *rest.Request, lastSize int, answer chan<- page) {
-	body, err := request.Stream(ctx)
-	if err != nil {
-		answer <- page{err: err}
-		return
-	}
-	defer body.Close()
-	content := bytes.NewBuffer(make([]byte, 0, lastSize+lastSize/16))
-	_, err = content.ReadFrom(body)
-	answer <- page{content.Bytes(), err}
+		return page, err
+	})
+	pages.PageSize, pages.PageBufferSize = pageSize, 0
+	return pages.EachListItem(ctx, options, func(item runtime.Object) error { return visit(item.(*summary[*object.Object]).value) })
 }
 
 func asJSON(request *rest.Request) *rest.Request {
@@ -62,11 +39,10 @@ func asJSON(request *rest.Request) *rest.Request {
 }
 
 func visitOne(ctx context.Context, request *rest.Request, visit func(*object.Object) error) error {
-	result := request.Do(ctx)
-	if err := result.Error(); err != nil {
+	raw, err := readJSON(ctx, request)
+	if err != nil {
 		return err
 	}
-	raw, _ := result.Raw()
 	item, err := object.Parse(raw)
 	if err != nil {
 		return err

@@ -13,7 +13,7 @@ import (
 // narrowReads is how many lists are made for single sets or namespaces before one is made for all.
 const narrowReads = 20
 
-// neighbours reads the objects of one kind that stand around sets, and keeps a summary of each. No list is made twice.
+// neighbours reads the objects of one kind that stand around workloads, and keeps a summary of each. No list is made twice.
 type neighbours[T any] struct {
 	client          rest.Interface
 	resource, scope string
@@ -28,6 +28,10 @@ type neighbours[T any] struct {
 	all    map[string][]T
 	// triedAll keeps a user who may not list the whole scope on the narrow lists.
 	triedAll bool
+}
+
+func newNeighbours[T any](client rest.Interface, resource, scope string, read func(*object.Object) (T, string)) *neighbours[T] {
+	return &neighbours[T]{client: client, resource: resource, scope: scope, read: read}
 }
 
 type narrowList struct{ namespace, labels, fields string }

@@ -8,9 +8,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/stsguard/stsguard/internal/advice"
+	"github.com/stsguard/stsguard/internal/chain"
 	"github.com/stsguard/stsguard/internal/cluster"
 	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/kube/object"
+	"github.com/stsguard/stsguard/internal/workload"
 	"github.com/stsguard/stsguard/test/apistub"
 )
 
@@ -18,8 +20,9 @@ func TestWhatAnArgumentNames(t *testing.T) {
 	api := apistub.New(t, apistub.Owner("Store", "db"), apistub.Owner("Fleet", "all", "metadata: {namespace: null}"))
 	here := cluster.Query{Namespace: "shop"}
 	for arg, expected := range map[string]cluster.Query{
-		"db":                      {Namespace: "shop", Name: "db"},
-		"statefulsets.v1.apps/db": {Namespace: "shop", Name: "db"},
+		"db":                      {Kind: workload.StatefulSet, Namespace: "shop", Name: "db"},
+		"statefulsets.v1.apps/db": {Kind: workload.StatefulSet, Namespace: "shop", Name: "db"},
+		"deploy/web":              {Kind: workload.Deployment, Namespace: "shop", Name: "web"},
 		"store/db":                {Namespace: "shop", Owner: object.Ref{APIVersion: "example.com/v1", Kind: "Store", Namespace: "shop", Name: "db"}},
 		"fleets.example.com/all":  {Owner: object.Ref{APIVersion: "example.com/v1", Kind: "Fleet", Name: "all"}},
 	} {
@@ -27,7 +30,7 @@ func TestWhatAnArgumentNames(t *testing.T) {
 		require.NoError(t, err, arg)
 		require.Equal(t, expected, query, arg)
 	}
-	for _, arg := range []string{"statefulsets.apps.kruise.io/db", "deployment/db"} {
+	for _, arg := range []string{"statefulsets.apps.kruise.io/db", "replicasets.apps/db"} {
 		_, err := cluster.Target(api.Mapper, here, arg)
 		require.ErrorContains(t, err, "is not supported", arg)
 	}
@@ -41,9 +44,16 @@ func explain(t *testing.T, api *apistub.Server, arg string) ([]*advice.Report, [
 	query, err := cluster.Target(api.Mapper, cluster.Query{Namespace: "shop"}, arg)
 	require.NoError(t, err)
 	reader := cluster.NewReader(cluster.Connection{Client: api.Client, Mapper: api.Mapper, Catalog: settings.Catalog}, "shop")
-	reports, err := cluster.MapSets(t.Context(), reader, query, func(set *object.Object) *advice.Report {
+	reports, _, err := cluster.MapSelected(t.Context(), reader, query, func(set *object.Object) *advice.Report {
 		stored := advice.Open(set, advice.Environment{Policy: settings.Settings})
-		return stored.Explain(reader.Evidence(t.Context(), stored, stored.ExplainWants()))
+		var whole *chain.Chain
+		if of := stored.Workload().Owner; of != nil {
+			whole = chain.Assess(t.Context(), reader, of, chain.Options{})
+		}
+		if whole != nil && whole.Of(set.Ref) == nil {
+			whole = chain.AssessAlone(t.Context(), reader, stored.Workload(), chain.Options{})
+		}
+		return stored.Explain(t.Context(), reader, whole)
 	})
 	require.NoError(t, err)
 	return reports, reader.Unread()

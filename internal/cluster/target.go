@@ -9,61 +9,68 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/stsguard/stsguard/internal/kube/object"
+	"github.com/stsguard/stsguard/internal/workload"
 )
 
-// Split reads an argument as kubectl does: NAME or KIND/NAME. The kind is "" for Kubernetes' own StatefulSet.
-func Split(arg string) (kind, name string) {
-	kind, name, found := strings.Cut(arg, "/")
+// Split reads an argument as kubectl does: NAME or KIND/NAME. A name alone is a StatefulSet's.
+// It returns the kind of a workload, or else the other kind as it was written.
+func Split(arg string) (kind *workload.Kind, other, name string) {
+	written, name, found := strings.Cut(arg, "/")
 	if !found {
-		return "", arg
+		return workload.StatefulSet, "", arg
 	}
-	resource, group, _ := strings.Cut(strings.ToLower(kind), ".")
-	if isSetResource(resource) && slices.Contains([]string{"", "apps", "v1.apps"}, group) {
-		return "", name
+	resource, group, _ := strings.Cut(strings.ToLower(written), ".")
+	if kind := kindCalled(resource); kind != nil && slices.Contains([]string{"", "apps", "v1.apps"}, group) {
+		return kind, "", name
 	}
-	return kind, name
+	return nil, written, name
 }
 
-func isSetResource(resource string) bool {
-	return slices.Contains([]string{"sts", "statefulset", "statefulsets"}, resource)
+func kindCalled(resource string) *workload.Kind {
+	for _, kind := range workload.Kinds {
+		if resource == kind.Resource || resource == kind.Singular() || resource == kind.ShortName {
+			return kind
+		}
+	}
+	return nil
 }
 
 // Resolve returns the object that an argument names, with no namespace yet.
 func Resolve(mapper meta.RESTMapper, arg string) (object.Ref, error) {
-	kind, name := Split(arg)
-	if kind == "" {
-		return object.Ref{Name: name}.AsSet(), nil
+	ofWorkload, kind, name := Split(arg)
+	if ofWorkload != nil {
+		return ofWorkload.Ref(object.Ref{Name: name}), nil
 	}
 	resource := schema.ParseGroupResource(strings.ToLower(kind))
-	if isSetResource(resource.Resource) {
+	if kindCalled(resource.Resource) == workload.StatefulSet {
 		return object.Ref{}, Unsupported("StatefulSet." + resource.Group)
 	}
 	found, err := mapper.KindFor(resource.WithVersion(""))
 	switch {
 	case err != nil:
 		return object.Ref{}, fmt.Errorf("the kind %s: %w", kind, err)
-	case found.Kind == "StatefulSet":
+	case found.Kind == "StatefulSet", found.Group == "apps":
 		return object.Ref{}, Unsupported(found.GroupKind().String())
 	}
 	return object.Ref{APIVersion: found.GroupVersion().String(), Kind: found.Kind, Name: name}, nil
 }
 
-// Unsupported is the error for a workload that is not Kubernetes' own StatefulSet.
+// Unsupported is the error for a workload of another kind than Kubernetes' own three.
 func Unsupported(kind string) error {
-	return fmt.Errorf("%s is not supported: this works on the StatefulSets of apps/v1, and on their owners", kind)
+	return fmt.Errorf("%s is not supported: this works on the StatefulSets, Deployments and DaemonSets of apps/v1, and on their owners", kind)
 }
 
-// Target returns the query for an argument: a set by its name, or an owner as KIND/NAME.
+// Target returns the query for an argument: a workload or an owner.
 func Target(mapper meta.RESTMapper, query Query, arg string) (Query, error) {
 	ref, err := Resolve(mapper, arg)
 	switch {
 	case err != nil:
 		return query, err
-	case ref.IsSet():
-		query.Name = ref.Name
+	case arg == "":
 		return query, nil
-	case ref.GroupKind().Group == "apps":
-		return query, Unsupported(ref.Kind)
+	case workload.KindOf(ref) != nil:
+		query.Kind, query.Name = workload.KindOf(ref), ref.Name
+		return query, nil
 	}
 	query.Owner, err = Place(mapper, ref, query.Namespace)
 	query.Namespace = query.Owner.Namespace

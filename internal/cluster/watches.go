@@ -25,13 +25,12 @@ import (
 const (
 	// cacheTTL is how long rights and discovery are trusted. Nobody is
 	// denied on a cached answer.
-	cacheTTL     = 5 * time.Minute
-	cacheEntries = 16384
+	cacheTTL = 5 * time.Minute
+	// cacheBytes bounds each cache.
+	cacheBytes = 6 << 20
 	// retryTTL is how long a read stands in for a watch: long enough for the
 	// API server's retries of one write.
 	retryTTL = 2 * time.Second
-	// wholeObjects bounds the caches that keep more than a summary.
-	wholeObjects = 128
 )
 
 // Watches implements the guard's view of the cluster.
@@ -55,7 +54,7 @@ type Watches struct {
 	revisions      *answers[[]workload.Revision]
 	registered     *answers[*admissionregistrationv1.ValidatingWebhookConfiguration]
 
-	ownerReads *answers[owner.Snapshot]
+	ownerReads *answers[owner.Owner]
 	ownerTurns *pageTurns
 	ownersMu   sync.Mutex
 	owners     map[schema.GroupVersionResource]*ownerWatch
@@ -67,14 +66,14 @@ func StartWatches(ctx context.Context, client kubernetes.Interface, dynamicClien
 		lifetime: ctx, client: client, dynamic: dynamicClient, catalog: catalog, configuration: configuration, log: log,
 
 		namespaces:     NewMirror(client.CoreV1().Namespaces(), summariseNamespace),
-		namespaceReads: newAnswers[config.Namespace](cacheEntries, retryTTL),
-		setReads:       newAnswers[[]byte](wholeObjects, retryTTL),
-		siblingReads:   newAnswers[[]*admission.Summary](wholeObjects, retryTTL),
-		rights:         newAnswers[grant](cacheEntries, cacheTTL),
-		resources:      newAnswers[ownerResource](cacheEntries, cacheTTL),
-		revisions:      newAnswers[[]workload.Revision](wholeObjects/4, time.Minute),
-		registered:     newAnswers[*admissionregistrationv1.ValidatingWebhookConfiguration](1, retryTTL),
-		ownerReads:     newAnswers[owner.Snapshot](wholeObjects, retryTTL),
+		namespaceReads: newAnswers[config.Namespace](cacheBytes, nil, retryTTL),
+		setReads:       newAnswers(cacheBytes, func(raw []byte) int { return len(raw) }, retryTTL),
+		siblingReads:   newAnswers(cacheBytes, sizeOfSummaries, retryTTL),
+		rights:         newAnswers[grant](cacheBytes, nil, cacheTTL),
+		resources:      newAnswers[ownerResource](cacheBytes, nil, cacheTTL),
+		revisions:      newAnswers(cacheBytes, sizeOfRevisions, time.Minute),
+		registered:     newAnswers[*admissionregistrationv1.ValidatingWebhookConfiguration](cacheBytes, nil, retryTTL),
+		ownerReads:     newAnswers(cacheBytes, owner.Owner.Size, retryTTL),
 		ownerTurns:     newPageTurns(),
 		owners:         map[schema.GroupVersionResource]*ownerWatch{},
 	}
@@ -115,7 +114,21 @@ func parse(item runtime.Object) (*object.Object, error) {
 
 // readJSON leaves the answer undecoded. Decoded, a large object takes many times its size, and many may be read at once.
 func readJSON(ctx context.Context, request *rest.Request) ([]byte, error) {
-	result := request.SetHeader("Accept", "application/json").Do(ctx)
+	result := request.Do(ctx)
 	raw, _ := result.Raw()
 	return raw, result.Error()
+}
+
+func sizeOfSummaries(sets []*admission.Summary) (bytes int) {
+	for _, set := range sets {
+		bytes += set.Size()
+	}
+	return bytes
+}
+
+func sizeOfRevisions(revisions []workload.Revision) (bytes int) {
+	for _, revision := range revisions {
+		bytes += revision.Size()
+	}
+	return bytes
 }

@@ -19,6 +19,9 @@ import (
 
 var errNotServed = errors.New("the API server does not serve this kind")
 
+// notServedTTL is short, as a CRD and its first object often arrive together.
+const notServedTTL = 10 * time.Second
+
 // ownerResource is how an owner kind is served.
 type ownerResource struct {
 	schema.GroupVersionResource
@@ -49,10 +52,13 @@ func (l *Watches) resourceOf(ctx context.Context, ref object.Ref, since time.Tim
 				return resource, err
 			}
 		}
-		return ownerResource{}, cmp.Or(err, errNotServed)
+		return ownerResource{}, err // with no error, this remembers that the kind is not served
 	})
-	if errors.Is(err, errNotServed) {
-		l.resources.known.Remove(asked.key)
+	if err == nil && resource.Resource == "" {
+		if known, _ := l.resources.peek(asked.key); since.IsZero() && time.Since(known.read) > notServedTTL {
+			return l.resourceOf(ctx, ref, time.Now().Add(-notServedTTL))
+		}
+		err = errNotServed
 	}
 	if err != nil {
 		return resource, fmt.Errorf("discovery of %s: %w", ref.GroupKind(), err)

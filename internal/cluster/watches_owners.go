@@ -16,29 +16,31 @@ import (
 )
 
 const (
-	// A kind whose watch has failed is left alone for rewatchAfter. The monitor asks all the time, so
-	// it leaves one that the guard may not read alone for longer.
-	rewatchAfter, rewatchForbiddenAfter = 30 * time.Second, 5 * time.Minute
+	// A kind whose watch has failed is left alone for rewatchAfter. One that the guard may not read is left alone
+	// for longer, and longer still by the monitor, which asks all the time.
+	rewatchAfter          = 2 * time.Second
+	rewatchForbiddenAfter = 30 * time.Second
+	monitorForbiddenAfter = 5 * time.Minute
 	// ownersPerPage is small, as an owner can be large and takes many times its size while it is decoded.
 	ownersPerPage = 10
 )
 
-// Owner returns an owner's snapshot. One that is missing, or that we may not read, is no error.
+// Owner returns an owner. One that is missing, or that we may not read, is no error.
 // It comes from a watch and no cache, because people pause an operator and edit in the next second.
-func (l *Watches) Owner(ctx context.Context, of *config.OwnerRef, since time.Time) (owner.Snapshot, error) {
+func (l *Watches) Owner(ctx context.Context, of *config.OwnerRef, since time.Time) (owner.Owner, error) {
 	resource, err := l.resourceOf(ctx, of.Ref, time.Time{})
 	if err != nil {
 		return unserved(err)
 	}
 	namespace := resource.scope(of.Ref.Namespace)
-	if snapshot, found := l.watchOwners(resource, of.Profile, rewatchAfter).Get(namespace, of.Ref.Name); found && since.IsZero() {
-		return snapshot, nil
+	if read, found := l.watchOwners(resource, of.Profile, rewatchForbiddenAfter).Get(namespace, of.Ref.Name); found && since.IsZero() {
+		return read, nil
 	}
 	asked := question{lane: namespace, key: of.Profile.Owner + "/" + namespace + "/" + of.Ref.Name, since: since}
-	return l.ownerReads.get(ctx, asked, func(ctx context.Context) (owner.Snapshot, error) {
-		snapshot, err := l.readOwner(ctx, resource, of)
-		if err != nil || snapshot.Presence == owner.Present {
-			return snapshot, err
+	return l.ownerReads.get(ctx, asked, func(ctx context.Context) (owner.Owner, error) {
+		read, err := l.readOwner(ctx, resource, of)
+		if err != nil || read.Presence == owner.Present {
+			return read, err
 		}
 		// A 403 or a 404 may only mean that the kind has another plural or version by now.
 		if since.IsZero() {
@@ -50,52 +52,64 @@ func (l *Watches) Owner(ctx context.Context, of *config.OwnerRef, since time.Tim
 		case current != resource:
 			return l.readOwner(ctx, current, of)
 		}
-		return snapshot, nil
+		return read, nil
 	})
 }
 
 // WatchedOwner is Owner from the watch alone. It is false for an owner that no current watch has.
-func (l *Watches) WatchedOwner(ctx context.Context, of *config.OwnerRef) (owner.Snapshot, bool) {
+func (l *Watches) WatchedOwner(ctx context.Context, of *config.OwnerRef) (owner.Owner, bool) {
 	resource, err := l.resourceOf(ctx, of.Ref, time.Time{})
 	if err != nil {
-		return owner.Snapshot{}, false
+		return owner.Owner{}, false
 	}
-	return l.watchOwners(resource, of.Profile, rewatchForbiddenAfter).Get(resource.scope(of.Ref.Namespace), of.Ref.Name)
+	return l.watchOwners(resource, of.Profile, monitorForbiddenAfter).Get(resource.scope(of.Ref.Namespace), of.Ref.Name)
+}
+
+// HasLostOwners reports whether the watch of the owner's kind is down, for any cause but a lack of rights.
+func (l *Watches) HasLostOwners(ctx context.Context, of *config.OwnerRef) bool {
+	resource, err := l.resourceOf(ctx, of.Ref, time.Time{})
+	if err != nil {
+		return !errors.Is(err, errNotServed)
+	}
+	l.ownersMu.Lock()
+	defer l.ownersMu.Unlock()
+	watch := l.owners[resource.GroupVersionResource]
+	return watch != nil && !watch.forbidden && !watch.current.Load()
 }
 
 // unserved turns a kind that does not exist from a failure of discovery into an answer.
-func unserved(err error) (owner.Snapshot, error) {
+func unserved(err error) (owner.Owner, error) {
 	if errors.Is(err, errNotServed) {
-		return owner.Snapshot{Presence: owner.NoSuchKind}, nil
+		return owner.Owner{Presence: owner.NoSuchKind}, nil
 	}
-	return owner.Snapshot{}, err
+	return owner.Owner{}, err
 }
 
-func (l *Watches) readOwner(ctx context.Context, resource ownerResource, of *config.OwnerRef) (owner.Snapshot, error) {
+func (l *Watches) readOwner(ctx context.Context, resource ownerResource, of *config.OwnerRef) (owner.Owner, error) {
 	if len(content.IsPathSegmentName(of.Ref.Name)) > 0 {
-		return owner.Snapshot{Presence: owner.Missing}, nil
+		return owner.Owner{Presence: owner.Missing}, nil
 	}
 	request := l.client.Discovery().RESTClient().Get().AbsPath(groupPath(resource.GroupVersion())).
 		NamespaceIfScoped(of.Ref.Namespace, resource.namespaced).Resource(resource.Resource).Name(of.Ref.Name)
-	raw, err := readJSON(ctx, request)
+	raw, err := readJSON(ctx, asJSON(request))
 	switch {
 	case apierrors.IsForbidden(err):
-		return owner.Snapshot{}, nil
+		return owner.Owner{}, nil
 	case apierrors.IsNotFound(err):
-		return owner.Snapshot{Presence: owner.Missing}, nil
+		return owner.Owner{Presence: owner.Missing}, nil
 	case err != nil:
-		return owner.Snapshot{}, err
+		return owner.Owner{}, err
 	}
 	live, err := object.Parse(raw)
 	if err != nil {
-		return owner.Snapshot{}, nil //nolint:nilerr // as in the watch, one that cannot be read counts as unread
+		return owner.Owner{}, nil //nolint:nilerr // as in the watch, one that cannot be read counts as unread
 	}
 	return owner.Read(live, of.Profile), nil
 }
 
 // ownerWatch is the watch of one kind. Its ended is zero while it runs.
 type ownerWatch struct {
-	*Mirror[owner.Snapshot]
+	*Mirror[owner.Owner]
 	ended     time.Time
 	forbidden bool
 }
@@ -108,14 +122,14 @@ func (w *ownerWatch) isDue(afterForbidden time.Duration) bool {
 }
 
 // watchOwners starts a resource's watch on first use, and again some time after it has failed.
-func (l *Watches) watchOwners(resource ownerResource, operator *config.Profile, afterForbidden time.Duration) *Mirror[owner.Snapshot] {
+func (l *Watches) watchOwners(resource ownerResource, operator *config.Profile, afterForbidden time.Duration) *Mirror[owner.Owner] {
 	served := resource.GroupVersionResource
 	l.ownersMu.Lock()
 	defer l.ownersMu.Unlock()
 	if watch := l.owners[served]; watch != nil && !watch.isDue(afterForbidden) {
 		return watch.Mirror
 	}
-	watch := &ownerWatch{Mirror: NewMirror(l.dynamic.Resource(served), func(item runtime.Object) owner.Snapshot { return summariseOwner(item, operator) })}
+	watch := &ownerWatch{Mirror: NewMirror(l.dynamic.Resource(served), func(item runtime.Object) owner.Owner { return summariseOwner(item, operator) })}
 	watch.PageSize = ownersPerPage
 	watch.turns = l.ownerTurns
 	l.owners[served] = watch
@@ -131,10 +145,10 @@ func (l *Watches) watchOwners(resource ownerResource, operator *config.Profile, 
 	return watch.Mirror
 }
 
-func summariseOwner(item runtime.Object, operator *config.Profile) owner.Snapshot {
+func summariseOwner(item runtime.Object, operator *config.Profile) owner.Owner {
 	resource, err := parse(item)
 	if err != nil {
-		return owner.Snapshot{}
+		return owner.Owner{}
 	}
 	return owner.Read(resource, operator)
 }
@@ -147,8 +161,8 @@ func (l *Watches) EventSubject(ctx context.Context, of *config.OwnerRef) object.
 		subject.Namespace = resource.scope(subject.Namespace)
 	}
 	if subject.UID == "" {
-		snapshot, _ := l.Owner(ctx, of, time.Time{}) // without the UID, kubectl get events still shows it
-		subject.UID = snapshot.Ref.UID
+		read, _ := l.Owner(ctx, of, time.Time{}) // without the UID, kubectl get events still shows it
+		subject.UID = read.Ref.UID
 	}
 	return subject
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
 
 	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/workload"
@@ -12,20 +13,20 @@ import (
 
 // Revisions returns a set's ControllerRevisions.
 // They change only with the template, so one list serves a generation.
-func (l *Watches) Revisions(ctx context.Context, set *object.Object) ([]workload.Revision, error) {
-	ref, selector := set.Ref, set.Selector()
-	asked := question{lane: ref.Namespace, key: fmt.Sprint(ref.UID, set.Generation(), workload.StatusOf(set).UpdateRevision)}
+func (l *Watches) Revisions(ctx context.Context, w *workload.Workload) ([]workload.Revision, error) {
+	ref, selector := w.Ref, w.Selector
+	asked := question{lane: ref.Namespace, key: fmt.Sprint(ref.UID, w.Status.Generation, w.Status.UpdateRevision)}
 	return l.revisions.get(ctx, asked, func(ctx context.Context) ([]workload.Revision, error) {
-		list, err := l.client.AppsV1().ControllerRevisions(ref.Namespace).List(ctx, metav1.ListOptions{LabelSelector: selector})
-		if err != nil {
-			return nil, err
-		}
 		var revisions []workload.Revision
-		for i := range list.Items {
-			if stored, err := parse(&list.Items[i]); err == nil && stored.Controller().UID == ref.UID {
+		list := func() *rest.Request {
+			return asJSON(l.client.AppsV1().RESTClient().Get().Namespace(ref.Namespace).Resource("controllerrevisions"))
+		}
+		err := eachItem(ctx, list, metav1.ListOptions{LabelSelector: selector}, func(stored *object.Object) error {
+			if stored.Controller().UID == ref.UID {
 				revisions = append(revisions, workload.ReadRevision(stored))
 			}
-		}
-		return revisions, nil
+			return nil
+		})
+		return revisions, err
 	})
 }

@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,7 +15,7 @@ import (
 	"github.com/stsguard/stsguard/internal/admission"
 	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/kube/object"
-	"github.com/stsguard/stsguard/internal/owner"
+	"github.com/stsguard/stsguard/internal/workload"
 )
 
 // summariseSet returns nil for a set that cannot be read.
@@ -62,19 +61,22 @@ func (l *Watches) Set(ctx context.Context, scale *object.Scale, since time.Time)
 	return set, err
 }
 
-// StoredSet reads a set that the watch has in short.
-func (l *Watches) StoredSet(ctx context.Context, set *admission.Summary) (*object.Object, error) {
-	return l.readSet(ctx, question{lane: set.Ref.Namespace, key: fmt.Sprint(set.Ref, set.Status.Generation)}, set.Ref)
-}
-
 func (l *Watches) readSet(ctx context.Context, asked question, set object.Ref) (*object.Object, error) {
 	raw, err := l.setReads.get(ctx, asked, func(ctx context.Context) ([]byte, error) {
-		return readJSON(ctx, l.client.AppsV1().RESTClient().Get().Namespace(set.Namespace).Resource("statefulsets").Name(set.Name))
+		return readJSON(ctx, asJSON(l.client.AppsV1().RESTClient().Get().Namespace(set.Namespace).Resource("statefulsets").Name(set.Name)))
 	})
 	if err != nil {
 		return nil, err
 	}
 	return object.Parse(raw)
+}
+
+// Watched returns a workload as the watch has it, or nil.
+func (l *Watches) Watched(ref object.Ref) *workload.Workload {
+	if kept, _ := l.sets.Get(ref.Namespace, ref.Name); kept != nil {
+		return kept.Workload
+	}
+	return nil
 }
 
 func ownerKeyOf(set *admission.Summary) string {
@@ -84,8 +86,8 @@ func ownerKeyOf(set *admission.Summary) string {
 	return set.Owner.Key()
 }
 
-// Siblings returns the outlines of an owner's sets.
-func (l *Watches) Siblings(ctx context.Context, of *config.OwnerRef) ([]owner.Outline, error) {
+// Siblings returns an owner's workloads.
+func (l *Watches) Siblings(ctx context.Context, of *config.OwnerRef) ([]*workload.Workload, error) {
 	var sets []*admission.Summary
 	current := true
 	for _, key := range of.Keys() {
@@ -99,12 +101,11 @@ func (l *Watches) Siblings(ctx context.Context, of *config.OwnerRef) ([]owner.Ou
 			return nil, err
 		}
 	}
-	outlines := make([]owner.Outline, len(sets))
+	workloads := make([]*workload.Workload, len(sets))
 	for i, set := range sets {
-		outlines[i] = set.Outline
+		workloads[i] = set.Workload
 	}
-	slices.SortFunc(outlines, func(a, b owner.Outline) int { return cmp.Compare(a.Ref.Name, b.Ref.Name) })
-	return outlines, nil
+	return workloads, nil
 }
 
 // listSets stands in for a broken watch.

@@ -5,13 +5,16 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/stsguard/stsguard/internal/kube/field"
+	"k8s.io/apimachinery/pkg/labels"
+
 	"github.com/stsguard/stsguard/internal/kube/object"
 )
 
-// Component maps one kind of set to the owner's fields. In a field, "[]"
+// Component maps one kind of workload to the owner's fields. In a field, "[]"
 // stands for the list item that ItemLabel or ItemAfter names.
 type Component struct {
+	// Kinds are those of the workloads that it is about. Unset, it is about StatefulSets.
+	Kinds      []string          `yaml:"kinds"`
 	Labels     map[string]string `yaml:"labels"`
 	NameSuffix string            `yaml:"nameSuffix"`
 	// Container is the one that the fields configure. Unset, they apply to a
@@ -66,32 +69,26 @@ func (s *Scaling) UnmarshalText(text []byte) error {
 	return nil
 }
 
-// Component returns the first component that fits a set, or the zero one.
-func (p *Profile) Component(set *object.Object) Component {
+// Component returns the first component that fits a workload, or the zero one.
+func (p *Profile) Component(workload object.Ref, has labels.Set) Component {
 	for _, component := range p.Components {
-		if set.HasLabels(component.Labels) && strings.HasSuffix(set.Ref.Name, component.NameSuffix) &&
-			(component.ItemLabel == "" || set.Label(component.ItemLabel) != "") {
+		hasLabels := labels.SelectorFromValidatedSet(component.Labels).Matches(has) && (component.ItemLabel == "" || has[component.ItemLabel] != "")
+		if component.IsFor(workload.Kind) && hasLabels && strings.HasSuffix(workload.Name, component.NameSuffix) {
 			return component
 		}
 	}
 	return Component{}
 }
 
-// Item returns the name of the owner's list item that a set is made from, or "".
-func (c Component) Item(set *object.Object, ownerName string) string {
-	if rest, found := strings.CutPrefix(set.Ref.Name, ownerName+c.ItemAfter); found && c.ItemAfter != "" {
+// Item returns the name of the owner's list item that a workload is made from, or "".
+func (c Component) Item(name string, has labels.Set, ownerName string) string {
+	if rest, found := strings.CutPrefix(name, ownerName+c.ItemAfter); found && c.ItemAfter != "" {
 		return rest
 	}
-	return set.Label(c.ItemLabel)
+	return has[c.ItemLabel]
 }
 
-// Configures reports whether the fields are about this container.
-func (c Component) Configures(set *object.Object, in field.ContainerField) bool {
-	switch {
-	case c.ContainerNamedAfterSet:
-		return in.Name == set.Ref.Name
-	case c.Container != "":
-		return in.Name == c.Container
-	}
-	return in.Container.Name(3) == "containers" && set.Get("spec", "template", "spec", "containers").Len() == 1
+// IsFor reports whether the component may be a workload of this kind.
+func (c Component) IsFor(kind string) bool {
+	return slices.Contains(c.Kinds, kind) || c.Kinds == nil && kind == "StatefulSet"
 }

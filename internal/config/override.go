@@ -63,6 +63,10 @@ func (l OverrideLimits) For(place string) OverrideLimits {
 // Bound holds an override to the limits of its place.
 func (l OverrideLimits) Bound(override Override) Override {
 	override.longest = l.For(override.On).MaxDuration
+	if override.isCopy && l.IsRestricted() {
+		override.void = cmp.Or(override.void, "the operator copied it, so only the owner's own counts")
+	}
+	override.isCopy = false
 	return override
 }
 
@@ -71,20 +75,24 @@ func OverrideOn(place string, holder *object.Object) Override {
 	return Override{On: place, Until: holder.Annotation(OverrideUntil), Reason: holder.Annotation(OverrideReason)}
 }
 
-// OnSet reads the override on a set, whose operator has the managers that isOperator accepts.
-func (l OverrideLimits) OnSet(set *object.Object, isOperator func(manager string) bool) Override {
-	override := l.Bound(OverrideOn(OnSet, set))
+// OverrideOnWorkload reads the override on a workload, whose operator has the managers that isOperator accepts.
+func OverrideOnWorkload(live *object.Object, isOperator func(manager string) bool) Override {
+	override := OverrideOn(OnSet, live)
 	if !override.Given() {
 		return override
 	}
 	annotations := field.NewPath("metadata", "annotations")
-	switch until, reason := annotations.Below(OverrideUntil), annotations.Below(OverrideReason); {
-	case set.SetThroughStatus(until), set.SetThroughStatus(reason):
+	until, reason := annotations.Below(OverrideUntil), annotations.Below(OverrideReason)
+	if live.SetThroughStatus(until) || live.SetThroughStatus(reason) {
 		override.void = "it was set through /status"
-	case l.IsRestricted() && set.HeldBy(until, isOperator):
-		override.void = "the operator copied it, so only the owner's own counts"
 	}
+	override.isCopy = live.HeldBy(until, isOperator)
 	return override
+}
+
+// OnSet is OverrideOnWorkload within the limits.
+func (l OverrideLimits) OnSet(live *object.Object, isOperator func(manager string) bool) Override {
+	return l.Bound(OverrideOnWorkload(live, isOperator))
 }
 
 // Override is a request to let hand edits through for a while.
@@ -97,6 +105,8 @@ type Override struct {
 	longest time.Duration
 	// void is why one cannot count that the guard never saw being set.
 	void string
+	// isCopy is true, until the override is bound, of one that the operator wrote on the workload.
+	isCopy bool
 }
 
 // Unseen returns an owner's override as it stands where no webhook entry judges such overrides.
@@ -146,10 +156,10 @@ func (o Override) Exceeds(stored Override, now time.Time) bool {
 	return usable && o != stored && !shortens
 }
 
-// ActiveOverride returns the first override that holds, or nil.
-func ActiveOverride(now time.Time, overrides ...Override) *Override {
+// Active is the one rule for which override holds: the first that is within the limits of its place, or nil.
+func (l OverrideLimits) Active(now time.Time, overrides ...Override) *Override {
 	for _, override := range overrides {
-		if override.Given() && override.Check(now) == nil {
+		if override = l.Bound(override); override.Given() && override.Check(now) == nil {
 			return &override
 		}
 	}

@@ -13,11 +13,13 @@ import (
 
 	"github.com/stsguard/stsguard/internal/admission"
 	"github.com/stsguard/stsguard/internal/advice"
+	"github.com/stsguard/stsguard/internal/chain"
 	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/finding"
 	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/kube/text"
 	"github.com/stsguard/stsguard/internal/owner"
+	"github.com/stsguard/stsguard/internal/workload"
 )
 
 const (
@@ -45,7 +47,7 @@ type place struct{ namespace, ownerKind string }
 // inspection is the hand edits of one generation of a set and its owner.
 type inspection struct {
 	generations [2]int64
-	edits       []advice.ForeignField
+	edits       []workload.Edit
 	reported    string
 }
 
@@ -73,18 +75,24 @@ func (e *handEdits) takeOverridden(now time.Time) map[string]bool {
 	return taken
 }
 
-func (m *Monitor) reviewEdits(ctx context.Context, families map[string][]*admission.Summary, now time.Time) {
+func (m *Monitor) reviewEdits(ctx context.Context, owners map[string][]*admission.Summary, now time.Time) {
 	places, known := map[place]int{}, map[string]*inspection{}
 	wasOverridden, reads := m.edits.takeOverridden(now), 0
-	for _, family := range families {
-		for _, set := range family {
+	for _, sets := range owners {
+		var tree *owner.Tree
+		for _, set := range sets {
 			if !m.mayBeEdited(set) || !m.covers(ctx, set) {
 				continue
 			}
-			snapshot, _ := m.Cluster.WatchedOwner(ctx, set.Owner) // without it, the set and its revisions decide
+			read, isWatched := m.Cluster.WatchedOwner(ctx, set.Owner) // without it, the set and its revisions decide
+			read = read.For(set.Owner.Ref)
 			inspected := m.edits.known[set.Ref.UID]
-			if !inspected.isOf(set, snapshot) && !set.Status.Lags() && reads < readsPerRound {
-				inspected = cmp.Or(m.inspect(ctx, set, snapshot, family), inspected)
+			mustWait := inspected != nil && !isWatched && m.Cluster.HasLostOwners(ctx, set.Owner)
+			if !inspected.isOf(set, read) && !set.Status.Lags() && !mustWait && reads < readsPerRound {
+				if tree == nil {
+					tree = treeOf(read, sets)
+				}
+				inspected = cmp.Or(m.inspect(ctx, set, tree, now), inspected)
 				reads++
 			}
 			known[set.Ref.UID] = inspected
@@ -92,7 +100,7 @@ func (m *Monitor) reviewEdits(ctx context.Context, families map[string][]*admiss
 				continue
 			}
 			places[place{set.Ref.Namespace, finding.Name(set.Owner.Ref.Kind)}]++
-			m.followOverride(ctx, set, snapshot, inspected, wasOverridden[set.Ref.UID], now)
+			m.followOverride(ctx, set, read, inspected, wasOverridden[set.Ref.UID], now)
 		}
 	}
 	m.edits.known = known
@@ -112,41 +120,51 @@ func (e *handEdits) export(places map[place]int) {
 }
 
 func (m *Monitor) mayBeEdited(set *admission.Summary) bool {
-	return slices.ContainsFunc(set.Outline.Edits, func(edit owner.Trace) bool {
-		return !m.Config.Exemptions.CoverManager(edit.Manager, set.Owner.Profile, edit.Path)
+	return slices.ContainsFunc(set.Edits, func(edit workload.Edit) bool {
+		return chain.MayBeByHand(owner.Owner{}, set.Workload, edit, m.Config.Exemptions)
 	})
 }
 
-func (i *inspection) isOf(set *admission.Summary, snapshot owner.Snapshot) bool {
-	return i != nil && i.generations == [2]int64{set.Status.Generation, snapshot.Generation}
+func (i *inspection) isOf(set *admission.Summary, read owner.Owner) bool {
+	return i != nil && i.generations == [2]int64{set.Status.Generation, read.Generation}
 }
 
 // inspect judges a set as scan does. It returns nil after a failed read.
-func (m *Monitor) inspect(ctx context.Context, set *admission.Summary, snapshot owner.Snapshot, family []*admission.Summary) *inspection {
-	stored, err := m.Cluster.StoredSet(ctx, set)
-	if err != nil {
+func (m *Monitor) inspect(ctx context.Context, set *admission.Summary, tree *owner.Tree, now time.Time) *inspection {
+	source := m.Cluster.Source(now)
+	if _, isRead := source.Revisions(ctx, set.Workload); !isRead {
 		return nil
 	}
-	revisions, err := m.Cluster.Revisions(ctx, stored)
-	if err != nil {
-		return nil
-	}
-	evidence := advice.Evidence{Owner: snapshot, Family: familyOf(set.Owner, snapshot, family), Revisions: revisions}
-	inspected := &inspection{generations: [2]int64{set.Status.Generation, snapshot.Generation}}
-	for _, foreign := range advice.Open(stored, advice.Environment{Policy: m.Config.Settings}).Summarise(evidence).ForeignFields {
-		if foreign.Protected {
-			inspected.edits = append(inspected.edits, foreign)
+	edits := chain.HandEdits(ctx, source, tree.Of(set.Ref), m.Config.Exemptions)
+	inspected := &inspection{generations: [2]int64{set.Status.Generation, tree.Owner.Generation}}
+	for _, edit := range edits {
+		if edit.IsProtected {
+			inspected.edits = append(inspected.edits, edit.Edit)
 		}
 	}
 	return inspected
 }
 
+func treeOf(read owner.Owner, sets []*admission.Summary) *owner.Tree {
+	workloads := make([]*workload.Workload, len(sets))
+	for i, set := range sets {
+		workloads[i] = set.Workload
+	}
+	return chain.Bind(sets[0].Owner, read, workloads)
+}
+
 // followOverride reports an edit once the last override on it has ended or been removed.
-func (m *Monitor) followOverride(ctx context.Context, set *admission.Summary, snapshot owner.Snapshot, inspected *inspection, wasOverridden bool, now time.Time) {
+func (m *Monitor) followOverride(ctx context.Context, set *admission.Summary, read owner.Owner, inspected *inspection, wasOverridden bool, now time.Time) {
 	namespace, err := m.Cluster.Namespace(ctx, set.Ref.Namespace)
-	overrides := []config.Override{set.Override, snapshot.Override, namespace.Override}
-	if err != nil || !inspected.isOf(set, snapshot) || config.ActiveOverride(now, overrides...) != nil {
-		if wasOverridden || config.ActiveOverride(now, overrides...) != nil {
+	overrides := []config.Override{set.Override, read.Override, namespace.Override}
+	if read.Override.Given() {
+		if isJudged, err := m.Cluster.JudgesOverridesOn(ctx, set.Owner); err == nil && !isJudged {
+			overrides[1] = read.Override.Unseen()
+		}
+	}
+	isOverridden := m.Config.Overrides.Active(now, overrides...) != nil
+	if err != nil || !inspected.isOf(set, read) || isOverridden {
+		if wasOverridden || isOverridden {
 			m.SawOverride(set.Ref)
 		}
 		return
@@ -158,13 +176,13 @@ func (m *Monitor) followOverride(ctx context.Context, set *admission.Summary, sn
 		}
 	}
 	// An edit that is older than any override can be was not made under this one.
-	isRecent := func(edit advice.ForeignField) bool {
+	isRecent := func(edit workload.Edit) bool {
 		return edit.Since.IsZero() || now.Sub(edit.Since) < config.MaxOverride+endedWithin
 	}
 	if !wasOverridden || strings.HasPrefix(inspected.reported, occasion) || !slices.ContainsFunc(inspected.edits, isRecent) {
 		return
 	}
-	fields := text.Fold(inspected.edits, 80, func(edit advice.ForeignField) string { return edit.Path })
+	fields := text.Fold(inspected.edits, 80, func(edit workload.Edit) string { return edit.Path.String() })
 	ended := finding.New(finding.OverrideEnded, fmt.Sprintf("the override has ended, and StatefulSet %s still has a hand edit: %s", set.Ref.Name, fields))
 	ended.Note = "to take it back or keep it, see " + advice.Explain(set.Ref)
 	if m.writeEvents(ctx, trouble{finding: ended, set: &set.Ref}, occasion) != nil {

@@ -12,21 +12,23 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/stsguard/stsguard/internal/admission"
+	"github.com/stsguard/stsguard/internal/chain"
 	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/finding"
 	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/owner"
-	"github.com/stsguard/stsguard/internal/workload"
 )
 
 // Cluster is what the monitor looks up.
 type Cluster interface {
 	Sets() (all []*admission.Summary, current bool)
-	WatchedOwner(ctx context.Context, of *config.OwnerRef) (owner.Snapshot, bool)
+	WatchedOwner(ctx context.Context, of *config.OwnerRef) (owner.Owner, bool)
+	// HasLostOwners reports whether the watch of the owner's kind is down, for any cause but a lack of rights.
+	HasLostOwners(ctx context.Context, of *config.OwnerRef) bool
 	Namespace(ctx context.Context, name string) (config.Namespace, error)
 	Covered(ctx context.Context) labels.Selector
-	StoredSet(ctx context.Context, set *admission.Summary) (*object.Object, error)
-	Revisions(ctx context.Context, set *object.Object) ([]workload.Revision, error)
+	JudgesOverridesOn(ctx context.Context, of *config.OwnerRef) (bool, error)
+	Source(now time.Time) chain.Source
 	EventSubject(ctx context.Context, of *config.OwnerRef) object.Ref
 }
 
@@ -64,9 +66,9 @@ func (m *Monitor) Run(ctx context.Context) {
 func (m *Monitor) review(ctx context.Context, sets []*admission.Summary, now time.Time) {
 	m.stalled.update(ctx, m.troubledSets(ctx, sets, m.stall), now)
 	m.stuck.update(ctx, m.troubledSets(ctx, sets, m.stuckPod), now)
-	families := byOwner(sets)
-	m.notApplied.update(ctx, m.troubledOwners(ctx, families, now), now)
-	m.reviewEdits(ctx, families, now)
+	owners := byOwner(sets)
+	m.notApplied.update(ctx, m.troubledOwners(ctx, owners, now), now)
+	m.reviewEdits(ctx, owners, now)
 }
 
 // covers is true where the guard speaks, and where that cannot be told.

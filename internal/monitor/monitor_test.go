@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -16,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/stsguard/stsguard/internal/admission"
+	"github.com/stsguard/stsguard/internal/chain"
 	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/finding"
 	"github.com/stsguard/stsguard/internal/kube/object"
@@ -28,18 +30,41 @@ import (
 type oneSet struct {
 	admission.Summary
 	covered labels.Selector
-	owner   owner.Snapshot
-	stored  *object.Object
+	owner   owner.Owner
+	// isLost takes the watch of owners down.
+	isLost *atomic.Bool
 }
 
-func (c oneSet) StoredSet(context.Context, *admission.Summary) (*object.Object, error) {
-	return c.stored, nil
-}
-func (oneSet) Revisions(context.Context, *object.Object) ([]workload.Revision, error) {
-	return nil, nil
+func (c oneSet) HasLostOwners(context.Context, *config.OwnerRef) bool {
+	return c.isLost != nil && c.isLost.Load()
 }
 
-func (c oneSet) WatchedOwner(context.Context, *config.OwnerRef) (owner.Snapshot, bool) {
+func (oneSet) JudgesOverridesOn(context.Context, *config.OwnerRef) (bool, error) { return true, nil }
+
+func (c oneSet) Source(now time.Time) chain.Source { return oneSetSource{chain.Blind{Time: now}, c} }
+
+type oneSetSource struct {
+	chain.Blind
+	cluster oneSet
+}
+
+func (s oneSetSource) Owner(context.Context, *config.OwnerRef) owner.Owner { return s.cluster.owner }
+
+func (s oneSetSource) Workloads(_ context.Context, _ *config.OwnerRef, kind *workload.Kind) ([]*workload.Workload, bool) {
+	if kind != s.cluster.Kind {
+		return nil, false
+	}
+	return []*workload.Workload{s.cluster.Workload}, true
+}
+
+func (oneSetSource) Revisions(context.Context, *workload.Workload) ([]workload.Revision, bool) {
+	return nil, true
+}
+
+func (c oneSet) WatchedOwner(context.Context, *config.OwnerRef) (owner.Owner, bool) {
+	if c.isLost != nil && c.isLost.Load() {
+		return owner.Owner{}, false
+	}
 	return c.owner, c.owner.Presence == owner.Present
 }
 
@@ -66,12 +91,14 @@ func TestAStallsEventOutlivesItsHour(t *testing.T) {
 			settings, err := config.Read(strings.NewReader(row.config))
 			require.NoError(t, err)
 			var written []string
+			rollout := workload.Rollout{
+				Plan:   workload.Plan{Replicas: 3, Partition: row.partition, Strategy: appsv1.RollingUpdateStatefulSetStrategyType},
+				Status: workload.Status{Pods: 3, Ready: 3, Updated: 3 - row.partition, CurrentRevision: "a", UpdateRevision: "b"},
+			}
+			rollout.State = workload.StateOf(rollout.Plan, rollout.Status)
 			held := &Monitor{
 				Config: settings, Registry: prometheus.NewRegistry(), Report: func(finding.Finding, ...zap.Field) {},
-				Cluster: oneSet{covered: row.covered, Summary: admission.Summary{
-					Plan:   workload.Plan{Replicas: 3, Partition: row.partition, Strategy: appsv1.RollingUpdateStatefulSetStrategyType},
-					Status: workload.Status{Pods: 3, Ready: 3, Updated: 3 - row.partition, CurrentRevision: "a", UpdateRevision: "b"},
-				}},
+				Cluster: oneSet{covered: row.covered, Summary: admission.Summary{Workload: &workload.Workload{Kind: workload.StatefulSet, Rollout: rollout}}},
 				WriteEvent: func(_ context.Context, _ object.Ref, _ finding.Finding, identity string) error {
 					require.NotContains(t, written, identity)
 					written = append(written, identity)
@@ -161,7 +188,7 @@ func TestAnOverrideThatEndsWithItsEditIsReportedOnce(t *testing.T) {
 			events := 0
 			watcher := &Monitor{
 				Config: settings, Registry: prometheus.NewRegistry(), Report: func(finding.Finding, ...zap.Field) {},
-				Cluster: oneSet{set, labels.Everything(), owner.Read(parse(t, apistub.Owner("Store", "db", row.ownerAsks)), set.Owner.Profile), stored},
+				Cluster: oneSet{set, labels.Everything(), owner.Read(parse(t, apistub.Owner("Store", "db", row.ownerAsks)), set.Owner.Profile), nil},
 				WriteEvent: func(_ context.Context, _ object.Ref, found finding.Finding, _ string) error {
 					if found.Reason == finding.OverrideEnded {
 						events++
@@ -179,4 +206,29 @@ func TestAnOverrideThatEndsWithItsEditIsReportedOnce(t *testing.T) {
 			require.InDelta(t, row.edits, testutil.ToFloat64(watcher.edits.gauge.WithLabelValues("shop", "Store")), 0, name)
 		})
 	}
+}
+
+func TestALostWatchClearsNoAlarm(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		settings, err := config.Load("")
+		require.NoError(t, err)
+		set := admission.Summarise(parse(t, apistub.Set("db", apistub.OwnedBy("Store", "db"))), settings.Catalog)
+		pending := owner.Read(parse(t, apistub.Owner("Store", "db", `spec: {image: "example/db:2"}`)), set.Owner.Profile)
+		registry, isLost, reports := prometheus.NewRegistry(), &atomic.Bool{}, &atomic.Int32{}
+		watcher := &Monitor{
+			Config: settings, Registry: registry, Cluster: oneSet{set, labels.Everything(), pending, isLost},
+			Report:     func(finding.Finding, ...zap.Field) { reports.Add(1) },
+			WriteEvent: func(context.Context, object.Ref, finding.Finding, string) error { return nil },
+		}
+		go watcher.Run(t.Context())
+
+		for _, lost := range []bool{false, true, false} {
+			isLost.Store(lost)
+			time.Sleep(15 * time.Minute)
+			raised, err := testutil.GatherAndCount(registry, "stsguard_owner_not_applied")
+			require.NoError(t, err)
+			require.Equal(t, 1, raised, "lost: %v", lost)
+		}
+		require.EqualValues(t, 1, reports.Load())
+	})
 }

@@ -21,6 +21,7 @@ const reassessAfter = time.Minute
 
 // assessment is an owner's state, and what that rests on.
 type assessment struct {
+	owner   object.Ref
 	state   chain.State
 	message string
 	// differs is the set that the message is about, if any.
@@ -32,67 +33,64 @@ type assessment struct {
 }
 
 func byOwner(sets []*admission.Summary) map[string][]*admission.Summary {
-	families := map[string][]*admission.Summary{}
+	owners := map[string][]*admission.Summary{}
 	for _, set := range sets {
-		if set.Owner != nil {
-			families[set.Owner.Key()] = append(families[set.Owner.Key()], set)
+		if set.Owner != nil && !set.Status.Terminating {
+			owners[set.Owner.Key()] = append(owners[set.Owner.Key()], set)
 		}
 	}
-	for _, family := range families {
-		slices.SortFunc(family, func(a, b *admission.Summary) int { return cmp.Compare(a.Ref.Name, b.Ref.Name) })
+	for _, sets := range owners {
+		slices.SortFunc(sets, func(a, b *admission.Summary) int { return cmp.Compare(a.Ref.Name, b.Ref.Name) })
 	}
-	return families
+	return owners
 }
 
-func (m *Monitor) troubledOwners(ctx context.Context, families map[string][]*admission.Summary, now time.Time) []trouble {
+func (m *Monitor) troubledOwners(ctx context.Context, owners map[string][]*admission.Summary, now time.Time) []trouble {
 	var troubles []trouble
 	states := map[string]assessment{}
-	for key, family := range families {
-		of := family[0].Owner
-		snapshot, isWatched := m.Cluster.WatchedOwner(ctx, of)
-		if !isWatched || snapshot.Paused() {
+	for key, sets := range owners {
+		of := sets[0].Owner
+		read, isWatched := m.Cluster.WatchedOwner(ctx, of)
+		if earlier, wasAssessed := m.states[key]; !isWatched && wasAssessed {
+			// A lost watch ends no trouble.
+			if m.Cluster.HasLostOwners(ctx, of) {
+				states[key] = earlier
+				troubles = append(troubles, trouble{about: earlier.owner, unsure: true})
+			}
+		}
+		if !isWatched || read.Paused() {
 			continue
 		}
 		assessed := m.states[key]
-		if assessed.version != snapshot.Version || !slices.Equal(assessed.sets, family) || now.Sub(assessed.at) >= reassessAfter {
-			assessed = m.assess(of, snapshot, family, now)
+		if assessed.version != read.Version || !slices.Equal(assessed.sets, sets) || now.Sub(assessed.at) >= reassessAfter {
+			assessed = m.assess(ctx, of, read, sets, now)
 		}
 		states[key] = assessed
-		if assessed.state != "" && m.covers(ctx, family[0]) {
-			troubles = append(troubles, m.ownerTrouble(of, snapshot, assessed))
+		if assessed.state != "" && m.covers(ctx, sets[0]) {
+			troubles = append(troubles, m.ownerTrouble(of, read, assessed))
 		}
 	}
 	m.states = states
 	return troubles
 }
 
-func familyOf(of *config.OwnerRef, snapshot owner.Snapshot, sets []*admission.Summary) *owner.Family {
-	outlines := make([]owner.Outline, len(sets))
-	for i, set := range sets {
-		outlines[i] = set.Outline
-	}
-	return owner.OpenFamily(of, snapshot.For(of.Ref), outlines)
-}
-
 // assess leaves the state empty unless it is one to report.
-func (m *Monitor) assess(of *config.OwnerRef, snapshot owner.Snapshot, sets []*admission.Summary, now time.Time) assessment {
-	result := chain.Assess(chain.Inputs{
-		Family: familyOf(of, snapshot, sets), Exemptions: m.Config.Exemptions, Clock: chain.Clock{Now: now}, SetsAlone: true,
-	})
-	assessed := assessment{at: now, version: snapshot.Version, sets: sets}
+func (m *Monitor) assess(ctx context.Context, of *config.OwnerRef, read owner.Owner, sets []*admission.Summary, now time.Time) assessment {
+	result := chain.Assess(ctx, m.Cluster.Source(now), of, chain.Options{Exemptions: m.Config.Exemptions, InGuard: true})
+	assessed := assessment{owner: read.Ref, at: now, version: read.Version, sets: sets}
 	onAGuess := result.Difference != nil && result.Difference.Guess
 	if result.State == chain.Failing || result.State == chain.Pending && !onAGuess {
 		assessed.state, assessed.message = result.State, result.Message
 		if result.Difference != nil {
-			assessed.differs = result.Difference.Set
+			assessed.differs = result.Difference.Workload
 		}
 	}
 	return assessed
 }
 
-func (m *Monitor) ownerTrouble(of *config.OwnerRef, snapshot owner.Snapshot, assessed assessment) trouble {
-	ref := snapshot.Ref
-	found := trouble{about: ref, labels: []string{ref.Namespace, ref.Kind, ref.Name}, owner: of, occasion: fmt.Sprint(assessed.state, snapshot.Generation)}
+func (m *Monitor) ownerTrouble(of *config.OwnerRef, read owner.Owner, assessed assessment) trouble {
+	ref := read.Ref
+	found := trouble{about: ref, labels: []string{ref.Namespace, ref.Kind, ref.Name}, owner: of, occasion: fmt.Sprint(assessed.state, read.Generation)}
 	// An operator that adds one member at a time, or rolls one set after another, is getting somewhere.
 	for _, set := range assessed.sets {
 		if assessed.state == chain.Pending {

@@ -38,7 +38,7 @@ func summaryOf(set *admission.Summary) string {
 }
 
 func (m *Monitor) stall(_ context.Context, set *admission.Summary) *trouble {
-	state := workload.StateOf(set.Plan, set.Status)
+	state := set.State
 	isHeld := state == workload.Held || state == workload.PartlyHeld && m.Config.Monitor.PartlyHeld
 	if !isHeld {
 		return nil
@@ -61,6 +61,6 @@ func (m *Monitor) isPaused(ctx context.Context, of *config.OwnerRef) bool {
 	if of == nil {
 		return false
 	}
-	snapshot, _ := m.Cluster.WatchedOwner(ctx, of) // one that is not watched is not known to be paused
-	return snapshot.Paused()
+	read, _ := m.Cluster.WatchedOwner(ctx, of) // one that is not watched is not known to be paused
+	return read.Paused()
 }

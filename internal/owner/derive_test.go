@@ -1,9 +1,10 @@
 package owner_test
 
 import (
-	"reflect"
 	"strings"
 	"testing"
+
+	"k8s.io/utils/dump"
 
 	"github.com/stretchr/testify/require"
 
@@ -45,10 +46,16 @@ func TestTheOwnersFieldIsDerivedOrLeftOpen(t *testing.T) {
 		"its own before the shared":   {"metadata: {name: db-leader}", "{clusterSize: 3, storeLeader: {replicas: 3}}", scale, `{"spec":{"storeLeader":{"replicas":5}}}`, ""},
 		"a list item": {"metadata: {name: db-es-data-hot}", "{nodeSets: [{name: data, count: 3}, {name: data-hot, count: 3}, {name: cold, count: 3}]}", scale,
 			`[{"op":"test","path":"/spec/nodeSets/1/name","value":"data-hot"},{"op":"add","path":"/spec/nodeSets/1/count","value":5}]`, ""},
-		"a tie":                     {"", "{replicas: 3, size: 3}", scale, "", "may be spec.replicas, spec.size"},
-		"another part's count":      {"", "{proxy: {replicas: 3}}", scale, "", "may be spec.proxy.replicas"},
-		"the right name, not value": {"metadata: {name: db-meta}", "{data: {replicas: 3}, meta: {replicas: 1}}", scale, `{"spec":{"meta":{"replicas":5}}}`, ""},
-		"a size with another value": {"", "{size: 20}", scale, "", "may be spec.size"},
+		"replicas beside an equal size": {"", "{replicas: 3, size: 3}", scale, `{"spec":{"replicas":5}}`, ""},
+		"replicas that are pending":     {"", "{replicas: 4, template: {size: 3}}", scale, `{"spec":{"replicas":5}}`, ""},
+		"a tie":                         {"", "{members: 3, size: 3}", scale, "", "may be spec.members, spec.size"},
+		"an item that does not name it": {"metadata: {name: db-repo-host}", "{instances: [{name: a, replicas: 3}]}", scale, "", ""},
+		"a container's name":            {sidecar, "{logShipper: {replicas: 3}}", scale, "", ""},
+		"a part that is switched off":   {"metadata: {name: db-proxy}", "{proxy: {enabled: false, replicas: 3}}", scale, "", ""},
+		"the replicas of a volume":      {"", "{storage: {replicas: 3}}", scale, "", ""},
+		"another part's count":          {"", "{proxy: {replicas: 3}}", scale, "", ""},
+		"the right name, not value":     {"metadata: {name: db-meta}", "{data: {replicas: 3}, meta: {replicas: 1}}", scale, `{"spec":{"meta":{"replicas":5}}}`, ""},
+		"a size with another value":     {"", "{size: 20}", scale, "", "may be spec.size"},
 		"an item that goes by component": {"metadata: {name: db-data}", "{pools: [{component: masters, replicas: 3}, {component: data, replicas: 3}]}", scale,
 			`[{"op":"test","path":"/spec/pools/1/component","value":"data"},{"op":"add","path":"/spec/pools/1/replicas","value":5}]`, `spec.pools[component="data"].replicas`},
 		"a version that is a number":               {"", "{image: example/db, version: 1}", image, `{"spec":{"image":"example/db","version":2}}`, ""},
@@ -63,7 +70,7 @@ func TestTheOwnersFieldIsDerivedOrLeftOpen(t *testing.T) {
 		"a version further up":                     {"", "{version: '1', db: {baseImage: example/db}}", image, `{"spec":{"db":{"baseImage":"example/db"},"version":"2"}}`, ""},
 		"behind a registry":                        {"", "{registry: example, image: 'db:1'}", image, `{"spec":{"image":"db:2"}}`, ""},
 		"a version alone":                          {"", "{version: '1'}", image, "", ""},
-		"the same image, elsewhere":                {"", "{backup: {image: 'example/db:1'}}", image, "", "may be spec.backup.image"},
+		"the same image, elsewhere":                {"", "{backup: {image: 'example/db:1'}}", image, "", ""},
 		"resources, with defaults":                 {"", "{resources: {limits: {memory: 2048Mi}}, claim: {resources: {requests: {storage: 1Gi}}}}", cpu, `{"spec":{"resources":{"limits":{"cpu":"4"}}}}`, ""},
 		"inline":                                   {"", "{db: {limits: {cpu: 1}, requests: {storage: 1Gi}}}", cpu, `{"spec":{"db":{"limits":{"cpu":"4"}}}}`, ""},
 		"which the operator saw, and did not take": {"", "{resources: {limits: {cpu: 2}}}", cpu, "", "may be spec.resources"},
@@ -88,18 +95,19 @@ func TestTheOwnersFieldIsDerivedOrLeftOpen(t *testing.T) {
 }
 
 func TestNoOtherValueOfTheOwnerIsKept(t *testing.T) {
-	resource, err := object.Parse([]byte(`{"metadata":{},"spec":{"image":"db:1","password":"hunter2","env":[{"name":"A","valueFrom":{"key":"hunter2"}}],"users":["hunter2"]}}`))
+	resource, err := object.Parse([]byte(`{"metadata":{},"spec":{"image":"db:1","password":"hunter2","users":["hunter2"],"args":["hunter2"],
+		"env":[{"name":"A","value":"hunter2"}],"repository":"https://user:hunter2@example.com","nodeSelector":{"key":"hunter2"}}}`))
 	require.NoError(t, err)
-	kept := string(reflect.ValueOf(owner.Read(resource, &config.Profile{})).FieldByName("settings").Bytes())
-	require.JSONEq(t, `{"spec":{"image":"db:1","env":[{"name":"A"}]}}`, kept)
+	kept := dump.Pretty(owner.Read(resource, &config.Profile{}))
+	require.Contains(t, kept, "db:1")
+	require.NotContains(t, kept, "hunter2")
 }
 
-func TestWhatIsKeptOfALargeOwnerIsBounded(t *testing.T) {
-	tables := strings.Repeat(`{"name":"orders","size":10},`, 8000)
-	resource, err := object.Parse([]byte(`{"metadata":{},"spec":{"replicas":3,"tables":[` + tables + `{}]}}`))
-	require.NoError(t, err)
-	kept := string(reflect.ValueOf(owner.Read(resource, &config.Profile{})).FieldByName("settings").Bytes())
-	require.JSONEq(t, `{"spec":{"replicas":3}}`, kept)
+func TestALargeOwnerIsCompared(t *testing.T) {
+	tables := strings.Repeat(`{name: orders, size: 10}, `, 2000)
+	given := scenario.Given{Owner: "spec: {tables: [" + tables + "], replicas: 5}"}
+	require.Greater(t, len(given.Owner), 45<<10)
+	require.Contains(t, scenario.New(t, given).Explain().OwnerStatus.Message, "spec.replicas asks for 5, and db has 3")
 }
 
 func TestACountThatSetsShareGetsNoPatch(t *testing.T) {

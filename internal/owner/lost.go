@@ -3,61 +3,63 @@ package owner
 import (
 	"slices"
 
-	"github.com/stsguard/stsguard/internal/kube/field"
+	"github.com/stsguard/stsguard/internal/workload"
 )
 
-// Lost returns a count of the owner that calls for a set and has none, or nil. A count calls for
-// one if the profile names it, or if the same count in another item of its list has one.
-func (f *Family) Lost() Path {
-	opened := f.Snapshot.open()
-	var called []Path
-	for _, component := range f.Owner.Profile.Components {
-		called = append(called, opened.inEveryItem(ParsePath(component.Replicas, ""))...)
-	}
-	if called == nil && slices.ContainsFunc(f.Sets, func(member Member) bool { return member.Count == nil }) {
-		return nil // any count may be that set's
-	}
-	listed := map[string]bool{}
-	for _, member := range f.Sets {
-		if list := member.Count.withoutItems(); member.Count.InList() && !listed[list.String()] {
-			listed[list.String()] = true
-			called = append(called, opened.inEveryItem(list)...)
+// Lost returns a count of the owner that calls for a workload and has none, or nil. A count
+// calls for one if the profile names it, or if the same count in another item of its list has one.
+// It may have one of a kind that was not read.
+func (t *Tree) Lost(unread []*workload.Kind) Path {
+	var called []*Field
+	for _, component := range t.Reference.Profile.Components {
+		if !slices.ContainsFunc(unread, func(kind *workload.Kind) bool { return component.IsFor(kind.Name) }) {
+			called = append(called, t.Owner.inEveryItem(ParsePath(component.Replicas, ""))...)
 		}
 	}
 
-	// Where parts can be switched on, one that is not has no set.
-	enabled := func(count Path) *field.Node { return opened.At(count[:len(count)-1].Below("enabled")) }
-	hasSwitches := slices.ContainsFunc(called, func(count Path) bool { return enabled(count) != nil })
+	hasWorkload, isListed := map[*Field]bool{}, map[string]bool{}
+	hasProfile := called != nil
+	for _, b := range t.Workloads {
+		count := b.Location(replicas).Path
+		if count == nil && !hasProfile && b.Workload.Kind == workload.StatefulSet {
+			return nil // any count may be that set's
+		}
+		hasWorkload[t.Owner.At(count)] = true
+		if list := count.withoutItems(); count.InList() && !isListed[list.String()] {
+			isListed[list.String()] = true
+			called = append(called, t.Owner.inEveryItem(list)...)
+		}
+	}
+
+	// Where parts can be switched on, one that is not has no workload.
+	hasSwitches := slices.ContainsFunc(called, func(count *Field) bool { return count.parent.enabled != noSwitch })
 	for _, count := range called {
-		hasSet := slices.ContainsFunc(f.Sets, func(member Member) bool { return slices.Equal(member.Count, count) })
-		if !hasSet && opened.At(count).Int(0) > 0 && (!hasSwitches || enabled(count).Text() == "true") {
-			return count
+		isWanted := count.value != "" && count.value != "0" && (!hasSwitches || count.parent.enabled == switchedOn)
+		if isWanted && !hasWorkload[count] {
+			return count.Path()
 		}
 	}
 	return nil
 }
 
-// AsksForNoPods reports whether the owner is stopped, or has counts that are all zero.
-func (s Snapshot) AsksForNoPods() bool {
-	opened := s.open()
-	counts := opened.candidates()[Count]
-	return s.Stopped || counts != nil && !slices.ContainsFunc(counts, func(c candidate) bool { return opened.At(c.path).Int(0) > 0 })
-}
-
-// inEveryItem returns the path once for each item of the lists that it goes through.
-func (s *spec) inEveryItem(path Path) []Path {
-	open := slices.IndexFunc(path, func(step Step) bool { return step.Key == "" && step.Index < 0 })
-	switch {
-	case path == nil:
+// inEveryItem returns the field at a path, once for each item of the lists that the path goes through.
+func (o Owner) inEveryItem(path Path) []*Field {
+	if len(path) == 0 || o.spec == nil {
 		return nil
-	case open < 0:
-		return []Path{path}
 	}
-	var paths []Path
-	for index, item := range s.At(path[:open]).Items {
-		paths = append(paths, s.inEveryItem(slices.Concat(path[:open], Path{itemStep(index, item)}, path[open+1:]))...)
+	found := []*Field{o.spec}
+	for _, step := range path[1:] {
+		var next []*Field
+		for _, f := range found {
+			if step.Key == "" && f.isList() {
+				next = append(next, f.children...)
+			} else if member := f.member(step.Key); step.Key != "" && member != nil {
+				next = append(next, member)
+			}
+		}
+		found = next
 	}
-	return paths
+	return found
 }
 
 // withoutItems leaves open which item of each list is meant.

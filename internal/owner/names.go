@@ -1,141 +1,98 @@
 package owner
 
 import (
-	"cmp"
-	"iter"
-	"maps"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/stsguard/stsguard/internal/kube/object"
+	"github.com/stsguard/stsguard/internal/workload"
 )
 
-// wordsOf splits camelCase and dashed names.
-func wordsOf(name string) []string { return slices.Collect(wordsIn(name)) }
+// nameSource is where a workload gets a word from. A kind names the whole product, a label
+// often does too, and the workload's own name tells it from its siblings.
+type nameSource uint8
 
-func wordsIn(name string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		start := 0
-		for end := 0; end <= len(name); end++ {
-			separates := end == len(name) || !unicode.IsLetter(rune(name[end])) && !unicode.IsDigit(rune(name[end]))
-			if !separates && !startsWord(name, end) {
-				continue
-			}
-			if end > start && !yield(strings.ToLower(name[start:end])) {
-				return
-			}
-			start = end
-			if separates {
-				start++
-			}
-		}
-	}
-}
-
-// wordsAndWhole adds the name itself, for an owner that has it as one word.
-func wordsAndWhole(name string) []string { return append(wordsOf(name), strings.ToLower(name)) }
-
-// keyWords returns the words of all the path's keys.
-func (p Path) keyWords() []string {
-	var words []string
-	for _, step := range p {
-		words = slices.AppendSeq(words, wordsIn(step.Key))
-	}
-	return words
-}
-
-func (p Path) stepWords() [][]string {
-	words := make([][]string, len(p))
-	for i, step := range p {
-		words[i] = wordsOf(cmp.Or(step.Key, step.Name))
-	}
-	return words
-}
-
-// startsWord is true of the S and the V in mySQLVersion.
-func startsWord(name string, at int) bool {
-	if !isUpper(name[at]) {
-		return false
-	}
-	lowerFollows := at+1 < len(name) && unicode.IsLower(rune(name[at+1]))
-	return at == 0 || !isUpper(name[at-1]) || lowerFollows
-}
-
-func isUpper(b byte) bool { return 'A' <= b && b <= 'Z' }
-
-// structural words say how an owner is laid out, and nothing of what a field is for.
-var structural = strings.Fields(`spec specs template pod pods container containers resources resource requirements image images
-	config configuration settings kubernetes k8s stateful set sets statefulset workload override overrides
-	cluster node nodes common global general default defaults main custom kube options`)
-
-// names is the words by which a set, or one of its containers, is known, each with a weight.
-type names map[string]int
-
-// The weights. A label often names the whole product, where the set's own name tells its components apart.
 const (
-	ofKind = iota
-	ofLabel
-	ofSet
-	// decisive outweighs any number of the others.
-	decisive = 100
+	fromKind nameSource = iota + 1
+	fromLabel
+	fromName
 )
 
-func (n names) add(weight int, name string) {
-	for _, word := range wordsAndWhole(name) {
-		if earlier, known := n[word]; !known || earlier < weight {
-			n[word] = weight
-		}
-	}
+// names is the words by which an owner may refer to one of its workloads.
+type names struct {
+	words map[string]nameSource
+	// labelValues may each be the name of a list item.
+	labelValues []string
 }
 
-func namesOf(set *object.Object, owner object.Ref) names {
-	n := names{}
-	n.add(ofKind, owner.Kind)
-	for _, value := range set.Labels() {
+func namesOf(w *workload.Workload, owner object.Ref) names {
+	n := names{words: map[string]nameSource{}}
+	n.add(fromKind, owner.Kind)
+	n.add(fromKind, strings.TrimSuffix(owner.Kind, "Cluster"))
+	for _, value := range w.Labels {
 		if value != owner.Name {
-			n.add(ofLabel, strings.TrimPrefix(value, owner.Name+"-"))
+			value = strings.TrimPrefix(value, owner.Name+"-")
+			n.add(fromLabel, value)
+			n.labelValues = append(n.labelValues, value)
 		}
 	}
-	n.add(ofSet, strings.Replace("-"+set.Ref.Name+"-", "-"+owner.Name+"-", "-", 1))
+	n.add(fromName, strings.Trim(strings.Replace("-"+w.Ref.Name+"-", "-"+owner.Name+"-", "-", 1), "-"))
 	return n
 }
 
-// with adds the name of a container or a claim. Where that is not the set's main one, the words that it alone has outweigh all others.
-func (n names) with(part string, isMain bool) names {
-	all := maps.Clone(n)
-	for _, word := range wordsAndWhole(part) {
-		if _, known := n[word]; isMain {
-			all.add(ofSet, word)
-		} else if !known {
-			all[word] = decisive
-		}
+func (n names) add(source nameSource, name string) {
+	for _, term := range termsAndWhole(name) {
+		n.words[term] = max(n.words[term], source)
 	}
-	return all
 }
 
-// score weighs how well a candidate's path names the set. It is false if any word
-// there is not accounted for: the field may then be about something else.
-func (n names) score(c candidate) (total int, fits bool) {
-	for i, step := range c.path {
-		words := c.stepWords[i]
-		switch {
-		case i+1 < len(c.path) && c.path[i+1].Name != "":
-			continue // the item's name says what the list's key would
-		case n[strings.ToLower(step.Key)] > 0:
-			words = []string{strings.ToLower(step.Key)}
+func termsOf(name string) []string {
+	terms := wordsOf(name)
+	for i, word := range terms {
+		terms[i] = singular(word)
+	}
+	return terms
+}
+
+// wholeTerm is for a name that is one word on one side and two on the other, as in vmselect and vmSelect.
+func wholeTerm(name string) string { return singular(strings.Join(wordsOf(name), "")) }
+
+func termsAndWhole(name string) []string { return append(termsOf(name), wholeTerm(name)) }
+
+// lacking returns the terms that are none of the workload's words.
+func (n names) lacking(terms []string) []string {
+	return slices.DeleteFunc(slices.Clone(terms), func(term string) bool { return n.words[term] != 0 })
+}
+
+// isItem reports whether a list item of this name is the one that the workload was made from.
+func (n names) isItem(name string) bool {
+	isNotInName := func(term string) bool { return n.words[term] != fromName }
+	return slices.Contains(n.labelValues, name) || !slices.ContainsFunc(termsOf(name), isNotInName)
+}
+
+// weigh counts the terms that say more than the owner's kind does, and those of the workload's own name twice.
+func (n names) weigh(terms []string) int {
+	weight := 0
+	for _, term := range terms {
+		weight += max(int(n.words[term])-int(fromKind), 0)
+	}
+	return weight
+}
+
+// bestNamed returns the name that has all the terms and the fewest others. It is "" if there is none, or a tie.
+func bestNamed(candidates, terms []string) string {
+	best, fewest := "", 0
+	for _, name := range candidates {
+		own := termsAndWhole(name)
+		if slices.ContainsFunc(terms, func(term string) bool { return !slices.Contains(own, term) }) {
+			continue
 		}
-		for _, word := range words {
-			weight, known := n[word]
-			switch {
-			case step.Key != "" && slices.Contains(structural, word): // but an item's name is the user's choice, so even "default" must be the set's
-			case i == len(c.path)-1 && (slices.Contains(c.kind.marks, word) || slices.Contains(c.kind.fillers, word)):
-			case known:
-				total += weight
-			case step.Key == "" || !slices.Contains(c.kind.layout, word):
-				return 0, false
-			}
+		switch {
+		case fewest == 0 || len(own) < fewest:
+			best, fewest = name, len(own)
+		case len(own) == fewest:
+			best = ""
 		}
 	}
-	return total, true
+	return best
 }

@@ -19,6 +19,8 @@ type Step struct {
 	By, Name string
 }
 
+func (s Step) name() string { return s.Key + s.Name }
+
 // keyOf returns the member by which a list item goes.
 func keyOf(item *field.Node) string {
 	for _, key := range []string{"name", "component", "id", "role", "pool", "rack"} {
@@ -80,31 +82,6 @@ func (p Path) InList() bool {
 	return slices.ContainsFunc(p, func(step Step) bool { return step.Key == "" })
 }
 
-// in returns the value at the path, or nil, and the path with the positions of its named items filled in.
-func (p Path) in(node *field.Node) (*field.Node, Path) {
-	if len(p) == 0 {
-		return nil, nil
-	}
-	p = slices.Clone(p)
-	for i, step := range p {
-		node, p[i] = step.in(node)
-	}
-	return node, p
-}
-
-// in returns the member or the item, and the step with that item's position.
-func (s Step) in(node *field.Node) (*field.Node, Step) {
-	if s.Key != "" {
-		return node.Get(s.Key), s
-	}
-	for index, item := range node.Items {
-		if index == s.Index || s.Index < 0 && s.Name != "" && item.Get(keyOf(item)).Text() == s.Name {
-			return item, itemStep(index, item)
-		}
-	}
-	return nil, s
-}
-
 // lastKey returns the member that the path ends in, or whose item it ends in.
 func (p Path) lastKey() string {
 	for _, step := range slices.Backward(p) {
@@ -126,7 +103,6 @@ func (p Path) byName() Path {
 	return p
 }
 
-// covers reports whether other is this field or lies below it. No path covers nothing.
-func (p Path) covers(other Path) bool {
-	return len(p) > 0 && len(p) <= len(other) && slices.Equal(p.byName(), other[:len(p)].byName())
+func (p Path) hasWord(wanted ...string) bool {
+	return slices.ContainsFunc(p, func(step Step) bool { return hasWord(step.Key, wanted...) })
 }

@@ -1,12 +1,14 @@
 package ownership
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 
 	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/kube/field"
 	"github.com/stsguard/stsguard/internal/kube/object"
+	"github.com/stsguard/stsguard/internal/workload"
 )
 
 // Holdings is the ownership of one stored version of a guarded set. It reads
@@ -63,4 +65,12 @@ func (h *Holdings) standsForOperator(manager string) bool {
 // HasOperatorsValue reports whether a field is held by the operator, or for it.
 func (h *Holdings) HasOperatorsValue(path field.Path) bool {
 	return h.Set.HeldBy(path, h.standsForOperator)
+}
+
+// Ref names the workload with its kind, which an item of a list does not carry.
+func (h *Holdings) Ref() object.Ref { return h.Kind().Ref(h.Set.Ref) }
+
+// Kind returns the workload's kind.
+func (h *Holdings) Kind() *workload.Kind {
+	return cmp.Or(workload.KindOf(h.Set.Ref), workload.StatefulSet)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/stsguard/stsguard/internal/kube/field"
 	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/kube/text"
+	"github.com/stsguard/stsguard/internal/workload"
 )
 
 const (
@@ -157,13 +158,13 @@ func (r Record) String() string {
 	return ""
 }
 
-// Removals lists the fields that the edits left absent.
-func (r Record) Removals() []PastEdit {
-	var removals []PastEdit
+// removals lists the fields that the edits left absent.
+func (r Record) removals() []workload.Edit {
+	var removals []workload.Edit
 	for _, edit := range r.Edits {
 		for _, printed := range edit.Removed {
 			if path, err := field.ParsePath(printed); err == nil && len(printed) < maxText && path.Under("spec") {
-				removals = append(removals, Removal(path, edit.Manager, edit.Time))
+				removals = append(removals, workload.Edit{Path: path, Manager: edit.Manager, Since: edit.Time})
 			}
 		}
 	}
@@ -179,8 +180,8 @@ func (r Record) Count() int {
 	return count
 }
 
-// RemovalsOn is Removals for the record that a set carries.
-func RemovalsOn(set *object.Object) []PastEdit {
+// removalsOn is removals for the record that a set carries.
+func removalsOn(set *object.Object) []workload.Edit {
 	stored, _ := ParseRecord(set.Annotation(RecordAnnotation)) // one that cannot be read lists nothing
-	return stored.Removals()
+	return stored.removals()
 }

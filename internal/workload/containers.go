@@ -12,10 +12,28 @@ import (
 	"github.com/stsguard/stsguard/internal/kube/image"
 )
 
-// Container is what can change in a pod while its revision label stays as it is.
+// Container is one container of a template or of a pod.
 type Container struct {
 	Name, Image string
+	Init        bool
 	Resources   []Amount
+	// Fields covers all else that a template says of the container. A pod's has none.
+	Fields Fingerprint
+}
+
+// Quantity returns a limit or a request, or "".
+func (c Container) Quantity(name string) string {
+	for _, amount := range c.Resources {
+		if amount.Name == name {
+			return amount.Quantity
+		}
+	}
+	return ""
+}
+
+// Setting returns one of the container's settings.
+func (c Container) Setting(of SettingType, key string) Setting {
+	return Setting{Type: of, Container: c.Name, Init: c.Init, Key: key}
 }
 
 // Amount is one limit or request, such as requests.memory.
@@ -29,13 +47,25 @@ func ContainersOf(spec *field.Node) []Container {
 	var containers []Container
 	for _, list := range []string{"containers", "initContainers"} {
 		for _, item := range spec.Get(list).Items {
-			container := Container{Name: item.Get("name").Text(), Image: item.Get("image").Text()}
+			container := Container{Name: item.Get("name").Text(), Image: item.Get("image").Text(), Init: list == "initContainers"}
 			for _, side := range []string{"limits", "requests"} {
 				for name, quantity := range item.Get("resources", side).Members {
 					container.Resources = append(container.Resources, Amount{side + "." + name, quantity.Text()})
 				}
 			}
 			containers = append(containers, container)
+		}
+	}
+	return containers
+}
+
+func containersWithFields(spec *field.Node) []Container {
+	containers := ContainersOf(spec)
+	next := 0
+	for _, list := range []string{"containers", "initContainers"} {
+		for _, item := range spec.Get(list).Items {
+			containers[next].Fields = FingerprintOf(item)
+			next++
 		}
 	}
 	return containers

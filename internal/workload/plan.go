@@ -23,6 +23,8 @@ type Plan struct {
 	Ordered   bool
 	// Bare marks a RollingUpdate with no rollingUpdate member, which the API server leaves without defaults.
 	Bare bool
+	// Paused is a Deployment's spec.paused.
+	Paused bool
 	// MaxUnavailable is 0 unless the cluster has that feature.
 	MaxUnavailable int
 	// ClaimsLostWhenScaled and ClaimsLostWhenDeleted count the volume claims that go with each pod.

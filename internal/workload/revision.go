@@ -45,3 +45,6 @@ func (t *Template) ChangesTo(set *object.Object) []field.Change {
 		return !c.Path.Under("spec", "template") || c.Path.Name(2) == "$patch"
 	})
 }
+
+// Size is about how many bytes the revision takes.
+func (r Revision) Size() int { return len(r.data) }

@@ -33,8 +33,8 @@ type placement struct {
 	number int64
 }
 
-// NewHistory takes the time of the operator's last write to the template.
-func NewHistory(set *object.Object, revisions []Revision, written time.Time) *History {
+// NewHistory takes the revisionHistoryLimit, and the time of the operator's last write to the template.
+func NewHistory(limit int, revisions []Revision, written time.Time) *History {
 	h := &History{written: written}
 	var highest, returns int64
 	for _, revision := range revisions {
@@ -47,7 +47,7 @@ func NewHistory(set *object.Object, revisions []Revision, written time.Time) *Hi
 	slices.SortFunc(h.Templates, func(a, b *Template) int { return cmp.Compare(a.Number, b.Number) })
 	count := int64(len(revisions))
 	h.hasGaps = highest != count+returns
-	h.mayBePruned = h.hasGaps && count > set.Get("spec", "revisionHistoryLimit").Int(10)
+	h.mayBePruned = h.hasGaps && count > int64(limit)
 	if written.IsZero() || !slices.IsSortedFunc(h.Templates, func(a, b *Template) int { return a.Placed.Compare(b.Placed) }) {
 		return h // the times say nothing, or contradict the numbers
 	}
@@ -74,7 +74,7 @@ func (h *History) isAfterWrite(at time.Time) bool { return at.After(h.written.Ad
 
 // Before returns the value that a field had before the hand edit that gave it the live one, with nil for none.
 // It is false unless the times single out one value.
-func (h *History) Before(path field.Path, live *field.Node) (*field.Node, bool) {
+func (h *History) Before(path field.Path, live Digest) (*field.Node, bool) {
 	possible, from := h.leftByOperator(path, live)
 	if len(possible) == 0 {
 		return nil, false
@@ -87,16 +87,16 @@ func (h *History) Before(path field.Path, live *field.Node) (*field.Node, bool) 
 }
 
 // MayBeOperators reports whether the live value is among those that the operator may have left.
-func (h *History) MayBeOperators(path field.Path, live *field.Node) bool {
+func (h *History) MayBeOperators(path field.Path, live Digest) bool {
 	possible, _ := h.leftByOperator(path, live)
-	return slices.ContainsFunc(possible, func(template *Template) bool { return field.Equal(template.At(path), live) })
+	return slices.ContainsFunc(possible, func(template *Template) bool { return DigestOf(template.At(path)) == live })
 }
 
 // leftByOperator returns the templates that may hold the operator's value, and the position from which they count.
-func (h *History) leftByOperator(path field.Path, live *field.Node) (possible []*Template, from int) {
+func (h *History) leftByOperator(path field.Path, live Digest) (possible []*Template, from int) {
 	// From the position edited on, the field has had the live value.
 	edited := len(h.placements)
-	for edited > 0 && field.Equal(h.placements[edited-1].At(path), live) {
+	for edited > 0 && DigestOf(h.placements[edited-1].At(path)) == live {
 		edited--
 	}
 	switch {

@@ -47,7 +47,7 @@ func New(t *testing.T, documents ...string) *Server {
 	t.Helper()
 	versions := []schema.GroupVersion{{Version: "v1"}, {Group: "apps", Version: "v1"}, {Group: "example.com", Version: "v1"}}
 	s := &Server{t: t, Mapper: meta.NewDefaultRESTMapper(versions), Refuses: map[string]int{}, objects: map[string][]*unstructured.Unstructured{}}
-	for _, kind := range []string{"StatefulSet", "Deployment", "DaemonSet"} {
+	for _, kind := range []string{"StatefulSet", "Deployment", "DaemonSet", "ReplicaSet"} {
 		s.Mapper.Add(versions[1].WithKind(kind), meta.RESTScopeNamespace)
 	}
 	server := httptest.NewServer(s)

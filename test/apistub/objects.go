@@ -69,6 +69,7 @@ func Pod(set string, patches ...string) string {
 
 // Deployment returns one of one pod whose rollout is complete.
 func Deployment(name string, patches ...string) string {
-	return With(fmt.Sprintf(`{apiVersion: apps/v1, kind: Deployment, metadata: {name: %s, namespace: shop, generation: 1}, spec: {replicas: 1},
+	return With(fmt.Sprintf(`{apiVersion: apps/v1, kind: Deployment, metadata: {name: %s, namespace: shop, generation: 1},
+		spec: {replicas: 1, template: {spec: {containers: [{name: web, image: 'example/db:1'}]}}},
   status: {observedGeneration: 1, replicas: 1, updatedReplicas: 1, readyReplicas: 1, availableReplicas: 1, conditions: [{type: Available, status: "True"}]}}`, name), patches...)
 }

@@ -58,7 +58,7 @@ func TestLabelsFindAnOwnerThatSetsNoReference(t *testing.T) {
 		})
 		_, err := s.CreateOwner(harness.KindOf(zalandoKind), s.name, "orders", map[string]any{})
 		require.NoError(t, err)
-		s.dev("kubectl scale statefulset db --replicas=2").isDenied("kubectl patch postgresql.acid.zalan.do orders", `"numberOfInstances":2`)
+		s.dev("kubectl scale statefulset db --replicas=2").isDenied("kubectl patch postgresql.v1.acid.zalan.do orders", `"numberOfInstances":2`)
 		s.dev("kubectl label statefulset db application-").isDenied()
 		s.patch(s.operator.Named("postgres-operator"), imagePatch).isSilent()
 	}

@@ -14,12 +14,14 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/stsguard/stsguard/internal/admission"
 	"github.com/stsguard/stsguard/internal/advice"
+	"github.com/stsguard/stsguard/internal/chain"
 	"github.com/stsguard/stsguard/internal/cluster"
 	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/owner"
+	"github.com/stsguard/stsguard/internal/ownership"
+	"github.com/stsguard/stsguard/internal/workload"
 )
 
 // warningsOn returns the reasons that a change to a saved owner draws. The change is a replacement in its JSON.
@@ -33,9 +35,9 @@ func warningsOn(t *testing.T, file string, change func(spec string) string) (rea
 	settings, err := config.Load("")
 	require.NoError(t, err)
 
-	var outlines []owner.Outline
-	for _, set := range contents.Sets {
-		outlines = append(outlines, admission.Summarise(set, settings.Catalog).Outline)
+	var workloads []*workload.Workload
+	for _, set := range contents.Workloads {
+		workloads = append(workloads, ownership.ReadWorkload(set, settings.Catalog))
 	}
 	old := contents.CustomResources[0]
 	encoded, err := json.Marshal(old.Node)
@@ -46,8 +48,8 @@ func warningsOn(t *testing.T, file string, change func(spec string) string) (rea
 	require.NoError(t, err)
 
 	of := &config.OwnerRef{Ref: old.Ref, Profile: settings.Catalog.For(old.Ref.GroupKind())}
-	for _, found := range advice.Forecast(advice.OwnerUpdate{
-		Family: owner.NewFamily(of, owner.Read(old, of.Profile), outlines), Updated: updated, Changes: owner.ChangesOf(old, updated), Now: time.Now(),
+	for _, found := range advice.Forecast(t.Context(), advice.OwnerUpdate{
+		Tree: chain.Bind(of, owner.Read(old, of.Profile), workloads), Updated: updated, Changes: owner.ChangesOf(old, updated), Now: time.Now(),
 	}) {
 		reasons = append(reasons, string(found.Reason))
 	}

@@ -85,25 +85,25 @@ func (c *Cluster) Rights(_ context.Context, _ authenticationv1.UserInfo, _ objec
 }
 
 // Owner implements admission.Cluster.
-func (c *Cluster) Owner(_ context.Context, of *config.OwnerRef, since time.Time) (owner.Snapshot, error) {
+func (c *Cluster) Owner(_ context.Context, of *config.OwnerRef, since time.Time) (owner.Owner, error) {
 	if c.WatchedOwnerYAML != "" && since.IsZero() {
 		watched := &Cluster{OwnerYAML: c.WatchedOwnerYAML, OwnerAge: c.OwnerAge, scenario: c.scenario}
 		return watched.ownerState(of), c.look("owner")
 	}
 	if c.HidesOwner {
-		return owner.Snapshot{}, c.look("owner")
+		return owner.Owner{}, c.look("owner")
 	}
 	return c.ownerState(of), c.look("owner")
 }
 
-func (c *Cluster) ownerState(of *config.OwnerRef) owner.Snapshot {
+func (c *Cluster) ownerState(of *config.OwnerRef) owner.Owner {
 	switch c.OwnerYAML {
 	case "":
-		return owner.Snapshot{}
+		return owner.Owner{}
 	case NoSuchKind:
-		return owner.Snapshot{Presence: owner.NoSuchKind}
+		return owner.Owner{Presence: owner.NoSuchKind}
 	case Gone:
-		return owner.Snapshot{Presence: owner.Missing}
+		return owner.Owner{Presence: owner.Missing}
 	}
 	t := c.scenario.t
 	return owner.Read(must(object.Parse(must(json.Marshal(c.ownerResource()))(t)))(t), of.Profile)
@@ -126,15 +126,15 @@ func (c *Cluster) JudgesOverridesOn(context.Context, *config.OwnerRef) (bool, er
 }
 
 // Siblings implements admission.Cluster.
-func (c *Cluster) Siblings(context.Context, *config.OwnerRef) ([]owner.Outline, error) {
+func (c *Cluster) Siblings(context.Context, *config.OwnerRef) ([]*workload.Workload, error) {
 	if err := c.look("siblings"); err != nil {
 		return nil, err
 	}
-	return c.scenario.outlines(), nil
+	return c.scenario.workloads(), nil
 }
 
 // Revisions implements admission.Cluster.
-func (c *Cluster) Revisions(context.Context, *object.Object) ([]workload.Revision, error) {
+func (c *Cluster) Revisions(context.Context, *workload.Workload) ([]workload.Revision, error) {
 	if err := c.look("revisions"); err != nil {
 		return nil, err
 	}
@@ -150,3 +150,6 @@ func (c *Cluster) Summary(context.Context, *object.Scale) (admission.Summary, er
 func (c *Cluster) Set(context.Context, *object.Scale, time.Time) (*object.Object, error) {
 	return c.scenario.Object(), c.look("set")
 }
+
+// Watched implements admission.Cluster. A scenario's sets have no resourceVersion to tell a current copy by.
+func (*Cluster) Watched(object.Ref) *workload.Workload { return nil }

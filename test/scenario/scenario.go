@@ -30,7 +30,8 @@ import (
 	"github.com/stsguard/stsguard/internal/chain"
 	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/kube/object"
-	"github.com/stsguard/stsguard/internal/owner"
+	"github.com/stsguard/stsguard/internal/ownership"
+	"github.com/stsguard/stsguard/internal/workload"
 	"github.com/stsguard/stsguard/test/operator"
 	"github.com/stsguard/stsguard/webhooks"
 )
@@ -136,29 +137,23 @@ func (s *Scenario) parsed(set *appsv1.StatefulSet) *object.Object {
 	return must(object.Parse(must(json.Marshal(set))(s.t)))(s.t)
 }
 
-func (s *Scenario) outlines() []owner.Outline {
-	var outlines []owner.Outline
+func (s *Scenario) workloads() []*workload.Workload {
+	var workloads []*workload.Workload
 	for _, set := range append([]*appsv1.StatefulSet{s.stored}, s.siblings...) {
-		outlines = append(outlines, admission.Summarise(s.parsed(set), s.config.Catalog).Outline)
+		workloads = append(workloads, ownership.ReadWorkload(s.parsed(set), s.config.Catalog))
 	}
-	return outlines
+	return workloads
 }
 
 // Explain returns what explain says of the stored set.
 func (s *Scenario) Explain() *advice.Report {
 	namespace := config.NamespaceOf(s.Cluster.Labels, s.Cluster.Annotations)
 	stored := advice.Open(s.Object(), advice.Environment{Now: time.Now(), Policy: s.config.Settings, Namespace: &namespace})
-	evidence := advice.Evidence{Revisions: s.revisions()}
-	if of := stored.Owner(); of != nil {
-		evidence.Owner = s.Cluster.ownerState(of)
-		evidence.Family = owner.NewFamily(of, evidence.Owner, s.outlines())
-		if evidence.Owner.Presence != owner.Unread {
-			clock := chain.Clock{Now: time.Now(), Settle: chain.DefaultSettle}
-			evidence.State = new(chain.Assess(chain.Inputs{Family: evidence.Family, Exemptions: s.config.Exemptions, Clock: clock}))
-		}
-		evidence.Guard = advice.GuardRights{Known: true, Owner: s.Cluster.OwnerYAML != "" && !s.Cluster.HidesOwner, MissesOverrides: s.Cluster.KindIsUncovered}
+	var whole *chain.Chain
+	if of := stored.Workload().Owner; of != nil {
+		whole = chain.Assess(s.t.Context(), s.Source(), of, chain.Options{Exemptions: s.config.Exemptions, Settle: chain.DefaultSettle})
 	}
-	return stored.Explain(evidence)
+	return stored.Explain(s.t.Context(), s.Source(), whole)
 }
 
 // Shows checks all the foreign fields that explain lists, each as

@@ -16,6 +16,7 @@ import (
 	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/kube/text"
 	"github.com/stsguard/stsguard/internal/ownership"
+	"github.com/stsguard/stsguard/internal/workload"
 )
 
 // checkOwners lists the kinds that own sets here, and that the guard may not read.
@@ -54,7 +55,7 @@ func (d *Doctor) ownerResources(ctx context.Context, catalog *config.Catalog) ([
 	connection := d.Connection
 	connection.Catalog = catalog
 	reader := cluster.NewReader(connection, "")
-	resources, err := cluster.MapSets(ctx, reader, cluster.Query{}, func(set *object.Object) *schema.GroupResource {
+	resources, _, err := cluster.MapSelected(ctx, reader, cluster.Query{Kind: workload.StatefulSet}, func(set *object.Object) *schema.GroupResource {
 		of := ownership.OwnerOf(set, catalog)
 		if of == nil || !of.Ref.IsCustom() {
 			return nil

@@ -45,7 +45,7 @@ func (p page) chain() lines {
 	}
 	var aligned strings.Builder
 	table := tabwriter.NewWriter(&aligned, 0, 0, 3, ' ', 0)
-	fmt.Fprintln(table, "  SETTING\tOWNER'S FIELD\tOWNER\tSET")
+	fmt.Fprintln(table, "  SETTING\tOWNER'S FIELD\tOWNER\tWORKLOAD")
 	for _, link := range p.report.Chain {
 		place, live := link.OwnerField, text.Line(link.Live)
 		if link.Guess && link.Note == "" {
@@ -56,7 +56,7 @@ func (p page) chain() lines {
 		} else if link.Differs {
 			live = p.Paint(terminal.Red, live+" (differs)")
 		}
-		fmt.Fprintf(table, "  %s\t%s\t%s\t%s\n", text.Line(link.Title), text.Line(place), text.Line(link.Asked), live)
+		fmt.Fprintf(table, "  %s\t%s\t%s\t%s\n", text.Line(link.Setting.Title()), text.Line(place), text.Line(link.Asked), live)
 	}
 	_ = table.Flush() // into memory
 	return p.section("What the owner asks for", strings.Split(strings.TrimSuffix(aligned.String(), "\n"), "\n"))

@@ -10,7 +10,7 @@ import (
 )
 
 var ownerFaults = map[chain.State]string{
-	chain.Missing: "the owner or one of its sets is missing",
+	chain.Missing: "the owner or one of its workloads is missing",
 	chain.Paused:  "the operator is paused",
 	chain.Failing: "the owner is failing",
 	chain.Pending: "what the owner asks for is not applied",
@@ -52,12 +52,19 @@ func faultsOf(report *advice.Report) []string {
 	if handEdits(report) != nil {
 		faults = append(faults, "a hand edit is in place")
 	}
-	faults = append(faults, rolloutFaults[report.Rollout.State])
+	faults = append(faults, rolloutFault(report))
 	faults = slices.DeleteFunc(faults, func(fault string) bool { return fault == "" })
 	if len(faults) == 0 {
 		return nil
 	}
 	return faults
+}
+
+func rolloutFault(report *advice.Report) string {
+	if report.Kind == workload.Deployment.Name && report.Rollout.State == workload.Held {
+		return "the Deployment is paused, so a change reaches no pod"
+	}
+	return rolloutFaults[report.Rollout.State]
 }
 
 // stateOf also covers an owner that was not assessed, and a pause under which nothing is pending.

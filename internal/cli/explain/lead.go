@@ -15,9 +15,9 @@ import (
 // lead is what a reader in a hurry needs: the conclusion, what it rests on, and the steps to take.
 func (p page) lead(steps []finding.Step) lines {
 	report := p.report
-	out := lines{p.Paint(terminal.Bold, text.Line("StatefulSet "+fullName(report)+": "+conclusion(report)))}
+	out := lines{p.Paint(terminal.Bold, text.Line(report.Kind+" "+fullName(report)+": "+conclusion(report)))}
 	if owner := report.Owner; owner != nil {
-		out.add("  Owner: %s/%s (%s)%s", owner.Kind, owner.Name, cmp.Or(owner.GroupKind().Group, "core"), standing(report.OwnerStatus))
+		out.add("  Owner: %s/%s (%s)%s", owner.Kind, owner.Name, cmp.Or(owner.GroupKind().Group, "core"), ownerState(report.OwnerStatus))
 	}
 	if edited := handEdits(report); edited != nil {
 		out.add("  Edited by hand: %s", text.Fold(edited, 100, func(foreign advice.ForeignField) string {
@@ -49,7 +49,7 @@ func fullName(report *advice.Report) string {
 	return strings.TrimPrefix(report.Namespace+"/"+report.Name, "/")
 }
 
-func standing(status *advice.OwnerStatus) string {
+func ownerState(status *advice.OwnerStatus) string {
 	switch {
 	case status == nil:
 		return ""

@@ -67,7 +67,7 @@ func summary(pages []page) lines {
 		if names[concluded] == nil {
 			conclusions = append(conclusions, concluded)
 		}
-		names[concluded] = append(names[concluded], page.report.Name)
+		names[concluded] = append(names[concluded], shortName(page.report))
 	}
 	var out lines
 	for _, concluded := range conclusions {

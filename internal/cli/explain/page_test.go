@@ -27,6 +27,7 @@ func printed(t *testing.T, format explain.Format, reports ...*advice.Report) []s
 // wordy returns a healthy set about which there is much to say.
 func wordy(name string) *advice.Report {
 	report := &advice.Report{
+		Kind:      "StatefulSet",
 		Namespace: "shop", Name: name, Owner: &object.Ref{Kind: "DB", Name: "db"}, Guarded: true, Mode: config.Enforce,
 		Override:    &config.Override{On: "namespace", Until: "noon", Reason: "repairs"},
 		OwnerStatus: &advice.OwnerStatus{State: chain.Applied},
@@ -34,9 +35,9 @@ func wordy(name string) *advice.Report {
 	}
 	report.Rollout.State = workload.Complete
 	for i := range 20 {
-		report.Chain = append(report.Chain, chain.Link{Title: fmt.Sprint("setting-", i)})
+		report.Chain = append(report.Chain, chain.Link{Setting: workload.Setting{Type: workload.PodField, Key: fmt.Sprint("setting-", i)}})
 		report.Managers = append(report.Managers, advice.Manager{Name: fmt.Sprint("manager-", i)})
-		report.Findings = append(report.Findings, advice.Event{Message: fmt.Sprint("finding-", i)})
+		report.Findings = append(report.Findings, chain.Event{Message: fmt.Sprint("finding-", i)})
 	}
 	return report
 }

@@ -80,7 +80,7 @@ func (p *Printer) encode(result Result) error {
 	case Name:
 		var names strings.Builder
 		for _, report := range result.Items {
-			names.WriteString("statefulset.apps/" + text.Line(report.Name) + "\n")
+			names.WriteString(strings.ToLower(report.Kind) + ".apps/" + text.Line(report.Name) + "\n")
 		}
 		_, err := io.WriteString(p.out, names.String())
 		return err

@@ -1,4 +1,4 @@
-// Package explain is the commands explain and scan: it reads StatefulSets and
+// Package explain is the commands explain and scan: it reads workloads and
 // their surroundings, has them diagnosed, and prints the result. It writes nothing.
 package explain
 
@@ -19,39 +19,38 @@ import (
 	"github.com/stsguard/stsguard/internal/cluster"
 	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/kube/object"
-	"github.com/stsguard/stsguard/internal/owner"
 )
 
 // Survey is one command's reading of a cluster.
 type Survey struct {
-	reader  *cluster.Reader
+	*cluster.Reader
 	query   cluster.Query
 	found   installation.Found
 	account func() (installation.Account, error)
 
-	settings    onceEach[string, advice.Environment]
-	assessments onceEach[string, assessment]
-	rights      onceEach[object.Ref, advice.GuardRights]
+	settings onceEach[string, advice.Environment]
+	chains   onceEach[string, *chain.Chain]
+	rights   onceEach[object.Ref, advice.GuardRights]
 }
 
 // Start finds the configuration to judge by.
 func Start(ctx context.Context, connection cluster.Connection, query cluster.Query, configPath string) (*Survey, error) {
-	s := &Survey{reader: cluster.NewReader(connection, query.Namespace), query: query}
+	s := &Survey{Reader: cluster.NewReader(connection, query.Namespace), query: query}
 	var err error
-	s.found, err = installation.Look(ctx, connection.Client, configPath, s.reader.Missed)
+	s.found, err = installation.Look(ctx, connection.Client, configPath, s.Missed)
 	if err != nil {
 		return nil, err
 	}
-	s.reader.Catalog = s.found.Config.Catalog
+	s.Catalog = s.found.Config.Catalog
 	s.account = sync.OnceValues(func() (installation.Account, error) { return s.found.Installation.Account(ctx, connection.Client) })
 	return s, nil
 }
 
 func (s *Survey) setting(ctx context.Context, name string) advice.Environment {
 	return s.settings.Get(name, func() advice.Environment {
-		namespace, err := s.reader.Client.CoreV1().Namespaces().Get(ctx, name, metav1.GetOptions{})
+		namespace, err := s.Client.CoreV1().Namespaces().Get(ctx, name, metav1.GetOptions{})
 		if err != nil {
-			s.reader.Missed("namespace "+name+", so its mode and override are unknown", err)
+			s.Missed("namespace "+name+", so its mode and override are unknown", err)
 			namespace = nil
 		}
 		return s.settingIn(namespace)
@@ -71,7 +70,7 @@ func (s *Survey) settingIn(namespace *corev1.Namespace) advice.Environment {
 func (s *Survey) listNamespaces(ctx context.Context) ([]string, error) {
 	var names []string
 	err := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-		return s.reader.Client.CoreV1().Namespaces().List(ctx, options)
+		return s.Client.CoreV1().Namespaces().List(ctx, options)
 	}).EachListItem(ctx, metav1.ListOptions{}, func(item runtime.Object) error {
 		namespace := item.(*corev1.Namespace)
 		s.settings.Get(namespace.Name, func() advice.Environment { return s.settingIn(namespace) })
@@ -81,8 +80,8 @@ func (s *Survey) listNamespaces(ctx context.Context) ([]string, error) {
 	return names, err
 }
 
-// guardRights asks about this very owner if it must be exact, and else once for its kind.
-func (s *Survey) guardRights(ctx context.Context, of object.Ref, exactly bool) advice.GuardRights {
+// GuardRights implements advice.Source. It asks once for a kind, unless it must be exact.
+func (s *Survey) GuardRights(ctx context.Context, of object.Ref, exactly bool) advice.GuardRights {
 	of.UID = ""
 	if !exactly {
 		of.Namespace, of.Name = "", ""
@@ -92,7 +91,7 @@ func (s *Survey) guardRights(ctx context.Context, of object.Ref, exactly bool) a
 
 // askGuardRights leaves them unknown for a user who may not ask.
 func (s *Survey) askGuardRights(ctx context.Context, of object.Ref) advice.GuardRights {
-	resource, served := s.reader.ResourceOf(of)
+	resource, served := s.ResourceOf(of)
 	if s.found.Installation == nil || !served {
 		return advice.GuardRights{}
 	}
@@ -103,24 +102,4 @@ func (s *Survey) askGuardRights(ctx context.Context, of object.Ref) advice.Guard
 	}
 	readsOwner, err := account.May(ctx, authorizationv1.ResourceAttributes{Verb: "get", Group: resource.Group, Resource: resource.Resource, Namespace: of.Namespace, Name: of.Name})
 	return advice.GuardRights{Known: err == nil, Owner: readsOwner, MissesOverrides: misses}
-}
-
-// assessment has no result where the owner or its sets could not be read.
-type assessment struct {
-	result *chain.Standing
-	around map[object.Ref]chain.Surroundings
-}
-
-func (s *Survey) assess(ctx context.Context, of *config.OwnerRef, snapshot owner.Snapshot) assessment {
-	return s.assessments.Get(of.Key(), func() assessment {
-		family := s.reader.OpenFamily(ctx, of, snapshot)
-		if family == nil {
-			return assessment{}
-		}
-		result, around := s.reader.Assess(ctx, chain.Inputs{
-			Family: family, Exemptions: s.found.Config.Exemptions, Clock: chain.Clock{Now: time.Now(), Settle: chain.DefaultSettle},
-		})
-		result.Links = nil // each set has its own in its report
-		return assessment{&result, around}
-	})
 }

@@ -21,7 +21,7 @@ const (
 	unknown = "<unknown>"
 )
 
-// Table prints one row for each set.
+// Table prints one row for each workload.
 func (p *Printer) Table(result Result, withNamespace, withHeader bool) error {
 	if p.structured() {
 		return p.encode(result)
@@ -53,7 +53,7 @@ func (p *Printer) Table(result Result, withNamespace, withHeader bool) error {
 		if report.Override != nil {
 			override = "until " + report.Override.Until
 		}
-		row(report.Namespace, report.Name, owner, p.modeCell(report), p.foreignCell(report), chainCell(report), override, guardedCell(report))
+		row(report.Namespace, shortName(report), owner, p.modeCell(report), p.foreignCell(report), chainCell(report), override, guardedCell(report))
 	}
 	if err := table.Flush(); err != nil {
 		return err
@@ -68,6 +68,14 @@ func (p *Printer) Table(result Result, withNamespace, withHeader bool) error {
 		fmt.Fprintln(out, line)
 	}
 	return out.Flush()
+}
+
+// shortName is the name as explain takes it.
+func shortName(report *advice.Report) string {
+	if report.Kind == workload.StatefulSet.Name {
+		return report.Name
+	}
+	return strings.ToLower(report.Kind) + "/" + report.Name
 }
 
 func (p *Printer) modeCell(report *advice.Report) string {

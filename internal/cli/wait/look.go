@@ -12,6 +12,7 @@ import (
 
 	"github.com/stsguard/stsguard/internal/cluster"
 	"github.com/stsguard/stsguard/internal/kube/object"
+	"github.com/stsguard/stsguard/internal/workload"
 )
 
 // comesBackWithin is how long a selected set that has vanished is expected back.
@@ -87,12 +88,12 @@ func isOwner(ref object.Ref) bool { return ref.GroupKind().Group != "apps" }
 func (s *scope) look(ctx context.Context) error {
 	for _, target := range s.targets {
 		if isOwner(target.Ref) {
-			_, _ = s.reader.Owner(ctx, target.Ref) // the reader keeps the answer, a failure too
+			_, _ = s.reader.ReadOwner(ctx, target.Ref) // the reader keeps the answer, a failure too
 			s.owners.Add(target.Ref)
 		}
 	}
 	var found []*waited
-	for _, kind := range []string{"StatefulSet", "Deployment", "DaemonSet"} {
+	for _, kind := range workload.Kinds {
 		ofKind, err := s.workloads(ctx, kind)
 		if err != nil {
 			return err

@@ -38,14 +38,13 @@ const (
 	ownerFailing     workload.Reason = "OwnerFailing"
 	ownerUnconfirmed workload.Reason = "OwnerUnconfirmed"
 	manifestDiffers  workload.Reason = "ManifestDiffers"
-	workloadNotReady workload.Reason = "WorkloadNotReady"
 )
 
 type item struct {
 	Item
 	pods []workload.Slot
 	// owner is nil for a workload.
-	owner *assessedOwner
+	owner *waitedOwner
 }
 
 func nameOf(ref object.Ref) string {
@@ -87,11 +86,11 @@ type sight struct {
 }
 
 // nextLook is soon after the first owner has settled.
-func (s sight) nextLook() time.Duration {
+func (s sight) nextLook(now time.Time) time.Duration {
 	next := lookAtLeast
 	for _, one := range s.items {
-		if one.owner != nil && one.owner.state.State == chain.Settling {
-			next = min(next, max(time.Until(one.owner.state.SettlesAt), 0)+gather)
+		if one.owner != nil && one.owner.verdict.State == chain.Settling {
+			next = min(next, max(one.owner.verdict.SettlesAt.Sub(now), 0)+gather)
 		}
 	}
 	return next

@@ -9,7 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/stsguard/stsguard/internal/cluster"
-	"github.com/stsguard/stsguard/internal/kube/object"
 )
 
 // Named returns the targets of arguments such as db, deployment/web and nebulacluster/nebula.
@@ -19,9 +18,6 @@ func Named(mapper meta.RESTMapper, namespace string, args []string) ([]Target, e
 		ref, err := cluster.Resolve(mapper, arg)
 		if err != nil {
 			return nil, err
-		}
-		if !isOwner(ref) && !slices.Contains([]string{"StatefulSet", "Deployment", "DaemonSet"}, ref.Kind) {
-			return nil, cluster.Unsupported(ref.Kind)
 		}
 		ref, err = cluster.Place(mapper, ref, namespace)
 		if err != nil {
@@ -34,10 +30,12 @@ func Named(mapper meta.RESTMapper, namespace string, args []string) ([]Target, e
 
 // Declared returns the targets in a manifest, and says what else it holds.
 func Declared(mapper meta.RESTMapper, namespace string, contents cluster.Manifest) (targets []Target, skipped []string, err error) {
-	for _, set := range contents.Sets {
-		targets = append(targets, Target{Ref: object.Ref{Namespace: cmp.Or(set.Ref.Namespace, namespace), Name: set.Ref.Name}.AsSet(), Declared: set})
+	for _, declared := range contents.Workloads {
+		ref := declared.Ref
+		ref.Namespace, ref.UID = cmp.Or(ref.Namespace, namespace), ""
+		targets = append(targets, Target{Ref: ref, Declared: declared})
 	}
-	for _, declared := range slices.Concat(contents.Workloads, contents.CustomResources) {
+	for _, declared := range contents.CustomResources {
 		if declared.Ref.Kind == "StatefulSet" {
 			skipped = append(skipped, fmt.Sprintf("%s/%s is not supported", declared.Ref.GroupKind(), declared.Ref.Name))
 			continue

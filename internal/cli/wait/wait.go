@@ -80,7 +80,7 @@ func (w *Waiter) Run(ctx context.Context) (bool, error) {
 		select {
 		case <-changed:
 			time.Sleep(gather)
-		case <-time.After(seen.nextLook()):
+		case <-time.After(seen.nextLook(w.Clock.Now())):
 		case <-ctx.Done():
 		}
 		latest, err := w.look(ctx, false)
@@ -103,7 +103,7 @@ func (w *Waiter) Run(ctx context.Context) (bool, error) {
 func (w *Waiter) atTimeout(seen sight) sight {
 	for i, one := range seen.items {
 		if one.owner != nil {
-			seen.items[i] = w.ownerItem(*one.owner, one.owner.state.AtTimeout())
+			seen.items[i] = w.ownerItem(*one.owner, one.owner.verdict.AtTimeout())
 		}
 	}
 	return seen

@@ -61,6 +61,12 @@ func String(text string) *Node {
 	return NewNode(encoded)
 }
 
+// Object returns an object with the given members.
+func Object(members map[string]*Node) *Node {
+	encoded, _ := json.Marshal(members) // all of it came from JSON
+	return NewNode(encoded)
+}
+
 // Err reports the first problem met while opening any part of the document.
 func (n *Node) Err() error {
 	if n == nil {

@@ -4,6 +4,7 @@ package object
 import (
 	"cmp"
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -29,10 +30,16 @@ func (r Ref) GroupKind() schema.GroupKind {
 	return schema.FromAPIVersionAndKind(r.APIVersion, r.Kind).GroupKind()
 }
 
+// builtInGroups are the groups below k8s.io that the API server or its usual extensions serve. Operators have others there.
+var builtInGroups = strings.Fields(`admissionregistration apiextensions apiregistration authentication authorization certificates
+	coordination discovery events flowcontrol.apiserver internal.apiserver metrics networking node rbac.authorization
+	resource scheduling storage storagemigration`)
+
 // IsCustom reports whether the kind is a custom resource, going by its group.
 func (r Ref) IsCustom() bool {
 	group := r.GroupKind().Group
-	return strings.Contains(group, ".") && !strings.HasSuffix(group, ".k8s.io")
+	name, isKubernetes := strings.CutSuffix(group, ".k8s.io")
+	return strings.Contains(group, ".") && (!isKubernetes || !slices.Contains(builtInGroups, name))
 }
 
 // IsSet is false for another group's StatefulSet, such as OpenKruise's. A tidied file may leave the version out.

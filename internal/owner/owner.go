@@ -3,6 +3,7 @@
 package owner
 
 import (
+	"slices"
 	"time"
 
 	"github.com/stsguard/stsguard/internal/config"
@@ -23,8 +24,8 @@ const (
 	NoSuchKind Presence = "no such kind"
 )
 
-// Snapshot is the little that is kept of an owner. It never changes once read, and is safe to share.
-type Snapshot struct {
+// Owner is the little that is kept of an owner. It never changes once read, and is safe to share.
+type Owner struct {
 	Presence Presence
 	Ref      object.Ref
 	// Version is its resourceVersion.
@@ -43,58 +44,77 @@ type Snapshot struct {
 	// GeneratedBy is the owner's own controller, which undoes edits to it.
 	GeneratedBy object.Ref
 	ManagedBy   Origin
-	// StatusWriters are the managers of its status, and so names of the operator's.
+	// StatusWriters are the managers of its status, and so names of the operator'o.
 	StatusWriters []string
 	Override      config.Override
 
-	// settings is the JSON of the fields that parse as settings, and of nothing that could be secret.
-	settings []byte
+	// spec has the fields that may be settings, and no value that could be secret.
+	spec *Field
 }
 
-// Read takes a snapshot of an owner.
-func Read(resource *object.Object, operator *config.Profile) Snapshot {
-	snapshot := Snapshot{
+// Read takes what is needed of an owner.
+func Read(resource *object.Object, operator *config.Profile) Owner {
+	owner := Owner{
 		Presence: Present, Ref: resource.Ref, Version: resource.Version(), Created: resource.Created(), Changed: resource.Created(),
 		Terminating: resource.Terminating(), PausedBy: operator.PausedBy(resource), Stopped: isStopped(resource.Get("spec")),
 		Generation: resource.Generation(), Observed: observedGeneration(resource.Get("status")), Health: healthOf(resource),
 		GeneratedBy: resource.Controller(), ManagedBy: originOf(resource), Override: config.OverrideOn(config.OnOwner, resource),
-		settings: settingsOf(resource.Get("spec"), operator),
+		spec: readSpec(resource.Get("spec"), operator),
 	}
-	if snapshot.Generation > 1 {
-		snapshot.Changed = resource.LastWrite(field.NewPath("spec"), object.AnyManager)
+	if owner.Generation > 1 {
+		owner.Changed = resource.LastWrite(field.NewPath("spec"), object.AnyManager)
 	}
 	for _, entry := range resource.Managed {
 		if entry.IsStatus() && ownership.CanBeOperator(entry.Manager) {
-			snapshot.StatusWriters = append(snapshot.StatusWriters, entry.Manager)
+			owner.StatusWriters = append(owner.StatusWriters, entry.Manager)
 		}
 	}
-	return snapshot
+	return owner
 }
 
 // Gone reports whether the owner is known not to exist.
-func (s Snapshot) Gone() bool { return s.Presence == Missing || s.Presence == NoSuchKind }
+func (o Owner) Gone() bool { return o.Presence == Missing || o.Presence == NoSuchKind }
 
 // Paused reports whether the operator leaves the owner's sets alone.
-func (s Snapshot) Paused() bool { return len(s.PausedBy) > 0 }
+func (o Owner) Paused() bool { return len(o.PausedBy) > 0 }
 
 // Unobserved reports whether the operator says that it has not seen the latest change.
-func (s Snapshot) Unobserved() bool { return s.Observed > 0 && s.Observed < s.Generation }
+func (o Owner) Unobserved() bool { return o.Observed > 0 && o.Observed < o.Generation }
 
 // Precedes reports whether the owner's latest change is known to be no later than a write. The same second counts.
-func (s Snapshot) Precedes(write time.Time) bool {
-	return !s.Changed.IsZero() && !write.Before(s.Changed)
+func (o Owner) Precedes(write time.Time) bool {
+	return !o.Changed.IsZero() && !write.Before(o.Changed)
 }
 
-// HasSettings reports whether the owner has a count, an image or resources, as one that makes sets would.
-func (s Snapshot) HasSettings() bool {
-	candidates := s.open().candidates()
-	return candidates[Count] != nil || candidates[Image] != nil || candidates[Resources] != nil
-}
-
-// For returns the snapshot as it bears on a reference. An object of the same name that was made later is not the owner.
-func (s Snapshot) For(reference object.Ref) Snapshot {
-	if s.Presence == Present && reference.UID != "" && s.Ref.UID != "" && s.Ref.UID != reference.UID {
-		return Snapshot{Presence: Missing}
+// HasSettings reports whether the owner has a count, an image or resources, as one that makes workloads would.
+func (o Owner) HasSettings() bool {
+	for f := range o.spec.all {
+		if f.fieldType == Count || f.fieldType == Image || f.fieldType == Resources {
+			return true
+		}
 	}
-	return s
+	return false
+}
+
+// AsksForNoPods reports whether the owner is stopped, or has counts that are all zero.
+func (o Owner) AsksForNoPods() bool {
+	counts := filter(slices.Collect(o.spec.all), func(f *Field) bool { return f.fieldType == Count })
+	return o.Stopped || counts != nil && !slices.ContainsFunc(counts, func(f *Field) bool { return f.value != "0" })
+}
+
+// For returns the owner as it bears on a reference. An object of the same name that was made later is not the owner.
+func (o Owner) For(reference object.Ref) Owner {
+	if o.Presence == Present && reference.UID != "" && o.Ref.UID != "" && o.Ref.UID != reference.UID {
+		return Owner{Presence: Missing}
+	}
+	return o
+}
+
+// Size is about how many bytes the owner takes.
+func (o Owner) Size() int {
+	bytes := 1024
+	for f := range o.spec.all {
+		bytes += 192 + 8*len(f.wish)
+	}
+	return bytes
 }

@@ -1,0 +1,41 @@
+package chain
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/stsguard/stsguard/internal/finding"
+	"github.com/stsguard/stsguard/internal/kube/object"
+	"github.com/stsguard/stsguard/internal/kube/text"
+)
+
+// Event is an Event on a workload, one of its pods or its owner.
+type Event struct {
+	Time    time.Time      `json:"time"`
+	Reason  finding.Reason `json:"reason"`
+	Message string         `json:"message"`
+
+	About     object.Ref `json:"-"`
+	Source    string     `json:"-"`
+	IsWarning bool       `json:"-"`
+}
+
+// ReadEvent reads an Event of either API.
+func ReadEvent(event *object.Object) Event {
+	about := cmp.Or(event.Get("involvedObject"), event.Get("regarding"))
+	return Event{
+		Time:    object.TimeIn(cmp.Or(event.Get("series", "lastObservedTime"), event.Get("lastTimestamp"), event.Get("deprecatedLastTimestamp"), event.Get("eventTime"))).UTC(),
+		Reason:  finding.Reason(event.Get("reason").Text()),
+		Message: cmp.Or(event.Get("message"), event.Get("note")).Text(),
+		About: object.Ref{
+			APIVersion: about.Get("apiVersion").Text(), Kind: about.Get("kind").Text(),
+			Namespace: about.Get("namespace").Text(), Name: about.Get("name").Text(), UID: about.Get("uid").Text(),
+		},
+		Source:    cmp.Or(event.Get("source", "component"), event.Get("reportingController")).Text(),
+		IsWarning: event.Get("type").Text() == "Warning",
+	}
+}
+
+func (e Event) String() string {
+	return text.Clip(string(e.Reason)+": "+e.Message, 2*finding.MaxMessage)
+}

@@ -1,0 +1,178 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/stsguard/stsguard/internal/advice"
+	"github.com/stsguard/stsguard/internal/chain"
+	"github.com/stsguard/stsguard/internal/config"
+	"github.com/stsguard/stsguard/internal/kube/object"
+	"github.com/stsguard/stsguard/internal/owner"
+	"github.com/stsguard/stsguard/internal/ownership"
+	"github.com/stsguard/stsguard/internal/workload"
+)
+
+// File is a saved file as a source. It is taken as quiet, and its clock stands at the newest time in it.
+type File struct {
+	now time.Time
+	// kinds has those of which the file holds an object. Of any other it says nothing.
+	kinds map[string]bool
+
+	owners     map[string]*object.Object
+	workloads  map[string][]*workload.Workload
+	pods       map[string][]workload.Pod
+	revisions  map[string][]*object.Object
+	events     map[string][]chain.Event
+	claims     map[string]chain.Claim
+	autoscaled map[string]bool
+	configMaps map[string]time.Time
+	expandable map[string]bool
+}
+
+// NewFile files a manifest's objects by what they belong to.
+func NewFile(contents Manifest, catalog *config.Catalog) *File {
+	f := &File{
+		kinds: map[string]bool{}, owners: map[string]*object.Object{}, workloads: map[string][]*workload.Workload{},
+		pods: map[string][]workload.Pod{}, revisions: map[string][]*object.Object{}, events: map[string][]chain.Event{},
+		claims: map[string]chain.Claim{}, autoscaled: map[string]bool{}, configMaps: map[string]time.Time{}, expandable: map[string]bool{},
+	}
+	for _, resource := range contents.CustomResources {
+		f.date(resource)
+		f.owners[keyOf(resource.Ref)] = resource
+	}
+	for _, live := range contents.Workloads {
+		f.date(live)
+		if w := ownership.ReadWorkload(live, catalog); w.Owner != nil {
+			f.workloads[keyOf(w.Owner.Ref)] = append(f.workloads[keyOf(w.Owner.Ref)], w)
+		}
+	}
+	for kind, objects := range contents.Around {
+		for _, saved := range objects {
+			f.date(saved)
+			f.add(kind, saved)
+		}
+	}
+	return f
+}
+
+func (f *File) date(saved *object.Object) {
+	f.kinds[saved.Ref.Kind] = true
+	f.saw(saved.Created())
+	for _, entry := range saved.Managed {
+		f.saw(entry.Time)
+	}
+}
+
+func (f *File) saw(at time.Time) {
+	if at.After(f.now) {
+		f.now = at
+	}
+}
+
+// nameOf leaves out the API group, which a tidied file may lack.
+func nameOf(kind, namespace, name string) string { return kind + "/" + namespace + "/" + name }
+
+func (f *File) add(kind string, saved *object.Object) {
+	namespace, name := saved.Ref.Namespace, saved.Ref.Name
+	switch controller := saved.Controller(); kind {
+	case "Pod":
+		for _, of := range workload.Kinds {
+			if key := nameOf(of.Name, namespace, workload.NameOfPodsWorkload(of, name, controller)); controller.Kind != "" {
+				f.pods[key] = append(f.pods[key], workload.ReadPod(saved))
+			}
+		}
+	case "ControllerRevision":
+		key := nameOf(controller.Kind, namespace, controller.Name)
+		f.revisions[key] = append(f.revisions[key], saved)
+	case "Event":
+		event := chain.ReadEvent(saved)
+		key := nameOf(event.About.Kind, event.About.Namespace, event.About.Name)
+		f.events[key] = append(f.events[key], event)
+		f.saw(event.Time)
+	case "PersistentVolumeClaim":
+		f.claims[namespace+"/"+name] = chain.ReadClaim(saved)
+	case "HorizontalPodAutoscaler":
+		f.autoscaled[keyOf(advice.ScaleTarget(saved))] = true
+	case "ConfigMap":
+		f.configMaps[namespace+"/"+name] = advice.DataChanged(saved)
+	case "StorageClass":
+		f.expandable[name] = advice.IsExpandable(saved)
+	}
+}
+
+// Now implements chain.Source.
+func (f *File) Now() time.Time { return f.now }
+
+// Owner implements chain.Source.
+func (f *File) Owner(_ context.Context, of *config.OwnerRef) owner.Owner {
+	clusterScoped := of.Ref
+	clusterScoped.Namespace = ""
+	if resource := cmp.Or(f.owners[keyOf(of.Ref)], f.owners[keyOf(clusterScoped)]); resource != nil {
+		return owner.Read(resource, of.Profile)
+	}
+	return owner.Owner{}
+}
+
+// Workloads implements chain.Source.
+func (f *File) Workloads(_ context.Context, of *config.OwnerRef, kind *workload.Kind) ([]*workload.Workload, bool) {
+	isOtherKind := func(w *workload.Workload) bool { return w.Kind != kind }
+	return slices.DeleteFunc(ownedBy(of, f.workloads[keyOf(of.Ref)]), isOtherKind), f.kinds[kind.Name]
+}
+
+// Pods implements chain.Source. People often save only the pod that they wonder about.
+func (f *File) Pods(_ context.Context, w *workload.Workload) ([]workload.Pod, bool) {
+	pods := f.pods[nameOf(w.Kind.Name, w.Ref.Namespace, w.Ref.Name)]
+	return pods, len(pods) > 0 && len(workload.OwnPods(w.Ref, pods)) >= w.Status.Pods
+}
+
+// Revisions implements chain.Source.
+func (f *File) Revisions(_ context.Context, w *workload.Workload) ([]workload.Revision, bool) {
+	var revisions []workload.Revision
+	for _, stored := range f.revisions[nameOf(w.Kind.Name, w.Ref.Namespace, w.Ref.Name)] {
+		if workload.IsSame(w.Ref, stored.Controller()) {
+			revisions = append(revisions, workload.ReadRevision(stored))
+		}
+	}
+	return revisions, revisions != nil
+}
+
+// Events implements chain.Source. It leaves out those on an earlier object of the same name.
+func (f *File) Events(_ context.Context, about object.Ref) ([]chain.Event, bool) {
+	return slices.DeleteFunc(slices.Clone(f.events[nameOf(about.Kind, about.Namespace, about.Name)]), func(event chain.Event) bool {
+		return event.About.UID != "" && about.UID != "" && event.About.UID != about.UID
+	}), f.kinds["Event"]
+}
+
+// Claims implements chain.Source.
+func (f *File) Claims(_ context.Context, namespace string, names []string) ([]chain.Claim, bool) {
+	var claims []chain.Claim
+	for _, name := range names {
+		if claim, isSaved := f.claims[namespace+"/"+name]; isSaved {
+			claims = append(claims, claim)
+		}
+	}
+	return claims, f.kinds["PersistentVolumeClaim"]
+}
+
+// IsAutoscaled implements chain.Source.
+func (f *File) IsAutoscaled(_ context.Context, ref object.Ref) bool { return f.autoscaled[keyOf(ref)] }
+
+// ConfigMapChanged implements advice.Source.
+func (f *File) ConfigMapChanged(_ context.Context, namespace, name string) (time.Time, bool) {
+	changed, isSaved := f.configMaps[namespace+"/"+name]
+	return changed, isSaved
+}
+
+// IsExpandable implements advice.Source.
+func (f *File) IsExpandable(_ context.Context, class string) (isExpandable, isKnown bool) {
+	isExpandable, isKnown = f.expandable[class]
+	return isExpandable, isKnown
+}
+
+// GuardRights implements advice.Source. A file does not show them.
+func (*File) GuardRights(context.Context, object.Ref, bool) advice.GuardRights {
+	return advice.GuardRights{}
+}

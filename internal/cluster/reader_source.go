@@ -1,0 +1,150 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"k8s.io/apimachinery/pkg/fields"
+
+	"github.com/stsguard/stsguard/internal/advice"
+	"github.com/stsguard/stsguard/internal/chain"
+	"github.com/stsguard/stsguard/internal/config"
+	"github.com/stsguard/stsguard/internal/kube/object"
+	"github.com/stsguard/stsguard/internal/owner"
+	"github.com/stsguard/stsguard/internal/workload"
+)
+
+// Now implements chain.Source.
+func (r *Reader) Now() time.Time { return r.Clock.Now() }
+
+// Owner implements chain.Source.
+func (r *Reader) Owner(ctx context.Context, of *config.OwnerRef) owner.Owner {
+	read, err := r.ReadOwner(ctx, of.Ref)
+	if err != nil {
+		r.Missed(of.Profile.Owner+", so what the owner asks for is unknown", err)
+	}
+	return read
+}
+
+// Workloads implements chain.Source.
+func (r *Reader) Workloads(ctx context.Context, of *config.OwnerRef, kind *workload.Kind) ([]*workload.Workload, bool) {
+	named, err := r.workloads[kind].in(ctx, of.Ref.Namespace, keyOf(of.Ref))
+	if err != nil && kind == workload.StatefulSet {
+		r.Missed("the owner's other StatefulSets, so its state is unknown", err)
+	} else if err != nil {
+		r.Missed(kind.Name+"s, so an owner's are left out", err)
+	}
+	return ownedBy(of, named), err == nil
+}
+
+func ownedBy(of *config.OwnerRef, workloads []*workload.Workload) []*workload.Workload {
+	return slices.DeleteFunc(slices.Clone(workloads), func(w *workload.Workload) bool { return !of.Owns(w.Owner) })
+}
+
+// KnowWorkloads spares a second list to a caller that has seen all the workloads of a kind that it will ask about.
+func (r *Reader) KnowWorkloads(kind *workload.Kind, workloads []*workload.Workload) {
+	filed := map[string][]*workload.Workload{}
+	for _, w := range workloads {
+		if w.Kind != kind || w.Owner == nil {
+			continue
+		}
+		inNamespace, inCluster := w.Owner.Ref, w.Owner.Ref
+		inCluster.Namespace = "" // a reference does not say whether its owner is cluster-scoped
+		filed[keyOf(inNamespace)] = append(filed[keyOf(inNamespace)], w)
+		filed[keyOf(inCluster)] = append(filed[keyOf(inCluster)], w)
+	}
+	r.workloads[kind].know(filed)
+}
+
+// Pods implements chain.Source.
+func (r *Reader) Pods(ctx context.Context, w *workload.Workload) ([]workload.Pod, bool) {
+	pods, err := r.pods[w.Kind].selected(ctx, w.Ref.Namespace, metav1.ListOptions{LabelSelector: w.Selector}, w.Ref.Namespace+"/"+w.Ref.Name)
+	if err != nil {
+		r.Missed("pods, so their revisions are inferred", err)
+	}
+	return pods, err == nil
+}
+
+// Revisions implements chain.Source.
+func (r *Reader) Revisions(ctx context.Context, w *workload.Workload) ([]workload.Revision, bool) {
+	if !w.Kind.HasRevisions {
+		return nil, false
+	}
+	revisions, err := r.revisions.selected(ctx, w.Ref.Namespace, metav1.ListOptions{LabelSelector: w.Selector}, w.Ref.UID)
+	if err != nil {
+		r.Missed("ControllerRevisions, so earlier templates are unknown", err)
+	}
+	return revisions, err == nil
+}
+
+// Events implements chain.Source. Those on a cluster-scoped object are in the default namespace.
+func (r *Reader) Events(ctx context.Context, about object.Ref) ([]chain.Event, bool) {
+	if about.UID == "" {
+		return nil, false
+	}
+	onObject := metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("involvedObject.uid", about.UID).String()}
+	events, err := r.eventsOn(about.Kind).selected(ctx, cmp.Or(about.Namespace, metav1.NamespaceDefault), onObject, about.UID)
+	if err != nil {
+		r.Missed("Events, so recent findings are missing", err)
+	}
+	return events, err == nil
+}
+
+func (r *Reader) eventsOn(kind string) *neighbours[chain.Event] {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.events[kind] == nil {
+		wanted := fields.Set{"involvedObject.kind": kind}
+		if kind == "Pod" {
+			wanted["type"] = corev1.EventTypeWarning // the others are most of a cluster's Events
+		}
+		r.events[kind] = newNeighbours(r.Client.CoreV1().RESTClient(), "events", r.scope, bySubject)
+		r.events[kind].ofAll.FieldSelector = wanted.String()
+	}
+	return r.events[kind]
+}
+
+// Claims implements chain.Source.
+func (r *Reader) Claims(ctx context.Context, namespace string, names []string) ([]chain.Claim, bool) {
+	var claims []chain.Claim
+	for _, name := range names {
+		found, err := r.claims.in(ctx, namespace, namespace+"/"+name)
+		if err != nil {
+			r.Missed("PersistentVolumeClaims, so their sizes are unknown", err)
+			return nil, false
+		}
+		claims = append(claims, found...)
+	}
+	return claims, true
+}
+
+// IsAutoscaled implements chain.Source.
+func (r *Reader) IsAutoscaled(ctx context.Context, ref object.Ref) bool {
+	aiming, _ := r.autoscalers.in(ctx, ref.Namespace, keyOf(ref)) // unread, there is no sign of one
+	return len(aiming) > 0
+}
+
+// ConfigMapChanged implements advice.Source.
+func (r *Reader) ConfigMapChanged(ctx context.Context, namespace, name string) (time.Time, bool) {
+	times, err := r.configMaps.in(ctx, namespace, namespace+"/"+name)
+	if err != nil {
+		r.Missed("ConfigMaps, so it is unknown whether they changed after the pods started", err)
+	}
+	return cmp.Or(times...), len(times) > 0
+}
+
+// IsExpandable implements advice.Source.
+func (r *Reader) IsExpandable(ctx context.Context, class string) (isExpandable, isKnown bool) {
+	classes, _ := r.classes.in(ctx, "", "/"+class) // few may read classes, and the advice says what it does not know
+	return cmp.Or(classes...), len(classes) > 0
+}
+
+// GuardRights implements advice.Source. Only a caller that has found the installation knows them.
+func (*Reader) GuardRights(context.Context, object.Ref, bool) advice.GuardRights {
+	return advice.GuardRights{}
+}

@@ -1,0 +1,213 @@
+package owner
+
+import (
+	"cmp"
+	"path"
+	"slices"
+
+	"github.com/stsguard/stsguard/internal/kube/image"
+	"github.com/stsguard/stsguard/internal/workload"
+)
+
+// binder works out one workload's Bindings, and is dropped once it has.
+type binder struct {
+	*Bindings
+	owner    *Owner
+	shared   *sharedFields
+	position int
+	names    names
+
+	// home is the part of the owner that names the workload most closely.
+	home       *part
+	candidates []candidate
+
+	main workload.Container
+	// isMainCertain is false where the main container merely comes first among several.
+	isMainCertain bool
+
+	ties []*tie
+}
+
+// tie is one field of the owner, with all that it asks of one workload.
+type tie struct {
+	// setting is a whole one, such as all of a container's resources.
+	setting workload.Setting
+	// field is nil where the profile names a field that the owner does not have.
+	field    *Field
+	location Location
+	bindings []Binding
+	// isTentative marks what an operator may adjust or ignore. It is in doubt
+	// once the operator has written the workload and has chosen otherwise.
+	isTentative bool
+	isDropped   bool
+}
+
+// sharedFields is what all the binders of one owner have in common.
+type sharedFields struct {
+	hasAllWorkloads bool
+	// profiled has the fields that the profile gives to some workload.
+	profiled map[*Field]bool
+	// unnamedImages, by the last part of their repositories, and unnamedAmounts have keys that name no workload.
+	unnamedImages  map[string][]*Field
+	unnamedAmounts []*Field
+}
+
+// keepUnnamed keeps what a value alone may still tie to a workload. An item of a list is always some other workload's.
+func (s *sharedFields) keepUnnamed(fields []*Field) {
+	for _, f := range fields {
+		switch {
+		case f.isInList():
+		case f.fieldType == Image:
+			if s.unnamedImages == nil {
+				s.unnamedImages = map[string][]*Field{}
+			}
+			program := programOf(f.value)
+			s.unnamedImages[program] = append(s.unnamedImages[program], f)
+		case (f.fieldType == Resources || f.fieldType == Size) && !f.liesInComponent() && !f.pathHasWord(jobWords...):
+			s.unnamedAmounts = append(s.unnamedAmounts, f)
+		}
+	}
+}
+
+// liesInComponent is true below an object that has a count or an image of its own.
+func (f *Field) liesInComponent() bool {
+	if f.parent == nil {
+		return false
+	}
+	isOwn := func(child *Field) bool { return child.fieldType == Count || child.fieldType == Image }
+	return slices.ContainsFunc(f.children, isOwn) || f.parent.liesInComponent()
+}
+
+func programOf(reference string) string { return path.Base(image.Parse(reference).Repository) }
+
+func newBinder(tree *Tree, w *workload.Workload, position int, shared *sharedFields) *binder {
+	b := &binder{
+		Bindings: &Bindings{Workload: w, Tree: tree, Component: tree.Reference.Profile.Component(w.Ref, w.Labels)},
+		owner:    &tree.Owner,
+		shared:   shared,
+		position: position,
+	}
+	if tree.Owner.spec != nil {
+		b.names = namesOf(w, tree.Reference.Ref)
+	}
+	return b
+}
+
+func (b *binder) containerNames() []string {
+	names := make([]string, len(b.Workload.Containers))
+	for i, container := range b.Workload.Containers {
+		names[i] = container.Name
+	}
+	return names
+}
+
+func (b *binder) claimNames() []string {
+	names := make([]string, len(b.Workload.Claims))
+	for i, claim := range b.Workload.Claims {
+		names[i] = claim.Name
+	}
+	return names
+}
+
+// candidatesFor returns the fields of a type that name a container, or with "" the workload as a whole.
+func (b *binder) candidatesFor(fieldType FieldType, container string) []candidate {
+	return filter(b.candidates, func(c candidate) bool { return c.fieldType == fieldType && c.container == container })
+}
+
+func (b *binder) tieOf(setting workload.Setting) *tie {
+	for _, t := range b.ties {
+		if t.setting == setting {
+			return t
+		}
+	}
+	return nil
+}
+
+// choose keeps the one tie that is left when those that agree with the workload are preferred.
+// A wrong patch is far worse than none, so several leave only their names.
+func (b *binder) choose(ties []*tie) {
+	ties = prefer(ties, b.agrees)
+	switch len(ties) {
+	case 0:
+	case 1:
+		b.ties = append(b.ties, ties[0])
+	default:
+		undecided := &tie{setting: ties[0].setting}
+		for _, t := range ties {
+			undecided.location.Candidates = append(undecided.location.Candidates, t.field.Path())
+		}
+		b.ties = append(b.ties, undecided)
+	}
+}
+
+// agrees reports whether the operator gave the workload what a field asks for. An edit may hide a part of that, but not all.
+func (b *binder) agrees(t *tie) bool {
+	return !b.contradicts(t) && slices.ContainsFunc(t.bindings, func(binding Binding) bool {
+		_, isKnown := b.Workload.Given(binding.Setting)
+		return isKnown
+	})
+}
+
+// contradicts reports whether the operator is known to have given the workload something else.
+func (b *binder) contradicts(t *tie) bool {
+	return slices.ContainsFunc(t.bindings, func(binding Binding) bool {
+		given, isKnown := b.Workload.Given(binding.Setting)
+		if !binding.Setting.Type.IsShown() {
+			return isKnown && binding.Differs
+		}
+		return isKnown && !binding.isValue(given)
+	})
+}
+
+// asking returns the binding for a count, an image or a quantity.
+func (b *binder) asking(setting workload.Setting, value string, fields ...*Field) Binding {
+	binding := Binding{Setting: setting, Asked: value, fields: fields}
+	binding.Differs = !binding.isValue(b.Workload.Value(setting))
+	return binding
+}
+
+func derivedTie(setting workload.Setting, f *Field, bindings []Binding) *tie {
+	return &tie{setting: setting, field: f, location: Location{Basis: Derived, Path: f.Path()}, bindings: bindings}
+}
+
+func (t *tie) doubt() {
+	t.location.Basis = Guessed
+	for i := range t.bindings {
+		t.bindings[i].Guess = true
+	}
+}
+
+func (t *tie) differs() bool {
+	return slices.ContainsFunc(t.bindings, func(binding Binding) bool { return binding.Differs })
+}
+
+func (b *binder) finish() {
+	b.MainImage = b.main.Image
+	b.locations = map[workload.Setting]Location{}
+	for _, t := range b.ties {
+		if t.isDropped {
+			continue
+		}
+		if t.isTentative && b.owner.Precedes(b.Workload.Written) && b.contradicts(t) {
+			t.overrule()
+		}
+		if t.setting.Type.IsShown() || t.location.Basis == Profiled {
+			b.locations[t.setting] = t.location
+		} else if list := t.setting.Whole(); list.Type == workload.Env && !t.bindings[0].Guess && b.locations[list].Basis == 0 {
+			b.locations[list] = Location{Basis: Derived, Path: t.field.parent.Path()}
+		}
+		b.All = append(b.All, t.bindings...)
+	}
+	slices.SortStableFunc(b.All, func(x, y Binding) int { return cmp.Compare(x.Setting.Type, y.Setting.Type) })
+}
+
+// overrule is for a field that the operator has seen and not followed. One that a profile names is still the place to edit.
+func (t *tie) overrule() {
+	if t.location.Basis != Profiled {
+		t.doubt()
+		return
+	}
+	for i := range t.bindings {
+		t.bindings[i].Guess = t.bindings[i].Guess || t.bindings[i].Differs
+	}
+}

@@ -1,0 +1,137 @@
+package owner
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/stsguard/stsguard/internal/kube/field"
+	"github.com/stsguard/stsguard/internal/kube/object"
+	"github.com/stsguard/stsguard/internal/workload"
+)
+
+// Effect is an update of an owner as it bears on one of its workloads.
+type Effect struct {
+	*workload.Workload
+	// Before and After lead to the owner's fields on either side of the update. Few updates need the second.
+	Before *Bindings
+	After  func() *Bindings
+
+	// changes leaves out those in another workload's part of the owner.
+	changes []*changesInPart
+}
+
+// changesInPart sums up what an update does in one part of an owner, which hundreds of workloads may share.
+type changesInPart struct {
+	touchTemplate bool
+	moveAmount    bool
+	ofClass       []SpecChange
+}
+
+// Effects returns what an update of the owner means for each workload.
+func (t *Tree) Effects(updated *object.Object, changes []SpecChange) []Effect {
+	after := sync.OnceValue(func() *Tree { return Bind(t.Reference, Read(updated, t.Reference.Profile), t.All()) })
+	counts, parts := t.countedParts()
+	everywhere := &changesInPart{}
+	for _, change := range changes {
+		touchesTemplate := !counts[change.Path.String()] && !change.leavesTemplate(t.Reference.Profile)
+		for _, in := range []*changesInPart{everywhere, enclosingParts(parts, change.Path)[0]} {
+			in.touchTemplate = in.touchTemplate || touchesTemplate
+			in.moveAmount = in.moveAmount || change.New == nil || field.IsAmount(change.New)
+			if change.isOfClass() {
+				in.ofClass = append(in.ofClass, change)
+			}
+		}
+	}
+
+	effects := make([]Effect, len(t.Workloads))
+	for i, before := range t.Workloads {
+		effects[i] = Effect{Workload: before.Workload, Before: before, changes: []*changesInPart{everywhere}}
+		effects[i].After = func() *Bindings { return after().Of(before.Workload.Ref) }
+		if count := before.Location(replicas).Path; count != nil {
+			effects[i].changes = enclosingParts(parts, count)
+		}
+	}
+	return effects
+}
+
+// countedParts returns the paths of the owner's counts, and of the objects that hold them. An object
+// with a count of its own is about that count's workloads alone.
+func (t *Tree) countedParts() (counts map[string]bool, parts map[string]*changesInPart) {
+	counts, parts = map[string]bool{}, map[string]*changesInPart{"spec": {}}
+	note := func(count Path) {
+		if count != nil {
+			counts[count.String()] = true
+			parts[count[:len(count)-1].String()] = &changesInPart{}
+		}
+	}
+	for _, b := range t.Workloads {
+		note(b.Location(replicas).Path)
+		note(b.Location(replicas).Fallback)
+	}
+	for f := range t.Owner.spec.all {
+		if f.fieldType == Count && isReplicasKey(f.step.Key) {
+			note(f.Path())
+		}
+	}
+	return counts, parts
+}
+
+// enclosingParts starts with the innermost, and ends with the whole spec.
+func enclosingParts(parts map[string]*changesInPart, path Path) []*changesInPart {
+	var found []*changesInPart
+	for end := len(path); end > 1; end-- {
+		if in := parts[path[:end].String()]; in != nil {
+			found = append(found, in)
+		}
+	}
+	return append(found, parts["spec"])
+}
+
+// MayTouchTemplate is false where all that changes for this workload is counts, storage and pause switches.
+func (e Effect) MayTouchTemplate() bool {
+	return slices.ContainsFunc(e.changes, func(in *changesInPart) bool { return in.touchTemplate })
+}
+
+// Move is a count, a size or a class that an update gives another value. From is "" where the owner had none.
+type Move struct {
+	Field    Path
+	From, To string
+}
+
+// Moved returns how the update changes the workload's count or a storage size, or nil. A guess moves nothing.
+func (e Effect) Moved(setting workload.Setting) *Move {
+	if !slices.ContainsFunc(e.changes, func(in *changesInPart) bool { return in.moveAmount }) {
+		return nil
+	}
+	// The old value agrees with the workload, and so shows the field best.
+	side := e.Before
+	if side.Location(setting).Basis < Derived {
+		side = e.After()
+	}
+	location, binding := side.Location(setting), side.Of(setting)
+	if location.Basis < Derived || binding != nil && binding.SharedBy > 0 {
+		return nil
+	}
+
+	valueIn := func(owner Owner) *Field { return firstWithValue(owner.At(location.Path), owner.At(location.Fallback)) }
+	from, to := valueIn(e.Before.Tree.Owner), valueIn(e.After().Tree.Owner)
+	if to == nil || field.SameAmount(field.String(from.Value()), field.String(to.value)) {
+		return nil
+	}
+	return &Move{to.Path(), from.Value(), to.value}
+}
+
+// MovedClass returns how the update changes the storage class of one of the set's claim templates, or nil.
+func (e Effect) MovedClass() *Move {
+	hasClass := func(class *field.Node) bool {
+		return slices.ContainsFunc(e.Claims, func(claim workload.ClaimTemplate) bool { return claim.Class == class.Text() })
+	}
+	for _, in := range e.changes {
+		for _, change := range in.ofClass {
+			if hasClass(change.Old) && !hasClass(change.New) {
+				return &Move{change.Path, change.Old.Text(), change.New.Text()}
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,90 @@
+package owner
+
+import (
+	"slices"
+
+	"github.com/stsguard/stsguard/internal/config"
+	"github.com/stsguard/stsguard/internal/kube/object"
+	"github.com/stsguard/stsguard/internal/workload"
+)
+
+// Tree is an owner with its workloads, and what ties their fields together. It never changes once made, and is safe to share.
+type Tree struct {
+	// Reference is the owner as its workloads name it, with its operator's profile.
+	Reference *config.OwnerRef
+	Owner     Owner
+	// Workloads leaves out those that a newer one has superseded.
+	Workloads, Superseded []*Bindings
+
+	byName map[workloadName]*Bindings
+}
+
+type workloadName struct{ kind, name string }
+
+// Of returns one workload's bindings, or nil. It accepts a nil Tree.
+func (t *Tree) Of(ref object.Ref) *Bindings {
+	if t == nil {
+		return nil
+	}
+	return t.byName[workloadName{ref.Kind, ref.Name}]
+}
+
+// All returns the workloads that the tree was made of.
+func (t *Tree) All() []*workload.Workload {
+	var all []*workload.Workload
+	for _, b := range slices.Concat(t.Workloads, t.Superseded) {
+		all = append(all, b.Workload)
+	}
+	return all
+}
+
+// Bind ties an owner's fields to the settings of all its workloads. The first that fits decides: the profile,
+// the field's value, its key. Where the owner was not read, only the profile speaks.
+func Bind(reference *config.OwnerRef, owner Owner, workloads []*workload.Workload) *Tree {
+	return bind(reference, owner, workloads, true)
+}
+
+// BindAlone is Bind for a workload whose siblings are unknown.
+func BindAlone(owner Owner, w *workload.Workload) *Bindings {
+	return bind(w.Owner, owner, []*workload.Workload{w}, false).Of(w.Ref)
+}
+
+func bind(reference *config.OwnerRef, owner Owner, workloads []*workload.Workload, hasAll bool) *Tree {
+	tree := &Tree{Reference: reference, Owner: owner, byName: make(map[workloadName]*Bindings, len(workloads))}
+	shared := &sharedFields{profiled: map[*Field]bool{}, hasAllWorkloads: hasAll}
+	binders := make([]*binder, len(workloads))
+	for position, w := range workloads {
+		binders[position] = newBinder(tree, w, position, shared)
+	}
+
+	shared.keepUnnamed(findParts(owner.spec, binders))
+	for _, b := range binders {
+		b.findMainContainer()
+		b.followProfile()
+	}
+	for _, b := range binders {
+		b.deriveCount()
+	}
+	markSuperseded(binders)
+	for _, b := range binders {
+		b.deriveImages()
+		b.deriveResources()
+		b.deriveStorage()
+		b.deriveByKey()
+	}
+
+	current := filter(binders, func(b *binder) bool { return !b.IsSuperseded })
+	settleSharedFields(current)
+	findLackingStorage(current)
+
+	for _, b := range binders {
+		b.finish()
+		tree.byName[workloadName{b.Workload.Ref.Kind, b.Workload.Ref.Name}] = b.Bindings
+		if b.IsSuperseded {
+			tree.Superseded = append(tree.Superseded, b.Bindings)
+		} else {
+			tree.Workloads = append(tree.Workloads, b.Bindings)
+		}
+	}
+	return tree
+}

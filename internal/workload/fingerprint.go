@@ -1,0 +1,135 @@
+package workload
+
+import (
+	"hash/maphash"
+	"maps"
+	"slices"
+
+	"github.com/stsguard/stsguard/internal/kube/field"
+)
+
+// Fingerprint stands for fields of a pod without keeping their values, which may be secret.
+// It has one hash for each scalar, taken with the path that leads to it, and it is sorted.
+type Fingerprint []uint64
+
+// The seed differs in each process, so nobody can work out a value from its hash, or two values with one hash.
+var seed = maphash.MakeSeed()
+
+func hashBelow(parent uint64, name string) uint64 {
+	type step struct {
+		parent uint64
+		name   string
+	}
+	return maphash.Comparable(seed, step{parent, name})
+}
+
+// FingerprintOf returns the fingerprint of one field, such as tolerations, or of a part such as securityContext.fsGroup.
+func FingerprintOf(value *field.Node, keys ...string) Fingerprint {
+	var path uint64
+	for _, key := range keys {
+		path = hashBelow(path, key)
+	}
+	return scalars{}.appendTo(nil, path, value).sorted()
+}
+
+// FingerprintOfWish leaves out false, 0 and "". Operators cannot tell those from a field that is not set.
+func FingerprintOfWish(value *field.Node, key string) Fingerprint {
+	return scalars{skipsZeros: true}.appendTo(nil, hashBelow(0, key), value).sorted()
+}
+
+// Includes reports whether every scalar of the part is here too.
+func (f Fingerprint) Includes(part Fingerprint) bool {
+	for _, hash := range part {
+		if _, found := slices.BinarySearch(f, hash); !found {
+			return false
+		}
+	}
+	return true
+}
+
+func (f Fingerprint) sorted() Fingerprint {
+	slices.Sort(f)
+	return slices.Clone(slices.Compact(f)) // the copy has no spare capacity
+}
+
+type scalars struct{ skipsZeros bool }
+
+func (s scalars) appendTo(found Fingerprint, path uint64, value *field.Node) Fingerprint {
+	if value != nil && !value.IsObject() && !value.IsArray() && (!s.skipsZeros || !isZero(value)) {
+		return append(found, hashBelow(hashBelow(path, "="), value.Text()))
+	}
+	for key, member := range value.Members {
+		found = s.appendTo(found, hashBelow(path, key), member)
+	}
+	for _, item := range value.Items {
+		found = s.appendTo(found, hashBelow(path, "["+identityOf(item)), item)
+	}
+	return found
+}
+
+func isZero(value *field.Node) bool {
+	written := value.Text()
+	return written == "" || !value.IsString() && (written == "0" || written == "false")
+}
+
+// identityOf lets an item be recognised at any position, as operators put their own items in front.
+func identityOf(item *field.Node) string {
+	for _, key := range []string{"mountPath", "containerPort", "key", "topologyKey", "name", "ip"} {
+		if identity := item.Get(key).Text(); identity != "" {
+			return identity
+		}
+	}
+	return ""
+}
+
+// Digest stands for one exact value, with its lists in their order. It is 0 for an absent one.
+type Digest uint64
+
+// DigestOf returns a value's digest.
+func DigestOf(value *field.Node) Digest {
+	if value == nil {
+		return 0
+	}
+	digest := hashBelow(0, value.Text())
+	for key, member := range value.Members {
+		digest += hashBelow(uint64(DigestOf(member)), key)
+	}
+	for _, item := range value.Items {
+		digest = hashBelow(digest, "[") + uint64(DigestOf(item))
+	}
+	return Digest(digest)
+}
+
+// FingerprintOfEnv returns the fingerprint of one entry of a container's env.
+func FingerprintOfEnv(entry *field.Node) Fingerprint {
+	path := hashBelow(hashBelow(0, "env"), "["+identityOf(entry))
+	return scalars{skipsZeros: true}.appendTo(nil, path, entry).sorted()
+}
+
+// FingerprintAt returns the fingerprint of a value at a path of a workload: of an env entry, or of a field of the pod
+// or of a container. It is nil anywhere else, and inside other lists, whose items go by keys of their own.
+func FingerprintAt(path field.Path, value *field.Node) Fingerprint {
+	setting, isSetting := SettingOf(path)
+	if !isSetting || setting.Type.IsShown() || setting.Key == "" || value == nil {
+		return nil
+	}
+	below := path[len(setting.Path()):]
+	keys := []string{setting.Key}
+	for i := range below {
+		keys = append(keys, below.Name(i))
+	}
+
+	switch {
+	case slices.Contains(keys, ""):
+		return nil
+	case setting.Type != Env:
+		return FingerprintOf(value, keys...)
+	}
+	entry := value
+	for _, key := range slices.Backward(keys[1:]) {
+		entry = field.Object(map[string]*field.Node{key: entry})
+	}
+	members := maps.Collect(entry.Members)
+	members["name"] = field.String(setting.Key)
+	return FingerprintOfEnv(field.Object(members))
+}

@@ -1,0 +1,60 @@
+package workload
+
+import (
+	"strings"
+
+	"github.com/stsguard/stsguard/internal/kube/object"
+)
+
+// Kind is what sets one kind of workload apart from the others.
+type Kind struct {
+	Name      string
+	Resource  string
+	ShortName string
+	// Scales is true of the kinds that have spec.replicas and the /scale subresource.
+	Scales bool
+	// HasRevisions is true of the kinds that keep their earlier templates in ControllerRevisions.
+	HasRevisions bool
+	// Shape names the fields of spec that decide which pods exist, how they roll and what becomes of their volumes.
+	Shape []string
+
+	rollout func(*object.Object) Rollout
+}
+
+// The kinds.
+var (
+	StatefulSet = &Kind{
+		Name: "StatefulSet", Resource: "statefulsets", ShortName: "sts", Scales: true, HasRevisions: true, rollout: statefulSetRollout,
+		Shape: []string{"replicas", "ordinals", "updateStrategy", "persistentVolumeClaimRetentionPolicy"},
+	}
+	Deployment = &Kind{
+		Name: "Deployment", Resource: "deployments", ShortName: "deploy", Scales: true, rollout: deploymentRollout,
+		Shape: []string{"replicas", "strategy", "paused"},
+	}
+	DaemonSet = &Kind{
+		Name: "DaemonSet", Resource: "daemonsets", ShortName: "ds", HasRevisions: true, rollout: daemonSetRollout,
+		Shape: []string{"updateStrategy"},
+	}
+
+	Kinds = []*Kind{StatefulSet, Deployment, DaemonSet}
+)
+
+// KindOf returns nil for anything but a workload, and so for OpenKruise's StatefulSet.
+// A tidied file may leave the API version out.
+func KindOf(ref object.Ref) *Kind {
+	for _, kind := range Kinds {
+		if ref.Kind == kind.Name && (ref.APIVersion == "" || ref.GroupKind().Group == "apps") {
+			return kind
+		}
+	}
+	return nil
+}
+
+// Ref returns the reference with this kind, which neither a Scale nor an item of a list carries.
+func (k *Kind) Ref(ref object.Ref) object.Ref {
+	ref.APIVersion, ref.Kind = "apps/v1", k.Name
+	return ref
+}
+
+// Singular is the kind as kubectl takes it.
+func (k *Kind) Singular() string { return strings.ToLower(k.Name) }

@@ -1,0 +1,219 @@
+package workload
+
+import (
+	"cmp"
+	"strconv"
+	"time"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/stsguard/stsguard/internal/config"
+	"github.com/stsguard/stsguard/internal/kube/field"
+	"github.com/stsguard/stsguard/internal/kube/object"
+)
+
+// Workload is what is kept of a StatefulSet, a Deployment or a DaemonSet. It has
+// no value that could be secret. It never changes once made, and is safe to share.
+type Workload struct {
+	Kind *Kind
+	Ref  object.Ref
+	// Version is its resourceVersion.
+	Version    uint64
+	Labels     labels.Set
+	Finalizers []string
+	// Selector finds its pods.
+	Selector string
+	Created  time.Time
+	// TemplateWritten is anyone's last write to the template.
+	TemplateWritten time.Time
+	// HistoryLimit is how many old revisions the controller keeps.
+	HistoryLimit int
+	Rollout
+
+	Containers []Container
+	// PodFields covers the pod's spec. Of its containers it has only the names.
+	PodFields Fingerprint
+	Claims    []ClaimTemplate
+	// MountsClaims is true if the pods get a volume claim in any way, with or without a claim template.
+	MountsClaims bool
+
+	Ownership
+}
+
+// Ownership is whose workload it is, and what others have done to it. It is zero for one that has no owner.
+type Ownership struct {
+	Owner *config.OwnerRef
+	// Operators are the operator's manager names.
+	Operators []string
+	// Written is the operator's last write, or else the workload's creation.
+	Written time.Time
+	// OperatorTemplateWritten is the operator's last write that left it holding a field of the template.
+	OperatorTemplateWritten time.Time
+	Edits                   []Edit
+	Override                config.Override
+}
+
+// ClaimTemplate is one of a StatefulSet's volumeClaimTemplates.
+type ClaimTemplate struct{ Name, Size, Class string }
+
+// ReadRollout returns a workload with no more than its rollout, which is all that the guard needs of one that has no owner.
+func ReadRollout(live *object.Object) *Workload {
+	kind := cmp.Or(KindOf(live.Ref), StatefulSet)
+	return &Workload{Kind: kind, Ref: kind.Ref(live.Ref), Version: live.Version(), Rollout: kind.rollout(live)}
+}
+
+// Read returns a workload without its Ownership. An object that names no kind is a StatefulSet.
+func Read(live *object.Object) *Workload {
+	kind := cmp.Or(KindOf(live.Ref), StatefulSet)
+	pod := live.Get("spec", "template", "spec")
+	w := &Workload{
+		Kind:            kind,
+		Ref:             kind.Ref(live.Ref),
+		Version:         live.Version(),
+		Labels:          live.Labels(),
+		Finalizers:      live.Finalizers(),
+		Selector:        live.Selector(),
+		Created:         live.Created(),
+		TemplateWritten: live.LastWrite(object.Template(), object.AnyManager),
+		HistoryLimit:    HistoryLimitOf(live),
+		Rollout:         kind.rollout(live),
+		Containers:      containersWithFields(pod),
+		PodFields:       podFieldsOf(pod),
+	}
+	for _, claim := range live.Get("spec", "volumeClaimTemplates").Items {
+		w.MountsClaims = true
+		w.Claims = append(w.Claims, ClaimTemplate{
+			Name:  claim.Get("metadata", "name").Text(),
+			Size:  claim.Get("spec", "resources", "requests", "storage").Text(),
+			Class: claim.Get("spec", "storageClassName").Text(),
+		})
+	}
+	for _, volume := range pod.Get("volumes").Items {
+		w.MountsClaims = w.MountsClaims || volume.Get("persistentVolumeClaim") != nil || volume.Get("ephemeral") != nil
+	}
+	return w
+}
+
+// HistoryLimitOf returns how many old revisions the controller keeps.
+func HistoryLimitOf(live *object.Object) int {
+	return int(live.Get("spec", "revisionHistoryLimit").Int(10))
+}
+
+func podFieldsOf(pod *field.Node) Fingerprint {
+	var found Fingerprint
+	for key, value := range pod.Members {
+		if key == "containers" || key == "initContainers" {
+			found = append(found, FingerprintOfNames(value, key)...)
+		} else {
+			found = scalars{}.appendTo(found, hashBelow(0, key), value)
+		}
+	}
+	return found.sorted()
+}
+
+// FingerprintOfNames is for a list of containers, whose other fields are settings of their own.
+func FingerprintOfNames(containers *field.Node, key string) Fingerprint {
+	var found Fingerprint
+	for _, container := range containers.Items {
+		found = append(found, hashBelow(hashBelow(0, key), container.Get("name").Text()))
+	}
+	return found.sorted()
+}
+
+// Size is about how many bytes the workload takes.
+func (w *Workload) Size() int {
+	bytes := 2048 + 8*len(w.PodFields) + 512*len(w.Edits)
+	for _, container := range w.Containers {
+		bytes += 256 + 8*len(container.Fields)
+	}
+	return bytes
+}
+
+// Container returns the container of that name, or the zero one.
+func (w *Workload) Container(name string) Container {
+	for _, container := range w.Containers {
+		if container.Name == name {
+			return container
+		}
+	}
+	return Container{}
+}
+
+// Value returns a count, an image or a quantity as the workload has it, or "".
+func (w *Workload) Value(setting Setting) string {
+	switch setting.Type {
+	case Replicas:
+		return strconv.Itoa(w.Plan.Replicas)
+	case Image:
+		return w.Container(setting.Container).Image
+	case Resources:
+		return w.Container(setting.Container).Quantity(setting.Key)
+	case Storage:
+		for _, claim := range w.Claims {
+			if claim.Name == setting.Key {
+				return claim.Size
+			}
+		}
+	default:
+	}
+	return ""
+}
+
+// Has reports whether a setting includes what is wished for. The operator may have added to it.
+func (w *Workload) Has(setting Setting, wish Fingerprint) bool {
+	if setting.Type == PodField {
+		return w.PodFields.Includes(wish)
+	}
+	return w.Container(setting.Container).Fields.Includes(wish)
+}
+
+// Given returns the value that the operator gave a setting. It is false where an edit has hidden that.
+func (w *Workload) Given(setting Setting) (string, bool) {
+	edit := w.EditOf(setting)
+	if edit == nil {
+		return w.Value(setting), true
+	}
+	return edit.Declared, edit.Declared != ""
+}
+
+// EditOf returns the first edit that covers a setting or lies in it, or nil.
+func (w *Workload) EditOf(setting Setting) *Edit {
+	if len(w.Edits) == 0 {
+		return nil
+	}
+	path := setting.Path()
+	for i, edit := range w.Edits {
+		if edit.Path.Covers(path) || path.Covers(edit.Path) {
+			return &w.Edits[i]
+		}
+	}
+	return nil
+}
+
+// Edit is a field of a workload that someone other than its operator holds, or has removed.
+type Edit struct {
+	Path field.Path
+	// Manager is empty where managedFields do not show the edit.
+	Manager string
+	// Since is the manager's latest write; managedFields keep no time per field.
+	Since time.Time
+	// Rule names what protects the field. It is empty for any other field of spec.
+	Rule string
+	// Value is that of the field as it is now, and 0 if it was removed.
+	Value Digest
+	// Declared is the count, image or quantity in the operator's last-applied annotation, or "".
+	Declared string
+	// IsDeclared is true if that annotation has the field with another value, and IsUndeclared if it lacks a field that a tool holds.
+	IsDeclared, IsUndeclared bool
+	// Fingerprint is there for a setting whose value is not kept.
+	Fingerprint Fingerprint
+	// IsInOperatorsMap is true of a limit or a request in a map that the operator made.
+	IsInOperatorsMap bool
+	// ThroughScale marks replicas that nobody holds, as a scale to zero leaves them.
+	ThroughScale bool
+	// HasOperatorLikeName is true of a manager that is no known tool, and so may be the operator under a new name.
+	HasOperatorLikeName bool
+}
+
+// IsRemoval reports whether the field is absent now.
+func (e Edit) IsRemoval() bool { return e.Value == 0 }
