@@ -1,6 +1,7 @@
 package admission
 
 import (
+	"encoding/json"
 	"fmt"
 
 	"github.com/stsguard/stsguard/internal/finding"
@@ -37,16 +38,22 @@ func (r refusedUpdate) verdict() (Verdict, error) {
 func (r refusedUpdate) finding() finding.Finding {
 	fields := text.Fold(r.changes, 100, func(change workload.ImmutableChange) string { return change.Description })
 	message := fmt.Sprintf("the API server refuses this update of StatefulSet %s, as this cannot change: %s", finding.Name(r.old.Ref.Name), fields)
-	resize, resizes := workload.ResizeIn(fields)
-	switch {
-	case resizes && resize.Shrinks():
-		message += "; a volume cannot shrink"
-	case resizes:
-		message += "; stsguard explain shows how to grow a volume"
-	}
 	var changes []field.Change
+	var annotations map[string]string
 	for _, change := range r.changes {
 		changes = append(changes, change.Change)
+		if change.Resize == nil {
+			continue
+		}
+		encoded, _ := json.Marshal(change.Resize) // quantities always encode
+		annotations = map[string]string{workload.ResizeAnnotation: string(encoded)}
+		if change.Resize.Shrinks() {
+			message += "; a volume cannot shrink"
+		} else {
+			message += "; stsguard explain shows how to grow a volume"
+		}
 	}
-	return finding.New(finding.FieldImmutable, message).About(changes)
+	found := finding.New(finding.FieldImmutable, message).About(changes)
+	found.Annotations = annotations
+	return found
 }

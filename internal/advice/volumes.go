@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/api/resource"
+
 	"k8s.io/apimachinery/pkg/api/validate/content"
 
 	"github.com/stsguard/stsguard/internal/chain"
@@ -32,18 +34,18 @@ func (c *Stored) refusal(events []chain.Event) (chain.Event, bool) {
 // refusedClaims names the claims that a refused update would have resized.
 func (c *Stored) refusedClaims(events []chain.Event) []string {
 	refusal, _ := c.refusal(events)
-	resize, found := workload.ResizeIn(refusal.Message)
-	if !found {
+	if refusal.Resize == nil {
 		return nil
 	}
-	return chain.ClaimNames(c.workload.Plan, resize.Template)
+	return chain.ClaimNames(c.workload.Plan, refusal.Resize.Template)
 }
 
 // refusalSteps covers what cannot change in a set: an update that was refused, and a storage size that the owner asks for.
 func (c *Stored) refusalSteps(report *Report, around evidence) []finding.Step {
 	var steps []finding.Step
 	refusal, wasRefused := c.refusal(around.Events)
-	refused, resizes := workload.ResizeIn(refusal.Message)
+	refused := refusal.Resize
+	resizes := refused != nil && len(content.IsDNS1123Label(refused.Template)) == 0
 	for _, link := range report.Chain {
 		if link.Setting.Type != workload.Storage || link.Guess || len(content.IsDNS1123Label(link.Setting.Key)) > 0 {
 			continue
@@ -51,28 +53,34 @@ func (c *Stored) refusalSteps(report *Report, around evidence) []finding.Step {
 		// What the owner asks for now counts for more than what its operator once tried.
 		isRefused := resizes && link.Setting.Key == refused.Template
 		resizes, wasRefused = resizes && !isRefused, wasRefused && !isRefused
-		resize := workload.Resize{Template: link.Setting.Key, From: c.templateSize(link.Setting.Key), To: field.String(link.Asked)}
-		if link.Differs || isRefused && !field.SameAmount(resize.From, resize.To) {
+		resize := workload.Resize{Template: link.Setting.Key, From: c.templateSize(link.Setting.Key), To: quantityOf(link.Asked)}
+		if link.Differs || isRefused && !resize.From.Equal(resize.To) {
 			cause := fmt.Sprintf("The %s asks for %s in %s", finding.Name(c.holdings.Owner.Ref.Kind), link.Asked, finding.Name(link.OwnerField))
 			steps = append(steps, c.resizeSteps(cause, resize, isRefused, around)...)
 		}
 	}
 	switch {
-	case resizes && field.SameAmount(refused.From, c.templateSize(refused.Template)):
-		steps = append(steps, c.resizeSteps("An update to "+refused.To.Text()+" was refused", refused, true, around)...)
+	case resizes && refused.From.Equal(c.templateSize(refused.Template)):
+		steps = append(steps, c.resizeSteps("An update to "+refused.To.String()+" was refused", *refused, true, around)...)
 	case wasRefused:
 		steps = append(steps, say("An update was refused, and nothing else in it was applied either. Take that part of the change back. The Event says: %s", refusal))
 	}
 	return steps
 }
 
-func (c *Stored) templateSize(name string) *field.Node {
-	return field.String(c.workload.Value(workload.Setting{Type: workload.Storage, Key: name}))
+func (c *Stored) templateSize(name string) resource.Quantity {
+	return quantityOf(c.workload.Value(workload.Setting{Type: workload.Storage, Key: name}))
+}
+
+// quantityOf is zero for what is no quantity.
+func quantityOf(written string) resource.Quantity {
+	quantity, _ := field.Quantity(written)
+	return quantity
 }
 
 // resizeSteps prints commands only while the claims may grow, and nothing else is going to grow them.
 func (c *Stored) resizeSteps(cause string, resize workload.Resize, wasRefused bool, around evidence) []finding.Step {
-	cause += fmt.Sprintf(", and the claim template %s has %s.", finding.Name(resize.Template), finding.Name(resize.From.Text()))
+	cause += fmt.Sprintf(", and the claim template %s has %s.", finding.Name(resize.Template), resize.From.String())
 	short, classes := c.claimsBelow(resize, around)
 	fixed := slices.IndexFunc(classes, func(class string) bool {
 		expandable, known := around.Expandable[class]
@@ -94,7 +102,7 @@ func (c *Stored) resizeSteps(cause string, resize workload.Resize, wasRefused bo
 	if short != nil {
 		steps = append(steps, growStep(c.set.Ref.Namespace, short, resize.To, classes, around))
 	}
-	if !field.SameAmount(resize.From, resize.To) {
+	if !resize.From.Equal(resize.To) {
 		steps = append(steps, c.remakeStep(around))
 	}
 	return steps
@@ -108,19 +116,19 @@ func (c *Stored) claimsBelow(resize workload.Resize, around evidence) (names, cl
 			names = append(names, name)
 			continue
 		}
-		if order, _ := field.CompareAmounts(field.String(around.Claims[i].Size), resize.To); order < 0 {
+		if size := quantityOf(around.Claims[i].Size); size.Cmp(resize.To) < 0 {
 			names, classes = append(names, name), append(classes, around.Claims[i].Class)
 		}
 	}
 	return names, classes
 }
 
-func growStep(namespace string, claims []string, size *field.Node, classes []string, around evidence) finding.Step {
+func growStep(namespace string, claims []string, size resource.Quantity, classes []string, around evidence) finding.Step {
 	label := "First grow the claims:"
 	if len(classes) < len(claims) || slices.ContainsFunc(classes, func(class string) bool { return !around.Expandable[class] }) {
 		label = "First grow the claims. Go on only if that works, as their StorageClass must allow it:"
 	}
-	patch := fmt.Sprintf(`{"spec":{"resources":{"requests":{"storage":%q}}}}`, size.Text())
+	patch := fmt.Sprintf(`{"spec":{"resources":{"requests":{"storage":%q}}}}`, size.String())
 	words := slices.Concat([]string{"kubectl", "patch", "pvc"}, claims, []string{"-n", cmp.Or(namespace, "default"), "-p", patch})
 	return say("%s", label).With(text.Command(words...))
 }

@@ -2,11 +2,13 @@ package chain
 
 import (
 	"cmp"
+	"encoding/json"
 	"time"
 
 	"github.com/stsguard/stsguard/internal/finding"
 	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/kube/text"
+	"github.com/stsguard/stsguard/internal/workload"
 )
 
 // Event is an Event on a workload, one of its pods or its owner.
@@ -18,12 +20,15 @@ type Event struct {
 	About     object.Ref `json:"-"`
 	Source    string     `json:"-"`
 	IsWarning bool       `json:"-"`
+	// Resize is there on the guard's Event of a refused update that would have changed the size of a claim template.
+	Resize *workload.Resize `json:"-"`
 }
 
 // ReadEvent reads an Event of either API.
 func ReadEvent(event *object.Object) Event {
 	about := cmp.Or(event.Get("involvedObject"), event.Get("regarding"))
 	return Event{
+		Resize:  annotated[workload.Resize](event, workload.ResizeAnnotation),
 		Time:    object.TimeIn(cmp.Or(event.Get("series", "lastObservedTime"), event.Get("lastTimestamp"), event.Get("deprecatedLastTimestamp"), event.Get("eventTime"))).UTC(),
 		Reason:  finding.Reason(event.Get("reason").Text()),
 		Message: cmp.Or(event.Get("message"), event.Get("note")).Text(),
@@ -38,4 +43,13 @@ func ReadEvent(event *object.Object) Event {
 
 func (e Event) String() string {
 	return text.Clip(string(e.Reason)+": "+e.Message, 2*finding.MaxMessage)
+}
+
+// annotated returns nil for an annotation that is absent or cannot be read.
+func annotated[T any](event *object.Object, key string) *T {
+	var value T
+	if written := event.Annotation(key); written == "" || json.Unmarshal([]byte(written), &value) != nil {
+		return nil
+	}
+	return &value
 }

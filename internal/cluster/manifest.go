@@ -1,9 +1,7 @@
 package cluster
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -17,16 +15,7 @@ import (
 	"github.com/stsguard/stsguard/internal/workload"
 )
 
-const (
-	maxBytes = 16 << 20
-	maxDepth = 200
-)
-
-// document is one YAML or JSON document, as JSON.
-type document struct {
-	line int
-	json []byte
-}
+const maxBytes = 16 << 20
 
 // Manifest is what a file holds of use.
 type Manifest struct {
@@ -60,43 +49,6 @@ func ReadManifest(r io.Reader) (Manifest, error) {
 		}
 	}
 	return contents, nil
-}
-
-func split(data []byte) ([]document, error) {
-	if start := bytes.TrimSpace(data); !bytes.HasPrefix(start, []byte("{")) && !bytes.HasPrefix(start, []byte("[")) {
-		return splitYAML(data)
-	}
-	documents, err := splitJSON(data)
-	if err != nil {
-		// YAML's flow style starts like JSON, and so do JSON documents joined by ---.
-		if documents, yamlErr := splitYAML(data); yamlErr == nil {
-			return documents, nil
-		}
-	}
-	return documents, err
-}
-
-func splitJSON(data []byte) ([]document, error) {
-	var documents []document
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	for line, counted := 1, 0; ; {
-		var raw json.RawMessage
-		err := decoder.Decode(&raw)
-		if errors.Is(err, io.EOF) {
-			return documents, nil
-		}
-		if err != nil {
-			// The stream decoder's offsets skip space between documents; a plain decode's do not.
-			start, offset := int(decoder.InputOffset()), len(bytes.TrimRight(data, " \t\r\n"))
-			if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(data[start:], &raw)); ok {
-				offset = min(offset, start+max(int(syntax.Offset)-1, 0))
-			}
-			return nil, fmt.Errorf("line %d: not valid JSON, or cut off", text.LineAt(data, offset))
-		}
-		start := int(decoder.InputOffset()) - len(raw)
-		line, counted = line+bytes.Count(data[counted:start], []byte("\n")), start
-		documents = append(documents, document{line, raw})
-	}
 }
 
 // add takes in one value. The items of a typed list have no kind of their own.

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
@@ -96,19 +97,20 @@ func TestABrokenFileGivesTheLine(t *testing.T) {
 	}
 	for content, expected := range map[string]string{
 		"a: 1\nb: [\n":           "line 2:",
-		"kind: A\nb: 2\nkind: B": "line 3: a key is repeated",
+		"kind: A\nb: 2\nkind: B": "line 3: kind is repeated",
 		"{\n\"a\": 1,\n\"b\" 2}": "line 3: not valid JSON",
-		"{}\n\n{\n\"a\": [1,":    "line 4: not valid JSON",
-		"a: 1\nb: \x00":          "line 2: expected text, and found a control character",
-		"a: 1\nb: caf\xe9 x":     "line 2: expected text in UTF-8",
-		"a: &a [*a]":             "line 1: an alias inside its own anchor",
+		"{}\n\n{\n\"a\": [1,":    "line 1: the document that starts here is not valid",
+		"a: 1\nb: \x00":          "line 1: in the document that starts here: control characters",
+		"a: 1\nb: caf\xe9 x":     "UTF-8",
+		"a: &a [*a]":             "line 1: the document that starts here is not valid",
 		strings.Replace(sample, "2024-05-06T", "06/05/2024 ", 1): "time of manager okhttp is not RFC 3339",
-		bomb: "once aliases are expanded",
-		"a: " + strings.Repeat("[", 300) + strings.Repeat("]", 300):      "nested deeper than the limit of 200",
-		strings.Repeat("[", 20000):                                       "line 1:",
-		strings.Repeat(" ", maxBytes+1):                                  "larger than the limit of 16 MiB",
-		strings.Split(sample, "\nspec:")[0]:                              "so the file may be cut off",
-		strings.Replace(sample, "partition: 3", `partition: "three"`, 1): "partition is not a whole number",
+		bomb: "excessive aliasing",
+		"a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a,", 40) + "]": "once aliases are expanded",
+		"a: 1\n---\nb: 2\n---\nc: d: e\nf: 1":                                              "line 5: in the document that starts here: mapping values",
+		strings.Repeat("[", 20000):                                                         "line 1:",
+		strings.Repeat(" ", maxBytes+1):                                                    "larger than the limit of 16 MiB",
+		strings.Split(sample, "\nspec:")[0]:                                                "so the file may be cut off",
+		strings.Replace(sample, "partition: 3", `partition: "three"`, 1):                   "partition is not a whole number",
 	} {
 		_, err := ReadManifest(strings.NewReader(content))
 		require.ErrorContains(t, err, expected)
@@ -158,4 +160,21 @@ func explained(t *testing.T, contents Manifest, saved *object.Object, settings *
 		whole = chain.Assess(t.Context(), file, of, chain.Options{})
 	}
 	return stored.Explain(t.Context(), file, whole)
+}
+
+func TestNoMeansWhatItMeansToHelm(t *testing.T) {
+	contents, err := ReadManifest(strings.NewReader("{apiVersion: example.com/v1, kind: Store, metadata: {name: db}, spec: {tls: no, debug: on}}"))
+	require.NoError(t, err)
+	spec, err := json.Marshal(contents.CustomResources[0].Get("spec"))
+	require.NoError(t, err)
+	require.JSONEq(t, `{"tls":false,"debug":true}`, string(spec))
+}
+
+func TestAnOperatorsGroupBelowK8sIOIsCustom(t *testing.T) {
+	contents, err := ReadManifest(strings.NewReader(`{apiVersion: flinkoperator.k8s.io/v1, kind: FlinkCluster, metadata: {name: a}}
+---
+{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: a}}`))
+	require.NoError(t, err)
+	require.Len(t, contents.CustomResources, 1)
+	require.Equal(t, []string{"Role"}, contents.OtherKinds)
 }

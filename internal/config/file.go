@@ -2,6 +2,7 @@ package config
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -100,7 +101,7 @@ func onlyDocument(data []byte) (*yaml.Node, error) {
 		case errors.Is(err, io.EOF):
 			return root, nil
 		case err != nil:
-			return nil, fmt.Errorf("%w. It must be YAML alone, with no code fence or prompt, and with plain spaces in place of tabs and non-breaking ones", text.YAMLError(data, err))
+			return nil, fmt.Errorf("%w. It must be YAML alone, with no code fence or prompt, and with plain spaces in place of tabs and non-breaking ones", located(data, err))
 		case len(document.Content) == 0 || isNull(document.Content[0]):
 		case root != nil:
 			return nil, fmt.Errorf("line %d: a second document; the config is one", document.Line)
@@ -111,3 +112,12 @@ func onlyDocument(data []byte) (*yaml.Node, error) {
 }
 
 func isNull(node *yaml.Node) bool { return node.ShortTag() == "!!null" }
+
+// located puts the line in front of the parser's message. A bad byte has an offset and no line.
+func located(data []byte, err error) error {
+	failure, hasPlace := errors.AsType[*yaml.LoadError](err)
+	if !hasPlace {
+		return err
+	}
+	return fmt.Errorf("line %d: %s", cmp.Or(failure.Mark.Line, text.LineAt(data, failure.Mark.Index)), text.Line(failure.Message))
+}

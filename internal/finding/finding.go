@@ -114,6 +114,8 @@ type Finding struct {
 	WouldDeny bool
 	// Stack locates an internal error, for the log alone.
 	Stack string
+	// Annotations go on its Event, for the commands to read.
+	Annotations map[string]string
 	// NoEvent keeps a routine finding out of the object's Events.
 	NoEvent bool
 	// Set is the set that a finding on an owner is about, if it is about one.

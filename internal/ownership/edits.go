@@ -63,8 +63,15 @@ func (h *Holdings) judge(change field.Change, writer string, after *object.Objec
 	return Edits{{change, rule}}
 }
 
+// fewChanges is as many as are cheaper to look up one by one.
+const fewChanges = 4
+
 // EditsOf returns what an update does, but for other webhooks' changes.
 func (h *Holdings) EditsOf(write *object.Write, manager object.Manager, exempt Exempt) Edits {
+	if len(write.Changes) > fewChanges {
+		write.Old.ParseManagedFields()
+		write.New.ParseManagedFields()
+	}
 	var edits Edits
 	for _, change := range write.Changes {
 		if !exempt(change.Path) && !h.byAnotherWebhook(write, manager, change) {

@@ -20,6 +20,7 @@ func (h *Holdings) heldByOthers() []workload.Edit {
 		if !h.ShowsOperator() || entry.IsStatus() || h.standsForOperator(entry.Manager) {
 			continue
 		}
+		h.Set.ParseManagedFields()
 		for _, path := range entry.Fields().Leaves() {
 			if path.Under("spec") && !h.OperatorHolds(path) {
 				edits = append(edits, workload.Edit{Path: path, Manager: entry.Manager, Since: entry.Time})

@@ -94,7 +94,7 @@ func (e *Events) offer(about string, found finding.Finding, user string, subject
 		if hidesDetails(on, found) {
 			message = withoutDetails
 		}
-		return newEvent(on, found.Reason, message, fmt.Sprint(key, now.Truncate(repeatAfter).Unix()))
+		return newEvent(on, found, message, fmt.Sprint(key, now.Truncate(repeatAfter).Unix()))
 	}
 	select {
 	case e.queue <- queuedEvent{key, build}:
@@ -124,7 +124,7 @@ func (e *Events) Write(ctx context.Context, subject object.Ref, found finding.Fi
 	if hidesDetails(subject, found) {
 		message = withoutDetails
 	}
-	return e.create(ctx, newEvent(subject, found.Reason, message, identity))
+	return e.create(ctx, newEvent(subject, found, message, identity))
 }
 
 const withoutDetails = "the Events of its StatefulSets have the details"
@@ -150,10 +150,10 @@ func (e *Events) create(ctx context.Context, event *corev1.Event) error {
 	return err
 }
 
-func newEvent(subject object.Ref, reason finding.Reason, message, identity string) *corev1.Event {
-	now := metav1.Now()
+func newEvent(subject object.Ref, found finding.Finding, message, identity string) *corev1.Event {
+	now, reason := metav1.Now(), found.Reason
 	digest := sha256.Sum256(fmt.Append(nil, subject, reason, identity))
-	return &corev1.Event{
+	event := &corev1.Event{
 		ObjectMeta: metav1.ObjectMeta{Namespace: cmp.Or(subject.Namespace, metav1.NamespaceDefault), Name: fmt.Sprintf("%s.%x", finding.EventSource, digest[:12])},
 		InvolvedObject: corev1.ObjectReference{
 			APIVersion: subject.APIVersion, Kind: subject.Kind,
@@ -163,4 +163,8 @@ func newEvent(subject object.Ref, reason finding.Reason, message, identity strin
 		Source: corev1.EventSource{Component: finding.EventSource}, ReportingController: finding.EventSource,
 		FirstTimestamp: now, LastTimestamp: now, Count: 1,
 	}
+	if !hidesDetails(subject, found) {
+		event.Annotations = found.Annotations
+	}
+	return event
 }

@@ -2,9 +2,11 @@ package workload
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
-	"regexp"
 	"slices"
+
+	"k8s.io/apimachinery/pkg/api/resource"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -20,6 +22,8 @@ const claimTemplates = "volumeClaimTemplates"
 type ImmutableChange struct {
 	field.Change
 	Description string
+	// Resize is nil unless the change is one of a claim template's size.
+	Resize *Resize
 }
 
 // ImmutableChanges compares as the API server does, to which two spellings of a quantity are the same.
@@ -27,12 +31,12 @@ func ImmutableChanges(old, updated *object.Object) []ImmutableChange {
 	var changes []ImmutableChange
 	for _, name := range []string{claimTemplates, "selector", "serviceName", "podManagementPolicy"} {
 		path := field.NewPath("spec", name)
-		change := ImmutableChange{field.Change{Path: path, Old: old.At(path), New: updated.At(path)}, name}
+		change := ImmutableChange{Change: field.Change{Path: path, Old: old.At(path), New: updated.At(path)}, Description: name}
 		if field.Equal(change.Old, change.New) {
 			continue
 		}
 		if name == claimTemplates {
-			change.Description = describeClaims(claimsIn(change.Old), claimsIn(change.New))
+			change.Description, change.Resize = describeClaims(claimsIn(change.Old), claimsIn(change.New))
 		}
 		if change.Description != "" {
 			changes = append(changes, change)
@@ -48,49 +52,50 @@ func claimsIn(templates *field.Node) []corev1.PersistentVolumeClaim {
 }
 
 // describeClaims names the first template that differs, or is "".
-func describeClaims(old, updated []corev1.PersistentVolumeClaim) string {
+func describeClaims(old, updated []corev1.PersistentVolumeClaim) (string, *Resize) {
 	for _, claim := range updated {
 		name := claimTemplates + " " + finding.Name(claim.Name)
 		i := slices.IndexFunc(old, func(other corev1.PersistentVolumeClaim) bool { return other.Name == claim.Name })
 		if i < 0 {
-			return name + ", which is new"
+			return name + ", which is new", nil
 		}
 		from, to := old[i].Spec.Resources.Requests.Storage(), claim.Spec.Resources.Requests.Storage()
 		switch {
 		case !equality.Semantic.DeepEqual(old[i].Spec.StorageClassName, claim.Spec.StorageClassName):
-			return name + ", storageClassName"
+			return name + ", storageClassName", nil
 		case !from.Equal(*to):
-			return fmt.Sprintf("%s, %s to %s", name, from, to)
+			return fmt.Sprintf("%s, %s to %s", name, from, to), &Resize{claim.Name, *from, *to}
 		case !equality.Semantic.DeepEqual(old[i], claim):
-			return name
+			return name, nil
 		}
 	}
 	if !equality.Semantic.DeepEqual(old, updated) {
-		return claimTemplates
+		return claimTemplates, nil
 	}
-	return ""
+	return "", nil
 }
 
 // Resize is a claim template's change of size.
 type Resize struct {
-	Template string
-	From, To *field.Node
+	Template string            `json:"template"`
+	From     resource.Quantity `json:"from"`
+	To       resource.Quantity `json:"to"`
 }
 
-var resizePattern = regexp.MustCompile(claimTemplates + ` ([a-z0-9][-.a-z0-9]*), ([.0-9]+[A-Za-z]*) to ([.0-9]+[A-Za-z]*)`)
-
-// ResizeIn reads a change of size back from a message. A refused write leaves nothing else behind.
-func ResizeIn(message string) (Resize, bool) {
-	parts := resizePattern.FindStringSubmatch(message)
-	if parts == nil {
-		return Resize{}, false
+// UnmarshalJSON refuses a size that would take long to parse, as anyone may write an Event.
+func (r *Resize) UnmarshalJSON(data []byte) error {
+	written := field.NewNode(data)
+	from, isFrom := field.Quantity(written.Get("from").Text())
+	to, isTo := field.Quantity(written.Get("to").Text())
+	if !isFrom || !isTo {
+		return errors.New("a size is no quantity")
 	}
-	resize := Resize{parts[1], field.String(parts[2]), field.String(parts[3])}
-	return resize, field.IsAmount(resize.From) && field.IsAmount(resize.To)
+	*r = Resize{Template: written.Get("template").Text(), From: from, To: to}
+	return nil
 }
+
+// ResizeAnnotation has the Resize on the Event of a refused update, which leaves nothing else behind.
+const ResizeAnnotation = "stsguard.io/resize"
 
 // Shrinks reports whether the new size is the smaller.
-func (r Resize) Shrinks() bool {
-	order, _ := field.CompareAmounts(r.To, r.From)
-	return order < 0
-}
+func (r *Resize) Shrinks() bool { return r.To.Cmp(r.From) < 0 }

@@ -21,7 +21,7 @@ func (b *bench) gate() error {
 	}
 	fmt.Printf("\n`stsguard wait -f`\n\n| Owners | Time |\n|---|---|\n")
 	var manifest []string
-	for _, count := range []int{500, 1000} {
+	for _, count := range []int{2000, 10_000} {
 		var group errgroup.Group
 		group.SetLimit(4)
 		for i := len(manifest); i < count; i++ {
@@ -32,8 +32,8 @@ func (b *bench) gate() error {
 		if err := group.Wait(); err != nil {
 			return err
 		}
-		cmd := b.Admin.Command("unset GOGC; stsguard wait --timeout=0s -f - -n " + namespace)
-		cmd.Stdin = strings.NewReader(strings.Join(manifest, "\n"))
+		cmd := b.Admin.Command("unset GOGC; stsguard wait --timeout=0s --settle=0s -f - -n " + namespace)
+		cmd.Stdin = strings.NewReader(`{"kind":"List","items":[` + strings.Join(manifest, ",") + "]}")
 		start := time.Now()
 		if err := harness.Run(cmd).Err(); err != nil {
 			return err

@@ -62,7 +62,7 @@ func run(recording string, parts []string) error {
 		return err
 	}
 	b := &bench{ca: harness.NewAuthority(), recording: recording}
-	b.Cluster, err = harness.Start(binary, harness.KindOf(ownerKind))
+	b.Cluster, err = harness.Start(binary, harness.KindOf(ownerKind), harness.KindOf(pooledKind))
 	if err != nil {
 		return err
 	}
@@ -75,7 +75,7 @@ func run(recording string, parts []string) error {
 	for _, part := range []struct {
 		name    string
 		measure func() error
-	}{{"cpu", b.cpu}, {"latency", b.latency}, {"limits", b.limits}, {"isolation", b.isolation}, {"frozen", b.frozen}, {"scale", b.scale}, {"namespaces", b.namespaces}, {"gate", b.gate}, {"owners", b.largeOwners}} {
+	}{{"cpu", b.cpu}, {"latency", b.latency}, {"limits", b.limits}, {"isolation", b.isolation}, {"frozen", b.frozen}, {"scale", b.scale}, {"namespaces", b.namespaces}, {"gate", b.gate}, {"pools", b.pools}, {"edited", b.editedSets}, {"owners", b.largeOwners}} {
 		if len(parts) == 0 || slices.Contains(parts, part.name) {
 			if err := part.measure(); err != nil {
 				return fmt.Errorf("%s: %w", part.name, err)
@@ -102,7 +102,7 @@ func (b *bench) install() (err error) {
 	if err != nil {
 		return err
 	}
-	b.addon, b.guard, err = b.Guard(b.ca.Values("tls") + "rbac: {extraOwners: [{group: apps.nebula-graph.io, resources: [nebulaclusters]}]}")
+	b.addon, b.guard, err = b.Guard(b.ca.Values("tls") + "rbac: {extraOwners: [{group: apps.nebula-graph.io, resources: [nebulaclusters]}, {group: example.com, resources: [pooleds]}]}")
 	return err
 }
 

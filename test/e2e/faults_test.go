@@ -51,10 +51,10 @@ func TestFaultsInTheGuardsLookups(t *testing.T) {
 	}
 
 	t.Run("the log tells what the writer was told", func(t *testing.T) {
-		const told = "admitted unchecked by stsguard: reading the ControllerRevisions"
-		s := own.space(t, "", "").withSet(unknownKind)
+		const told = "admitted unchecked by stsguard: reading the owner"
+		s := own.space(t, "", "").withSet(derivedKind)
 		s.force(setImage)
-		own.addon.API.Break("/controllerrevisions", harness.Hang)
+		own.addon.API.Break("/depots", harness.Hang)
 		defer own.addon.API.Break("", 0)
 		own.replaceGuard(t)
 		s.dev("kubectl set image statefulset db db=example/db:3").warns(told)
@@ -177,9 +177,9 @@ config:
 	}
 	s.patch(s.Dev, scaleTo(0), "scale").isSilent() // it leaves the operator a second entry in managedFields
 	_, apiCalls := cost(s, func() { s.patch(s.Dev, imagePatch).isDenied() })
-	require.Empty(t, apiCalls)
+	require.Len(t, apiCalls, 1, "a denial reads the owner anew, and nothing else")
 	_, apiCalls = cost(s, func() { s.patch(s.Dev, scaleTo(2), "scale").isDenied() })
-	require.Len(t, apiCalls, 1)
+	require.Len(t, apiCalls, 2, "a scale reads the set too")
 	_, apiCalls = cost(s, func() { s.patch(robot, imagePatch).isDenied() })
 	require.NotEmpty(t, apiCalls, "a ServiceAccount was denied without a recheck")
 	_, apiCalls = cost(s, func() { s.patch(own.operator, scaleTo(2), "scale").isSilent() })

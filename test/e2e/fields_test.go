@@ -123,6 +123,6 @@ func TestUnguardedSetsAreLeftAlone(t *testing.T) {
 	terminating := shared.space(t, "", "").withSet(unknownKind, func(set *appsv1.StatefulSet) { set.Finalizers = []string{"example.com/keep"} })
 	removeFinalizer := jsonPatch(`{"op":"remove","path":"/metadata/finalizers"}`)
 	terminating.dev(removeFinalizer).isDenied("finalizers")
-	terminating.dev("kubectl delete statefulset db --wait=false").warns("belongs to Store/db")
+	terminating.dev("kubectl delete statefulset db --wait=false --cascade=orphan").succeeds()
 	terminating.dev(setImage + " && " + removeFinalizer).isSilent()
 }

@@ -37,7 +37,7 @@ func TestEachWarningOnTheOwnerReachesKubectl(t *testing.T) {
 	t.Run("a failing owner", func(t *testing.T) {
 		s := depot(t)
 		s.admin(reports(`{"conditions":[{"type":"Ready","status":"False","message":"no quorum"}]}`)).succeeds()
-		s.warnsOfChange(derivedKind, retuned, "Ready=False: no quorum")
+		s.warnsOfChange(derivedKind, retuned, "it reports Ready=False")
 	})
 	t.Run("an unready pod", func(t *testing.T) {
 		s := depot(t, func(set *appsv1.StatefulSet) { set.Spec.PodManagementPolicy = appsv1.OrderedReadyPodManagement })

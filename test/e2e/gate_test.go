@@ -56,7 +56,7 @@ func TestEachSituationOfAnOwner(t *testing.T) {
 		{"it is at work on a size", "size=3", reports(`{"observedGeneration":2,"conditions":[{"type":"Progressing","status":"True"}]}`), chain.Pending, "OwnerNotApplied"},
 		{"the owner says Ready=False", "", reports(`{"conditions":[{"type":"Ready","status":"False"}]}`), chain.Failing, "OwnerFailing"},
 		{"the owner says phase Failed", "", reports(`{"phase":"Failed"}`), chain.Failing, "OwnerFailing"},
-		{"the owner has lost its set", "", "kubectl delete statefulset db", chain.Missing, "OwnerNotApplied"},
+		{"the owner has lost its set", "", "kubectl delete statefulset db --cascade=orphan", chain.Missing, "OwnerNotApplied"},
 		{"the owner is terminating", "", `kubectl patch depot db --type=merge -p '{"metadata":{"finalizers":["example.com/keep"]}}' && kubectl delete depot db --wait=false`, chain.Missing, "OwnerNotApplied"},
 		{"its Deployment is stuck", "", ownedDeployment(harness.BrokenImage), chain.Applied, "WorkloadNotReady"},
 		{"its observedGeneration is no number", "", reports(`{"observedGeneration":"5f7d"}`), chain.Applied, ""},

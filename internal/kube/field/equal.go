@@ -2,8 +2,6 @@ package field
 
 import (
 	"bytes"
-
-	"github.com/go-faster/jx"
 )
 
 func sameBytes(a, b *Node) bool { return a == b || a.Raw() != nil && bytes.Equal(a.Raw(), b.Raw()) }
@@ -41,24 +39,7 @@ func equal(a, b *Node, depth int) bool {
 		}
 		return true
 	}
-	return !plainlyDiffer(a, b) && a.Text() == b.Text()
-}
-
-// plainlyDiffer spares unescaping two long strings. Only \u and \/ are second
-// spellings of a character, so a first difference away from them is a real one.
-func plainlyDiffer(a, b *Node) bool {
-	if a.kind != jx.String || b.kind != jx.String {
-		return false
-	}
-	at := 0
-	for at < len(a.raw) && at < len(b.raw) && a.raw[at] == b.raw[at] {
-		at++
-	}
-	respelt := func(raw []byte) bool {
-		around := raw[max(at-len(`\u0000`), 0):min(at+2, len(raw))]
-		return bytes.Contains(around, []byte(`\u`)) || bytes.Contains(around, []byte(`\/`))
-	}
-	return !respelt(a.raw) && !respelt(b.raw)
+	return a.Text() == b.Text()
 }
 
 // Includes reports whether whole has every value that part gives. A stored

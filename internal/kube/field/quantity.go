@@ -14,18 +14,19 @@ func SameAmount(a, b *Node) bool {
 
 // CompareAmounts orders two quantities. It is false if either is none.
 func CompareAmounts(a, b *Node) (order int, valid bool) {
-	first, validFirst := quantity(a.Text())
-	second, validSecond := quantity(b.Text())
+	first, validFirst := Quantity(a.Text())
+	second, validSecond := Quantity(b.Text())
 	return first.Cmp(second), validFirst && validSecond
 }
 
 // IsAmount reports whether a value is a quantity.
 func IsAmount(value *Node) bool {
-	_, valid := quantity(value.Text())
+	_, valid := Quantity(value.Text())
 	return valid
 }
 
-func quantity(spelling string) (resource.Quantity, bool) {
+// Quantity parses a quantity, and is false for anything else.
+func Quantity(spelling string) (resource.Quantity, bool) {
 	// Parsing takes time in proportion to the exponent's value.
 	if exponent := strings.IndexAny(spelling, "eE"); len(spelling) > 32 || exponent >= 0 && len(spelling)-exponent > 4 {
 		return resource.Quantity{}, false

@@ -129,7 +129,7 @@ func (p Path) appendManagedKey(to []byte) []byte {
 		return append(append(to, "f:"...), name...)
 	}
 	name := p.ItemName(0)
-	if name == "" || !IsPlainJSON(name) {
+	if name == "" || !isPlainJSON(name) {
 		return nil
 	}
 	for _, piece := range [...]string{`k:{"`, (*p[0].Key)[0].Name, `":"`, name, `"}`} {
@@ -138,8 +138,8 @@ func (p Path) appendManagedKey(to []byte) []byte {
 	return to
 }
 
-// IsPlainJSON is true of text that no JSON encoder escapes.
-func IsPlainJSON[T string | []byte](text T) bool {
+// isPlainJSON is true of text that no JSON encoder escapes.
+func isPlainJSON(text string) bool {
 	for i := range len(text) {
 		if b := text[i]; b < ' ' || b > '~' || b == '"' || b == '\\' || b == '<' || b == '>' || b == '&' {
 			return false

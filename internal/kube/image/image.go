@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/distribution/reference"
-	lru "github.com/hashicorp/golang-lru/v2"
 )
 
 // Name is an image as it was written, with no default filled in. The zero Name is no image.
@@ -16,23 +15,6 @@ type Name struct{ Repository, Tag, Digest string }
 
 // Parse returns the zero Name for a text that is no image reference.
 func Parse(text string) Name {
-	name, known := parsedNames.Get(text)
-	if known {
-		return name
-	}
-	name = parse(text)
-	if len(text) <= longestKept {
-		parsedNames.Add(text, name)
-	}
-	return name
-}
-
-const longestKept = 400
-
-// parsedNames spares the library's slow expression, as a cluster runs the same few images over and over.
-var parsedNames, _ = lru.New[string, Name](1024) // only a size below 1 is an error
-
-func parse(text string) Name {
 	parsed, err := reference.Parse(text)
 	named, isNamed := parsed.(reference.Named)
 	if err != nil || !isNamed {

@@ -22,13 +22,6 @@ type Entry struct {
 	raw    *field.Node
 	fields *field.Set
 	err    error
-	// searched has the answers that were found without parsing. The rules ask about one field many times.
-	searched []search
-}
-
-type search struct {
-	path field.Path
-	held bool
 }
 
 func newEntry(node *field.Node) *Entry {
@@ -61,19 +54,10 @@ func (e *Entry) Fields() *field.Set {
 	return e.fields
 }
 
-// maxSearches is about how many searches of an entry cost as much as parsing it once.
-const maxSearches = 16
-
-// holds parses the entry only where a search is not sure, or once many questions have been asked.
+// holds parses the entry only where a search is not sure. Parsing an operator's entry costs more than all the rest of a review.
 func (e *Entry) holds(path field.Path) bool {
-	for _, earlier := range e.searched {
-		if len(earlier.path) == len(path) && earlier.path.Covers(path) {
-			return earlier.held
-		}
-	}
-	if e.fields == nil && len(e.searched) < maxSearches {
+	if e.fields == nil {
 		if held, sure := field.Find(e.raw.Raw(), path); sure {
-			e.searched = append(e.searched, search{path, held})
 			return held
 		}
 	}
@@ -135,4 +119,13 @@ func AnyManager(string) bool { return true }
 // SetThroughStatus reports whether a write to /status gave a field its value.
 func (o *Object) SetThroughStatus(path field.Path) bool {
 	return slices.ContainsFunc(o.Managed, func(entry *Entry) bool { return entry.IsStatus() && entry.holds(path) })
+}
+
+// ParseManagedFields is for a caller that will ask about many fields, as each search reads the whole entry.
+func (o *Object) ParseManagedFields() {
+	for _, entry := range o.Managed {
+		if !entry.IsStatus() {
+			entry.Fields()
+		}
+	}
 }

@@ -30,9 +30,6 @@ func Line(s string) string {
 }
 
 func isPlain(s string) bool {
-	for s != "" && ' ' <= s[0] && s[0] <= '~' {
-		s = s[1:] // nearly all text is ASCII, which needs no tables
-	}
 	return utf8.ValidString(s) && !strings.ContainsFunc(s, func(r rune) bool { return !unicode.IsPrint(r) })
 }
 
@@ -66,8 +63,6 @@ func Command(words ...string) string {
 	quoted := make([]string, len(words))
 	for i, word := range words {
 		switch {
-		case isBare(word):
-			quoted[i] = word
 		case isPlain(word):
 			quoted[i] = shellescape.Quote(word)
 		default:
@@ -75,14 +70,6 @@ func Command(words ...string) string {
 		}
 	}
 	return strings.Join(quoted, " ")
-}
-
-// isBare spares most words the library's slow expression.
-func isBare(word string) bool {
-	return word != "" && !strings.ContainsFunc(word, func(r rune) bool {
-		isAlphanumeric := 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9'
-		return !isAlphanumeric && !strings.ContainsRune("-./:=", r)
-	})
 }
 
 // escapedWord uses $'...', the one quoting that can spell a control character.
