@@ -4,11 +4,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/stsguard/stsguard/internal/cluster"
+	"github.com/stsguard/stsguard/internal/kube/text"
 )
 
 const howToSave = "save the set with: kubectl get statefulset NAME -o yaml --show-managed-fields > set.yaml"
@@ -24,8 +29,70 @@ func openInput(cmd *cobra.Command, path string) (string, io.ReadCloser, error) {
 	return path, file, err
 }
 
-// readManifest reads the file of -f, and gives its name for messages.
-func readManifest(cmd *cobra.Command, path string) (cluster.Manifest, string, error) {
+// manifestEndings are those of the files that kubectl reads in a directory.
+var manifestEndings = []string{".json", ".yaml", ".yml"}
+
+// files is the value of -f and -R.
+type files struct {
+	paths     []string
+	recursive bool
+}
+
+func (f *files) addFlags(cmd *cobra.Command, usage string) {
+	cmd.Flags().StringArrayVarP(&f.paths, "filename", "f", nil, usage+": a file, a directory, or - for standard input; may be repeated")
+	cmd.Flags().BoolVarP(&f.recursive, "recursive", "R", false, "Also read the directories below those of -f")
+}
+
+// expand replaces each directory with its files that have one of the endings.
+func (f *files) expand(endings []string) ([]string, error) {
+	var found []string
+	for _, root := range f.paths {
+		if info, err := os.Stat(root); root == "-" || err != nil || !info.IsDir() {
+			found = append(found, root)
+			continue
+		}
+		before := len(found)
+		err := fs.WalkDir(os.DirFS(root), ".", func(path string, entry fs.DirEntry, err error) error {
+			switch {
+			case err != nil:
+				return err
+			case entry.IsDir() && path != "." && !f.recursive:
+				return fs.SkipDir
+			case !entry.IsDir() && slices.Contains(endings, filepath.Ext(path)):
+				found = append(found, filepath.Join(root, path))
+			}
+			return nil
+		})
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", root, err)
+		}
+		if len(found) == before {
+			return nil, fmt.Errorf("the directory %s has no file that ends in %s", root, strings.Join(endings, ", "))
+		}
+	}
+	return found, nil
+}
+
+// readManifest reads all the files as one, and gives their names for messages.
+func (f *files) readManifest(cmd *cobra.Command) (contents cluster.Manifest, names string, err error) {
+	paths, err := f.expand(manifestEndings)
+	if err != nil {
+		return contents, "", err
+	}
+	contents.Empty = true
+	var sources []string
+	for _, path := range paths {
+		one, source, err := readOneManifest(cmd, path)
+		if err != nil {
+			return contents, source, err
+		}
+		contents.Merge(one)
+		sources = append(sources, source)
+	}
+	return contents, text.Fold(sources, 120, text.Line), nil
+}
+
+func readOneManifest(cmd *cobra.Command, path string) (cluster.Manifest, string, error) {
 	source, input, err := openInput(cmd, path)
 	if err != nil {
 		return cluster.Manifest{}, source, err

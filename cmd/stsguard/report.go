@@ -14,7 +14,7 @@ import (
 
 type reportFlags struct {
 	kube       kubeFlags
-	files      []string
+	files      files
 	since      time.Duration
 	output     string
 	configPath string
@@ -33,7 +33,7 @@ func newReport() *cobra.Command {
 			"  zcat stsguard-*.log.gz | stsguard report -f - -o config",
 	}
 	f, flags := &reportFlags{kube: addKubeFlags(cmd)}, cmd.Flags()
-	flags.StringArrayVarP(&f.files, "filename", "f", nil, "Read this log, or - for standard input, in place of the running pods'")
+	f.files.addFlags(cmd, "Read a saved log in place of the running pods'")
 	flags.DurationVar(&f.since, "since", 0, "The period that the lines must cover, up to now. Older lines are left out (default: the 7 days up to the newest line)")
 	flags.StringVarP(&f.output, "output", "o", "", "Output format: json, or config for the proposed config alone")
 	flags.StringVar(&f.configPath, "config", "", "Config file with your own operators' profiles")
@@ -60,7 +60,8 @@ func (f *reportFlags) run(cmd *cobra.Command, moreFiles []string) error {
 		since = time.Now().Add(-f.since)
 	}
 	reader := report.NewReader(since)
-	if err := f.read(cmd, reader, append(f.files, moreFiles...)); err != nil {
+	f.files.paths = append(f.files.paths, moreFiles...)
+	if err := f.read(cmd, reader); err != nil {
 		return err
 	}
 	summary, err := reader.Report(settings.Catalog, time.Now())
@@ -70,7 +71,11 @@ func (f *reportFlags) run(cmd *cobra.Command, moreFiles []string) error {
 	return printReport(summary, cmd.OutOrStdout())
 }
 
-func (f *reportFlags) read(cmd *cobra.Command, reader *report.Reader, files []string) error {
+func (f *reportFlags) read(cmd *cobra.Command, reader *report.Reader) error {
+	files, err := f.files.expand([]string{".log", ".json", ".jsonl", ".txt"})
+	if err != nil {
+		return err
+	}
 	if files == nil {
 		connected, err := f.kube.connect()
 		if err != nil {

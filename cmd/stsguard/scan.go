@@ -37,7 +37,7 @@ func newScan() *cobra.Command {
 }
 
 func (f *surveyFlags) scan(cmd *cobra.Command) (result explain.Result, namespace string, err error) {
-	if f.file != "" {
+	if f.files.paths != nil {
 		file, err := f.openFile(cmd)
 		if err != nil {
 			return result, "", err

@@ -20,7 +20,8 @@ const listedNotes = 20
 // surveyFlags are the flags that explain and scan share.
 type surveyFlags struct {
 	kube             kubeFlags
-	configPath, file string
+	configPath       string
+	files            files
 	selector         string
 	allNamespaces    bool
 	exitCode, strict bool
@@ -34,7 +35,7 @@ func addSurveyFlags(cmd *cobra.Command) *surveyFlags {
 	cmd.Flags().BoolVarP(&f.allNamespaces, "all-namespaces", "A", false, "Look in all namespaces")
 	cmd.Flags().BoolVar(&f.exitCode, "exit-code", false, "Exit 1 if a protected field is foreign-held or a rollout is fully held")
 	cmd.Flags().BoolVar(&f.strict, "strict", false, "Exit 1 for anything that is not clean: a hand edit, an unfinished rollout, or an owner that is not Applied")
-	cmd.Flags().StringVarP(&f.file, "filename", "f", "", "Read from a YAML or JSON file, or - for standard input; needs no cluster")
+	f.files.addFlags(cmd, "Read YAML or JSON in place of a cluster")
 	cmd.Flags().VarP(&f.format, "output", "o", "Output format: json, yaml, wide or name")
 	completeFlag(cmd, "output", cobra.FixedCompletions([]string{"json", "yaml", "wide", "name"}, cobra.ShellCompDirectiveNoFileComp))
 	return f
@@ -89,7 +90,7 @@ func (f *surveyFlags) openFile(cmd *cobra.Command) (*explain.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	contents, source, err := readManifest(cmd, f.file)
+	contents, source, err := f.files.readManifest(cmd)
 	if errors.Is(err, errEmptyPipe) {
 		return nil, fmt.Errorf("%w; %s", err, howToSave)
 	} else if err != nil {

@@ -18,8 +18,9 @@ import (
 
 type waitFlags struct {
 	wait.Options
-	kube                       kubeFlags
-	selector, file, configPath string
+	kube                 kubeFlags
+	selector, configPath string
+	files                files
 }
 
 func newWait() *cobra.Command {
@@ -35,12 +36,12 @@ func newWait() *cobra.Command {
 	}
 	f, flags := &waitFlags{kube: addKubeFlags(cmd)}, cmd.Flags()
 	flags.VarP((*selector)(&f.selector), "selector", "l", "Label selector")
-	flags.StringVarP(&f.file, "filename", "f", "", "Wait for the objects in a YAML or JSON file, or - for standard input")
+	f.files.addFlags(cmd, "Wait for the objects in YAML or JSON")
 	flags.StringVar(&f.configPath, "config", "", "Config file with your own operators' profiles, in place of the installed one")
 	flags.DurationVar(&f.Timeout, "timeout", 10*time.Minute, "How long to wait; 0 looks once")
 	flags.DurationVar(&f.Settle, "settle", chain.DefaultSettle, "How long things must be quiet before an operator counts as finished")
 	flags.BoolVar(&f.AllowPartition, "allow-partition", false, "Accept a canary: a partition that lets the change reach some pods")
-	flags.BoolVar(&f.Strict, "strict", false, "Fail on an owner that is Unconfirmed")
+	flags.BoolVar(&f.Strict, "strict", true, "Fail on an owner that is Unconfirmed; --strict=false accepts one")
 	flags.BoolVar(&f.IgnoreOwnerConditions, "ignore-owner-conditions", false, "Leave out what an owner's own conditions and phase say")
 	addJSONFlag(cmd, &f.JSON)
 	cmd.ValidArgsFunction = f.kube.completeNames(appsv1.SchemeGroupVersion.WithResource("statefulsets"), true)
@@ -49,7 +50,7 @@ func newWait() *cobra.Command {
 }
 
 func (f *waitFlags) run(cmd *cobra.Command, args []string) error {
-	given := slices.DeleteFunc([]string{strings.Join(args, " "), f.selector, f.file}, func(value string) bool { return value == "" })
+	given := slices.DeleteFunc([]string{strings.Join(args, " "), f.selector, strings.Join(f.files.paths, " ")}, func(value string) bool { return value == "" })
 	if len(given) != 1 || f.Timeout < 0 || f.Settle < 0 {
 		return errors.New("give one of StatefulSets' names, -l SELECTOR and -f FILE, and no negative --timeout or --settle")
 	}
@@ -82,17 +83,18 @@ func (f *waitFlags) targets(cmd *cobra.Command, args []string, connected connect
 	switch {
 	case f.selector != "":
 		return []wait.Target{{Ref: object.Ref{Namespace: connected.namespace}.AsSet(), Selector: f.selector}}, nil, nil
-	case f.file == "":
+	case f.files.paths == nil:
 		targets, err = wait.Named(connected.Mapper, connected.namespace, args)
 		return targets, nil, err
 	}
-	contents, source, err := readManifest(cmd, f.file)
+	contents, source, err := f.files.readManifest(cmd)
 	if err != nil {
 		return nil, nil, err
 	}
 	targets, skipped, err = wait.Declared(connected.Mapper, connected.namespace, contents)
-	if err == nil && targets == nil {
-		err = noSets(source, contents, "holds no StatefulSet, Deployment, DaemonSet or custom resource")
+	// A release may hold only ConfigMaps. Text with no object in it is most likely an error message.
+	if err == nil && targets == nil && contents.OtherKinds == nil {
+		err = noSets(source, contents, "holds no object that can be waited for")
 	}
 	return targets, skipped, err
 }

@@ -39,7 +39,8 @@ func (w ownerWrite) verdict() (Verdict, error) {
 	}
 	verdict := w.onOverride()
 	if verdict.Denial == "" {
-		verdict.Findings = append(verdict.Findings, w.warnings(sets)...)
+		warnings, record := w.follow(sets)
+		verdict.Findings, verdict.OwnerChange = append(verdict.Findings, warnings...), record
 	}
 	return verdict, nil
 }
@@ -67,22 +68,31 @@ func (w ownerWrite) onOverride() Verdict {
 	return verdict
 }
 
-func (w ownerWrite) warnings(sets []*workload.Workload) []finding.Finding {
+// follow warns of what will keep a change from the pods, and keeps a record of the change for wait.
+func (w ownerWrite) follow(workloads []*workload.Workload) (warnings []finding.Finding, record *finding.Finding) {
 	old, updated, user := w.old, w.updated, w.User.Username
 	// Nothing is denied here, so a name is evidence enough.
-	mayBeOperator := w.hasControllersName(sets) || slices.Contains(w.owner.Profile.Users, user) || w.name.Manager == "" && object.IsServiceAccount(user)
-	if old.Generation() == updated.Generation() || old.Ref.Name == "" || updated.Terminating() || mayBeOperator {
-		return nil
+	mayBeOperator := w.hasControllersName(workloads) || slices.Contains(w.owner.Profile.Users, user) || w.name.Manager == "" && object.IsServiceAccount(user)
+	if old.Ref.Name == "" || updated.Terminating() || mayBeOperator {
+		return nil, nil
 	}
 	// Without a status subresource, a write to status moves the generation too.
 	changes := owner.ChangesOf(old, updated)
 	if changes == nil {
-		return nil
+		return nil, w.recordOfOtherWrite()
 	}
-	return advice.Forecast(w.ctx, advice.OwnerUpdate{
-		Tree: chain.Bind(w.owner, w.stored, sets), Updated: updated, Changes: changes,
+
+	tree := chain.Bind(w.owner, w.stored, workloads)
+	after := owner.Read(updated, w.owner.Profile)
+	effects := tree.Effects(after, changes)
+	warnings = advice.Forecast(w.ctx, advice.OwnerUpdate{
+		Tree: tree, Effects: effects, Updated: updated, Changes: changes,
 		Exemptions: w.config.Exemptions, Now: w.now, LongAfter: w.config.Monitor.HeldAfter,
 	})
+	if w.ctx.Err() != nil {
+		return warnings, nil
+	}
+	return warnings, w.recordOfChange(after, changes, effects)
 }
 
 // hasControllersName is true of the operator's manager names, and of that of whatever generates the owner.

@@ -3,7 +3,9 @@ package admission
 import (
 	"encoding/json"
 	"fmt"
+	"strconv"
 
+	"github.com/stsguard/stsguard/internal/chain"
 	"github.com/stsguard/stsguard/internal/finding"
 	"github.com/stsguard/stsguard/internal/kube/field"
 	"github.com/stsguard/stsguard/internal/kube/text"
@@ -39,14 +41,14 @@ func (r refusedUpdate) finding() finding.Finding {
 	fields := text.Fold(r.changes, 100, func(change workload.ImmutableChange) string { return change.Description })
 	message := fmt.Sprintf("the API server refuses this update of StatefulSet %s, as this cannot change: %s", finding.Name(r.old.Ref.Name), fields)
 	var changes []field.Change
-	var annotations map[string]string
+	annotations := map[string]string{chain.GenerationAnnotation: strconv.FormatInt(r.old.Generation(), 10)}
 	for _, change := range r.changes {
 		changes = append(changes, change.Change)
 		if change.Resize == nil {
 			continue
 		}
 		encoded, _ := json.Marshal(change.Resize) // quantities always encode
-		annotations = map[string]string{workload.ResizeAnnotation: string(encoded)}
+		annotations[workload.ResizeAnnotation] = string(encoded)
 		if change.Resize.Shrinks() {
 			message += "; a volume cannot shrink"
 		} else {

@@ -23,6 +23,7 @@ type OwnerUpdate struct {
 	// Tree has the owner as it was, and Updated is the owner as the write leaves it.
 	Tree       *owner.Tree
 	Updated    *object.Object
+	Effects    []owner.Effect
 	Changes    []owner.SpecChange
 	Exemptions config.Exemptions
 	Now        time.Time
@@ -32,7 +33,6 @@ type OwnerUpdate struct {
 
 type outlook struct {
 	OwnerUpdate
-	sets []owner.Effect
 	// State is the owner's before the update.
 	State chain.Verdict
 }
@@ -54,7 +54,7 @@ var warnings = []func(outlook) []finding.Finding{
 // Forecast returns the gravest few, and none for a change to a healthy owner.
 func Forecast(ctx context.Context, update OwnerUpdate) []finding.Finding {
 	before := chain.AssessTree(ctx, chain.Blind{Time: update.Now}, update.Tree, nil, chain.Options{Exemptions: update.Exemptions, InGuard: true})
-	o := outlook{update, update.Tree.Effects(update.Updated, update.Changes), before.Verdict}
+	o := outlook{update, before.Verdict}
 	var found []finding.Finding
 	for _, warn := range warnings {
 		if ofOneKind := warn(o); ofOneKind != nil {
@@ -70,7 +70,7 @@ func Forecast(ctx context.Context, update OwnerUpdate) []finding.Finding {
 func eachSet(warn func(owner.Effect) []finding.Finding) func(outlook) []finding.Finding {
 	return func(o outlook) []finding.Finding {
 		var found []finding.Finding
-		for _, set := range o.sets {
+		for _, set := range o.Effects {
 			for _, one := range warn(set) {
 				one.Set = set.Ref
 				found = append(found, one)
@@ -115,9 +115,7 @@ func (o outlook) notApplied() []finding.Finding {
 		return nil
 	}
 	found := finding.New(finding.OwnerNotApplied, fmt.Sprintf("an earlier change to the %s is not applied yet, and this one may not be either: %s", finding.Name(before.Ref.Kind), state.Message))
-	if state.Difference != nil {
-		found.Set = state.Difference.Workload
-	}
+	found.Set = state.Workload
 	if state.State == chain.Failing {
 		found = found.See(Command(before.Ref, "describe"))
 	}
@@ -126,7 +124,7 @@ func (o outlook) notApplied() []finding.Finding {
 
 func (o outlook) handEdits() []finding.Finding {
 	var found []finding.Finding
-	for _, set := range o.sets {
+	for _, set := range o.Effects {
 		if set.Edits == nil {
 			continue
 		}

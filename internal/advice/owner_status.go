@@ -14,9 +14,11 @@ type OwnerStatus struct {
 	State   chain.State `json:"state,omitempty"`
 	Message string      `json:"message,omitempty"`
 
-	Missing     bool `json:"missing,omitempty"`
-	Terminating bool `json:"terminating,omitempty"`
-	Paused      bool `json:"paused,omitempty"`
+	// Caveats are what an Applied owner is not vouched for in.
+	Caveats     []string `json:"caveats,omitempty"`
+	Missing     bool     `json:"missing,omitempty"`
+	Terminating bool     `json:"terminating,omitempty"`
+	Paused      bool     `json:"paused,omitempty"`
 	// ObservedGeneration is absent where the operator does not report it.
 	Generation         int64             `json:"generation,omitempty"`
 	ObservedGeneration int64             `json:"observedGeneration,omitempty"`
@@ -33,7 +35,7 @@ func StatusOf(read owner.Owner, verdict chain.Verdict) *OwnerStatus {
 		return nil
 	}
 	status := &OwnerStatus{
-		State: verdict.State, Message: verdict.Message,
+		State: verdict.State, Message: verdict.Message, Caveats: verdict.Caveats,
 		Missing: read.Gone(), Terminating: read.Terminating, Paused: read.Paused(),
 		Generation: read.Generation, ObservedGeneration: read.Observed, Phase: read.Phase, Failing: read.Failing,
 		ManagedBy: read.ManagedBy,

@@ -2,10 +2,12 @@ package advice
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/stsguard/stsguard/internal/chain"
 	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/finding"
+	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/kube/text"
 	"github.com/stsguard/stsguard/internal/owner"
 	"github.com/stsguard/stsguard/internal/workload"
@@ -36,6 +38,9 @@ func ownerSteps(report *Report, bindings *owner.Bindings, around evidence) []fin
 
 // hasOwnSteps is true of a hand edit or a storage size in this set, on which other steps say more.
 func hasOwnSteps(report *Report, state *chain.Verdict) bool {
+	if state.Cause == chain.ByRefusal {
+		return state.Workload.Name == report.Name
+	}
 	link := state.Difference
 	if state.State != chain.Pending || link == nil || link.Workload.Name != report.Name {
 		return false
@@ -58,9 +63,19 @@ func OwnerStep(of *config.OwnerRef, read owner.Owner, state chain.Verdict) findi
 		return say("The %s is being deleted, and its StatefulSets will probably go with it.", kind)
 	case state.State == chain.Paused:
 		return resumeStep(of, read)
+	case state.Cause == chain.ByUnread:
+		return say("Get the right to read the %s, or pass --strict=false to go by the workload alone.", kind)
+	case state.Cause == chain.ByRefusal:
+		return say("Nothing in that update was applied. This shows which field cannot change, and what to do:").With(Explain(state.Workload))
 	case state.State == chain.Failing:
-		return describe("The %s reports trouble in %s, which may keep its operator from applying changes:", kind,
-			text.Fold(read.Failing, 80, func(c owner.Condition) string { return c.Type }))
+		return describe("The %s reports trouble in %s, which may keep its operator from applying changes:", kind, text.Fold(read.Failing, 80, func(c owner.Condition) string { return c.Type }))
+	case state.Cause == chain.ByStatus:
+		return describe("The operator does not call the %s done. If that lasts, read its status and Events:", kind)
+	case state.Cause == chain.ByLeftover:
+		return describe("The operator has not removed %s. Some wait until its data has moved, so read the %s's status before you delete anything:", finding.Name(state.Workload.Name), kind)
+	case state.Cause == chain.ByRemoval:
+		return say("Some operators never take away what was removed from the %s. Check that the operator runs, and whether %s still has it:", kind, finding.Name(state.Workload.Name)).
+			With(object.Kubectl("get", strings.ToLower(state.Workload.Kind), state.Workload, "-o", "yaml"))
 	case state.State == chain.Missing:
 		return describe("The %s lacks a workload. Check that the operator runs, and read its log and the owner's conditions:", kind)
 	case state.State == chain.Pending && read.Unobserved():
@@ -69,16 +84,12 @@ func OwnerStep(of *config.OwnerRef, read owner.Owner, state chain.Verdict) findi
 		step := say("A hand edit keeps %s from what the %s asks for. This shows how to take it back or keep it:", finding.Name(difference.Workload.Name), kind)
 		step.Commands = []string{Explain(difference.Workload)}
 		return step
-	case state.State == chain.Pending:
+	case state.State == chain.Pending && difference != nil:
 		return describe("The set does not have what the %s asks for in %s. If that lasts, read the operator's log and the owner's Events:", kind, finding.Name(difference.OwnerField))
-	case state.State == chain.Settling:
+	case state.State == chain.Settling, state.State == chain.Pending:
 		return say("The %s changed a moment ago, so give its operator time to finish.", kind)
-	case difference != nil && difference.Note != "":
-		return say("The %s asks for %s in %s. The set's %s is %s, and no fault.", kind, difference.Asked, finding.Name(difference.OwnerField), difference.Live, difference.Note)
-	case difference != nil:
-		return say("Check whether %s of the %s is about this set. If it is, the operator has not applied it.", finding.Name(difference.OwnerField), kind)
 	}
-	return say("Nothing shows that the operator has seen the latest change to the %s. If that change should have reached the set, read the operator's log.", kind)
+	return say("Nothing shows that the operator has seen the latest change to the %s. Check that the operator runs, and read its log.", kind)
 }
 
 func resumeStep(of *config.OwnerRef, read owner.Owner) finding.Step {

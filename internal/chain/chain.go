@@ -25,6 +25,7 @@ type Chain struct {
 	Unread []string
 
 	byBindings map[*owner.Bindings]*Workload
+	judging    *judging
 }
 
 // Workload is one workload in its chain.
@@ -37,6 +38,8 @@ type Workload struct {
 	Pods       []workload.Pod
 	Claims     []Claim
 	Autoscaled bool
+	// Refusal is the Event of an update by the operator that the API server has refused, or nil.
+	Refusal *Event
 }
 
 // Options is how to judge a chain.
@@ -46,6 +49,8 @@ type Options struct {
 	Settle time.Duration
 	// WaitingSince is when wait started, or zero.
 	WaitingSince time.Time
+	// LastUnfinished is when wait last saw one of the workloads roll, which pods that cannot be read do not show.
+	LastUnfinished time.Time
 	// IgnoresHealth leaves out the owner's own conditions and phase.
 	IgnoresHealth bool
 	// InGuard is for alarms and warnings, where silence is better than a false alarm. What the guard
@@ -96,7 +101,8 @@ func AssessTree(ctx context.Context, source Source, tree *owner.Tree, unread []*
 
 	hasNoWorkloads := len(tree.Workloads) == 0 && slices.Contains(unread, workload.StatefulSet)
 	if tree.Owner.Presence != owner.Unread && !hasNoWorkloads {
-		c.Verdict = judge(c, source.Now(), unread, options)
+		c.judging = newJudging(ctx, source, c, unread, options)
+		c.Verdict = c.judging.verdict(c.Workloads)
 	}
 	return c
 }
@@ -147,3 +153,14 @@ func (c *Chain) missed(kind string) {
 
 // Of returns one of the chain's workloads, or nil.
 func (c *Chain) Of(ref object.Ref) *Workload { return c.byBindings[c.Tree.Of(ref)] }
+
+// VerdictOn returns the owner's state as far as it bears on one workload. It leaves out the owner's health, and what its siblings lack.
+func (c *Chain) VerdictOn(ref object.Ref) Verdict {
+	w := c.Of(ref)
+	if c.judging == nil || w == nil || w.IsSuperseded {
+		return Verdict{}
+	}
+	ofOne := *c.judging
+	ofOne.isOfOne = true
+	return ofOne.verdict([]*Workload{w})
+}

@@ -20,6 +20,10 @@ type Event struct {
 	About     object.Ref `json:"-"`
 	Source    string     `json:"-"`
 	IsWarning bool       `json:"-"`
+	// Change is there on the guard's Event OwnerChanged.
+	Change *Change `json:"-"`
+	// RefusedAt is the generation that a workload had when the guard saw an update of it refused.
+	RefusedAt *int64 `json:"-"`
 	// Resize is there on the guard's Event of a refused update that would have changed the size of a claim template.
 	Resize *workload.Resize `json:"-"`
 }
@@ -28,10 +32,12 @@ type Event struct {
 func ReadEvent(event *object.Object) Event {
 	about := cmp.Or(event.Get("involvedObject"), event.Get("regarding"))
 	return Event{
-		Resize:  annotated[workload.Resize](event, workload.ResizeAnnotation),
-		Time:    object.TimeIn(cmp.Or(event.Get("series", "lastObservedTime"), event.Get("lastTimestamp"), event.Get("deprecatedLastTimestamp"), event.Get("eventTime"))).UTC(),
-		Reason:  finding.Reason(event.Get("reason").Text()),
-		Message: cmp.Or(event.Get("message"), event.Get("note")).Text(),
+		Change:    annotated[Change](event, ChangeAnnotation),
+		RefusedAt: annotated[int64](event, GenerationAnnotation),
+		Resize:    annotated[workload.Resize](event, workload.ResizeAnnotation),
+		Time:      object.TimeIn(cmp.Or(event.Get("series", "lastObservedTime"), event.Get("lastTimestamp"), event.Get("deprecatedLastTimestamp"), event.Get("eventTime"))).UTC(),
+		Reason:    finding.Reason(event.Get("reason").Text()),
+		Message:   cmp.Or(event.Get("message"), event.Get("note")).Text(),
 		About: object.Ref{
 			APIVersion: about.Get("apiVersion").Text(), Kind: about.Get("kind").Text(),
 			Namespace: about.Get("namespace").Text(), Name: about.Get("name").Text(), UID: about.Get("uid").Text(),

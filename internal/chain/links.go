@@ -154,9 +154,9 @@ func shown(value string) string {
 }
 
 // firstDifference prefers one that no hand edit made. It returns nil if there is none.
-func (c *Chain) firstDifference(guess bool) *Link {
+func firstDifference(workloads []*Workload, guess bool) *Link {
 	var byHand *Link
-	for _, w := range c.Workloads {
+	for _, w := range workloads {
 		for _, link := range w.Links {
 			switch {
 			case !link.Differs || link.Guess != guess:

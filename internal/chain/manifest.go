@@ -1,10 +1,17 @@
 package chain
 
 import (
+	"encoding/json"
 	"regexp"
 	"slices"
+	"strings"
+	"time"
 
+	strictjson "sigs.k8s.io/json"
+
+	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/kube/field"
+	"github.com/stsguard/stsguard/internal/kube/image"
 	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/workload"
 )
@@ -12,35 +19,76 @@ import (
 // maxDepth is far below any real field.
 const maxDepth = 40
 
-// ManifestDifferences lists the fields of a manifest's spec that the live object does not have as declared.
-// What the manifest omits is no difference, and neither is a field that a manager holds whom rewrites accepts.
-func ManifestDifferences(declared, live *object.Object, rewrites func(manager string) bool) []field.Path {
-	paths := compare(declared.Get("spec"), live.Get("spec"), field.NewPath("spec"))
-	return slices.DeleteFunc(paths, func(path field.Path) bool {
-		return slices.ContainsFunc(live.Managed, func(entry *object.Entry) bool {
-			return !entry.IsStatus() && rewrites(entry.Manager) && entry.Fields().Has(path)
-		})
+// Manifest is an object as a release declares it, beside the one in the cluster.
+type Manifest struct {
+	Declared, Live *object.Object
+	// Operators are the operator's manager names, where the object is an owner.
+	Operators []string
+}
+
+// Differences lists the fields of the manifest's spec that the live object does not have as declared. What the manifest
+// omits is no difference, and neither is what an autoscaler has set or the API server has dropped.
+//
+// rewritten has those that the operator holds. It may have replaced the manifest's value, or have set a default that the manifest never replaced.
+func (m Manifest) Differences() (differing, rewritten []field.Path) {
+	spec := field.NewPath("spec")
+	paths := slices.Concat(m.compare(asStored(m.Declared).Get("spec"), m.Live.Get("spec"), spec), m.emptiedLists(m.Declared.Get("spec"), m.Live.Get("spec"), spec))
+	for _, path := range paths {
+		switch {
+		case m.isHeld(path, config.IsAutoscaler):
+		case m.Live.At(path) == nil && m.isHeld(path, object.AnyManager):
+			// managedFields are worked out before the server drops a field whose feature gate is off.
+		case m.isHeld(path, m.isOperator):
+			rewritten = append(rewritten, path)
+		default:
+			differing = append(differing, path)
+		}
+	}
+	return differing, rewritten
+}
+
+func (m Manifest) isOperator(manager string) bool { return slices.Contains(m.Operators, manager) }
+
+func (m Manifest) isHeld(path field.Path, match func(manager string) bool) bool {
+	return slices.ContainsFunc(m.Live.Managed, func(entry *object.Entry) bool {
+		return !entry.IsStatus() && match(entry.Manager) && entry.Fields().Has(path)
 	})
 }
 
-func compare(declared, live *field.Node, path field.Path) []field.Path {
+// asStored passes a workload through its Go type, as the API server does. That drops a misplaced
+// field and an empty one that it would default, and respells a quantity.
+func asStored(declared *object.Object) *field.Node {
+	kind := workload.KindOf(declared.Ref)
+	if kind == nil {
+		return declared.Node
+	}
+	typed := kind.New()
+	raw, _ := declared.MarshalJSON() // it came from JSON
+	if err := strictjson.UnmarshalCaseSensitivePreserveInts(raw, typed); err != nil {
+		return declared.Node
+	}
+	stored, _ := json.Marshal(typed) // Kubernetes' types always encode
+	return field.NewNode(stored)
+}
+
+func (m Manifest) compare(declared, live *field.Node, path field.Path) []field.Path {
 	var differences []field.Path
 	switch {
 	case len(path) > maxDepth:
 	case declared.IsObject() && (live == nil || live.IsObject()):
 		for name, value := range declared.Members {
-			differences = append(differences, compare(value, live.Get(name), path.Below(name))...)
+			differences = append(differences, m.compare(value, live.Get(name), path.Below(name))...)
 		}
 	case declared.IsArray() && (live == nil || live.IsArray()):
-		return compareLists(declared, live, path)
-	case !isSame(declared, live, path):
+		return m.compareLists(declared, live, path)
+	case !m.isSame(declared, live, path):
 		return []field.Path{path}
 	}
 	return differences
 }
 
 // compareLists lets webhooks and defaults add items, but to a list of plain values.
-func compareLists(declared, live *field.Node, path field.Path) []field.Path {
+func (m Manifest) compareLists(declared, live *field.Node, path field.Path) []field.Path {
 	var differences []field.Path
 	for _, item := range declared.Items {
 		if !item.IsObject() {
@@ -51,45 +99,95 @@ func compareLists(declared, live *field.Node, path field.Path) []field.Path {
 		}
 		name := item.Get("name").Text()
 		switch {
-		case name != "" && len(compare(item, live.Named(name), path)) == 0, hasItem(live, item, path):
+		case name != "" && live.Named(name) != nil && len(m.compare(item, live.Named(name), path)) == 0, m.hasItem(live, item, path):
 		case name == "":
 			return []field.Path{path}
 		case live.Named(name) == nil:
 			differences = append(differences, path.Item("name", name))
 		case declared.Named(name) == item: // of two items with one name, the last counts
-			differences = append(differences, compare(item, live.Named(name), path.Item("name", name))...)
+			differences = append(differences, m.compare(item, live.Named(name), path.Item("name", name))...)
 		}
 	}
 	return differences
 }
 
-func hasItem(list, item *field.Node, path field.Path) bool {
+func (m Manifest) hasItem(list, item *field.Node, path field.Path) bool {
 	for _, candidate := range list.Items {
-		if len(compare(item, candidate, path)) == 0 {
+		if len(m.compare(item, candidate, path)) == 0 {
 			return true
 		}
 	}
 	return false
 }
 
-// isSame allows for what the API server does to a value: it drops or defaults an empty one, and respells a quantity.
-func isSame(declared, live *field.Node, path field.Path) bool {
-	text, key := declared.Text(), path.Name(len(path)-1)
-	isQuantity := slices.ContainsFunc([]string{key, path.Name(len(path) - 2)}, quantityKey.MatchString)
-	switch {
-	case field.Equal(declared, live), isQuantity && field.SameAmount(declared, live):
-		return true
-	case live == nil:
-		return text == "" || text == "0" || text == "false"
-	case key == "image":
-		return workload.MayBeRewritten(text, live.Text())
+// emptiedLists finds the lists that the manifest has as [], and that still have a writer's items. A webhook's have no manager.
+func (m Manifest) emptiedLists(declared, live *field.Node, path field.Path) []field.Path {
+	if len(path) > maxDepth || live.Len() == 0 {
+		return nil
 	}
-	return text == "" && isDefaulted.MatchString(key) || text == "0" && isProbeSetting.MatchString(key)
+	if declared.IsArray() && declared.Len() == 0 {
+		if isWritten := len(m.Live.Managed) == 0 || m.Live.HeldBy(path, object.AnyManager) || m.isInAtomicValue(path); isWritten {
+			return []field.Path{path}
+		}
+	}
+	var emptied []field.Path
+	for name, value := range declared.Members {
+		emptied = append(emptied, m.emptiedLists(value, live.Get(name), path.Below(name))...)
+	}
+	for _, item := range declared.Items {
+		if name := item.Get("name").Text(); name != "" {
+			emptied = append(emptied, m.emptiedLists(item, live.Named(name), path.Item("name", name))...)
+		}
+	}
+	return emptied
 }
 
-var (
-	quantityKey = regexp.MustCompile(`(?i)^(limits|requests|overhead|divisor|cpu|memory)$|size|storage`)
-	// The server fills these in where a chart has left them empty.
-	isDefaulted    = regexp.MustCompile(`(?i)policy$|^(type|protocol|scheme|schedulerName|volumeMode|apiVersion|terminationMessagePath)$`)
-	isProbeSetting = regexp.MustCompile(`^(timeout|period)Seconds$|Threshold$`)
-)
+func (m Manifest) isInAtomicValue(path field.Path) bool {
+	return slices.ContainsFunc(m.Live.Managed, func(entry *object.Entry) bool { return entry.Fields().WholeAncestor(path) != nil })
+}
+
+var quantityKey = regexp.MustCompile(`(?i)^(limits|requests|overhead|divisor|cpu|memory)$|size|storage`)
+
+func (m Manifest) isSame(declared, live *field.Node, path field.Path) bool {
+	key := path.Name(len(path) - 1)
+	isQuantity := slices.ContainsFunc([]string{key, path.Name(len(path) - 2)}, quantityKey.MatchString)
+	switch {
+	case field.Equal(declared, live), isQuantity && field.SameAmount(declared, live), isSameDuration(declared.Text(), live.Text()):
+		return true
+	case live == nil && key == "serviceName":
+		return declared.Text() == ""
+	case live == nil:
+		return declared.IsZero() && m.operatorHasRewrittenIt()
+	case key == "image" && !m.Live.Ref.IsCustom():
+		return isMirrorOf(live.Text(), declared.Text())
+	}
+	return false
+}
+
+func isSameDuration(a, b string) bool {
+	first, firstErr := time.ParseDuration(a)
+	second, secondErr := time.ParseDuration(b)
+	return firstErr == nil && secondErr == nil && first == second
+}
+
+// operatorHasRewrittenIt is true once the operator has updated the whole object through its Go types, which leave out false, 0 and "".
+func (m Manifest) operatorHasRewrittenIt() bool {
+	byOthers := m.Live.LastWrite(field.NewPath("spec"), func(manager string) bool { return !m.isOperator(manager) })
+	return m.Live.Generation() > 1 && slices.ContainsFunc(m.Live.Managed, func(entry *object.Entry) bool {
+		return m.isOperator(entry.Manager) && !entry.IsStatus() && !entry.Time.Before(byOthers)
+	})
+}
+
+// isMirrorOf is true of an image that a webhook has pinned to a digest, or has moved behind another registry with its path intact.
+func isMirrorOf(stored, declared string) bool {
+	if !workload.MayBeRewritten(declared, stored) {
+		return false
+	}
+	storedHost, storedPath := image.Parse(stored).HostAndPath()
+	declaredHost, declaredPath := image.Parse(declared).HostAndPath()
+	if storedHost == declaredHost {
+		return storedPath == declaredPath
+	}
+	isFromHub := declaredHost == "docker.io" && strings.HasSuffix("/"+storedPath, "/"+strings.TrimPrefix(declaredPath, "library/"))
+	return isFromHub || storedHost != "docker.io" && strings.HasSuffix(storedPath, "/"+declaredPath)
+}

@@ -23,6 +23,8 @@ type Source interface {
 	Revisions(ctx context.Context, w *workload.Workload) ([]workload.Revision, bool)
 	Events(ctx context.Context, about object.Ref) ([]Event, bool)
 	Claims(ctx context.Context, namespace string, names []string) ([]Claim, bool)
+	// DependentsWritten returns the latest write to a ConfigMap, Service, PodDisruptionBudget or CronJob that the owner controls in a namespace.
+	DependentsWritten(ctx context.Context, of object.Ref, namespace string) time.Time
 	// IsAutoscaled is false unless an autoscaler is known to aim at the workload.
 	IsAutoscaled(ctx context.Context, ref object.Ref) bool
 }
@@ -57,3 +59,6 @@ func (Blind) Claims(context.Context, string, []string) ([]Claim, bool) { return 
 
 // IsAutoscaled implements Source.
 func (Blind) IsAutoscaled(context.Context, object.Ref) bool { return false }
+
+// DependentsWritten implements Source.
+func (Blind) DependentsWritten(context.Context, object.Ref, string) time.Time { return time.Time{} }

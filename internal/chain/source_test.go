@@ -3,6 +3,7 @@ package chain_test
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/stsguard/stsguard/internal/chain"
 	"github.com/stsguard/stsguard/internal/config"
@@ -13,10 +14,11 @@ import (
 
 // surroundings is what there is around each of an owner's workloads.
 type surroundings struct {
-	Pods       []workload.Pod
-	Claims     []chain.Claim
-	Events     []chain.Event
-	Autoscaled bool
+	Pods              []workload.Pod
+	Claims            []chain.Claim
+	Events            []chain.Event
+	Autoscaled        bool
+	DependentsWritten time.Time
 }
 
 type fixedSource struct {
@@ -49,3 +51,7 @@ func (s fixedSource) Events(_ context.Context, about object.Ref) ([]chain.Event,
 }
 
 func (s fixedSource) IsAutoscaled(context.Context, object.Ref) bool { return s.around.Autoscaled }
+
+func (s fixedSource) DependentsWritten(context.Context, object.Ref, string) time.Time {
+	return s.around.DependentsWritten
+}

@@ -30,6 +30,7 @@ type File struct {
 	autoscaled map[string]bool
 	configMaps map[string]time.Time
 	expandable map[string]bool
+	dependents map[string]time.Time
 }
 
 // NewFile files a manifest's objects by what they belong to.
@@ -38,6 +39,7 @@ func NewFile(contents Manifest, catalog *config.Catalog) *File {
 		kinds: map[string]bool{}, owners: map[string]*object.Object{}, workloads: map[string][]*workload.Workload{},
 		pods: map[string][]workload.Pod{}, revisions: map[string][]*object.Object{}, events: map[string][]chain.Event{},
 		claims: map[string]chain.Claim{}, autoscaled: map[string]bool{}, configMaps: map[string]time.Time{}, expandable: map[string]bool{},
+		dependents: map[string]time.Time{},
 	}
 	for _, resource := range contents.CustomResources {
 		f.date(resource)
@@ -77,7 +79,11 @@ func nameOf(kind, namespace, name string) string { return kind + "/" + namespace
 
 func (f *File) add(kind string, saved *object.Object) {
 	namespace, name := saved.Ref.Namespace, saved.Ref.Name
-	switch controller := saved.Controller(); kind {
+	controller := saved.Controller()
+	if written := chain.DependentWritten(saved); slices.Contains(dependentKinds, kind) && written.After(f.dependents[keyOf(controller)]) {
+		f.dependents[keyOf(controller)] = written
+	}
+	switch kind {
 	case "Pod":
 		for _, of := range workload.Kinds {
 			if key := nameOf(of.Name, namespace, workload.NameOfPodsWorkload(of, name, controller)); controller.Kind != "" {
@@ -175,4 +181,10 @@ func (f *File) IsExpandable(_ context.Context, class string) (isExpandable, isKn
 // GuardRights implements advice.Source. A file does not show them.
 func (*File) GuardRights(context.Context, object.Ref, bool) advice.GuardRights {
 	return advice.GuardRights{}
+}
+
+// DependentsWritten implements chain.Source.
+func (f *File) DependentsWritten(_ context.Context, of object.Ref, namespace string) time.Time {
+	of.Namespace = namespace
+	return f.dependents[keyOf(of)]
 }

@@ -20,7 +20,7 @@ const maxBytes = 16 << 20
 // Manifest is what a file holds of use.
 type Manifest struct {
 	Workloads, CustomResources []*object.Object
-	// Around has the pods, ControllerRevisions, Events, claims, StorageClasses, ConfigMaps and autoscalers, by kind.
+	// Around has the other objects that bear on a chain, by kind.
 	Around map[string][]*object.Object
 	// OtherKinds lists, each once, the kinds that are no workload or custom resource.
 	OtherKinds []string
@@ -28,7 +28,24 @@ type Manifest struct {
 	Empty bool
 }
 
-var aroundSets = []string{"Pod", "ControllerRevision", "Event", "PersistentVolumeClaim", "StorageClass", "ConfigMap", "HorizontalPodAutoscaler"}
+var (
+	dependentKinds = []string{"ConfigMap", "Service", "PodDisruptionBudget", "CronJob"}
+	aroundKinds    = append([]string{"Pod", "ControllerRevision", "Event", "PersistentVolumeClaim", "StorageClass", "HorizontalPodAutoscaler"}, dependentKinds...)
+)
+
+// Merge adds the objects of another file.
+func (c *Manifest) Merge(other Manifest) {
+	c.Workloads = append(c.Workloads, other.Workloads...)
+	c.CustomResources = append(c.CustomResources, other.CustomResources...)
+	c.OtherKinds = slices.Compact(slices.Sorted(slices.Values(slices.Concat(c.OtherKinds, other.OtherKinds))))
+	c.Empty = c.Empty && other.Empty
+	if c.Around == nil {
+		c.Around = map[string][]*object.Object{}
+	}
+	for kind, objects := range other.Around {
+		c.Around[kind] = append(c.Around[kind], objects...)
+	}
+}
 
 // ReadManifest reads YAML or JSON: one object, a List, or several documents. An error
 // never quotes the file's values, which may be secret.
@@ -75,7 +92,7 @@ func (c *Manifest) add(value *field.Node, impliedKind string, depth int) error {
 	case ref.IsCustom():
 		c.CustomResources = appendReadable(c.CustomResources, value)
 	case kind != "":
-		if slices.Contains(aroundSets, kind) {
+		if slices.Contains(aroundKinds, kind) {
 			c.Around[kind] = appendReadable(c.Around[kind], value)
 		}
 		if !slices.Contains(c.OtherKinds, kind) {

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
 
 	"github.com/stsguard/stsguard/internal/advice"
 	"github.com/stsguard/stsguard/internal/chain"
@@ -56,6 +57,8 @@ type Reader struct {
 	claims      *neighbours[chain.Claim]
 	configMaps  *neighbours[time.Time]
 	classes     *neighbours[bool]
+	schemas     OnceEach[schema.GroupVersion, []byte]
+	dependents  []*neighbours[time.Time]
 
 	mu     sync.Mutex
 	owners map[schema.GroupKind]*ownersOf
@@ -86,6 +89,13 @@ func NewReader(connection Connection, namespace string) *Reader {
 		configMaps:  newNeighbours(core, "configmaps", namespace, byName(advice.DataChanged)),
 	}
 	r.configMaps.metadataOnly = true
+	for resource, group := range map[string]rest.Interface{
+		"configmaps": core, "services": core, "poddisruptionbudgets": client.PolicyV1().RESTClient(), "cronjobs": client.BatchV1().RESTClient(),
+	} {
+		ofKind := newNeighbours(group, resource, namespace, byControllersUID)
+		ofKind.metadataOnly = true
+		r.dependents = append(r.dependents, ofKind)
+	}
 	for _, kind := range workload.Kinds {
 		r.workloads[kind] = newNeighbours(apps, kind.Resource, namespace, r.byOwner(kind))
 		r.pods[kind] = newNeighbours(core, "pods", namespace, byWorkloadName(kind))
@@ -109,6 +119,10 @@ func byController(stored *object.Object) (workload.Revision, string) {
 		return workload.ReadRevision(stored), controller.UID
 	}
 	return workload.Revision{}, ""
+}
+
+func byControllersUID(dependent *object.Object) (time.Time, string) {
+	return chain.DependentWritten(dependent), dependent.Controller().UID
 }
 
 func bySubject(stored *object.Object) (chain.Event, string) {

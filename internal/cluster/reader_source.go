@@ -148,3 +148,13 @@ func (r *Reader) IsExpandable(ctx context.Context, class string) (isExpandable, 
 func (*Reader) GuardRights(context.Context, object.Ref, bool) advice.GuardRights {
 	return advice.GuardRights{}
 }
+
+// DependentsWritten implements chain.Source. What may not be read is no sign, and needs no note.
+func (r *Reader) DependentsWritten(ctx context.Context, of object.Ref, namespace string) time.Time {
+	times := []time.Time{{}}
+	for _, ofKind := range r.dependents {
+		written, _ := ofKind.in(ctx, namespace, of.UID)
+		times = append(times, written...)
+	}
+	return slices.MaxFunc(times, time.Time.Compare)
+}

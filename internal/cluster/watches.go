@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"go.uber.org/zap"
+	"golang.org/x/time/rate"
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -25,7 +26,8 @@ import (
 const (
 	// cacheTTL is how long rights and discovery are trusted. Nobody is
 	// denied on a cached answer.
-	cacheTTL = 5 * time.Minute
+	cacheTTL         = 5 * time.Minute
+	rereadsPerSecond = 10
 	// cacheBytes bounds each cache.
 	cacheBytes = 6 << 20
 	// retryTTL is how long a read stands in for a watch: long enough for the
@@ -56,6 +58,7 @@ type Watches struct {
 
 	ownerReads *answers[owner.Owner]
 	ownerTurns *pageTurns
+	rereads    *rate.Limiter
 	ownersMu   sync.Mutex
 	owners     map[schema.GroupVersionResource]*ownerWatch
 }
@@ -75,6 +78,7 @@ func StartWatches(ctx context.Context, client kubernetes.Interface, dynamicClien
 		registered:     newAnswers[*admissionregistrationv1.ValidatingWebhookConfiguration](cacheBytes, nil, retryTTL),
 		ownerReads:     newAnswers(cacheBytes, owner.Owner.Size, retryTTL),
 		ownerTurns:     newPageTurns(),
+		rereads:        rate.NewLimiter(rereadsPerSecond, 5*rereadsPerSecond),
 		owners:         map[schema.GroupVersionResource]*ownerWatch{},
 	}
 	go l.namespaces.Run(ctx, log.With(zap.String("resource", "namespaces")))

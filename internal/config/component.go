@@ -28,12 +28,16 @@ type Component struct {
 	ItemAfter string `yaml:"itemAfter"`
 
 	Replicas string `yaml:"replicas"`
+	// ExtraReplicas is a map or a list in the status, with an entry for each pod that the operator may add to the count.
+	ExtraReplicas string `yaml:"extraReplicas"`
 	// ReplicasFallback counts where the owner does not set Replicas.
 	ReplicasFallback string  `yaml:"replicasFallback"`
 	Scaling          Scaling `yaml:"scaling"`
 	Image            string  `yaml:"image"`
 	// ImageTag is set where the owner keeps the tag apart from the repository.
 	ImageTag string `yaml:"imageTag"`
+	// OtherImageTags are tried in turn where the owner does not set ImageTag.
+	OtherImageTags []string `yaml:"otherImageTags"`
 	// ImageTagFallback gives the tag where neither Image nor ImageTag does.
 	ImageTagFallback string `yaml:"imageTagFallback"`
 	// ImageVersion must be given the tag beside a whole image, and ImageUnsets must go when one is set.

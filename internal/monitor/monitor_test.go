@@ -129,14 +129,15 @@ func TestWhatLastsIsReported(t *testing.T) {
 		owner, set string
 		expected   []finding.Reason
 	}{
-		"a healthy owner":            {"", "", nil},
-		"a pending owner":            {asksForMore, "", []finding.Reason{finding.OwnerNotApplied}},
-		"a failing owner":            {"status: {phase: Failed}", "", []finding.Reason{finding.OwnerNotApplied}},
-		"a guess":                    {`{spec: {replicas: null, size: 20}, status: {phase: Progressing}}`, "", nil},
-		"a paused owner":             {`{spec: {paused: true, image: "example/db:2"}, status: {phase: Failed}}`, newPodFails, nil},
-		"a new pod that fails":       {"", newPodFails, []finding.Reason{finding.RolloutStuck}},
-		"a pod that is never made":   {"", "status: {replicas: 0, readyReplicas: 0, updatedReplicas: 0}", []finding.Reason{finding.RolloutStuck}},
-		"an unready pod, no rollout": {"", "status: {readyReplicas: 0}", nil},
+		"a healthy owner":             {"", "", nil},
+		"a pending owner":             {asksForMore, "", []finding.Reason{finding.OwnerNotApplied}},
+		"a failing owner":             {"status: {phase: Failed}", "", []finding.Reason{finding.OwnerNotApplied}},
+		"a guess":                     {"spec: {replicas: null, size: 20}", "", nil},
+		"an owner that stays at work": {"status: {phase: Progressing}", "", []finding.Reason{finding.OwnerNotApplied}},
+		"a paused owner":              {`{spec: {paused: true, image: "example/db:2"}, status: {phase: Failed}}`, newPodFails, nil},
+		"a new pod that fails":        {"", newPodFails, []finding.Reason{finding.RolloutStuck}},
+		"a pod that is never made":    {"", "status: {replicas: 0, readyReplicas: 0, updatedReplicas: 0}", []finding.Reason{finding.RolloutStuck}},
+		"an unready pod, no rollout":  {"", "status: {readyReplicas: 0}", nil},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			settings, err := config.Read(strings.NewReader("operators: [{owner: Store.example.com, pause: [{field: spec.paused}]}]"))

@@ -78,12 +78,9 @@ func (m *Monitor) troubledOwners(ctx context.Context, owners map[string][]*admis
 func (m *Monitor) assess(ctx context.Context, of *config.OwnerRef, read owner.Owner, sets []*admission.Summary, now time.Time) assessment {
 	result := chain.Assess(ctx, m.Cluster.Source(now), of, chain.Options{Exemptions: m.Config.Exemptions, InGuard: true})
 	assessed := assessment{owner: read.Ref, at: now, version: read.Version, sets: sets}
-	onAGuess := result.Difference != nil && result.Difference.Guess
-	if result.State == chain.Failing || result.State == chain.Pending && !onAGuess {
+	if result.State == chain.Failing || result.State == chain.Pending {
 		assessed.state, assessed.message = result.State, result.Message
-		if result.Difference != nil {
-			assessed.differs = result.Difference.Workload
-		}
+		assessed.differs = result.Workload
 	}
 	return assessed
 }

@@ -18,7 +18,7 @@ func (b *binder) followProfile() {
 		var image, resources, env Location
 		if b.IsConfigured(container) {
 			image = Location{
-				Path: b.Resolve(c.Image), Tag: b.Resolve(c.ImageTag), Fallback: b.Resolve(c.ImageTagFallback),
+				Path: b.Resolve(c.Image), Tag: b.profiledTag(), Fallback: b.Resolve(c.ImageTagFallback),
 				Version: b.Resolve(c.ImageVersion), Unsets: b.Resolve(c.ImageUnsets),
 			}
 			resources.Path = b.Resolve(c.Resources)
@@ -66,6 +66,7 @@ func (b *binder) tieProfiled(setting workload.Setting, location Location) {
 			binding := b.asking(setting, count.value, count)
 			// An operator that never resizes a set does not want it at another count, whatever the owner says.
 			binding.Guess = b.Component.Scaling == config.Fixed
+			binding.Differs = binding.Differs && !b.hasExtraReplicas(binding.Value().Int(0))
 			t.field, t.bindings = count, []Binding{binding}
 		}
 	case workload.Image:
@@ -79,6 +80,24 @@ func (b *binder) tieProfiled(setting workload.Setting, location Location) {
 			}
 		}
 	}
+}
+
+// profiledTag returns the first of the profile's fields for the tag that has a value.
+func (b *binder) profiledTag() Path {
+	for _, path := range slices.Concat([]string{b.Component.ImageTag}, b.Component.OtherImageTags) {
+		if tag := b.Resolve(path); b.owner.At(tag).Value() != "" {
+			return tag
+		}
+	}
+	return b.Resolve(b.Component.ImageTag)
+}
+
+// hasExtraReplicas reports whether the owner's status accounts for the pods that the workload has above its count.
+func (b *binder) hasExtraReplicas(asked int64) bool {
+	above := int64(b.Workload.Plan.Replicas) - asked
+	return slices.ContainsFunc(b.owner.extraReplicas, func(extra extraReplicas) bool {
+		return extra.path == b.Component.ExtraReplicas && above > 0 && above <= int64(extra.count)
+	})
 }
 
 func firstWithValue(fields ...*Field) *Field {

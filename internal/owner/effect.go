@@ -5,7 +5,6 @@ import (
 	"sync"
 
 	"github.com/stsguard/stsguard/internal/kube/field"
-	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/workload"
 )
 
@@ -28,8 +27,8 @@ type changesInPart struct {
 }
 
 // Effects returns what an update of the owner means for each workload.
-func (t *Tree) Effects(updated *object.Object, changes []SpecChange) []Effect {
-	after := sync.OnceValue(func() *Tree { return Bind(t.Reference, Read(updated, t.Reference.Profile), t.All()) })
+func (t *Tree) Effects(updated Owner, changes []SpecChange) []Effect {
+	after := sync.OnceValue(func() *Tree { return Bind(t.Reference, updated, t.All()) })
 	counts, parts := t.countedParts()
 	everywhere := &changesInPart{}
 	for _, change := range changes {
@@ -134,4 +133,28 @@ func (e Effect) MovedClass() *Move {
 		}
 	}
 	return nil
+}
+
+// RemovedSettings names the fields of the owner that the update takes away, in whole or in part, and whose values the workload has.
+// No comparison can find those later, as an operator may add what it likes.
+func (e Effect) RemovedSettings() []string {
+	after := e.After()
+	if e.Before.Of(replicas) != nil && after.Of(replicas) == nil && len(e.Before.Location(replicas).Path) > 2 {
+		return nil // the whole part is gone
+	}
+	remaining := make(map[workload.Setting]*Binding, len(after.All))
+	for i, binding := range after.All {
+		remaining[binding.Setting] = &after.All[i]
+	}
+
+	var removed []string
+	for _, before := range e.Before.All {
+		if !before.IsSure() || before.Differs || before.Setting.Type == workload.Replicas || before.Setting.Type == workload.Storage {
+			continue
+		}
+		if now := remaining[before.Setting]; now == nil || !now.Differs && !now.wish.Includes(before.wish) {
+			removed = append(removed, before.Path().String())
+		}
+	}
+	return slices.Compact(removed)
 }

@@ -1,45 +1,65 @@
 package owner
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/stsguard/stsguard/internal/workload"
 )
 
-// Lost returns a count of the owner that calls for a workload and has none, or nil. A count
-// calls for one if the profile names it, or if the same count in another item of its list has one.
-// It may have one of a kind that was not read.
+// Lost returns a part of the owner that calls for a workload and has none, or nil. A part calls for one if the profile
+// names its count, or if the same count in another item of its list has one. It may have one of a kind that was not read.
 func (t *Tree) Lost(unread []*workload.Kind) Path {
-	var called []*Field
+	var called []calledCount
 	for _, component := range t.Reference.Profile.Components {
 		if !slices.ContainsFunc(unread, func(kind *workload.Kind) bool { return component.IsFor(kind.Name) }) {
-			called = append(called, t.Owner.inEveryItem(ParsePath(component.Replicas, ""))...)
+			called = append(called, t.Owner.countsAt(ParsePath(component.Replicas, ""), ParsePath(component.ReplicasFallback, ""))...)
 		}
 	}
 
-	hasWorkload, isListed := map[*Field]bool{}, map[string]bool{}
+	hasWorkload, isListed := map[string]bool{}, map[string]bool{}
 	hasProfile := called != nil
 	for _, b := range t.Workloads {
 		count := b.Location(replicas).Path
 		if count == nil && !hasProfile && b.Workload.Kind == workload.StatefulSet {
 			return nil // any count may be that set's
 		}
-		hasWorkload[t.Owner.At(count)] = true
+		hasWorkload[count.String()] = true
 		if list := count.withoutItems(); count.InList() && !isListed[list.String()] {
 			isListed[list.String()] = true
-			called = append(called, t.Owner.inEveryItem(list)...)
+			called = append(called, t.Owner.countsAt(list, nil)...)
 		}
 	}
 
 	// Where parts can be switched on, one that is not has no workload.
-	hasSwitches := slices.ContainsFunc(called, func(count *Field) bool { return count.parent.enabled != noSwitch })
+	hasSwitches := slices.ContainsFunc(called, func(count calledCount) bool { return count.part.enabled != noSwitch })
 	for _, count := range called {
-		isWanted := count.value != "" && count.value != "0" && (!hasSwitches || count.parent.enabled == switchedOn)
-		if isWanted && !hasWorkload[count] {
-			return count.Path()
+		if (!hasSwitches || count.part.enabled == switchedOn) && !hasWorkload[count.path.String()] {
+			return count.path
 		}
 	}
 	return nil
+}
+
+type calledCount struct {
+	part *Field
+	path Path
+}
+
+// countsAt returns the counts that ask for pods. A part that leaves its count to the operator does, and a whole spec need not.
+func (o Owner) countsAt(path, fallback Path) []calledCount {
+	if len(path) == 0 {
+		return nil
+	}
+	var counts []calledCount
+	key := path[len(path)-1].Key
+	for _, part := range o.inEveryItem(path[:len(path)-1]) {
+		value := cmp.Or(part.member(key).Value(), o.At(fallback).Value())
+		if value != "0" && (value != "" || part != o.spec) {
+			counts = append(counts, calledCount{part, part.Path().Below(key)})
+		}
+	}
+	return counts
 }
 
 // inEveryItem returns the field at a path, once for each item of the lists that the path goes through.

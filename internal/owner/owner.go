@@ -4,6 +4,7 @@ package owner
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/stsguard/stsguard/internal/config"
@@ -46,10 +47,23 @@ type Owner struct {
 	ManagedBy   Origin
 	// StatusWriters are the managers of its status, and so names of the operator'o.
 	StatusWriters []string
-	Override      config.Override
+	// HasStatus is true once anyone has written a status, and StatusWritten is when the operator last did.
+	HasStatus     bool
+	StatusWritten time.Time
+	// OperatorMovesGeneration is true if the operator writes more than /status, so that a new generation may be no change.
+	OperatorMovesGeneration bool
+	Override                config.Override
 
 	// spec has the fields that may be settings, and no value that could be secret.
-	spec *Field
+	spec          *Field
+	isOnEveryNode bool
+	extraReplicas []extraReplicas
+}
+
+// extraReplicas is how many pods the status accounts for on top of a count, as after a failover.
+type extraReplicas struct {
+	path  string
+	count int
 }
 
 // Read takes what is needed of an owner.
@@ -59,17 +73,41 @@ func Read(resource *object.Object, operator *config.Profile) Owner {
 		Terminating: resource.Terminating(), PausedBy: operator.PausedBy(resource), Stopped: isStopped(resource.Get("spec")),
 		Generation: resource.Generation(), Observed: observedGeneration(resource.Get("status")), Health: healthOf(resource),
 		GeneratedBy: resource.Controller(), ManagedBy: originOf(resource), Override: config.OverrideOn(config.OnOwner, resource),
-		spec: readSpec(resource.Get("spec"), operator),
+		spec:      readSpec(resource.Get("spec"), operator),
+		HasStatus: resource.Get("status").Len() > 0, isOnEveryNode: runsOnEveryNode(resource.Get("spec")),
 	}
-	if owner.Generation > 1 {
-		owner.Changed = resource.LastWrite(field.NewPath("spec"), object.AnyManager)
-	}
-	for _, entry := range resource.Managed {
-		if entry.IsStatus() && ownership.CanBeOperator(entry.Manager) {
-			owner.StatusWriters = append(owner.StatusWriters, entry.Manager)
+	owner.readManagers(resource, operator)
+	for _, component := range operator.Components {
+		if extra := resource.Get(strings.Split(component.ExtraReplicas, ".")...).Len(); extra > 0 {
+			owner.extraReplicas = append(owner.extraReplicas, extraReplicas{component.ExtraReplicas, extra})
 		}
 	}
 	return owner
+}
+
+// readManagers leaves the operator's own writes out of the time of the last change. Where a kind
+// has no status subresource, each write of the status moves the time of the defaults that the operator holds.
+func (o *Owner) readManagers(resource *object.Object, operator *config.Profile) {
+	spec, status := field.NewPath("spec"), field.NewPath("status")
+	for _, entry := range resource.Managed {
+		isItself := func(manager string) bool { return manager == entry.Manager }
+		if ownership.CanBeOperator(entry.Manager) && (entry.IsStatus() || resource.HeldBy(status, isItself)) {
+			o.StatusWriters = append(o.StatusWriters, entry.Manager)
+			o.StatusWritten = slices.MaxFunc([]time.Time{o.StatusWritten, entry.Time}, time.Time.Compare)
+		}
+	}
+
+	isOperator := func(manager string) bool {
+		return slices.Contains(o.StatusWriters, manager) || slices.Contains(operator.Managers, manager)
+	}
+	o.OperatorMovesGeneration = resource.HeldBy(spec, isOperator) || resource.HeldBy(status, isOperator)
+	if o.Generation <= 1 {
+		return
+	}
+	o.Changed = resource.LastWrite(spec, func(manager string) bool { return !isOperator(manager) })
+	if o.Changed.IsZero() || o.GeneratedBy.Kind != "" {
+		o.Changed = resource.LastWrite(spec, object.AnyManager)
+	}
 }
 
 // Gone reports whether the owner is known not to exist.
@@ -89,7 +127,8 @@ func (o Owner) Precedes(write time.Time) bool {
 // HasSettings reports whether the owner has a count, an image or resources, as one that makes workloads would.
 func (o Owner) HasSettings() bool {
 	for f := range o.spec.all {
-		if f.fieldType == Count || f.fieldType == Image || f.fieldType == Resources {
+		isPodCount := f.fieldType == Count && (f.parent == o.spec || isReplicasKey(f.step.Key))
+		if isPodCount || f.fieldType == Image || f.fieldType == Resources {
 			return true
 		}
 	}
@@ -99,7 +138,7 @@ func (o Owner) HasSettings() bool {
 // AsksForNoPods reports whether the owner is stopped, or has counts that are all zero.
 func (o Owner) AsksForNoPods() bool {
 	counts := filter(slices.Collect(o.spec.all), func(f *Field) bool { return f.fieldType == Count })
-	return o.Stopped || counts != nil && !slices.ContainsFunc(counts, func(f *Field) bool { return f.value != "0" })
+	return o.Stopped || !o.isOnEveryNode && counts != nil && !slices.ContainsFunc(counts, func(f *Field) bool { return f.value != "0" })
 }
 
 // For returns the owner as it bears on a reference. An object of the same name that was made later is not the owner.

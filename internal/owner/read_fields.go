@@ -41,6 +41,7 @@ func readSpec(spec *field.Node, operator *config.Profile) *Field {
 		expect(Count, c.Replicas, c.ReplicasFallback)
 		expect(Image, c.Image)
 		expect(Version, c.ImageTag, c.ImageTagFallback, c.ImageVersion, c.ImageUnsets)
+		expect(Version, c.OtherImageTags...)
 		expect(Resources, c.Resources)
 		expect(EnvEntry, c.Env)
 		expect(Group, c.Containers, c.Other)

@@ -7,8 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/validate/content"
-
 	"github.com/stsguard/stsguard/internal/finding"
 	"github.com/stsguard/stsguard/internal/kube/field"
 	"github.com/stsguard/stsguard/internal/kube/object"
@@ -21,11 +19,11 @@ const maxComplaints = 5
 type Health struct {
 	Phase   string
 	Failing []Condition
-	// Busy is true while the operator says that it is progressing or reconciling.
-	Busy bool
+	// AtWork has the phases that do not say done, and the conditions that say that the operator is not.
+	AtWork []Condition
 }
 
-// Condition is one of the owner's conditions that reports trouble, or a phase that does.
+// Condition is one of the owner's conditions that reports trouble or work, or a phase that does.
 type Condition struct {
 	Type    string `json:"type"`
 	Status  string `json:"status"`
@@ -34,7 +32,7 @@ type Condition struct {
 }
 
 func (c Condition) String() string {
-	return c.Type + "=" + c.Status + ": " + cmp.Or(c.Message, c.Reason, "no reason given")
+	return strings.TrimSuffix(c.Type+"="+c.Status+": "+cmp.Or(c.Message, c.Reason), ": ")
 }
 
 // Brief leaves out all free text, in which an operator may have put a password.
@@ -54,59 +52,127 @@ func (c Condition) Brief() string {
 
 var isToken = regexp.MustCompile(`^[A-Za-z][\w-]{0,62}$`).MatchString
 
-// IsAboutReadiness is true of the trouble that a healthy rollout causes too.
-func (c Condition) IsAboutReadiness() bool {
-	return slices.Contains([]string{"ready", "available", "degraded"}, strings.ToLower(c.Type))
+// MayPass is true of the trouble that a healthy rollout causes too. Some operators even call a pod that is not ready yet Failed.
+func (c Condition) MayPass() bool {
+	return endsIn(wordsOf(c.Type), slices.Concat(readyWords, phaseKeys, []string{"degraded", "health"}))
 }
 
-// badStatus has the status in which each type of condition reports trouble. Any other false condition is normal.
-var badStatus = map[string]string{
-	"ready": "False", "available": "False", "reconciled": "False", "reconcilesuccess": "False",
-	"failed": "True", "error": "True", "degraded": "True", "stalled": "True",
-}
+// The words for done are few, and those for trouble are endless. So any other phase holds a gate, and failureWords only name the state.
+var (
+	phaseKeys = strings.Fields("phase state status")
+	doneWords = strings.Fields(`running ready completed complete finished created initialized active operational healthy ok
+		success succeeded successful available reconciled synced deployed done normal green online stable applied installed provisioned true`)
+	doubtWords   = strings.Fields("not no non partially partial waiting being until")
+	failureWords = strings.Fields("failed failure failing error errors errored invalid aborted stalled degraded unhealthy")
 
-var busyWords = []string{"progressing", "reconciling"}
+	// The words in which the types of conditions end.
+	readyWords = strings.Fields("ready available healthy")
+	busyWords  = strings.Fields("progressing reconciling updating upgrading rolling progress")
+)
+
+// maxDoneWords is as long as "Cluster in healthy state". Anything longer is a sentence about something else.
+const maxDoneWords = 4
 
 func healthOf(resource *object.Object) Health {
+	var health Health
 	status := resource.Get("status")
-	health := phaseOf(status)
+	for key, value := range status.Members {
+		health.readPhase(status, key, value)
+	}
 	conditions := newestByType(status)
 	for _, condition := range conditions {
-		kind, state := typeOf(condition), condition.Get("status").Text()
 		observed := condition.Get("observedGeneration").Int(0)
-		switch {
-		case observed > 0 && observed < resource.Generation(), isOver(condition, conditions):
-		case state == "True" && slices.Contains(busyWords, kind):
-			health.Busy = true
-		case state != "" && state == badStatus[kind] && len(health.Failing) < maxComplaints:
-			health.Failing = append(health.Failing, Condition{
-				Type: condition.Get("type").Text(), Status: state, Reason: finding.Name(condition.Get("reason").Text()), Message: messageIn(condition.Get("message")),
-			})
+		if observed == 0 || observed >= resource.Generation() {
+			health.readCondition(condition, conditions)
 		}
 	}
+	health.Failing = health.Failing[:min(len(health.Failing), maxComplaints)]
+	health.AtWork = health.AtWork[:min(len(health.AtWork), maxComplaints)]
 	return health
+}
+
+func isAboutSideJob(key string) bool { return hasWord(key, "backup", "restore", "last", "previous") }
+
+// readPhase reads a member such as phase, currentState, PostgresClusterStatus or health.
+func (h *Health) readPhase(status *field.Node, key string, value *field.Node) {
+	words := wordsOf(value.Text())
+	if !value.IsString() || words == nil || isAboutSideJob(key) {
+		return
+	}
+	phase := Condition{Type: finding.Name(key), Status: finding.Name(value.Text()), Message: explanationIn(status)}
+	switch {
+	case hasWord(key, "health") && slices.Contains([]string{"red", "yellow", "green", "unknown"}, words[0]):
+		if words[0] == "red" {
+			h.Failing = append(h.Failing, phase)
+		}
+	case !endsIn(wordsOf(key), phaseKeys):
+	case saysDone(words):
+		h.Phase = cmp.Or(h.Phase, phase.Status)
+	case hasAny(words, failureWords):
+		h.Phase, h.Failing = phase.Status, append(h.Failing, phase)
+	default:
+		h.Phase, h.AtWork = phase.Status, append(h.AtWork, phase)
+	}
+}
+
+func saysDone(words []string) bool {
+	if len(words) == 2 && words[0] == "no" {
+		return slices.Contains(failureWords, words[1])
+	}
+	return len(words) <= maxDoneWords && endsIn(words, doneWords, "state", "successfully") && !hasAny(words, doubtWords) && !hasAny(words, failureWords)
+}
+
+// explanationIn returns the text beside a phase. Some operators keep a list of messages.
+func explanationIn(status *field.Node) string {
+	explanation := cmp.Or(status.Get("message"), status.Get("phaseReason"), status.Get("reason"), status.Get("error"))
+	for _, message := range explanation.Items {
+		explanation = message
+	}
+	return messageIn(explanation)
+}
+
+func (h *Health) readCondition(condition *field.Node, all []*field.Node) {
+	found := Condition{
+		Type: finding.Name(condition.Get("type").Text()), Status: condition.Get("status").Text(),
+		Reason: finding.Name(condition.Get("reason").Text()), Message: messageIn(condition.Get("message")),
+	}
+	words := wordsOf(found.Type)
+	isNegated := hasAny(words, []string{"not", "no"})
+	isTrue, isFalse := found.Status == "True", found.Status == "False"
+	switch {
+	case isAboutSideJob(found.Type):
+	case endsIn(words, readyWords):
+		if isFalse && !isNegated || isTrue && isNegated {
+			h.Failing = append(h.Failing, found)
+		}
+	case isFalse && endsIn(words, []string{"reconciled", "success"}):
+		h.Failing = append(h.Failing, found)
+	case isFalse && endsIn(words, []string{"complete"}) && hasAny(words, []string{"reconciliation", "reconcile"}):
+		h.AtWork = append(h.AtWork, found)
+	case isTrue && !isNegated && endsIn(words, failureWords):
+		// A history may never set an error to false, though the owner has turned ready since.
+		if readySince, isReady := readySince(all); !isReady || !readySince.After(timeOf(condition)) || endsIn(words, []string{"degraded", "stalled"}) {
+			h.Failing = append(h.Failing, found)
+		}
+	case isTrue && endsIn(words, busyWords, "update"):
+		if readySince, isReady := readySince(all); !isReady || timeOf(condition).After(readySince) {
+			h.AtWork = append(h.AtWork, found)
+		}
+	}
+}
+
+func readySince(conditions []*field.Node) (since time.Time, isReady bool) {
+	for _, wanted := range []string{"ready", "available"} {
+		for _, condition := range conditions {
+			if typeOf(condition) == wanted {
+				return timeOf(condition), condition.Get("status").Text() == "True"
+			}
+		}
+	}
+	return time.Time{}, false
 }
 
 func messageIn(value *field.Node) string { return text.Clip(value.Text(), 2*finding.MaxMessage) }
-
-// phaseOf reads the members such as phase, state and PostgresClusterStatus that hold one word.
-func phaseOf(status *field.Node) (health Health) {
-	for key, value := range status.Members {
-		keyWords, phase := wordsOf(key), value.Text()
-		isPhase := len(keyWords) > 0 && slices.Contains([]string{"phase", "state", "status"}, keyWords[len(keyWords)-1])
-		aboutAPart := hasAny(keyWords, []string{"backup", "restore", "last", "previous"})
-		if !isPhase || aboutAPart || !value.IsString() || len(content.IsLabelValue(strings.ReplaceAll(phase, " ", ""))) > 0 {
-			continue
-		}
-		words := wordsOf(phase)
-		health.Phase, health.Busy = cmp.Or(health.Phase, phase), health.Busy || hasAny(words, busyWords)
-		if hasAny(words, []string{"failed", "failure", "error", "errored", "invalid"}) && words[0] != "no" {
-			message := messageIn(cmp.Or(status.Get("message"), status.Get("reason"), status.Get("error")))
-			health.Phase, health.Failing = phase, []Condition{{Type: finding.Name(key), Status: phase, Message: message}}
-		}
-	}
-	return health
-}
 
 func typeOf(condition *field.Node) string { return strings.ToLower(condition.Get("type").Text()) }
 
@@ -130,14 +196,6 @@ func newestByType(status *field.Node) []*field.Node {
 	return newest
 }
 
-// isOver is true of an error that a history has never set to false, though the owner has turned ready since.
-func isOver(condition *field.Node, all []*field.Node) bool {
-	isError := typeOf(condition) == "error" || typeOf(condition) == "failed"
-	return isError && slices.ContainsFunc(all, func(other *field.Node) bool {
-		return typeOf(other) == "ready" && other.Get("status").Text() == "True" && timeOf(other).After(timeOf(condition))
-	})
-}
-
 // observedGeneration is in the status itself, or else in its conditions. One that is no number is none.
 func observedGeneration(status *field.Node) int64 {
 	var latest int64
@@ -152,4 +210,14 @@ func isStopped(spec *field.Node) bool {
 	return slices.ContainsFunc(strings.Fields("stop stopped shutdown suspend suspended hibernate pause"), func(key string) bool {
 		return slices.Contains([]string{"true", "yes", "1"}, strings.ToLower(spec.Get(key).Text()))
 	})
+}
+
+// runsOnEveryNode reports whether the spec asks for a DaemonSet, beside which a count says nothing.
+func runsOnEveryNode(spec *field.Node) bool {
+	for key, value := range spec.Members {
+		if hasWord(key, "daemon", "daemonset") && value.Text() == "true" || strings.EqualFold(value.Text(), "daemonset") {
+			return true
+		}
+	}
+	return false
 }

@@ -82,7 +82,7 @@ func (e *Events) OfferOnOwner(of *config.OwnerRef, found finding.Finding, user s
 func (e *Events) offer(about string, found finding.Finding, user string, subject func(context.Context) object.Ref) {
 	key, now := about+string(found.Reason), time.Now()
 	if found.Reason != finding.ConflictLoop && found.Reason != finding.TugOfWar {
-		key += user + found.Message // a loop is one Event, whoever's turn it is
+		key += fmt.Sprint(user, found.Message, found.Annotations) // a loop is one Event, whoever's turn it is
 	}
 	if at, sent := e.sent.Get(key); sent && now.Sub(at) < repeatAfter {
 		return
@@ -162,6 +162,9 @@ func newEvent(subject object.Ref, found finding.Finding, message, identity strin
 		Type: corev1.EventTypeWarning, Reason: string(reason), Message: text.Clip(message, maxEventMessage),
 		Source: corev1.EventSource{Component: finding.EventSource}, ReportingController: finding.EventSource,
 		FirstTimestamp: now, LastTimestamp: now, Count: 1,
+	}
+	if reason == finding.OwnerChanged {
+		event.Type = corev1.EventTypeNormal
 	}
 	if !hidesDetails(subject, found) {
 		event.Annotations = found.Annotations

@@ -92,6 +92,9 @@ func (r *Reporter) Request(route string, request *admission.Request, outcome adm
 	if writer.Class == ownership.Operator {
 		r.operators.saw(outcome.Verdict, request.User.Username)
 	}
+	if outcome.OwnerChange != nil && !request.DryRun {
+		r.events.Offer(request.Subject(), *outcome.OwnerChange, finding.Name(request.User.Username))
+	}
 	for _, found := range outcome.Findings {
 		if !found.Repeat {
 			r.trail(request, outcome.Verdict, found)

@@ -55,7 +55,7 @@ func (f Fingerprint) sorted() Fingerprint {
 type scalars struct{ skipsZeros bool }
 
 func (s scalars) appendTo(found Fingerprint, path uint64, value *field.Node) Fingerprint {
-	if value != nil && !value.IsObject() && !value.IsArray() && (!s.skipsZeros || !isZero(value)) {
+	if value != nil && !value.IsObject() && !value.IsArray() && (!s.skipsZeros || !value.IsZero()) {
 		return append(found, hashBelow(hashBelow(path, "="), value.Text()))
 	}
 	for key, member := range value.Members {
@@ -65,11 +65,6 @@ func (s scalars) appendTo(found Fingerprint, path uint64, value *field.Node) Fin
 		found = s.appendTo(found, hashBelow(path, "["+identityOf(item)), item)
 	}
 	return found
-}
-
-func isZero(value *field.Node) bool {
-	written := value.Text()
-	return written == "" || !value.IsString() && (written == "0" || written == "false")
 }
 
 // identityOf lets an item be recognised at any position, as operators put their own items in front.

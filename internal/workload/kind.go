@@ -3,6 +3,9 @@ package workload
 import (
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
 	"github.com/stsguard/stsguard/internal/kube/object"
 )
 
@@ -18,6 +21,9 @@ type Kind struct {
 	// Shape names the fields of spec that decide which pods exist, how they roll and what becomes of their volumes.
 	Shape []string
 
+	// New returns an empty object of the kind's Go type.
+	New func() runtime.Object
+
 	rollout func(*object.Object) Rollout
 }
 
@@ -25,14 +31,17 @@ type Kind struct {
 var (
 	StatefulSet = &Kind{
 		Name: "StatefulSet", Resource: "statefulsets", ShortName: "sts", Scales: true, HasRevisions: true, rollout: statefulSetRollout,
+		New:   func() runtime.Object { return &appsv1.StatefulSet{} },
 		Shape: []string{"replicas", "ordinals", "updateStrategy", "persistentVolumeClaimRetentionPolicy"},
 	}
 	Deployment = &Kind{
 		Name: "Deployment", Resource: "deployments", ShortName: "deploy", Scales: true, rollout: deploymentRollout,
+		New:   func() runtime.Object { return &appsv1.Deployment{} },
 		Shape: []string{"replicas", "strategy", "paused"},
 	}
 	DaemonSet = &Kind{
 		Name: "DaemonSet", Resource: "daemonsets", ShortName: "ds", HasRevisions: true, rollout: daemonSetRollout,
+		New:   func() runtime.Object { return &appsv1.DaemonSet{} },
 		Shape: []string{"updateStrategy"},
 	}
 

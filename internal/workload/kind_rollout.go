@@ -44,8 +44,14 @@ func deploymentRollout(deployment *object.Object) Rollout {
 		Replicas: int(max(spec.Get("replicas").Int(1), 0)),
 		Paused:   spec.Get("paused").Text() == "true",
 	}
-	if rollout.Plan.Paused && rollout.hasOldPods() {
+	status, replicas := rollout.Status, rollout.Plan.Replicas
+	switch {
+	case !rollout.Plan.Paused || rollout.State == Unknown:
+	case rollout.hasOldPods():
 		rollout.State = Held
+	case status.Pods == replicas && status.Available == replicas:
+		// While it is paused, the controller does not write the condition that kstatus waits for.
+		rollout.State = Complete
 	}
 	return rollout
 }

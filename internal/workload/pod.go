@@ -26,6 +26,7 @@ type Pod struct {
 	Ended bool
 	// ReadySince is zero for an unready pod. Started is when its oldest running container did.
 	ReadySince, Started time.Time
+	Created             time.Time
 	// Trouble and its Cause say why it is not ready.
 	Trouble    Reason
 	Cause      string
@@ -49,7 +50,8 @@ func ReadPod(pod *object.Object) Pod {
 	summary := Pod{
 		Name: pod.Ref.Name, UID: pod.Ref.UID, Revision: pod.Label(appsv1.ControllerRevisionHashLabelKey), Controller: pod.Controller(),
 		Ready: phase == corev1.PodRunning && ready.Get("status").Text() == "True", Terminating: pod.Terminating(),
-		Ended: phase == corev1.PodSucceeded || phase == corev1.PodFailed, Started: startOf(pod), Finalizers: pod.Finalizers(),
+		Ended: phase == corev1.PodSucceeded || phase == corev1.PodFailed, Created: pod.Created(),
+		Started: startOf(pod), Finalizers: pod.Finalizers(),
 		Containers: ContainersOf(pod.Get("spec")), AsCreated: isAsCreated(pod),
 	}
 	if summary.Ready {

@@ -33,7 +33,9 @@ type Workload struct {
 	Containers []Container
 	// PodFields covers the pod's spec. Of its containers it has only the names.
 	PodFields Fingerprint
-	Claims    []ClaimTemplate
+	// Scheduling names those of the usual fields that steer scheduling which the pod has.
+	Scheduling []string
+	Claims     []ClaimTemplate
 	// MountsClaims is true if the pods get a volume claim in any way, with or without a claim template.
 	MountsClaims bool
 
@@ -79,6 +81,11 @@ func Read(live *object.Object) *Workload {
 		Rollout:         kind.rollout(live),
 		Containers:      containersWithFields(pod),
 		PodFields:       podFieldsOf(pod),
+	}
+	for _, key := range []string{"tolerations", "affinity", "nodeSelector", "topologySpreadConstraints", "priorityClassName"} {
+		if pod.Get(key) != nil {
+			w.Scheduling = append(w.Scheduling, key)
+		}
 	}
 	for _, claim := range live.Get("spec", "volumeClaimTemplates").Items {
 		w.MountsClaims = true

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -35,6 +36,8 @@ type Server struct {
 	Warnings []string
 	// Allows is the answer to every access review.
 	Allows bool
+	// ClockAhead is how far the clock of a server in memory is ahead of the test's.
+	ClockAhead time.Duration
 
 	t       *testing.T
 	mu      sync.Mutex
@@ -45,15 +48,44 @@ type Server struct {
 // New starts a server with the objects of some YAML documents.
 func New(t *testing.T, documents ...string) *Server {
 	t.Helper()
+	s := newServer(t, documents)
+	server := httptest.NewServer(s)
+	t.Cleanup(server.Close)
+	s.connect(&rest.Config{Host: server.URL})
+	return s
+}
+
+// NewInMemory is New with no socket, for a test whose time is simulated.
+func NewInMemory(t *testing.T, documents ...string) *Server {
+	t.Helper()
+	s := newServer(t, documents)
+	s.connect(&rest.Config{Host: "http://stub.invalid", Transport: s})
+	return s
+}
+
+// RoundTrip implements http.RoundTripper.
+func (s *Server) RoundTrip(request *http.Request) (*http.Response, error) {
+	recorder := httptest.NewRecorder()
+	recorder.Header().Set("Date", time.Now().Add(s.ClockAhead).UTC().Format(http.TimeFormat))
+	s.ServeHTTP(recorder, request)
+	if err := request.Context().Err(); err != nil {
+		return nil, err
+	}
+	return recorder.Result(), nil
+}
+
+func (s *Server) connect(config *rest.Config) {
+	config.QPS, config.WarningHandler = -1, rest.NoWarnings{}
+	s.Config, s.Client = config, kubernetes.NewForConfigOrDie(config)
+}
+
+func newServer(t *testing.T, documents []string) *Server {
+	t.Helper()
 	versions := []schema.GroupVersion{{Version: "v1"}, {Group: "apps", Version: "v1"}, {Group: "example.com", Version: "v1"}}
 	s := &Server{t: t, Mapper: meta.NewDefaultRESTMapper(versions), Refuses: map[string]int{}, objects: map[string][]*unstructured.Unstructured{}}
 	for _, kind := range []string{"StatefulSet", "Deployment", "DaemonSet", "ReplicaSet"} {
 		s.Mapper.Add(versions[1].WithKind(kind), meta.RESTScopeNamespace)
 	}
-	server := httptest.NewServer(s)
-	t.Cleanup(server.Close)
-	s.Config = &rest.Config{Host: server.URL, QPS: -1, WarningHandler: rest.NoWarnings{}}
-	s.Client = kubernetes.NewForConfigOrDie(s.Config)
 	s.Add(documents...)
 	return s
 }
@@ -63,6 +95,27 @@ func (s *Server) Add(documents ...string) {
 	s.t.Helper()
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.add(documents)
+}
+
+// Replace stores objects in place of all others.
+func (s *Server) Replace(documents ...string) {
+	s.t.Helper()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	clear(s.objects)
+	s.add(documents)
+}
+
+// Refuse answers every further request about a resource with a status code.
+func (s *Server) Refuse(resource string, code int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.Refuses[resource] = code
+}
+
+func (s *Server) add(documents []string) {
+	s.t.Helper()
 	for _, document := range documents {
 		object := &unstructured.Unstructured{}
 		require.NoError(s.t, yaml.Unmarshal([]byte(document), &object.Object), document)
@@ -70,7 +123,9 @@ func (s *Server) Add(documents ...string) {
 		if object.GetNamespace() == "" {
 			scope = meta.RESTScopeRoot
 		}
-		s.Mapper.Add(object.GroupVersionKind(), scope)
+		if _, err := s.Mapper.RESTMapping(object.GroupVersionKind().GroupKind(), object.GroupVersionKind().Version); err != nil {
+			s.Mapper.Add(object.GroupVersionKind(), scope)
+		}
 		resource, _ := meta.UnsafeGuessKindToResource(object.GroupVersionKind())
 		s.objects[resource.Resource] = append(s.objects[resource.Resource], object)
 	}
@@ -87,6 +142,10 @@ var route = regexp.MustCompile(`^/(?:api|apis/[^/]+)/[^/]+(?:/namespaces/([^/]+)
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	parts := route.FindStringSubmatch(r.URL.Path)
+	if parts == nil {
+		http.NotFound(w, r)
+		return
+	}
 	namespace, resource, name := parts[1], parts[2], parts[3]
 	w.Header().Set("Content-Type", "application/json")
 	if r.URL.Query().Has("watch") {

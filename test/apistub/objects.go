@@ -14,7 +14,16 @@ import (
 // Ago returns a time in the past, as Kubernetes writes it.
 func Ago(span time.Duration) string { return time.Now().Add(-span).UTC().Format(time.RFC3339) }
 
-var anHourAgo = Ago(time.Hour)
+// started is fixed, so that all objects are of one age.
+var started = time.Now()
+
+// AnHourAgo goes by the test's own clock where that is simulated.
+func AnHourAgo() string {
+	if time.Now().Before(started) {
+		return Ago(time.Hour)
+	}
+	return started.Add(-time.Hour).UTC().Format(time.RFC3339)
+}
 
 // With lays merge patches, written in YAML, over an object. It panics on bad YAML, which is a test's own fault.
 func With(object string, patches ...string) string {
@@ -37,7 +46,7 @@ func must(data []byte, err error) json.RawMessage {
 // Owner returns a custom resource of the group example.com that asks for what Set has.
 func Owner(kind, name string, patches ...string) string {
 	return With(fmt.Sprintf(`{apiVersion: example.com/v1, kind: %s, spec: {replicas: 1, image: "example/db:1"},
-  metadata: {name: %s, namespace: shop, uid: %[1]s-%[2]s, generation: 1, creationTimestamp: %q}}`, kind, name, anHourAgo), patches...)
+  metadata: {name: %s, namespace: shop, uid: %[1]s-%[2]s, generation: 1, creationTimestamp: %q}}`, kind, name, AnHourAgo()), patches...)
 }
 
 // Changed is a patch for an owner whose spec was changed so long ago.
@@ -49,14 +58,14 @@ func Changed(span time.Duration) string {
 func OwnedBy(kind, name string) string {
 	return fmt.Sprintf(`metadata: {ownerReferences: [{apiVersion: example.com/v1, kind: %s, name: %s, uid: %[1]s-%[2]s, controller: true}],
   managedFields: [{manager: operator, time: %q, fieldsV1: {"f:metadata": {"f:ownerReferences": {'k:{"uid":"%[1]s-%[2]s"}': {}}},
-    "f:spec": {"f:replicas": {}, "f:template": {"f:spec": {"f:containers": {'k:{"name":"db"}': {".": {}, "f:image": {}}}}}}}}]}`, kind, name, anHourAgo)
+    "f:spec": {"f:replicas": {}, "f:template": {"f:spec": {"f:containers": {'k:{"name":"db"}': {".": {}, "f:image": {}}}}}}}}]}`, kind, name, AnHourAgo())
 }
 
 // Set returns a set of one pod whose rollout is complete.
 func Set(name string, patches ...string) string {
 	return With(fmt.Sprintf(`{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: %s, namespace: shop, uid: set-%[1]s, generation: 1, creationTimestamp: %q},
   spec: {replicas: 1, selector: {matchLabels: {app: %[1]s}}, template: {spec: {containers: [{name: db, image: "example/db:1"}]}}},
-  status: {observedGeneration: 1, replicas: 1, readyReplicas: 1, updatedReplicas: 1, currentRevision: a, updateRevision: a}}`, name, anHourAgo), patches...)
+  status: {observedGeneration: 1, replicas: 1, readyReplicas: 1, updatedReplicas: 1, currentRevision: a, updateRevision: a}}`, name, AnHourAgo()), patches...)
 }
 
 // Pod returns the ready pod of such a set.
@@ -64,7 +73,7 @@ func Pod(set string, patches ...string) string {
 	return With(fmt.Sprintf(`{apiVersion: v1, kind: Pod, metadata: {name: %s-0, namespace: shop, uid: pod-%[1]s, creationTimestamp: %q,
     labels: {app: %[1]s, controller-revision-hash: a, statefulset.kubernetes.io/pod-name: %[1]s-0},
     ownerReferences: [{apiVersion: apps/v1, kind: StatefulSet, name: %[1]s, uid: set-%[1]s, controller: true}]},
-  spec: {containers: [{name: db, image: "example/db:1"}]}, status: {phase: Running, conditions: [{type: Ready, status: "True"}]}}`, set, anHourAgo), patches...)
+  spec: {containers: [{name: db, image: "example/db:1"}]}, status: {phase: Running, conditions: [{type: Ready, status: "True"}]}}`, set, AnHourAgo()), patches...)
 }
 
 // Deployment returns one of one pod whose rollout is complete.

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -18,9 +19,11 @@ import (
 	"github.com/stsguard/stsguard/internal/chain"
 	"github.com/stsguard/stsguard/internal/cluster"
 	"github.com/stsguard/stsguard/internal/config"
+	"github.com/stsguard/stsguard/internal/kube/field"
 	"github.com/stsguard/stsguard/internal/owner"
 	"github.com/stsguard/stsguard/internal/ownership"
 	"github.com/stsguard/stsguard/internal/workload"
+	"github.com/stsguard/stsguard/test/apistub"
 )
 
 // workloadTruth says which fields of a real owner set one workload's count, images and resources.
@@ -100,14 +103,29 @@ func realBindings(t *testing.T, file string) []*owner.Bindings {
 	return all
 }
 
-func TestRealFilesAreCleanUnlessAChangeIsPending(t *testing.T) {
-	s := inParallel(t, "")
-	for _, file := range slices.Concat(realFiles(t, "owners/*.yaml"), realFiles(t, "workloads/*.yaml")) {
-		code := 0
-		if strings.HasSuffix(file, "-pending.yaml") {
-			code = 1
+func TestRealStatusesHoldTheGateUnlessTheyAreHealthy(t *testing.T) {
+	content, err := os.ReadFile(realFiles(t, "statuses/statuses.jsonl")[0])
+	require.NoError(t, err)
+	var troubled, held int
+	for line := range bytes.Lines(content) {
+		saved := field.NewNode(line)
+		status := fmt.Sprintf(`{"metadata":{"generation":%d},"status":%s}`, saved.Get("generation").Int(1), saved.Get("status").Raw())
+		documents := []string{apistub.Owner("Store", "db", status), apistub.Set("db", apistub.OwnedBy("Store", "db"), "metadata: {generation: 2}", "status: {observedGeneration: 2}")}
+		documents[0] = apistub.With(documents[0], `metadata: {managedFields: [{manager: helm, time: "2020-01-01T00:00:00Z", fieldsV1: {"f:spec": {}}}]}`)
+		contents, err := cluster.ReadManifest(strings.NewReader(strings.Join(documents, "\n---\n")))
+		require.NoError(t, err)
+		catalog := config.NewCatalog(nil)
+		verdict := chain.Assess(t.Context(), cluster.NewFile(contents, catalog), ownership.OwnerOf(contents.Workloads[0], catalog), chain.Options{}).Verdict
+
+		if saved.Get("label").Text() == "Healthy" {
+			assert.Equal(t, chain.Applied, verdict.State, "%s: %s", saved.Get("kind").Text(), verdict.Message)
+			continue
 		}
-		s.admin(`stsguard scan --strict -f "$1"`, file).exits(code)
-		s.admin(`stsguard explain --strict -f "$1"`, file).exits(code)
+		troubled++
+		if verdict.State != chain.Applied {
+			held++
+		}
 	}
+	t.Logf("%d of %d troubled owners hold the gate, and every healthy one passes", held, troubled)
+	require.GreaterOrEqual(t, held*10, troubled*9)
 }

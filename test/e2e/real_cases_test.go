@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"slices"
 	"strings"
 	"testing"
 )
@@ -47,7 +48,11 @@ func TestRealCasesOfTheWholeChain(t *testing.T) {
 		"config-changed-no-restart": {0, []string{"ConfigMap orders-config changed after orders-0, orders-1 started"}},
 		"env-not-applied":           {1, []string{"spec.env has METRICS_AUTH, and orders does not"}},
 		"kruise-holds-the-pods":     {1, []string{"orders-0, orders-1 cannot be created", "StatefulSet.apps.kruise.io", "0 of 2 pods exist"}},
-		"limit-raised-to-minimum":   {1, []string{"128Mi", "250Mi", "the operator's own choice", "Unconfirmed"}},
+		"limit-raised-to-minimum":   {0, []string{"128Mi", "250Mi", "the operator's own choice"}},
+		"pool-removed-set-stays":    {1, []string{"logs-ingest matches no entry of spec.nodePools"}},
+		"refused-update-passes":     {1, []string{"is Failing", "refused its operator's update", "spec.workers.roleGroups.default.replicas"}},
+		"storage-added-no-claim":    {1, []string{"asks for 5Gi", "has no claim template"}},
+		"toleration-removed-stays":  {1, []string{"is Unconfirmed", "has tolerations, which the owner does not ask for"}},
 		"limits-defaulted":          {0, []string{"1 (the operator added it)"}},
 		"owner-phase-failed":        {1, []string{"phase=Failed", "updates to statefulset spec", "30Gi", "10Gi"}},
 		"pod-failed-mount":          {1, []string{"orders-1 is not ready", "FailedMount", "drive is not mountable"}},
@@ -66,7 +71,7 @@ func TestRealCasesOfTheWholeChain(t *testing.T) {
 
 func TestRealOwnersAreCleanUnlessAChangeIsPending(t *testing.T) {
 	s := inParallel(t, "")
-	for _, file := range realFiles(t, "owners/*.yaml") {
+	for _, file := range slices.Concat(realFiles(t, "owners/*.yaml"), realFiles(t, "workloads/*.yaml")) {
 		for _, command := range []string{"scan", "explain"} {
 			s.dev("stsguard "+command+` --strict -f "$1"`, file).exits(strings.Count(file, "-pending"))
 		}

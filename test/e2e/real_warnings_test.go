@@ -48,8 +48,9 @@ func warningsOn(t *testing.T, file string, change func(spec string) string) (rea
 	require.NoError(t, err)
 
 	of := &config.OwnerRef{Ref: old.Ref, Profile: settings.Catalog.For(old.Ref.GroupKind())}
+	tree, changes := chain.Bind(of, owner.Read(old, of.Profile), workloads), owner.ChangesOf(old, updated)
 	for _, found := range advice.Forecast(t.Context(), advice.OwnerUpdate{
-		Tree: chain.Bind(of, owner.Read(old, of.Profile), workloads), Updated: updated, Changes: owner.ChangesOf(old, updated), Now: time.Now(),
+		Tree: tree, Effects: tree.Effects(owner.Read(updated, of.Profile), changes), Updated: updated, Changes: changes, Now: time.Now(),
 	}) {
 		reasons = append(reasons, string(found.Reason))
 	}

@@ -37,8 +37,13 @@ webhooks:
     rules:
       {{- include "stsguard.ownerRules" (dict "root" . "operations" (list "UPDATE")) | trim | nindent 6 }}
     {{- include "stsguard.entry" (dict "root" . "path" "/validate" "modes" $active) | nindent 4 }}
-      - name: changes-the-generation
-        expression: object.metadata.generation != oldObject.metadata.generation
+      # A new label moves the time in managedFields, which wait would take for a change of the spec.
+      - name: changes-the-spec-or-its-time
+        expression: >-
+          object.metadata.generation != oldObject.metadata.generation ||
+          object.metadata.generation > 1 && (
+          object.metadata.?labels != oldObject.metadata.?labels ||
+          object.metadata.?annotations != oldObject.metadata.?annotations)
       # The next entry has such a write judged in full.
       - name: leaves-the-override
         expression: >-

@@ -16,6 +16,9 @@ func (p page) ownerStatus() lines {
 		return nil
 	}
 	var out lines
+	for _, caveat := range status.Caveats {
+		out.add("  has a caveat: %s", caveat)
+	}
 	if status.Paused {
 		out.add("  is paused")
 	}

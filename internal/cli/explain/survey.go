@@ -28,9 +28,9 @@ type Survey struct {
 	found   installation.Found
 	account func() (installation.Account, error)
 
-	settings onceEach[string, advice.Environment]
-	chains   onceEach[string, *chain.Chain]
-	rights   onceEach[object.Ref, advice.GuardRights]
+	settings cluster.OnceEach[string, advice.Environment]
+	chains   cluster.OnceEach[string, *chain.Chain]
+	rights   cluster.OnceEach[object.Ref, advice.GuardRights]
 }
 
 // Start finds the configuration to judge by.

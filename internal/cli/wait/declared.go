@@ -5,34 +5,44 @@ import (
 	"slices"
 
 	"github.com/stsguard/stsguard/internal/chain"
-	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/finding"
 	"github.com/stsguard/stsguard/internal/kube/field"
-	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/kube/text"
 	"github.com/stsguard/stsguard/internal/workload"
 )
 
-// compare returns the blocker for a live object that is not what its manifest declares, or nil.
-// It names paths, and never values. operators are the managers whose rewrites are no difference.
-func (s *scope) compare(ctx context.Context, declared, live *object.Object, operators []string) *workload.Blocker {
-	if declared == nil {
+// compare returns the blocker for a live object that is not what its manifest declares, or nil. It names paths, and never values.
+func (s *scope) compare(ctx context.Context, manifest chain.Manifest) *workload.Blocker {
+	if manifest.Declared == nil {
 		return nil
 	}
-	paths := chain.ManifestDifferences(declared, live, func(manager string) bool {
-		return config.IsAutoscaler(manager) || slices.Contains(operators, manager)
+	ref := manifest.Live.Ref
+	differing, rewritten := manifest.Differences()
+	differing = slices.DeleteFunc(differing, func(path field.Path) bool {
+		if ref.IsCustom() && manifest.Live.At(path) == nil && s.reader.IsPruned(ctx, ref, path) {
+			s.note(nameOf(ref) + " has no field " + finding.Path(path) + " in its schema, so the API server has dropped it")
+			return true
+		}
+		// Nobody holds the replicas after a scale to zero.
+		return path.Under("spec", "replicas") && s.reader.IsAutoscaled(ctx, ref)
 	})
-	// Nobody holds the replicas after a scale to zero.
-	paths = slices.DeleteFunc(paths, func(path field.Path) bool {
-		return path.Under("spec", "replicas") && s.reader.IsAutoscaled(ctx, live.Ref)
-	})
-	if len(paths) == 0 {
+
+	const checkRelease = "The upgrade may have failed and left the old object in place, or the object was edited since. Check the release's status, and apply it again."
+	switch {
+	case len(differing) > 0:
+		message := "the object in the cluster is not the manifest's in " + text.Fold(differing, 200, finding.Path)
+		return &workload.Blocker{Reason: manifestDiffers, Message: message, Next: finding.Step{Text: checkRelease}}
+	case len(rewritten) == 0:
 		return nil
 	}
-	return &workload.Blocker{
-		Reason: manifestDiffers, Message: "the object in the cluster is not the manifest's in " + text.Fold(paths, 200, finding.Path),
-		Next: finding.Step{Text: "The upgrade may have failed and left the old object in place, or the object was edited since. Check the release's status, and apply it again."},
+	message := "the operator holds " + text.Fold(rewritten, 200, finding.Path) + " at another value than the manifest's"
+	if !s.Strict {
+		s.note(nameOf(ref) + ": " + message)
+		return nil
 	}
+	return &workload.Blocker{Reason: manifestDiffers, Message: message, Next: finding.Step{
+		Text: "Either the manifest never landed, or the operator rewrites that value. Check the release's status. If it is deployed, give the manifest the operator's value.",
+	}}
 }
 
 // block keeps an item from being done, whatever else holds of it.

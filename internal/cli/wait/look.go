@@ -6,10 +6,12 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/stsguard/stsguard/internal/chain"
 	"github.com/stsguard/stsguard/internal/cluster"
 	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/workload"
@@ -19,7 +21,7 @@ import (
 // One that was asked for by name is waited for until the timeout.
 const comesBackWithin = 30 * time.Second
 
-var errNothing = errors.New("nothing to wait for: no StatefulSet, Deployment or DaemonSet is selected, and no custom resource that has one")
+var errNothing = errors.New("nothing to wait for: no StatefulSet matches any more")
 
 // scope is one look at the targets in one namespace, or at the cluster-scoped ones.
 type scope struct {
@@ -31,10 +33,21 @@ type scope struct {
 	// first makes an error of a target that selects nothing.
 	first  bool
 	owners cluster.Wanted
+	chains cluster.OnceEach[string, *chain.Chain]
+	// mu guards the notes, as workloads are described several at once.
+	mu sync.Mutex
+}
+
+// note records something that the answer does not vouch for.
+func (s *scope) note(unchecked string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.unchecked = append(s.unchecked, unchecked)
 }
 
 // look reads every target once. Each namespace is listed once, however many targets it has.
 func (w *Waiter) look(ctx context.Context, first bool) (sight, error) {
+	start := time.Now()
 	byNamespace := map[string][]Target{}
 	for _, target := range w.Targets {
 		byNamespace[target.Namespace] = append(byNamespace[target.Namespace], target)
@@ -62,11 +75,14 @@ func (w *Waiter) look(ctx context.Context, first bool) (sight, error) {
 	switch {
 	case ctx.Err() != nil:
 		return sight{}, ctx.Err() // a look that was cut short proves nothing
-	case len(items) == 0:
+	case len(items) == 0 && len(w.Targets) > 0 && w.Targets[0].Declared == nil:
 		return sight{}, errNothing
 	}
 	byName := func(a, b item) int { return cmp.Compare(a.Name, b.Name) }
-	return sight{slices.SortedFunc(maps.Values(items), byName), slices.Sorted(maps.Keys(unchecked))}, nil
+	return sight{
+		items: slices.SortedFunc(maps.Values(items), byName), unchecked: slices.Sorted(maps.Keys(unchecked)),
+		at: time.Now(), took: time.Since(start),
+	}, nil
 }
 
 func (w *Waiter) newScope(namespace string, targets []Target, first bool) *scope {
@@ -101,6 +117,11 @@ func (s *scope) look(ctx context.Context) error {
 		found = append(found, ofKind...)
 	}
 	for _, one := range found {
+		if one.line == nil {
+			s.checkOwnerOf(ctx, one)
+		} else {
+			s.belonged[one.Object.UID] = true
+		}
 		s.items = append(s.items, one.item)
 		if one.Object.IsSet() {
 			s.lastSeen[object.Ref{Namespace: one.Object.Namespace, Name: one.Object.Name}.AsSet()] = time.Now()

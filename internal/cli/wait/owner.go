@@ -31,7 +31,6 @@ type waitedOwner struct {
 	ownsAny, unfinished bool
 
 	chain    *chain.Chain
-	verdict  chain.Verdict
 	outdated *workload.Blocker
 }
 
@@ -40,13 +39,14 @@ func (s *scope) lookAtOwners(ctx context.Context, workloads []*waited) error {
 		read, err := s.reader.ReadOwner(ctx, waiting.ref)
 		name, isDeclared := nameOf(waiting.ref), waiting.declared != nil
 		s.owns[name] = s.owns[name] || waiting.ownsAny
+		s.wasRead[name] = s.wasRead[name] || err == nil
 		switch {
-		case apierrors.IsForbidden(err) && isDeclared && !waiting.ownsAny:
-			s.unchecked = append(s.unchecked, name+" may not be read")
+		case apierrors.IsForbidden(err) && isDeclared && !waiting.ownsAny && !s.wasRead[name]:
+			s.note(name + " may not be read")
 		case err != nil:
 			return err
 		case isDeclared && !waiting.ownsAny && !s.mayYetOwn(waiting, read):
-			s.unchecked = append(s.unchecked, name+" owns no workload that was found")
+			s.note(name + " owns no workload that was found")
 		case read.Gone() && s.first && waiting.isTarget:
 			return fmt.Errorf("%s not found", name)
 		default:
@@ -101,7 +101,15 @@ func (s *scope) mayYetOwn(waiting *waitedOwner, read owner.Owner) bool {
 	case read.Gone(): // a failed upgrade may never have made it
 		return owner.Read(waiting.declared, s.Catalog.For(kind)).HasSettings()
 	}
-	return read.HasSettings() && s.Clock.Now().Sub(read.Created) < makesSetsWithin
+	// With no status, its operator may be down.
+	return read.HasSettings() && (!read.HasStatus || s.Clock.Now().Sub(read.Created) < makesSetsWithin)
+}
+
+func (w *Waiter) options() chain.Options {
+	return chain.Options{
+		Exemptions: w.Settings.Exemptions, IgnoresHealth: w.IgnoreOwnerConditions,
+		Settle: w.Settle, WaitingSince: w.Clock.Now().Add(-time.Since(w.started)),
+	}
 }
 
 // assess judges the owners that one generates before that one.
@@ -109,10 +117,12 @@ func (s *scope) assess(ctx context.Context, waiting *waitedOwner) {
 	if waiting.chain != nil {
 		return
 	}
-	options := chain.Options{
-		Exemptions: s.Settings.Exemptions, IgnoresHealth: s.IgnoreOwnerConditions,
-		Settle: s.Settle, WaitingSince: s.Clock.Now().Add(-time.Since(s.started)),
+	name := nameOf(waiting.ref)
+	if waiting.unfinished {
+		s.lastUnfinished[name] = s.Clock.Now()
 	}
+	options := s.options()
+	options.LastUnfinished = s.lastUnfinished[name]
 	generated := waiting.generated
 	waiting.generated = nil // owners may name each other in a circle
 	for child := range generated {
@@ -136,7 +146,7 @@ func (s *scope) compareOwner(ctx context.Context, waiting *waitedOwner) error {
 	for _, w := range tree.All() {
 		operators = append(operators, w.Operators...)
 	}
-	waiting.outdated = s.compare(ctx, waiting.declared, live, operators)
+	waiting.outdated = s.compare(ctx, chain.Manifest{Declared: waiting.declared, Live: live, Operators: operators})
 	return nil
 }
 
@@ -145,14 +155,13 @@ func (w *Waiter) ownerItem(waiting waitedOwner, verdict chain.Verdict) item {
 	if verdict.State == "" {
 		verdict = chain.Verdict{State: chain.Missing, Message: "its workloads could not be read"}
 	}
-	waiting.verdict = verdict
 	found := newItem(waiting.ref, string(verdict.State), verdict.Message)
-	found.owner, found.OwnerStatus = &waiting, advice.StatusOf(tree.Owner, verdict)
-	found.Done = verdict.State == chain.Applied || verdict.State == chain.Unconfirmed && !w.Strict
+	found.OwnerStatus, found.verdict = advice.StatusOf(tree.Owner, verdict), verdict
+	found.atTimeout = func() item { return w.ownerItem(waiting, verdict.AtTimeout()) }
+	found.Done = w.passes(verdict)
 	switch {
 	case !found.Done:
-		next := advice.OwnerStep(tree.Reference, tree.Owner, verdict)
-		found.Blockers = []workload.Blocker{{Reason: reasonFor(verdict.State), Message: verdict.Message, Next: next}}
+		found.Blockers = []workload.Blocker{blockerOf(tree, verdict)}
 	case verdict.State == chain.Unconfirmed:
 	case waiting.unfinished:
 		found.State, found.Summary = string(workload.Progressing), "its workloads have what it asks for, and not all of their pods do"
@@ -161,6 +170,14 @@ func (w *Waiter) ownerItem(waiting waitedOwner, verdict chain.Verdict) item {
 	}
 	found.block(waiting.outdated)
 	return found
+}
+
+func (w *Waiter) passes(verdict chain.Verdict) bool {
+	return verdict.State == chain.Applied || verdict.State == chain.Unconfirmed && !w.Strict
+}
+
+func blockerOf(tree *owner.Tree, verdict chain.Verdict) workload.Blocker {
+	return workload.Blocker{Reason: reasonFor(verdict.State), Message: verdict.Message, Next: advice.OwnerStep(tree.Reference, tree.Owner, verdict)}
 }
 
 func reasonFor(state chain.State) workload.Reason {

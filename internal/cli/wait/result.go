@@ -2,6 +2,7 @@ package wait
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/stsguard/stsguard/internal/advice"
@@ -15,6 +16,8 @@ import (
 type Result struct {
 	Done  bool   `json:"done"`
 	Items []Item `json:"items"`
+	// Proven says in one line what a done result rests on.
+	Proven string `json:"proven,omitempty"`
 	// NotChecked is what the answer does not vouch for.
 	NotChecked []string `json:"notChecked,omitempty"`
 }
@@ -42,9 +45,13 @@ const (
 
 type item struct {
 	Item
-	pods []workload.Slot
-	// owner is nil for a workload.
-	owner *waitedOwner
+	pods  []workload.Slot
+	proof proof
+	// isOwned is true of a workload that an operator may yet move on.
+	isOwned bool
+	// verdict and atTimeout are there where an owner has a say.
+	verdict   chain.Verdict
+	atTimeout func() item
 }
 
 func nameOf(ref object.Ref) string {
@@ -66,31 +73,43 @@ func absent(ref object.Ref) item {
 	return newItem(ref, string(workload.Unknown), "the "+ref.Kind+" is gone, and has not been made anew")
 }
 
-// mayYetPass is false of an owner that fails for being Unconfirmed, as a guess holds no gate for long.
-func (i item) mayYetPass() bool {
-	return !i.Done && (len(i.Blockers) != 1 || i.Blockers[0].Reason != ownerUnconfirmed)
+// String leaves out the blockers. In a healthy rollout those come and go, and read like faults.
+func (i Item) String() string {
+	return text.Line(fmt.Sprintf("%s: %s: %s", i.Name, i.State, i.Summary))
 }
 
-func (i Item) String() string {
-	line := fmt.Sprintf("%s: %s: %s", i.Name, i.State, i.Summary)
-	if !i.Done && len(i.Blockers) > 0 {
-		line += " (" + string(i.Blockers[0].Reason) + ")"
-	}
-	return text.Line(line)
+// lastingReasons do not mend themselves.
+var lastingReasons = []workload.Reason{
+	manifestDiffers, ownerPaused, ownerFailing,
+	workload.Terminating, workload.ImagePull, workload.CrashLoop, workload.VolumeFault, workload.PodEdited, workload.PodNameTaken,
+	workload.DeploymentPaused, workload.ProgressDeadlineExceeded,
+}
+
+// needsAPerson is also true of a partition and of OnDelete, unless an operator may see to those.
+func (i item) needsAPerson(blocker workload.Blocker) bool {
+	isByHand := !i.isOwned && (blocker.Reason == workload.PartitionHolds || blocker.Reason == workload.WaitsForDeletion)
+	return isByHand || i.verdict.Cause == chain.ByUnread || slices.Contains(lastingReasons, blocker.Reason) || i.verdict.Difference != nil && i.verdict.Difference.Edit != nil
 }
 
 // sight is what one look shows.
 type sight struct {
 	items     []item
 	unchecked []string
+	// at is when the look ended.
+	at   time.Time
+	took time.Duration
+}
+
+func (s sight) isDone() bool {
+	return !slices.ContainsFunc(s.items, func(one item) bool { return !one.Done })
 }
 
 // nextLook is soon after the first owner has settled.
 func (s sight) nextLook(now time.Time) time.Duration {
 	next := lookAtLeast
 	for _, one := range s.items {
-		if one.owner != nil && one.owner.verdict.State == chain.Settling {
-			next = min(next, max(one.owner.verdict.SettlesAt.Sub(now), 0)+gather)
+		if one.verdict.State == chain.Settling {
+			next = min(next, max(one.verdict.SettlesAt.Sub(now), 0)+gather)
 		}
 	}
 	return next

@@ -10,6 +10,7 @@ import (
 
 	"github.com/stsguard/stsguard/internal/cli/terminal"
 	"github.com/stsguard/stsguard/internal/kube/text"
+	"github.com/stsguard/stsguard/internal/workload"
 )
 
 // view redraws the sets on a terminal, and elsewhere prints a line for each change.
@@ -19,13 +20,62 @@ type view struct {
 	palette      terminal.Palette
 	drawn        int
 	printed      map[string]string
+	stillSince   map[string]standstill
+	told         map[string]bool
 }
 
 func newView(out io.Writer, asJSON bool) *view {
-	return &view{out: out, asJSON: asJSON, live: terminal.Is(out), palette: terminal.PaletteFor(out), printed: map[string]string{}}
+	return &view{
+		out: out, asJSON: asJSON, live: terminal.Is(out), palette: terminal.PaletteFor(out), printed: map[string]string{},
+		stillSince: map[string]standstill{}, told: map[string]bool{},
+	}
 }
 
+// lastsAfter is how long an item may stand still before its blockers are worth a reader's time. A database's pod may take minutes to start.
+const lastsAfter = 5 * time.Minute
+
+// show prints the progress, and at once what will not mend itself.
 func (v *view) show(items []item) {
+	for _, one := range items {
+		if v.stillSince[one.Name].line != one.String() {
+			v.stillSince[one.Name] = standstill{one.String(), time.Now()}
+		}
+	}
+	v.showProgress(items)
+	if v.asJSON || v.live {
+		return
+	}
+	for _, one := range items {
+		for _, blocker := range v.lasting(one) {
+			if key := one.Name + blocker.Message; !v.told[key] {
+				v.told[key] = true
+				fmt.Fprintln(v.out, strings.Join(blockerLines(blocker), "\n"))
+			}
+		}
+	}
+}
+
+type standstill struct {
+	line  string
+	since time.Time
+}
+
+func (v *view) lasting(one item) []workload.Blocker {
+	hasStoodStill := time.Since(v.stillSince[one.Name].since) >= lastsAfter
+	return slices.DeleteFunc(slices.Clone(one.Blockers), func(blocker workload.Blocker) bool {
+		return one.Done || !one.needsAPerson(blocker) && (!hasStoodStill || blocker.Reason == workload.UnderWay)
+	})
+}
+
+func blockerLines(blocker workload.Blocker) []string {
+	lines := []string{text.Line(fmt.Sprintf("  %s: %s", blocker.Reason, blocker.Message)), text.Line("    " + blocker.Next.Text)}
+	for _, command := range blocker.Next.Commands {
+		lines = append(lines, text.Line("      "+command))
+	}
+	return lines
+}
+
+func (v *view) showProgress(items []item) {
 	if v.asJSON {
 		return
 	}
@@ -47,6 +97,9 @@ func (v *view) redraw(items []item) {
 	var lines []string
 	for _, one := range items {
 		lines = append(lines, one.String())
+		for _, blocker := range v.lasting(one) {
+			lines = append(lines, blockerLines(blocker)...)
+		}
 		for row := range slices.Chunk(one.pods, max(columns/(len(one.Name)+len(" [-0 unknown]")), 1)) {
 			strip := " "
 			for _, pod := range row {
@@ -63,7 +116,7 @@ func (v *view) redraw(items []item) {
 	v.drawn = len(lines)
 }
 
-// finish prints what is not done with its next step, and then what was not checked.
+// finish prints what is not done with its next step, what was not checked, and one line on what was proven.
 func (v *view) finish(result Result, after time.Duration) error {
 	if v.asJSON {
 		encoder := json.NewEncoder(v.out)
@@ -81,11 +134,7 @@ func (v *view) finish(result Result, after time.Duration) error {
 		}
 		line("%s: %s: %s", one.Name, one.State, one.Summary)
 		for _, blocker := range one.Blockers {
-			line("  %s: %s", blocker.Reason, blocker.Message)
-			line("    %s", blocker.Next.Text)
-			for _, command := range blocker.Next.Commands {
-				line("      %s", command)
-			}
+			lines.WriteString(strings.Join(blockerLines(blocker), "\n") + "\n")
 		}
 	}
 	if len(result.NotChecked) > 0 {
@@ -94,6 +143,21 @@ func (v *view) finish(result Result, after time.Duration) error {
 	for _, note := range result.NotChecked {
 		line("  %s", note)
 	}
+	lines.WriteString("\n")
+	if result.Done {
+		line("Done: %s.", result.Proven)
+	} else {
+		line("Not proven: %s.", firstCause(result))
+	}
 	_, err := io.WriteString(v.out, lines.String())
 	return err
+}
+
+func firstCause(result Result) string {
+	unfinished := slices.DeleteFunc(slices.Clone(result.Items), func(one Item) bool { return one.Done })
+	cause := unfinished[0].String()
+	if len(unfinished) > 1 {
+		cause += fmt.Sprintf(", and %d more", len(unfinished)-1)
+	}
+	return cause
 }

@@ -4,6 +4,7 @@ package wait
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"time"
@@ -21,6 +22,8 @@ const (
 	gather = 200 * time.Millisecond
 	// lookAtLeast covers what no watch shows, and a watch that has died unnoticed.
 	lookAtLeast = 5 * time.Second
+	// staleAfter is how old a look may be at the timeout, beyond the time that looks take.
+	staleAfter = lookAtLeast + 2*time.Second
 	// firstLook is given even to a timeout of zero.
 	firstLook = 30 * time.Second
 )
@@ -56,15 +59,20 @@ type Waiter struct {
 	Out  io.Writer
 	Warn func(string)
 
-	started      time.Time
-	lastSeen     map[object.Ref]time.Time
-	warned, owns map[string]bool
+	started time.Time
+	// lastSeen has the sets, and lastUnfinished when each owner last had a workload that rolled.
+	lastSeen       map[object.Ref]time.Time
+	lastUnfinished map[string]time.Time
+	// What was once read, or once belonged to a target, may not drop out of sight later.
+	wasRead, belonged map[string]bool
+	warned, owns      map[string]bool
 }
 
 // Run reports whether everything got done in time. A read that fails is an error
 // only at the first look. After that it is tried again until the timeout.
 func (w *Waiter) Run(ctx context.Context) (bool, error) {
-	w.started, w.lastSeen, w.warned, w.owns = time.Now(), map[object.Ref]time.Time{}, map[string]bool{}, map[string]bool{}
+	w.started, w.lastSeen, w.lastUnfinished = time.Now(), map[object.Ref]time.Time{}, map[string]time.Time{}
+	w.wasRead, w.belonged, w.warned, w.owns = map[string]bool{}, map[string]bool{}, map[string]bool{}, map[string]bool{}
 	first, cancel := context.WithTimeout(ctx, firstLook)
 	defer cancel()
 	ctx, cancel = context.WithTimeout(ctx, w.Timeout)
@@ -76,7 +84,8 @@ func (w *Waiter) Run(ctx context.Context) (bool, error) {
 	}
 	view := newView(w.Out, w.JSON)
 	view.show(seen.items)
-	for slices.ContainsFunc(seen.items, item.mayYetPass) {
+	var failure error
+	for !seen.isDone() {
 		select {
 		case <-changed:
 			time.Sleep(gather)
@@ -86,38 +95,52 @@ func (w *Waiter) Run(ctx context.Context) (bool, error) {
 		latest, err := w.look(ctx, false)
 		switch {
 		case ctx.Err() != nil:
-			return w.finish(view, w.atTimeout(seen))
+			return w.finish(view, w.atTimeout(seen, failure))
 		case errors.Is(err, errNothing):
 			return false, err
 		case err != nil:
+			failure = err
 			w.warn("a read failed, and will be tried again: " + err.Error())
 		default:
-			seen = latest
+			seen, failure = latest, nil
 			view.show(seen.items)
 		}
 	}
 	return w.finish(view, seen)
 }
 
-// atTimeout judges the owners that have had no time to settle.
-func (w *Waiter) atTimeout(seen sight) sight {
+// atTimeout judges the owners that have had no time to settle. That takes a look that is still true.
+func (w *Waiter) atTimeout(seen sight, failure error) sight {
+	if age := time.Since(seen.at); failure == nil && age > staleAfter+2*seen.took {
+		failure = fmt.Errorf("the API server has not answered for %s", age.Round(time.Second))
+	}
+	if failure != nil {
+		seen.unchecked = append(seen.unchecked, "what has happened since the last look: "+failure.Error())
+		return seen
+	}
 	for i, one := range seen.items {
-		if one.owner != nil {
-			seen.items[i] = w.ownerItem(*one.owner, one.owner.verdict.AtTimeout())
+		if one.atTimeout != nil {
+			seen.items[i] = one.atTimeout()
 		}
 	}
 	return seen
 }
 
 func (w *Waiter) finish(view *view, seen sight) (bool, error) {
-	result := Result{Done: !slices.ContainsFunc(seen.items, func(one item) bool { return !one.Done }), NotChecked: slices.Concat(w.Skipped, seen.unchecked)}
+	result := Result{Done: seen.isDone(), Items: []Item{}, NotChecked: slices.Concat(w.Skipped, seen.unchecked)}
 	for _, one := range seen.items {
 		result.Items = append(result.Items, one.Item)
-		if one.owner != nil && one.OwnerStatus.State == chain.Unconfirmed {
+		if one.verdict.State == chain.Unconfirmed && one.Done {
 			result.NotChecked = append(result.NotChecked, one.Name+" is Unconfirmed: "+one.Summary)
 		}
+		for _, caveat := range one.verdict.Caveats {
+			result.NotChecked = append(result.NotChecked, one.Name+": "+caveat)
+		}
 	}
-	view.show(seen.items)
+	if result.Done {
+		result.Proven = proven(seen.items)
+	}
+	view.showProgress(seen.items)
 	return result.Done, view.finish(result, min(time.Since(w.started), w.Timeout).Round(time.Second))
 }
 

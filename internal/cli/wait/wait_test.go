@@ -9,7 +9,9 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/rest"
 
 	"github.com/stsguard/stsguard/internal/cli/wait"
 	"github.com/stsguard/stsguard/internal/cluster"
@@ -23,8 +25,10 @@ func run(t *testing.T, api *apistub.Server, options wait.Options, documents []st
 	settings, err := config.Load("")
 	require.NoError(t, err)
 	var out strings.Builder
+	clock, dated := &cluster.ServerClock{}, rest.CopyConfig(api.Config)
+	dated.Wrap(clock.Wrap)
 	waiter := wait.Waiter{
-		Connection: cluster.Connection{Client: api.Client, Mapper: api.Mapper, Catalog: settings.Catalog}, Options: options,
+		Connection: cluster.Connection{Client: kubernetes.NewForConfigOrDie(dated), Mapper: api.Mapper, Catalog: settings.Catalog, Clock: clock}, Options: options,
 		Metadata: metadata.NewForConfigOrDie(api.Config), Settings: settings.Settings, Out: &out, Warn: func(string) {},
 	}
 	if documents == nil {
@@ -50,7 +54,9 @@ var (
 
 func TestWhatTheGateSays(t *testing.T) {
 	unconfirmed := apistub.With(store, apistub.Changed(time.Minute))
+	leaving := apistub.Pod("web", `metadata: {deletionTimestamp: '2030-01-01T00:00:00Z', ownerReferences: [{kind: ReplicaSet, name: web-a, controller: true}]}`)
 	notReady := apistub.With(store, "status: {conditions: [{type: Ready, status: 'False'}]}")
+	monitor := apistub.Owner("Monitor", "m", "spec: {replicas: null, image: null, interval: 5s}")
 	global := apistub.Owner("Issuer", "public", "metadata: {namespace: null}")
 	for name, row := range map[string]struct {
 		live, declared []string
@@ -59,25 +65,30 @@ func TestWhatTheGateSays(t *testing.T) {
 		done           bool
 		says           string
 	}{
-		"all is done":                  {live: []string{store, set, pod}, declared: []string{store}, done: true, says: "shop/Store/db: Complete"},
-		"a stuck Deployment":           {live: []string{apistub.Deployment("web", stuck)}, declared: []string{apistub.Deployment("web")}, says: "WorkloadNotReady"},
-		"an owner's stuck Deployment":  {live: []string{store, set, pod, apistub.Deployment("web", itsOwn, stuck)}, declared: []string{store}, says: "shop/Deployment/web"},
-		"an owner of a Deployment":     {live: []string{store, apistub.Deployment("web", itsOwn)}, declared: []string{store}, done: true, says: "shop/Store/db: Complete"},
-		"a failed upgrade of an owner": {live: []string{store, set, pod}, declared: []string{apistub.With(store, "spec: {image: 'example/db:hunter2'}")}, says: "not the manifest's in .spec.image"},
-		"a failed upgrade of a set":    {live: []string{set, pod}, declared: []string{apistub.With(set, "spec: {replicas: 2}")}, says: "ManifestDiffers"},
-		"a generated owner lags":       {live: append([]string{store, generated}, itsSet...), declared: []string{store}, says: "shop/Depot/part: Pending"},
-		"an Unconfirmed owner":         {live: []string{unconfirmed, set, pod}, declared: []string{store}, done: true, says: "Not checked:\n  shop/Store/db is Unconfirmed"},
-		"the same with --strict":       {live: []string{unconfirmed, set, pod}, declared: []string{store}, options: wait.Options{Strict: true, Timeout: time.Hour}, says: "OwnerUnconfirmed"},
-		"no time to settle":            {live: []string{unconfirmed, set, pod}, declared: []string{store}, options: wait.Options{Settle: time.Hour}, done: true, says: "no time to see"},
-		"a failing owner":              {live: []string{notReady, set, pod}, declared: []string{store}, says: "OwnerFailing"},
-		"its conditions left out":      {live: []string{notReady, set, pod}, declared: []string{store}, options: wait.Options{IgnoreOwnerConditions: true}, done: true},
-		"an edited pod":                {live: []string{set, apistub.With(pod, "spec: {containers: [{name: db, image: 'example/db:debug'}]}")}, declared: []string{set}, says: "PodEdited"},
-		"a mirrored and meshed pod":    {live: []string{set, apistub.With(pod, "spec: {containers: [{name: mesh, image: mesh}, {name: db, image: 'mirror.example.com/example/db:1'}]}")}, declared: []string{set}, done: true},
-		"other kinds":                  {live: []string{set, pod}, declared: []string{set, "{apiVersion: v1, kind: Service}"}, done: true, says: "objects of these kinds: Service"},
-		"a resource with no workload":  {live: []string{set, pod, apistub.Owner("Monitor", "m")}, declared: []string{set, apistub.Owner("Monitor", "m")}, done: true, says: "shop/Monitor/m owns no workload"},
-		"a cluster-scoped resource":    {live: []string{set, pod, global}, declared: []string{set, global}, refuses: "issuers", done: true, says: "Issuer/public may not be read"},
-		"no right on Deployments":      {live: []string{store, set, pod}, declared: []string{store}, refuses: "deployments", done: true, says: "could not read deployments in namespace shop"},
-		"OpenKruise's kind":            {live: []string{set, pod}, declared: []string{set, apistub.Set("db", "apiVersion: apps.kruise.io/v1beta1")}, done: true, says: "StatefulSet.apps.kruise.io/db is not supported"},
+		"all is done":                    {live: []string{store, set, pod}, declared: []string{store}, done: true, says: "shop/Store/db: Complete"},
+		"a Deployment's old pod":         {live: []string{apistub.Deployment("web"), leaving}, declared: []string{apistub.Deployment("web")}, says: "still terminating"},
+		"a paused Deployment at rest":    {live: []string{apistub.Deployment("web", "spec: {paused: true, progressDeadlineSeconds: 600}")}, declared: []string{apistub.Deployment("web")}, done: true},
+		"a paused Deployment":            {live: []string{apistub.Deployment("web", "{spec: {paused: true}, status: {updatedReplicas: 0}}")}, declared: []string{apistub.Deployment("web")}, says: "DeploymentPaused"},
+		"a Deployment past its deadline": {live: []string{apistub.Deployment("web", "status: {conditions: [{type: Progressing, status: 'False', reason: ProgressDeadlineExceeded}]}")}, declared: []string{apistub.Deployment("web")}, says: "ProgressDeadlineExceeded"},
+		"an owner's Deployment lags":     {live: []string{apistub.With(store, "spec: {image: 'example/db:2'}"), apistub.Deployment("web", itsOwn)}, declared: []string{apistub.With(store, "spec: {image: 'example/db:2'}")}, says: "web has example/db:1"},
+		"a stuck Deployment":             {live: []string{apistub.Deployment("web", stuck)}, declared: []string{apistub.Deployment("web")}, says: "WorkloadNotReady"},
+		"an owner's stuck Deployment":    {live: []string{store, set, pod, apistub.Deployment("web", itsOwn, stuck)}, declared: []string{store}, says: "shop/Deployment/web"},
+		"an owner of a Deployment":       {live: []string{store, apistub.Deployment("web", itsOwn)}, declared: []string{store}, done: true, says: "shop/Store/db: Complete"},
+		"a failed upgrade of an owner":   {live: []string{store, set, pod}, declared: []string{apistub.With(store, "spec: {image: 'example/db:hunter2'}")}, says: "not the manifest's in .spec.image"},
+		"a failed upgrade of a set":      {live: []string{set, pod}, declared: []string{apistub.With(set, "spec: {replicas: 2}")}, says: "ManifestDiffers"},
+		"a generated owner lags":         {live: append([]string{store, generated}, itsSet...), declared: []string{store}, says: "shop/Depot/part: Pending"},
+		"an Unconfirmed owner":           {live: []string{unconfirmed, set, pod}, declared: []string{store}, done: true, says: "Not checked:\n  shop/Store/db is Unconfirmed"},
+		"the same with --strict":         {live: []string{unconfirmed, set, pod}, declared: []string{store}, options: wait.Options{Strict: true}, says: "OwnerUnconfirmed"},
+		"no time to settle":              {live: []string{unconfirmed, set, pod}, declared: []string{store}, options: wait.Options{Settle: time.Hour}, done: true, says: "no time to see"},
+		"a failing owner":                {live: []string{notReady, set, pod}, declared: []string{store}, says: "OwnerFailing"},
+		"its conditions left out":        {live: []string{notReady, set, pod}, declared: []string{store}, options: wait.Options{IgnoreOwnerConditions: true}, done: true},
+		"an edited pod":                  {live: []string{set, apistub.With(pod, "spec: {containers: [{name: db, image: 'example/db:debug'}]}")}, declared: []string{set}, says: "PodEdited"},
+		"a mirrored and meshed pod":      {live: []string{set, apistub.With(pod, "spec: {containers: [{name: mesh, image: mesh}, {name: db, image: 'mirror.example.com/example/db:1'}]}")}, declared: []string{set}, done: true},
+		"other kinds":                    {live: []string{set, pod}, declared: []string{set, "{apiVersion: v1, kind: Service}"}, done: true, says: "objects of these kinds: Service"},
+		"a resource with no workload":    {live: []string{set, pod, monitor}, declared: []string{set, monitor}, done: true, says: "shop/Monitor/m owns no workload"},
+		"a cluster-scoped resource":      {live: []string{set, pod, global}, declared: []string{set, global}, refuses: "issuers", done: true, says: "Issuer/public may not be read"},
+		"no right on Deployments":        {live: []string{store, set, pod}, declared: []string{store}, refuses: "deployments", done: true, says: "could not read deployments in namespace shop"},
+		"OpenKruise's kind":              {live: []string{set, pod}, declared: []string{set, apistub.Set("db", "apiVersion: apps.kruise.io/v1beta1")}, done: true, says: "StatefulSet.apps.kruise.io/db is not supported"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			api := apistub.New(t, row.live...)
@@ -120,4 +131,58 @@ func TestTheCallsDoNotGrowWithTheOwners(t *testing.T) {
 	require.NoError(t, json.Unmarshal([]byte(output), &result))
 	require.Len(t, result.Items, 400)
 	require.Less(t, len(api.Calls()), 50)
+}
+
+func TestASetWaitsForItsOwnersChangeToIt(t *testing.T) {
+	sibling := []string{apistub.Set("db-other", itsOwn, "spec: {replicas: 0}", "status: {replicas: 0, readyReplicas: 0, updatedReplicas: 0}")}
+	for name, row := range map[string]struct {
+		owner, refuses string
+		done           bool
+		says           string
+	}{
+		"nothing has changed":  {done: true},
+		"a new image":          {owner: "spec: {image: 'example/db:2'}", says: "spec.image asks for example/db:2"},
+		"an unseen change":     {owner: apistub.Changed(time.Minute), says: "OwnerUnconfirmed"},
+		"its sibling's change": {owner: "spec: {other: {replicas: 2}}", done: true},
+		"its owner's health":   {owner: "status: {phase: Failed}", done: true},
+		"an unreadable owner":  {refuses: "stores", says: "--strict=false"},
+	} {
+		api := apistub.New(t, append(sibling, apistub.With(store, "spec: {other: {replicas: 0}}", row.owner), set, pod)...)
+		api.Refuses[row.refuses] = http.StatusForbidden
+		done, output, err := run(t, api, wait.Options{Strict: true}, nil, "db")
+		require.NoError(t, err, name)
+		require.Equal(t, row.done, done, "%s: %s", name, output)
+		require.Contains(t, output, row.says, name)
+	}
+}
+
+func TestTheLastLineSaysWhatWasProven(t *testing.T) {
+	seen := apistub.With(store, apistub.Changed(time.Minute), "status: {observedGeneration: 2}")
+	for last, declared := range map[string]string{
+		"Done: there is nothing to wait for.\n": "{apiVersion: v1, kind: ConfigMap}",
+		"Done: 1 pod of 1 workload on the template and available, 0 of them replaced since it last changed; " +
+			"the operator saw the change to shop/Store/db and wrote no workload.\n": store,
+	} {
+		done, output, err := run(t, apistub.New(t, seen, set, pod), wait.Options{Strict: true}, []string{declared})
+		require.NoError(t, err)
+		require.True(t, done, output)
+		require.True(t, strings.HasSuffix(output, last), output)
+	}
+}
+
+func TestAnotherKindsBrokenConversionIsNoError(t *testing.T) {
+	theirs := []string{apistub.Owner("Queue", "jobs", "apiVersion: other.example.org/v1"), apistub.Set("jobs", apistub.OwnedBy("Queue", "jobs"))}
+	theirs[1] = strings.Replace(theirs[1], "example.com/v1", "other.example.org/v1", 1)
+	api := apistub.New(t, append(theirs, store, set, pod)...)
+	api.Refuses["queues"] = http.StatusInternalServerError
+	done, output, err := run(t, api, wait.Options{Strict: true}, nil, "store/db")
+	require.NoError(t, err)
+	require.True(t, done, output)
+}
+
+func TestANewOwnerWhoseOperatorIsDownIsMissing(t *testing.T) {
+	done, output, err := run(t, apistub.New(t, store), wait.Options{}, []string{store})
+	require.NoError(t, err)
+	require.False(t, done)
+	require.Contains(t, output, "shop/Store/db: Missing")
 }

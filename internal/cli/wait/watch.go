@@ -32,6 +32,7 @@ func (w *Waiter) watch(ctx context.Context) <-chan struct{} {
 		start(schema.GroupKind{Group: "apps", Kind: "StatefulSet"}, target.Namespace, "")
 		start(schema.GroupKind{Kind: "Pod"}, target.Namespace, appsv1.StatefulSetPodNameLabel)
 		if isOwner(target.Ref) {
+			start(schema.GroupKind{Group: "apps", Kind: "DaemonSet"}, target.Namespace, "")
 			start(schema.GroupKind{Group: "apps", Kind: "Deployment"}, target.Namespace, "")
 		}
 	}

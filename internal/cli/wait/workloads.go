@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/stsguard/stsguard/internal/advice"
+	"github.com/stsguard/stsguard/internal/chain"
 	"github.com/stsguard/stsguard/internal/cluster"
 	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/ownership"
@@ -49,19 +50,20 @@ func (s *scope) workloads(ctx context.Context, kind *workload.Kind) ([]*waited, 
 			return s.describe(ctx, live, target.Declared, isNamed || query.Selector != "")
 		})
 		switch {
-		case apierrors.IsForbidden(err) && s.mayGoUnread(kind):
+		case apierrors.IsForbidden(err) && s.mayGoUnread(kind) && !s.wasRead[s.namespace+"/"+resource]:
 			s.reader.Missed(strings.TrimSuffix(resource+" in namespace "+s.namespace, " in namespace "), err)
 			return nil, nil
 		case err != nil && !apierrors.IsNotFound(err):
 			return nil, err
 		}
 		found = append(found, described...)
+		s.wasRead[s.namespace+"/"+resource] = true
 	}
 	for _, one := range found {
 		delete(named, one.Object.Name)
 		delete(named, "") // a selector is content with one set
 	}
-	if !s.owners.IsEmpty() {
+	if !s.owners.IsEmpty() && !slices.ContainsFunc(found, func(one *waited) bool { return one.line == nil && one.isOwned }) {
 		known := make([]*workload.Workload, len(found))
 		for i, one := range found {
 			known[i] = one.workload
@@ -106,13 +108,19 @@ func (s *scope) describe(ctx context.Context, live, declared *object.Object, isT
 			return nil, errors.New(err.Error()) // unwrapped, a 403 would pass for one on the workloads
 		}
 	}
-	if !isTarget && found.line == nil {
+	switch {
+	case isTarget || found.line != nil:
+	case s.belonged[live.Ref.UID] && live.Ref.UID != "" && live.Controller().Kind != "":
+		return nil, fmt.Errorf("the owner of %s can no longer be read", nameOf(live.Ref))
+	default:
 		return nil, nil
 	}
 
 	stored := advice.Open(live, advice.Environment{Now: s.Clock.Now(), Policy: s.Settings})
 	found.workload, found.item = stored.Workload(), s.workloadItem(live.Ref, stored.Rollout(ctx, s.reader))
-	found.block(s.compare(ctx, declared, live, nil))
+	found.isOwned = found.workload.Owner != nil
+	found.proof = s.proofOf(ctx, found.workload)
+	found.block(s.compare(ctx, chain.Manifest{Declared: declared, Live: live}))
 	return found, nil
 }
 

@@ -37,6 +37,8 @@ operators:
     lastAppliedAnnotation: banzaicloud.com/last-applied
     pause: [{annotation: redisreplication.opstreelabs.in/skip-reconcile}]
     components:
+      - labels: {role: sentinel}
+        replicas: spec.sentinel.size
       - replicas: spec.clusterSize
         image: spec.kubernetesConfig.image
         resources: spec.kubernetesConfig.resources

@@ -12,6 +12,7 @@ operators:
       - labels: {app.kubernetes.io/component: pd}
         container: pd
         replicas: spec.pd.replicas
+        extraReplicas: status.pd.failureMembers
         image: spec.pd.baseImage
         imageTag: spec.pd.version
         imageTagFallback: spec.version
@@ -20,6 +21,7 @@ operators:
       - labels: {app.kubernetes.io/component: tikv}
         container: tikv
         replicas: spec.tikv.replicas
+        extraReplicas: status.tikv.failureStores
         image: spec.tikv.baseImage
         imageTag: spec.tikv.version
         imageTagFallback: spec.version
@@ -28,6 +30,7 @@ operators:
       - labels: {app.kubernetes.io/component: tidb}
         container: tidb
         replicas: spec.tidb.replicas
+        extraReplicas: status.tidb.failureMembers
         image: spec.tidb.baseImage
         imageTag: spec.tidb.version
         imageTagFallback: spec.version
@@ -36,6 +39,7 @@ operators:
       - labels: {app.kubernetes.io/component: tiflash}
         container: tiflash
         replicas: spec.tiflash.replicas
+        extraReplicas: status.tiflash.failureStores
         image: spec.tiflash.baseImage
         imageTag: spec.tiflash.version
         imageTagFallback: spec.version

@@ -11,6 +11,8 @@ operators:
         replicas: spec.vmstorage.replicaCount
         image: spec.vmstorage.image.repository
         imageTag: spec.vmstorage.image.tag
+        otherImageTags: [spec.vmstorage.componentVersion]
+        imageTagFallback: spec.clusterVersion
         resources: spec.vmstorage.resources
         env: spec.vmstorage.extraEnvs
       - labels: {app.kubernetes.io/name: vmselect}
@@ -18,8 +20,20 @@ operators:
         replicas: spec.vmselect.replicaCount
         image: spec.vmselect.image.repository
         imageTag: spec.vmselect.image.tag
+        otherImageTags: [spec.vmselect.componentVersion]
+        imageTagFallback: spec.clusterVersion
         resources: spec.vmselect.resources
         env: spec.vmselect.extraEnvs
+      - labels: {app.kubernetes.io/name: vminsert}
+        kinds: [Deployment]
+        container: vminsert
+        replicas: spec.vminsert.replicaCount
+        image: spec.vminsert.image.repository
+        imageTag: spec.vminsert.image.tag
+        otherImageTags: [spec.vminsert.componentVersion]
+        imageTagFallback: spec.clusterVersion
+        resources: spec.vminsert.resources
+        env: spec.vminsert.extraEnvs
   - owner: VMAgent.operator.victoriametrics.com
     managers: [app]
     growsVolumes: true

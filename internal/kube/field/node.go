@@ -99,6 +99,12 @@ func (n *Node) IsArray() bool { return n != nil && n.kind == jx.Array }
 // IsString reports whether the value is a JSON string.
 func (n *Node) IsString() bool { return n != nil && n.kind == jx.String }
 
+// IsZero is true of false, 0 and "", which Go's types do not tell from a field that is not set.
+func (n *Node) IsZero() bool {
+	written := string(n.Raw())
+	return written == `""` || written == "0" || written == "false"
+}
+
 // Text returns a string's content, a number or boolean as written, and "" for
 // anything else.
 func (n *Node) Text() string {

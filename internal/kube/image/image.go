@@ -57,6 +57,15 @@ func (n Name) SameRepository(other Name) bool {
 	return ownErr == nil && othersErr == nil && own.Name() == others.Name()
 }
 
+// HostAndPath splits the repository, with the defaults docker.io and library filled in.
+func (n Name) HostAndPath() (host, repositoryPath string) {
+	named, err := reference.ParseNormalizedNamed(n.Repository)
+	if err != nil {
+		return "", n.Repository
+	}
+	return reference.Domain(named), reference.Path(named)
+}
+
 // Mirrors reports whether the repository is the other one with a registry put in front.
 func (n Name) Mirrors(other Name) bool {
 	return other.Repository != "" && strings.HasSuffix(n.Repository, "/"+other.Repository)

@@ -1,0 +1,239 @@
+package wait_test
+
+import (
+	"cmp"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/stsguard/stsguard/internal/cli/wait"
+	"github.com/stsguard/stsguard/test/apistub"
+)
+
+const settle = 30 * time.Second
+
+// model is an operator with an owner of several parts, and one change to that owner.
+type model struct {
+	api *apistub.Server
+	// change is image, env, tuning or removal. Nothing ties tuning to a field of a workload.
+	change string
+
+	isStopped, ignoresChange, reportsGeneration, stampsFirst, worksInTurn, hasGuard bool
+
+	made, changed time.Time
+	parts         []*part
+
+	mu       sync.Mutex
+	observed int
+}
+
+// part is a workload of one pod.
+type part struct {
+	name, kind string
+	// pause is the operator's delay before it writes the part, and roll the time that its pod then takes.
+	pause, roll       time.Duration
+	written, replaced time.Time
+}
+
+func newModel(t *testing.T, random *rand.Rand) *model {
+	t.Helper()
+	chance := func(in int) bool { return random.IntN(in) == 0 }
+	m := &model{
+		api: apistub.NewInMemory(t), change: []string{"image", "env", "tuning", "removal"}[random.IntN(4)], observed: 1,
+		isStopped: chance(6), reportsGeneration: chance(2), stampsFirst: chance(2), worksInTurn: chance(2), hasGuard: chance(2),
+	}
+	m.api.ClockAhead = time.Duration(random.IntN(3)-1) * 45 * time.Second
+	m.changed = m.now()
+	m.made = m.changed.Add(-24 * time.Hour)
+	// What cannot be compared cannot be shown to be ignored, unless the guard saw it removed.
+	m.ignoresChange = chance(5) && (m.change == "image" || m.change == "env" || m.change == "removal" && m.hasGuard)
+	for i := range 1 + random.IntN(3) {
+		m.parts = append(m.parts, &part{
+			name: fmt.Sprint("p", i), kind: []string{"StatefulSet", "Deployment"}[random.IntN(2)],
+			pause: time.Duration(random.IntN(25)) * time.Second, roll: time.Duration(1+random.IntN(90)) * time.Second,
+		})
+	}
+	m.step(func() {})
+	return m
+}
+
+func (m *model) now() time.Time { return time.Now().Add(m.api.ClockAhead) }
+
+func (m *model) step(change func()) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	change()
+	objects := m.owner()
+	for _, p := range m.parts {
+		objects = append(objects, m.workload(p), m.pod(p))
+	}
+	m.api.Replace(objects...)
+}
+
+func (m *model) operate() {
+	if m.isStopped {
+		return
+	}
+	if m.stampsFirst || m.ignoresChange {
+		m.step(func() { m.observed = 2 })
+	}
+	if m.ignoresChange {
+		return
+	}
+	var rolling sync.WaitGroup
+	for _, p := range m.parts {
+		time.Sleep(p.pause)
+		m.step(func() { p.written = m.now() })
+		rolling.Go(func() {
+			time.Sleep(p.roll)
+			m.step(func() { p.replaced = m.now() })
+		})
+		if m.worksInTurn {
+			rolling.Wait()
+		}
+	}
+	m.step(func() { m.observed = 2 })
+	rolling.Wait()
+}
+
+func (m *model) hasReachedEveryPod() bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return !slices.ContainsFunc(m.parts, func(p *part) bool { return p.replaced.IsZero() })
+}
+
+func stamp(at time.Time) string { return strconv.Quote(at.UTC().Format(time.RFC3339)) }
+
+func (m *model) owner() []string {
+	written, removed := m.changed, "null"
+	if m.change == "removal" {
+		written, removed = m.made, `["spec.tolerations"]`
+	}
+	var pools []string
+	for _, p := range m.parts {
+		pools = append(pools, "{name: "+p.name+", replicas: 1}")
+	}
+	patches := []string{
+		fmt.Sprintf(`{metadata: {generation: 2, creationTimestamp: %s, managedFields: [{manager: helm, time: %s, fieldsV1: {"f:spec": {}}}]},
+			spec: {replicas: null, pools: [%s]}}`, stamp(m.made), stamp(written), strings.Join(pools, ",")),
+		map[string]string{"image": "spec: {image: 'example/db:2'}", "env": "spec: {env: [{name: A, value: b}]}", "tuning": "spec: {tuning: 2}"}[m.change],
+	}
+	if m.reportsGeneration {
+		patches = append(patches, fmt.Sprintf("status: {observedGeneration: %d}", m.observed))
+	}
+	objects := []string{apistub.Owner("Store", "db", patches...)}
+	if m.hasGuard {
+		change := fmt.Sprintf(`{"generation":2,"written":%s,"made":%s,"removed":%s}`, stamp(written), stamp(m.changed), removed)
+		objects = append(objects, fmt.Sprintf(`{apiVersion: v1, kind: Event, metadata: {name: e, namespace: shop, annotations: {stsguard.io/change: %q}},
+			involvedObject: {kind: Store, name: db, uid: Store-db}, reason: OwnerChanged, source: {component: stsguard}, lastTimestamp: %s}`, change, stamp(m.changed)))
+	}
+	return objects
+}
+
+func (m *model) container(hasChange bool) string {
+	switch {
+	case hasChange && m.change == "image":
+		return "{name: db, image: 'example/db:2'}"
+	case hasChange && m.change == "env":
+		return "{name: db, image: 'example/db:1', env: [{name: A, value: b}]}"
+	}
+	return "{name: db, image: 'example/db:1'}"
+}
+
+func (m *model) workload(p *part) string {
+	isWritten, isReplaced := !p.written.IsZero(), !p.replaced.IsZero()
+	generation, updated, current, update := 1, 1, "a", "a"
+	switch {
+	case isReplaced:
+		generation, current, update = 2, "b", "b"
+	case isWritten:
+		generation, updated, update = 2, 0, "b"
+	}
+	return apistub.Set("db-"+p.name, apistub.OwnedBy("Store", "db"), fmt.Sprintf(`{kind: %s,
+		metadata: {generation: %d, creationTimestamp: %s, managedFields: [{manager: operator, time: %s, fieldsV1: {
+			"f:metadata": {"f:ownerReferences": {'k:{"uid":"Store-db"}': {}}},
+			"f:spec": {"f:replicas": {}, "f:template": {"f:spec": {"f:containers": {'k:{"name":"db"}': {".": {}, "f:image": {}}}}}}}}]},
+		spec: {template: {spec: {containers: [%s]}}},
+		status: {observedGeneration: %[2]d, updatedReplicas: %[6]d, availableReplicas: 1, currentRevision: %[7]s, updateRevision: %[8]s,
+			conditions: [{type: Available, status: "True"}]}}`,
+		p.kind, generation, stamp(m.made), stamp(cmp.Or(p.written, m.made)), m.container(isWritten), updated, current, update))
+}
+
+func (m *model) pod(p *part) string {
+	name, revision := "db-"+p.name, "a"
+	if !p.replaced.IsZero() {
+		revision = "b"
+	}
+	since := stamp(cmp.Or(p.replaced, m.made))
+	patches := []string{fmt.Sprintf(`{metadata: {creationTimestamp: %s, labels: {controller-revision-hash: %s}}, spec: {containers: [%s]},
+		status: {conditions: [{type: Ready, status: "True", lastTransitionTime: %[1]s}]}}`, since, revision, m.container(revision == "b"))}
+	if p.kind == "Deployment" {
+		patches = append(patches, fmt.Sprintf(`metadata: {labels: {pod-template-hash: %s, statefulset.kubernetes.io/pod-name: null},
+			ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: %s-%[1]s, controller: true}]}`, revision, name))
+	}
+	return apistub.Pod(name, patches...)
+}
+
+// The operator is slow, stopped, stamps first, ignores a field or works through its parts in turn. Its pauses are shorter than the settle time.
+func TestExitZeroMeansThatEveryPodHasTheChange(t *testing.T) {
+	var passed, held int
+	for seed := range uint64(80) {
+		synctest.Test(t, func(t *testing.T) {
+			m := newModel(t, rand.New(rand.NewPCG(seed, 0)))
+			var operator sync.WaitGroup
+			operator.Go(m.operate)
+			defer operator.Wait()
+
+			timeout := 10 * time.Minute
+			if m.isStopped || m.ignoresChange {
+				timeout = 3 * settle
+			}
+			done, output, err := run(t, m.api, wait.Options{Strict: true, Settle: settle, Timeout: timeout}, nil, "store/db")
+			require.NoError(t, err)
+			require.Equal(t, m.hasReachedEveryPod(), done, "seed %d, %s:\n%s", seed, m.change, output)
+			require.Equal(t, !m.isStopped && !m.ignoresChange, done, "seed %d, %s:\n%s", seed, m.change, output)
+			if done {
+				require.NotRegexp(t, `StuckPod|UnderWay|NotReady|NotApplied`, output, "a healthy rollout names no fault")
+				require.Contains(t, output, fmt.Sprintf("%d of them replaced", len(m.parts)))
+				passed++
+			} else {
+				held++
+			}
+		})
+	}
+	require.Greater(t, min(passed, held), 10)
+}
+
+func TestWhatIsLostAfterTheFirstLookFails(t *testing.T) {
+	for resource, code := range map[string]int{"stores": http.StatusForbidden, "deployments": http.StatusForbidden, "statefulsets": http.StatusServiceUnavailable} {
+		synctest.Test(t, func(t *testing.T) {
+			changed, owned := apistub.Owner("Store", "db", apistub.Changed(time.Second), "status: {observedGeneration: 2}"), apistub.OwnedBy("Store", "db")
+			api := apistub.NewInMemory(t, changed, apistub.Set("db", owned), apistub.Pod("db"), apistub.Deployment("web", owned))
+			time.AfterFunc(time.Second, func() { api.Refuse(resource, code) })
+			done, output, err := run(t, api, wait.Options{Settle: settle, Timeout: 2 * time.Minute}, []string{apistub.Owner("Store", "db")})
+			require.NoError(t, err)
+			require.False(t, done, output)
+			require.Contains(t, output, "what has happened since the last look")
+		})
+	}
+}
+
+func TestWhatWillNotMendItselfIsPrintedAtOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		held := apistub.Set("db", "{spec: {updateStrategy: {rollingUpdate: {partition: 1}}}, status: {updatedReplicas: 0, updateRevision: b}}")
+		_, output, err := run(t, apistub.NewInMemory(t, held, apistub.Pod("db")), wait.Options{Timeout: 20 * time.Second}, nil, "db")
+		require.NoError(t, err)
+		progress, end, _ := strings.Cut(output, "Not done after")
+		require.Contains(t, progress, "PartitionHolds")
+		require.Regexp(t, `\nNot proven: shop/db: Held: .*\n$`, end)
+	})
+}

@@ -1,0 +1,23 @@
+package cluster
+
+import "sync"
+
+// OnceEach works out one value for each key, whoever asks first. Its zero value is ready, and safe to share.
+type OnceEach[K comparable, V any] struct {
+	mu     sync.Mutex
+	values map[K]func() V
+}
+
+// Get returns the value for a key.
+func (o *OnceEach[K, V]) Get(key K, work func() V) V {
+	o.mu.Lock()
+	if o.values == nil {
+		o.values = map[K]func() V{}
+	}
+	if o.values[key] == nil {
+		o.values[key] = sync.OnceValue(work)
+	}
+	value := o.values[key]
+	o.mu.Unlock()
+	return value()
+}

@@ -1,0 +1,72 @@
+package owner
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Leftover is a workload whose part of the owner is gone.
+type Leftover struct {
+	*Bindings
+	// List is where its siblings have their parts.
+	List Path
+}
+
+// Leftover returns a workload that still has pods, and matches no entry of the list or the map that its siblings each match one of.
+// It runs what they run and is named as they are. It is nil if there is none, or if the operator still looks after that workload.
+func (t *Tree) Leftover() *Leftover {
+	if t.Owner.Generation <= 1 {
+		return nil
+	}
+	// pattern is a name with the entry's name cut out.
+	type pattern struct{ before, after string }
+	type sibling struct {
+		pattern
+		list Path
+	}
+	siblings := map[string]sibling{}
+	var unlisted []*Bindings
+	for _, b := range t.Workloads {
+		count := b.Location(replicas).Path
+		list, entry := count.entry()
+		if list == nil || t.Owner.At(count[:len(list)+1]) == nil {
+			unlisted = append(unlisted, b)
+		} else if at := strings.LastIndex(b.Workload.Ref.Name, entry); at >= 0 {
+			siblings[b.blueprint()] = sibling{pattern{b.Workload.Ref.Name[:at], b.Workload.Ref.Name[at+len(entry):]}, list}
+		}
+	}
+
+	for _, b := range unlisted {
+		w, location := b.Workload, b.Location(replicas)
+		if w.Plan.Replicas == 0 || t.Owner.Changed.Before(w.Written) {
+			continue
+		}
+		if list, _ := location.Path.entry(); list != nil && t.Owner.At(list) != nil {
+			return &Leftover{b, list} // the profile has named the entry
+		}
+		like, hasSibling := siblings[b.blueprint()]
+		middle, isNamedAlike := strings.CutPrefix(w.Ref.Name, like.before)
+		middle, endsAlike := strings.CutSuffix(middle, like.after)
+		hasOwnPart := len(location.Path) > 2
+		if hasSibling && isNamedAlike && endsAlike && !hasOwnPart && t.Owner.At(like.list).child(Step{Name: middle}) == nil {
+			return &Leftover{b, like.list}
+		}
+	}
+	return nil
+}
+
+// blueprint is the same for the workloads that an operator makes from the entries of one list.
+func (b *Bindings) blueprint() string {
+	return fmt.Sprint(b.Workload.Kind.Name, programOf(b.MainImage), len(b.appContainers()))
+}
+
+// entry returns the list or the map of pools that a count lies in, and the name of its entry there.
+func (p Path) entry() (list Path, name string) {
+	for i := 1; i < len(p)-1; i++ {
+		isInMap := i > 1 && p[i].Key != "" && endsIn(wordsOf(p[i-1].Key), poolWords)
+		if p[i].Name != "" || isInMap {
+			return p[:i], p[i].name()
+		}
+	}
+	return nil, ""
+}
