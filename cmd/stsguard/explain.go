@@ -12,10 +12,11 @@ import (
 
 func newExplain() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "explain (NAME | OWNER-KIND/NAME | -l SELECTOR | -A | -f FILE [NAME])",
+		Use:   "explain (NAME | KIND/NAME | -l SELECTOR | -A | -f FILE [NAME])",
 		Short: "Say why a change to a StatefulSet did not take effect",
 		Example: "  stsguard explain db -n production\n" +
 			"  stsguard explain nebulacluster/nebula\n" +
+			"  stsguard explain pod/db-0\n" +
 			"  kubectl get statefulset db -o yaml --show-managed-fields | stsguard explain -f -",
 		Args:                  cobra.MaximumNArgs(2),
 		DisableFlagsInUseLine: true,

@@ -11,6 +11,7 @@ import (
 	"github.com/stsguard/stsguard/internal/cli/explain"
 	"github.com/stsguard/stsguard/internal/cluster"
 	"github.com/stsguard/stsguard/internal/config"
+	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/kube/text"
 )
 
@@ -52,6 +53,13 @@ func (f *surveyFlags) start(cmd *cobra.Command, name string) (*explain.Survey, c
 	connected, err := f.kube.connect()
 	if err != nil {
 		return nil, cluster.Query{}, err
+	}
+	if _, kind, pod := cluster.Split(name); cluster.IsPod(kind) {
+		of, err := cluster.ReadWorkloadOfPod(cmd.Context(), connected.Client, connected.namespace, pod)
+		if err != nil {
+			return nil, cluster.Query{}, err
+		}
+		name = of.Kind + "/" + of.Name
 	}
 	query, err := cluster.Target(connected.Mapper, f.query(connected.namespace), name)
 	if err != nil {
@@ -96,7 +104,8 @@ func (f *surveyFlags) openFile(cmd *cobra.Command) (*explain.File, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	if len(contents.Workloads) == 0 {
+	isOtherSet := func(saved *object.Object) bool { return saved.Ref.Kind == "StatefulSet" }
+	if len(contents.Workloads) == 0 && (len(contents.CustomResources) == 0 || slices.ContainsFunc(contents.CustomResources, isOtherSet)) {
 		return nil, noSets(source, contents, "holds no StatefulSet, Deployment or DaemonSet")
 	}
 	return explain.OpenFile(contents, settings.Settings), nil

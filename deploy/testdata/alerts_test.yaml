@@ -117,6 +117,7 @@ tests:
       - {series: 'stsguard_rollout_stalled{cluster="a",pod="2",set_namespace="shop",set_name="db"}', values: '1x10'}
       - {series: 'stsguard_findings_total{cluster="a",reason="OperatorUnlisted"}', values: '0 0 1x40'}
       - {series: 'stsguard_rollout_stuck{cluster="a",pod="1",set_namespace="shop",set_name="cache"}', values: '1x10'}
+      - {series: 'stsguard_restart_loop{cluster="a",pod="1",set_namespace="shop",set_name="queue"}', values: '1x10'}
       - {series: 'stsguard_owner_not_applied{cluster="a",pod="1",owner_namespace="shop",owner_kind="DB",owner_name="db"}', values: '1x10'}
       - {series: 'stsguard_findings_total{cluster="a",reason="ConflictLoop"}', values: '0 0 1x40'}
       - {series: 'stsguard_findings_total{cluster="b",reason="TugOfWar"}', values: '0 0 1x40'}
@@ -126,7 +127,7 @@ tests:
         exp_alerts:
           - exp_labels: {cluster: a, set_namespace: shop, set_name: db, severity: warning}
             exp_annotations:
-              summary: The partition of shop/db has kept pods from its template for too long.
+              summary: The update strategy of shop/db has kept pods from its template for too long.
               runbook: docs/runbook.md#stsguardrolloutstalled
               runbook_url: https://wiki.example.com/stsguard#stsguardrolloutstalled
       - alertname: StsguardRolloutStuck
@@ -137,6 +138,14 @@ tests:
               summary: The rollout of shop/cache has waited on a pod for too long.
               runbook: docs/runbook.md#stsguardrolloutstuck
               runbook_url: https://wiki.example.com/stsguard#stsguardrolloutstuck
+      - alertname: StsguardRestartLoop
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {cluster: a, set_namespace: shop, set_name: queue, severity: warning}
+            exp_annotations:
+              summary: The operator keeps restarting the pods of shop/queue.
+              runbook: docs/runbook.md#stsguardrestartloop
+              runbook_url: https://wiki.example.com/stsguard#stsguardrestartloop
       - alertname: StsguardOwnerNotApplied
         eval_time: 5m
         exp_alerts:

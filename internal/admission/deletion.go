@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/stsguard/stsguard/internal/advice"
 	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/finding"
 	"github.com/stsguard/stsguard/internal/kube/object"
@@ -77,8 +78,11 @@ func (d deletion) warn(verdict Verdict, deleter writer, override *config.Overrid
 }
 
 func (d deletion) deny(verdict Verdict, deleter writer, overrides []config.Override) Verdict {
-	set := d.old.Ref
+	set := d.Subject()
 	orphan := finding.Step{Text: "To have it made anew while the pods keep running:", Commands: []string{object.Kubectl("delete", "statefulset", set, "--cascade=orphan")}}
+	if !deleter.owner.Profile.BringsSetsBack() {
+		orphan = finding.Step{Text: advice.BeforeOrphaning}
+	}
 	verdict.Denial = denial{
 		headline: fmt.Sprintf("Change or delete the %s instead: StatefulSet %s belongs to %s, and deleting it would take its %s along.",
 			finding.Name(deleter.owner.Ref.Kind), finding.Name(set.Name), deleter.ownerName(), d.pods()),

@@ -2,6 +2,7 @@ package admission_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -25,23 +26,25 @@ func TestWhatAForeignDeleteDraws(t *testing.T) {
 		owner    string
 		expected reasons
 	}{
-		"by default":                {scenario.Given{}, "", denied},
-		"warn":                      {scenario.Given{Config: "deletion: warn"}, "", warned},
-		"ignore":                    {scenario.Given{Config: "deletion: ignore"}, "", nil},
-		"deny":                      {scenario.Given{Config: denyDeletion}, "{}", denied},
-		"deny, owner unreadable":    {scenario.Given{Config: denyDeletion}, "", denied},
-		"deny, in warn mode":        {scenario.Given{Config: denyDeletion, Mode: config.Warn}, "{}", warned},
-		"deny, in annotate mode":    {scenario.Given{Config: denyDeletion, Mode: config.Annotate}, "{}", warned},
-		"deny, in mode off":         {scenario.Given{Config: denyDeletion, Mode: config.Off}, "{}", nil},
-		"deny, under an override":   {scenario.Given{Config: denyDeletion, Set: overridden}, "{}", warned},
-		"deny, paused":              {scenario.Given{Config: denyDeletion}, "spec: {paused: true}", warned},
-		"deny, owner gone":          {scenario.Given{Config: denyDeletion}, scenario.Gone, warned},
-		"deny, owner made anew":     {scenario.Given{Config: denyDeletion}, "metadata: {uid: another}", warned},
-		"deny, owner terminating":   {scenario.Given{Config: denyDeletion}, "metadata: {deletionTimestamp: '2030-01-02T03:04:05Z'}", warned},
-		"deny, set not guarded":     {scenario.Given{Config: denyDeletion, Kind: scenario.NoOwner}, "", nil},
-		"deny, user exempt":         {scenario.Given{Config: denyDeletion + "\nexemptions: [{users: [dev@example.com]}]"}, "{}", nil},
-		"deny, only a field exempt": {scenario.Given{Config: denyDeletion + "\nexemptions: [{fields: [.spec]}]"}, "{}", denied},
-		"deny, orphan finalizer":    {scenario.Given{Config: denyDeletion, Set: "metadata: {finalizers: [orphan]}"}, "{}", nil},
+		"by default":                          {scenario.Given{}, "", denied},
+		"warn":                                {scenario.Given{Config: "deletion: warn"}, "", warned},
+		"ignore":                              {scenario.Given{Config: "deletion: ignore"}, "", nil},
+		"deny":                                {scenario.Given{Config: denyDeletion}, "{}", denied},
+		"deny, owner unreadable":              {scenario.Given{Config: denyDeletion}, "", denied},
+		"deny, in warn mode":                  {scenario.Given{Config: denyDeletion, Mode: config.Warn}, "{}", warned},
+		"deny, in annotate mode":              {scenario.Given{Config: denyDeletion, Mode: config.Annotate}, "{}", warned},
+		"deny, in mode off":                   {scenario.Given{Config: denyDeletion, Mode: config.Off}, "{}", nil},
+		"deny, under an override":             {scenario.Given{Config: denyDeletion}, overridden, warned},
+		"deny, under its copy":                {scenario.Given{Config: denyDeletion, Set: overridden}, "", warned},
+		"deny, under a copy that outlived it": {scenario.Given{Config: denyDeletion, Set: overridden}, "{}", denied},
+		"deny, paused":                        {scenario.Given{Config: denyDeletion}, "spec: {paused: true}", warned},
+		"deny, owner gone":                    {scenario.Given{Config: denyDeletion}, scenario.Gone, warned},
+		"deny, owner made anew":               {scenario.Given{Config: denyDeletion}, "metadata: {uid: another}", warned},
+		"deny, owner terminating":             {scenario.Given{Config: denyDeletion}, "metadata: {deletionTimestamp: '2030-01-02T03:04:05Z'}", warned},
+		"deny, set not guarded":               {scenario.Given{Config: denyDeletion, Kind: scenario.NoOwner}, "", nil},
+		"deny, user exempt":                   {scenario.Given{Config: denyDeletion + "\nexemptions: [{users: [dev@example.com]}]"}, "{}", nil},
+		"deny, only a field exempt":           {scenario.Given{Config: denyDeletion + "\nexemptions: [{fields: [.spec]}]"}, "{}", denied},
+		"deny, orphan finalizer":              {scenario.Given{Config: denyDeletion, Set: "metadata: {finalizers: [orphan]}"}, "{}", nil},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := scenario.New(t, row.given)
@@ -62,6 +65,14 @@ func TestOnlyAPersonOrAnAccountWithNoRightOnTheOwnerIsAForeignDeleter(t *testing
 	for _, foreigner := range []scenario.Writer{s.Account("a:b", 0), s.Person(ownership.AllRights)} {
 		denial := foreigner.Delete(cascade).Finds(finding.DeleteDenied, finding.VolumeClaimsDeleted).Denial
 		require.Contains(t, denial, "deletes 6 volume claims")
-		require.Contains(t, denial, "kubectl delete statefulset db -n shop --cascade=orphan")
+		require.Contains(t, denial, "check in the operator's docs")
+		require.NotContains(t, denial, "kubectl delete")
+	}
+}
+
+func TestTheOrphaningDeleteIsPrintedOnlyWhereTheSetComesBack(t *testing.T) {
+	for kind, comesBack := range map[string]bool{"RabbitmqCluster.rabbitmq.com": true, "ClickHouseInstallation.clickhouse.altinity.com": false, "EMQX.apps.emqx.io": false} {
+		denial := scenario.New(t, scenario.Given{Kind: kind, Owner: "{}"}).Dev().Delete(metav1.DeleteOptions{}).Denial
+		require.Equal(t, comesBack, strings.Contains(denial, "kubectl delete statefulset db -n shop --cascade=orphan"), denial)
 	}
 }

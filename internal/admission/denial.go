@@ -99,10 +99,10 @@ func (w writer) wayRound(set object.Ref, verb string, overrides []config.Overrid
 
 func (w writer) detour(set object.Ref, verb string) advice.Detour {
 	detour := advice.Detour{
-		Owner: w.owner, Snapshot: w.ownerOrUnread(), Set: set, Limits: w.config.Overrides, Now: w.now,
+		Owner: w.owner, Read: w.ownerOrUnread(), Set: set, Limits: w.config.Overrides, Now: w.now,
 		Verb: verb, Reason: "urgent " + verb + " by " + finding.Name(w.User.Username), MustAsk: !w.mayOverride(),
 	}
-	if !w.owner.Profile.ToleratesAnnotations() && detour.Snapshot.Presence == owner.Present {
+	if !w.owner.Profile.ToleratesAnnotations() && detour.Read.Presence == owner.Present {
 		detour.OwnerCounts, _ = w.judgesOverridesOn(w.owner) // in doubt, the namespace is suggested
 	}
 	return detour

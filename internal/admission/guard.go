@@ -52,6 +52,8 @@ func (g *Guard) Validate(ctx context.Context, request *Request) (Outcome, error)
 		return g.answer(ctx, request, g.onDeletion)
 	case request.isWrite() && request.isOwner():
 		return g.answer(ctx, request, g.onOwner)
+	case request.is(admissionv1.Update) && request.isOwnerScale():
+		return g.answer(ctx, request, g.onOwnerScale)
 	case request.isWrite() && request.isNamespace():
 		return g.answer(ctx, request, g.onNamespace)
 	}
@@ -93,6 +95,7 @@ func (g *Guard) onUpdate(r *review) (Verdict, error) {
 	}
 	if verdict.Writer.Class == ownership.Operator {
 		verdict.Findings = append(verdict.Findings, g.history.TookBack(u.write, u.manager.Name, u.isOperator, r.now)...)
+		verdict.Findings = append(verdict.Findings, g.history.RivalInstalls(u.write, r.now)...)
 	}
 	g.history.Saw(r.old.Ref, SeenWrite(u.write, u.manager.Name))
 	return verdict, err
@@ -117,6 +120,8 @@ func (*Guard) onDeletion(r *review) (Verdict, error) {
 func (*Guard) onOwner(r *review) (Verdict, error) {
 	return r.judge(newOwnerWrite(r).verdict)
 }
+
+func (*Guard) onOwnerScale(r *review) (Verdict, error) { return r.judge(ownerScale{r}.verdict) }
 
 func (*Guard) onNamespace(r *review) (Verdict, error) {
 	return r.judge(namespaceWrite{r}.verdict)

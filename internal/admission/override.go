@@ -10,6 +10,7 @@ import (
 	"github.com/stsguard/stsguard/internal/finding"
 	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/kube/text"
+	"github.com/stsguard/stsguard/internal/owner"
 	"github.com/stsguard/stsguard/internal/ownership"
 )
 
@@ -26,7 +27,9 @@ func (w writer) writesOverride(given, stored config.Override) overrideWrite {
 	return overrideWrite{given: given, stored: stored, limits: w.config.Overrides, mayOverride: w.mayOverride(), now: w.now}
 }
 
-func (o overrideWrite) changes() bool { return o.given != o.stored }
+func (o overrideWrite) changes() bool {
+	return !o.given.Same(o.stored) || (o.given.Check(o.now) == nil) != (o.stored.Check(o.now) == nil)
+}
 
 // refusal says why the config does not allow this, or is "". A writer that may be the operator is never refused.
 func (o overrideWrite) refusal(by ownership.Class) string {
@@ -89,6 +92,12 @@ func under(found finding.Finding, override *config.Override) finding.Finding {
 
 // overridesAround adds the owner's and the namespace's overrides to the set's own. The owner is looked up only if no other holds.
 func (w writer) overridesAround(onSet []config.Override) ([]config.Override, error) {
+	onSet = slices.Clone(onSet)
+	for i, override := range onSet {
+		if override.IsCopy() && w.ownerOrUnread().Presence == owner.Present {
+			onSet[i] = override.Beside(w.ownerOrUnread().Override)
+		}
+	}
 	onNamespace := w.namespaceOverride()
 	overrides := append(slices.Clip(onSet), onNamespace)
 	if w.config.Overrides.Active(w.now, overrides...) != nil {

@@ -1,6 +1,7 @@
 package admission
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/stsguard/stsguard/internal/advice"
@@ -61,6 +62,11 @@ func (w ownerWrite) onOverride() Verdict {
 		verdict = override.deny(verdict, w.ownerName())
 	} else {
 		verdict.Findings = override.findings(refusal)
+	}
+	if verdict.Denial == "" && w.owner.Profile.RestartsOverOwnerAnnotations() && w.old.Ref.Name != "" {
+		verdict.Findings = append(verdict.Findings, finding.New(finding.OperatorReacts, fmt.Sprintf(
+			"the operator copies the annotations of %s into the pod template, so setting, changing or removing this override restarts every pod; "+
+				"put it on the StatefulSet or its namespace", w.ownerName())))
 	}
 	if refusal != "" {
 		verdict.Tally = w.tally(w.mode, false, false)

@@ -43,6 +43,10 @@ func (r *Request) isOwner() bool {
 	return strings.Contains(r.Resource.Group, ".") && r.SubResource == ""
 }
 
+func (r *Request) isOwnerScale() bool {
+	return strings.Contains(r.Resource.Group, ".") && r.SubResource == "scale"
+}
+
 func (r *Request) isNamespace() bool {
 	return r.Resource == schema.GroupResource{Resource: "namespaces"}
 }

@@ -25,19 +25,21 @@ const (
 type Tracker struct {
 	settings config.Thresholds
 
-	mu        sync.Mutex
-	writes    *simplelru.LRU[string, []Seen]
-	conflicts *simplelru.LRU[string, []staleWrite]
-	tugs      *simplelru.LRU[tugKey, []takeBack]
+	mu          sync.Mutex
+	writes      *simplelru.LRU[string, []Seen]
+	conflicts   *simplelru.LRU[string, []staleWrite]
+	tugs        *simplelru.LRU[tugKey, []takeBack]
+	fieldWrites *simplelru.LRU[tugKey, []fieldWrite]
 }
 
 // NewTracker returns an empty tracker.
 func NewTracker(settings config.Thresholds) *Tracker {
 	return &Tracker{
-		settings:  settings,
-		writes:    newMemory[string, []Seen](),
-		conflicts: newMemory[string, []staleWrite](),
-		tugs:      newMemory[tugKey, []takeBack](),
+		settings:    settings,
+		writes:      newMemory[string, []Seen](),
+		conflicts:   newMemory[string, []staleWrite](),
+		tugs:        newMemory[tugKey, []takeBack](),
+		fieldWrites: newMemory[tugKey, []fieldWrite](),
 	}
 }
 

@@ -122,7 +122,7 @@ func (u *update) denyOverride(verdict Verdict, override overrideWrite) (Verdict,
 	if _, err := u.readOwner(u.owner); err != nil && u.owner.ByLabelsAlone {
 		return Verdict{}, err // the workload may not be guarded at all
 	}
-	set := u.old.Ref
+	set := u.Subject()
 	verdict.Tally = u.tally(config.Enforce, false, false)
 	return override.deny(verdict, "StatefulSet "+finding.Name(set.Name), u.detour(set, "edit").Override(), u.theRest(set)), nil
 }

@@ -4,6 +4,7 @@ package advice
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -160,13 +161,13 @@ func (a *adviser) isScaleRefused(change field.Change) bool {
 	if binding := a.At(change.Path); binding != nil {
 		before = binding.Value()
 	}
-	switch scaling := a.Component.Scaling; {
-	case scaling == config.Fixed:
-		a.remark("Its operator does not change the size of an existing set.")
-	case scaling == config.UpOnly && (before == nil || change.New.Int(0) < before.Int(0)):
-		a.remark("Its operator cannot scale down, so do not lower the owner's count either: that would block all later changes.")
-	default:
+	switch {
+	case !a.Component.RefusesScale(before.Int(math.MaxInt64), change.New.Int(0)):
 		return false
+	case a.Component.Scaling == config.Fixed:
+		a.remark("Its operator does not change the size of an existing set.")
+	default:
+		a.remark("Its operator cannot scale down, so do not lower the owner's count either: that would block all later changes.")
 	}
 	return true
 }

@@ -57,7 +57,7 @@ func TestEachKindOfPauseSwitch(t *testing.T) {
 func TestADenialOffersThePauseOnlyWhereTheGuardCanSeeIt(t *testing.T) {
 	s := scenario.New(t, scenario.Given{Config: "operators: [{owner: Store.example.com, pause: [{label: a/pause}]}]", Owner: "{}"})
 	require.Regexp(t, `(?s)pause the operator:.*a/pause=true\nResume it afterwards:.* a/pause-\n`, s.Dev().SetImage().Omits("override-until").Denial)
-	require.Regexp(t, `(?s)a/pause=true.* a/pause-.*but not the operator.*override-until`, fmt.Sprint(s.Explain().ByHand))
+	require.Regexp(t, `(?s)a/pause=true.*but not the operator.*override-until=.*kubectl edit.*override-until-.* a/pause-`, fmt.Sprint(s.Explain().ByHand))
 
 	s.Cluster.OwnerYAML = ""
 	s.Dev().SetImage().Says("override-until", "stsguard explain db -n shop").Omits("a/pause")

@@ -18,11 +18,11 @@ import (
 
 // Detour is someone who must edit or delete a set by hand all the same.
 type Detour struct {
-	Owner    *config.OwnerRef
-	Snapshot owner.Owner
-	Set      object.Ref
-	Limits   config.OverrideLimits
-	Now      time.Time
+	Owner  *config.OwnerRef
+	Read   owner.Owner
+	Set    object.Ref
+	Limits config.OverrideLimits
+	Now    time.Time
 	// Verb is what they want to do, and Reason what the override will say.
 	Verb, Reason string
 	// MustAsk is true where the config's limits leave them out.
@@ -34,7 +34,7 @@ type Detour struct {
 // Best is one way round. Only a pause makes a hand edit last, so that comes first where the guard can see it.
 // An operator that is sensitive to annotations gets the override, whose right place is hard to guess.
 func (d Detour) Best() []finding.Step {
-	if steps := d.Pause(); steps != nil && d.Snapshot.Presence == owner.Present && d.Owner.Profile.ToleratesAnnotations() {
+	if steps := d.Pause(); steps != nil && d.Read.Presence == owner.Present && d.Owner.Profile.ToleratesAnnotations() {
 		return steps
 	}
 	return []finding.Step{d.Override()}
@@ -43,7 +43,7 @@ func (d Detour) Best() []finding.Step {
 // Pause is nil for an operator that has no switch, or is paused already.
 func (d Detour) Pause() []finding.Step {
 	switches := d.Owner.Profile.Pause
-	if len(switches) == 0 || d.Snapshot.Paused() {
+	if len(switches) == 0 || d.Read.Paused() {
 		return nil
 	}
 	label := strings.TrimSpace(text.Clip(switches[0].Note, finding.MaxMessage) + " To " + d.Verb + " the StatefulSet by hand, pause the operator:")
@@ -81,19 +81,19 @@ func (d Detour) Override() finding.Step {
 		span = duration.HumanDuration(d.lasts())
 	}
 	annotations := []string{"--overwrite", config.OverrideUntil + "=" + d.until(), config.OverrideReason + "=" + d.Reason}
-	command, where, ask := object.Kubectl("annotate", "statefulset", d.Set, annotations...), "", ""
+	var where, ask string
 	switch d.place() {
 	case config.OnOwner:
-		command, where = Command(cmp.Or(d.Snapshot.Ref, d.Owner.Ref), "annotate", annotations...), " on the "+finding.Name(d.Owner.Ref.Kind)
+		where = " on the " + finding.Name(d.Owner.Ref.Kind)
 	case config.OnNamespace:
-		command, where = object.Kubectl("annotate", "namespace", object.Ref{Name: d.Set.Namespace}, annotations...), " on the namespace"
+		where = " on the namespace"
 		ask = ". If you may not annotate that, ask an admin to run"
 	}
 	if d.MustAsk && limits.IsRestricted() {
 		ask = ". Ask " + Overriders(limits) + " to run"
 	}
 	label := fmt.Sprintf("To %s the StatefulSet by hand, set an override%s. It stops stsguard for %s, but not the operator, which may undo the change%s:", d.Verb, where, span, ask)
-	return finding.Step{Text: label, Commands: []string{command}}
+	return finding.Step{Text: label, Commands: []string{d.annotate(d.place(), annotations...)}}
 }
 
 // Overriders names those who may set an override.
@@ -103,4 +103,37 @@ func Overriders(limits config.OverrideLimits) string {
 		names = append(names, "group "+group)
 	}
 	return text.Fold(names, 100, finding.Name)
+}
+
+// PauseToKeepPods is the first step of a resize under an operator that would otherwise delete the set.
+func (d Detour) PauseToKeepPods() []finding.Step {
+	steps := d.Pause()
+	if steps == nil {
+		return nil
+	}
+	return []finding.Step{say("Pause the operator now, or it deletes the set with all its pods:").With(steps[0].Commands...)}
+}
+
+// Resumption follows a pause that Pause has printed.
+func (d Detour) Resumption() []finding.Step {
+	if steps := d.Pause(); steps != nil {
+		return steps[1:]
+	}
+	return nil
+}
+
+// Removal takes away an override from one of its places.
+func (d Detour) Removal(place string) finding.Step {
+	keys := []string{config.OverrideUntil + "-", config.OverrideReason + "-"}
+	return say("Then remove the override:").With(d.annotate(place, keys...))
+}
+
+func (d Detour) annotate(place string, args ...string) string {
+	switch place {
+	case config.OnOwner:
+		return Command(cmp.Or(d.Read.Ref, d.Owner.Ref), "annotate", args...)
+	case config.OnNamespace:
+		return object.Kubectl("annotate", "namespace", object.Ref{Name: d.Set.Namespace}, args...)
+	}
+	return object.Kubectl("annotate", strings.ToLower(d.Set.Kind), d.Set, args...)
 }

@@ -15,6 +15,8 @@ import (
 // Source is where a workload's surroundings are read from.
 type Source interface {
 	chain.Source
+	// OwnerStatus returns the whole status of an owner that has been read, or nil.
+	OwnerStatus(ctx context.Context, of object.Ref) *field.Node
 	// ConfigMapChanged returns when a ConfigMap's data last changed.
 	ConfigMapChanged(ctx context.Context, namespace, name string) (time.Time, bool)
 	// IsExpandable says whether a StorageClass lets a claim grow.
@@ -35,7 +37,8 @@ type evidence struct {
 	Guard            GuardRights
 
 	// The rest is read for explain alone.
-	Claims []chain.Claim
+	Claims      []chain.Claim
+	OwnerStatus *field.Node
 	// ConfigMaps has the time at which the data of each last changed.
 	ConfigMaps map[string]time.Time
 	// Expandable says of each StorageClass that was read whether it lets a claim grow.
@@ -89,12 +92,13 @@ func (c *Stored) readAll(ctx context.Context, source Source, whole *chain.Chain)
 		found.Guard = source.GuardRights(ctx, w.Owner.Ref, w.Edits != nil || found.Owner.Override.Given())
 		found.Claims = whole.Of(w.Ref).Claims
 		if whole.State != "" {
-			found.State = &whole.Verdict
+			found.State = new(verdictFor(whole, w.Ref))
 		}
 	}
 	if found.Owner.Presence == owner.Present {
 		onOwner, _ := source.Events(ctx, found.Owner.Ref)
 		found.Warnings = append(found.Warnings, onOwner...)
+		found.OwnerStatus = source.OwnerStatus(ctx, w.Owner.Ref)
 	}
 
 	refused, _ := source.Claims(ctx, w.Ref.Namespace, c.refusedClaims(found.Events))

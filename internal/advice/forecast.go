@@ -40,13 +40,14 @@ type outlook struct {
 // warnings is in the order of gravity. Each returns one finding for each set that it concerns.
 var warnings = []func(outlook) []finding.Finding{
 	eachSet(deletesClaims),
+	eachSet(deletesPods),
 	eachSet(waitsBehindHeldChange),
 	eachSet(meetsFullPartition),
 	outlook.paused,
 	outlook.notApplied,
 	eachSet(meetsUnreadyPod),
 	outlook.handEdits,
-	eachSet(changesStorage),
+	eachSet(leavesStorage),
 	eachSet(asksTheImpossible),
 	outlook.generated,
 }
@@ -91,6 +92,21 @@ func merged(found []finding.Finding) finding.Finding {
 
 func warning(reason finding.Reason, format string, args ...any) []finding.Finding {
 	return []finding.Finding{finding.New(reason, fmt.Sprintf(format, args...))}
+}
+
+// ForecastScale is Forecast for a write through the owner's /scale, which shows only two counts.
+func ForecastScale(tree *owner.Tree, from, to int64) []finding.Finding {
+	o := outlook{OwnerUpdate: OwnerUpdate{Tree: tree, Effects: tree.EffectsOfScale(from, to)}}
+	var found []finding.Finding
+	for _, warn := range []func(outlook) []finding.Finding{eachSet(deletesClaims), eachSet(asksTheImpossible), outlook.generated} {
+		if ofOneKind := warn(o); ofOneKind != nil {
+			found = append(found, merged(ofOneKind))
+		}
+	}
+	if tree.Owner.Paused() {
+		found = append(found, warning(finding.OwnerPaused, "nothing will be applied while the operator is paused by %s", tree.Owner.PausedBy[0])...)
+	}
+	return found
 }
 
 // paused leaves alone whoever only turns the switch.
@@ -160,5 +176,5 @@ func (o outlook) generated() []finding.Finding {
 		return nil
 	}
 	return warning(finding.OwnerGenerated, "change %s/%s instead: it generates this %s, and may undo this change",
-		finding.Name(parent.Kind), finding.Name(parent.Name), finding.Name(o.Updated.Ref.Kind))
+		finding.Name(parent.Kind), finding.Name(parent.Name), finding.Name(o.Tree.Reference.Ref.Kind))
 }

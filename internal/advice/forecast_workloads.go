@@ -2,6 +2,7 @@ package advice
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"time"
 
@@ -18,7 +19,7 @@ const maxCommand = 110
 func nameOf(set owner.Effect) string { return finding.Name(set.Ref.Name) }
 
 func waitsBehindHeldChange(set owner.Effect) []finding.Finding {
-	if !set.IsHeld() || !set.MayTouchTemplate() {
+	if !set.IsHeld() || !set.MayTouchTemplate() || set.MovesPartition() || replacesImage(set) {
 		return nil
 	}
 	since := cmp.Or(set.TemplateWritten, set.Created).UTC().Format(time.RFC3339)
@@ -26,8 +27,16 @@ func waitsBehindHeldChange(set owner.Effect) []finding.Finding {
 		since, set.Status.Updated, set.Plan.Replicas, nameOf(set), set.Plan.Partition)
 }
 
+// replacesImage is true of an update that gives the workload another image, and so takes the place of the change that waits.
+func replacesImage(set owner.Effect) bool {
+	return slices.ContainsFunc(set.After().All, func(asked owner.Binding) bool {
+		before := set.Before.Of(asked.Setting)
+		return asked.Setting.Type == workload.Image && asked.IsSure() && (before == nil || before.Asked != asked.Asked)
+	})
+}
+
 func meetsFullPartition(set owner.Effect) []finding.Finding {
-	if !set.Plan.FullyHeld() || set.IsHeld() || !set.MayTouchTemplate() {
+	if !set.Plan.FullyHeld() || set.IsHeld() || !set.MayTouchTemplate() || set.MovesPartition() {
 		return nil
 	}
 	check := Wait(set.Owner.Ref)
@@ -58,11 +67,11 @@ func newCount(set owner.Effect) (int, bool) {
 }
 
 func deletesClaims(set owner.Effect) []finding.Finding {
-	if set.Plan.ClaimsLostWhenScaled == 0 || set.Before.Component.Scaling != "" {
+	if set.Plan.ClaimsLostWhenScaled == 0 {
 		return nil
 	}
 	count, changes := newCount(set)
-	if !changes {
+	if !changes || set.Before.Component.RefusesScale(int64(set.Plan.Replicas), int64(count)) {
 		return nil
 	}
 	after := set.Plan
@@ -82,15 +91,22 @@ func asksTheImpossible(set owner.Effect) []finding.Finding {
 	switch {
 	case changes && scaling == config.Fixed:
 		return warning(finding.OwnerChangeUnsupported, "the operator cannot change the size of an existing pool, so StatefulSet %s stays at %d", nameOf(set), set.Plan.Replicas)
-	case changes && scaling == config.UpOnly && count < set.Plan.Replicas:
+	case changes && set.Before.Component.RefusesScale(int64(set.Plan.Replicas), int64(count)):
 		return warning(finding.OwnerChangeUnsupported, "the operator cannot scale down: StatefulSet %s stays at %d, and no later change is applied until the count is back", nameOf(set), set.Plan.Replicas)
 	}
 	return nil
 }
 
+// costsEveryPod is false where the operator is paused, which is the safe way.
+func costsEveryPod(set owner.Effect) bool {
+	return set.Owner.Profile.DeletesOnRefusal() && !set.After().Tree.Owner.Paused()
+}
+
 func changesStorage(set owner.Effect) []finding.Finding {
 	const fixed = "the volumeClaimTemplates of StatefulSet %s cannot change"
-	if move := set.MovedClass(); move != nil {
+	if move := set.MovedClass(); move != nil && costsEveryPod(set) {
+		return warning(finding.OwnerStorageChange, "a new storage class makes the operator delete StatefulSet %s with all its pods, and the claims keep their class", nameOf(set))
+	} else if move != nil {
 		return warning(finding.OwnerStorageChange, fixed+", and a claim keeps its class, so %s does not reach the existing volumes", nameOf(set), finding.Name(move.Field.String()))
 	}
 	for _, claim := range set.Claims {
@@ -99,12 +115,15 @@ func changesStorage(set owner.Effect) []finding.Finding {
 			continue
 		}
 		// Where the operator grows the claims, the template may lag behind them for good.
-		grows, size := set.Owner.Profile.HandlesGrowth(), claim.Size
+		grows, size := set.After().Tree.Owner.GrowsClaims, claim.Size
 		if grows && move.From != "" {
 			size = move.From
 		}
 		order, _ := field.CompareAmounts(field.String(move.To), field.String(size))
 		switch {
+		case order != 0 && costsEveryPod(set):
+			return warning(finding.OwnerStorageChange, "a new size makes the operator delete StatefulSet %s with all its pods, and no claim grows; "+
+				"instead: pause it, set the size, grow the claims, delete the set with --cascade=orphan, resume", nameOf(set))
 		case order < 0:
 			return warning(finding.OwnerStorageChange, "a volume cannot shrink from %s to %s, and "+fixed, finding.Name(size), move.To, nameOf(set))
 		case order > 0 && !grows:
@@ -112,4 +131,19 @@ func changesStorage(set owner.Effect) []finding.Finding {
 		}
 	}
 	return nil
+}
+
+// deletesPods and leavesStorage are the two ranks of a change of storage: an outage, and a change that has no effect.
+func deletesPods(set owner.Effect) []finding.Finding {
+	if !set.Owner.Profile.DeletesOnRefusal() {
+		return nil
+	}
+	return changesStorage(set)
+}
+
+func leavesStorage(set owner.Effect) []finding.Finding {
+	if set.Owner.Profile.DeletesOnRefusal() {
+		return nil
+	}
+	return changesStorage(set)
 }

@@ -19,11 +19,22 @@ func say(format string, args ...any) finding.Step {
 // nextSteps follows the chain from the owner down to the pods.
 func (c *Stored) nextSteps(report *Report, values *chain.Finder, around evidence) []finding.Step {
 	steps := c.refusalSteps(report, around)
+	var deadlock []finding.Step
 	if c.holdings != nil {
-		steps = slices.Concat(steps, ownerSteps(report, values.Bindings, around), c.editSteps(report, values, around))
+		deadlock = c.deadlockSteps(report, around)
+	}
+	if deadlock != nil {
+		steps = append(steps, deadlock...)
+	} else if c.holdings != nil {
+		steps = slices.Concat(steps, loopSteps(report), ownerSteps(report, values.Bindings, around), c.editSteps(report, values, around))
+		if around.Owner.Paused() && report.OwnerStatus != nil {
+			steps = append(steps, resumeStep(c.holdings.Owner, around.Owner))
+		}
 	}
 	for _, blocker := range report.Rollout.Blockers {
-		steps = append(steps, blocker.Next)
+		if deadlock == nil {
+			steps = append(steps, c.withOwnersWord(blocker, around))
+		}
 	}
 	if c.workload.Kind == workload.StatefulSet && c.workload.Status.UpdateRevision == "" && report.Rollout.Blockers == nil {
 		steps = append(steps, say("Without a status, nothing is known of the pods. Explain the set in its cluster, or save it from there."))

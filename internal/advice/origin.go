@@ -31,6 +31,8 @@ func (a Advice) IsManaged() bool { return a.owner.ManagedBy.Tool != "" && a.Comm
 func (a Advice) Patch() finding.Step {
 	label := "To change the " + a.kind
 	switch tool := a.owner.ManagedBy.Tool; {
+	case tool == owner.Helm && !a.owner.ManagedBy.AppliesServerSide:
+		label = "Or change the " + a.kind + " directly. The release keeps its own value, and a later upgrade or rollback may put that back"
 	case tool == owner.Helm:
 		label = "Or change the " + a.kind + " directly. Under Helm 4, upgrades and rollbacks then conflict until one helm upgrade --force-conflicts"
 	case tool != "":

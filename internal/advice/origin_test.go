@@ -12,7 +12,10 @@ import (
 func TestAdviceFitsWhatManagesTheOwner(t *testing.T) {
 	const helm = "annotations: {meta.helm.sh/release-name: shop, meta.helm.sh/release-namespace: apps}"
 	for metadata, expected := range map[string][2]string{
-		helm: {"Helm release apps/shop sets spec.image of the Store, so change it there", "--force-conflicts"},
+		helm: {"Helm release apps/shop sets spec.image of the Store, so change it there", "a later upgrade or rollback may put that back"},
+		helm + ", managedFields: [{manager: helm, operation: Apply}]":                                  {"Helm release apps/shop", "--force-conflicts"},
+		"annotations: {argocd.argoproj.io/tracking-id: 'team_prod:example.com/Store:shop/db'}":         {"Argo CD application team/prod", "next sync"},
+		"annotations: {argocd.argoproj.io/tracking-id: 'prod:example.com/Store:other/db'}":             {"Change spec.image of the Store instead", "To change the Store:"},
 		helm + ", labels: {helm.toolkit.fluxcd.io/name: hr, helm.toolkit.fluxcd.io/namespace: flux}":   {"Flux HelmRelease flux/hr", "next sync"},
 		"labels: {kustomize.toolkit.fluxcd.io/name: all, kustomize.toolkit.fluxcd.io/namespace: flux}": {"Flux Kustomization flux/all", "next sync"},
 		"annotations: {argocd.argoproj.io/tracking-id: 'prod:example.com/Store:shop/db'}":              {"Argo CD application prod", "next sync"},

@@ -1,12 +1,15 @@
 package advice
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/stsguard/stsguard/internal/chain"
 	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/finding"
 	"github.com/stsguard/stsguard/internal/kube/object"
+	"github.com/stsguard/stsguard/internal/kube/text"
 	"github.com/stsguard/stsguard/internal/ownership"
 	"github.com/stsguard/stsguard/internal/workload"
 )
@@ -37,6 +40,9 @@ type Report struct {
 	// OwnerStatus is absent where the owner was not read, and OwnerUnread true if that was tried.
 	OwnerStatus *OwnerStatus `json:"ownerStatus,omitempty"`
 	OwnerUnread bool         `json:"-"`
+	// LaggingSibling is the workload that the owner's state is about, where that is another one.
+	LaggingSibling *object.Ref           `json:"laggingSibling,omitempty"`
+	RestartLoop    *workload.RestartLoop `json:"restartLoop,omitempty"`
 	// Notes are worth knowing, and no fault.
 	Notes []string `json:"notes,omitempty"`
 
@@ -60,12 +66,51 @@ func (r *Report) AddChain(whole *chain.Chain) {
 		return
 	}
 	r.ForeignFields = foreignFields(whole.Of(r.Ref()))
-	r.OwnerStatus = StatusOf(whole.Tree.Owner, whole.Verdict)
+	verdict := verdictFor(whole, r.Ref())
+	r.OwnerStatus, r.RestartLoop = StatusOf(whole.Tree.Owner, verdict), whole.Of(r.Ref()).RestartLoop
+	if verdict.Workload.Name != "" && !workload.IsSame(r.Ref(), verdict.Workload) {
+		r.LaggingSibling = &verdict.Workload
+	}
+}
+
+// verdictFor prefers what a workload itself lacks, where the owner's state is about one of its siblings.
+func verdictFor(whole *chain.Chain, ref object.Ref) chain.Verdict {
+	if whole.Workload.Name == "" || workload.IsSame(ref, whole.Workload) {
+		return whole.Verdict
+	}
+	if own := whole.VerdictOn(ref); own.Workload.Name != "" && own.State != chain.Settling && own.State != chain.Applied {
+		return own
+	}
+	return whole.Verdict
+}
+
+// OwnerAlone reports on an owner of which no workload was found. Its Kind is the owner's.
+func OwnerAlone(whole *chain.Chain, isFromFile bool) *Report {
+	of, read := whole.Tree.Reference, whole.Tree.Owner
+	report := &Report{
+		Kind: of.Ref.Kind, Namespace: of.Ref.Namespace, Name: of.Ref.Name, Owner: &of.Ref, NotGuarded: "it is no workload",
+		OwnerStatus: StatusOf(read, whole.Verdict), Rollout: Rollout{State: workload.Unknown, Summary: "no workload of it was found"},
+	}
+	if whole.State != chain.Applied && whole.Cause != chain.ByUnread {
+		report.Next = append(report.Next, OwnerStep(of, read, whole.Verdict))
+	}
+	if isFromFile {
+		report.Rollout.Summary = "its workloads are not in the file"
+		kinds := strings.ToLower(of.Ref.GroupKind().String()) + ",statefulsets,deployments,daemonsets,controllerrevisions,pods,events"
+		save := text.Command("kubectl", "get", kinds, "-n", cmp.Or(of.Ref.Namespace, "default"), "-o", "yaml", "--show-managed-fields")
+		report.Next = append(report.Next, say("To follow a change down to the pods, save the rest too:").With(save))
+	}
+	return report
+}
+
+// IsOfOwner is true of a report from OwnerAlone.
+func (r *Report) IsOfOwner() bool {
+	return r.Owner != nil && r.Kind == r.Owner.Kind && r.Name == r.Owner.Name && workload.KindOf(*r.Owner) == nil
 }
 
 // NeedsAttention is what --exit-code goes by.
 func (r *Report) NeedsAttention() bool {
-	return r.Rollout.State == workload.Held || r.RecreatedBy != "" || slices.ContainsFunc(r.ForeignFields, func(f ForeignField) bool { return f.Protected })
+	return r.Rollout.State == workload.Held || r.RecreatedBy != "" || r.RestartLoop != nil || slices.ContainsFunc(r.ForeignFields, func(f ForeignField) bool { return f.Protected })
 }
 
 // IsClean is what --strict goes by: the whole chain holds, from the owner to the pods.

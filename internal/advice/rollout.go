@@ -23,6 +23,8 @@ type Rollout struct {
 	Blockers  []workload.Blocker `json:"blockers,omitempty"`
 	Pods      []workload.Slot    `json:"pods,omitempty"`
 	Changes   []PendingChange    `json:"changes,omitempty"`
+	// HandMade describes the pending change if none of it is the operator's.
+	HandMade string `json:"-"`
 	// Canary is true when only a partition is left, and it lets the change reach some pods.
 	Canary bool `json:"-"`
 }
@@ -65,7 +67,7 @@ func (c *Stored) rollout(around evidence, inFull bool) Rollout {
 	}
 	assessment := workload.Assess(set)
 	result := rolloutOf(w.Plan, assessment)
-	result.Canary = assessment.IsCanary(w.Status)
+	result.Canary, result.HandMade = assessment.IsCanary(w.Status), set.HandMade
 	if inFull {
 		result.Pods, result.Changes = workload.Strip(set), changes
 	}

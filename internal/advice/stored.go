@@ -127,6 +127,9 @@ func (c *Stored) report(around evidence, inFull bool) *Report {
 
 func (c *Stored) activeOverride(around evidence) *config.Override {
 	overrides := []config.Override{cmp.Or(c.workload.Override, config.OverrideOn(config.OnSet, c.set))}
+	if around.Owner.Presence == owner.Present && (around.Guard.Owner || !around.Guard.Known) {
+		overrides[0] = overrides[0].Beside(around.Owner.Override)
+	}
 	if around.Guard.HonoursOwnerOverride() {
 		overrides = append(overrides, around.Owner.Override)
 	}

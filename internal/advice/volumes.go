@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/api/resource"
 
@@ -51,7 +52,7 @@ func (c *Stored) refusalSteps(report *Report, around evidence) []finding.Step {
 			continue
 		}
 		// What the owner asks for now counts for more than what its operator once tried.
-		isRefused := resizes && link.Setting.Key == refused.Template
+		isRefused := resizes && link.Setting.Key == refused.Template || wasRefused && refused == nil && link.Differs
 		resizes, wasRefused = resizes && !isRefused, wasRefused && !isRefused
 		resize := workload.Resize{Template: link.Setting.Key, From: c.templateSize(link.Setting.Key), To: quantityOf(link.Asked)}
 		if link.Differs || isRefused && !resize.From.Equal(resize.To) {
@@ -89,7 +90,7 @@ func (c *Stored) resizeSteps(cause string, resize workload.Resize, wasRefused bo
 	switch {
 	case resize.Shrinks():
 		return []finding.Step{say("%s A volume cannot shrink, so put the size back. Smaller volumes need a new set, and a copy of the data.", cause)}
-	case c.holdings != nil && c.holdings.Owner.Profile.HandlesGrowth() && !wasRefused:
+	case around.Owner.GrowsClaims && !wasRefused:
 		return []finding.Step{say("%s The operator grows the claims itself, if their class allows it. If they stay as they are, read its log.", cause)}
 	case fixed >= 0:
 		return []finding.Step{say("%s The claims cannot grow, as their StorageClass %s does not allow expansion. Put the size back, or have that allowed.",
@@ -99,11 +100,24 @@ func (c *Stored) resizeSteps(cause string, resize workload.Resize, wasRefused bo
 	if c.holdings == nil {
 		steps[0] = say("%s A claim template cannot be changed in place.", cause)
 	}
-	if short != nil {
+	if c.holdings != nil && c.holdings.Owner.Profile.DeletesOnRefusal() && !around.Owner.Paused() && !resize.From.Equal(resize.To) {
+		steps = append(steps, c.detour("", around).PauseToKeepPods()...)
+	}
+	if waiting := slices.IndexFunc(around.Claims, func(claim chain.Claim) bool { return claim.AwaitsRestart && slices.Contains(short, claim.Name) }); waiting >= 0 {
+		pod := object.Ref{Namespace: c.workload.Ref.Namespace, Name: strings.TrimPrefix(around.Claims[waiting].Name, resize.Template+"-")}
+		steps = append(steps, say("The volume of %s has grown, and its file system follows when the pod restarts:", finding.Name(pod.Name)).With(object.Kubectl("delete", "pod", pod)))
+		short = slices.DeleteFunc(short, func(name string) bool {
+			return slices.ContainsFunc(around.Claims, func(claim chain.Claim) bool { return claim.Name == name && claim.AwaitsRestart })
+		})
+	}
+	if len(short) > 0 {
 		steps = append(steps, growStep(c.set.Ref.Namespace, short, resize.To, classes, around))
 	}
 	if !resize.From.Equal(resize.To) {
 		steps = append(steps, c.remakeStep(around))
+		if c.holdings != nil && c.holdings.Owner.Profile.DeletesOnRefusal() && !around.Owner.Paused() {
+			steps = append(steps, c.detour("", around).Resumption()...)
+		}
 	}
 	return steps
 }
@@ -133,16 +147,26 @@ func growStep(namespace string, claims []string, size resource.Quantity, classes
 	return say("%s", label).With(text.Command(words...))
 }
 
+// BeforeOrphaning stands in for the orphaning delete where the set is not known to come back.
+const BeforeOrphaning = "A set that is deleted with --cascade=orphan leaves its pods running. Before you do that, check in the operator's docs " +
+	"that it makes a deleted set anew, and under the same name: some leave it deleted, and a new name gets empty volumes."
+
 func (c *Stored) remakeStep(around evidence) finding.Step {
 	maker := "Its operator must be running, to make it anew"
 	switch {
 	case c.holdings == nil:
 		maker = "Apply your manifest again right after, to make it anew"
-	case around.Owner.Paused():
+	case !c.holdings.Owner.Profile.BringsSetsBack():
+		return say("Then the set has to be made anew. %s", BeforeOrphaning)
+	case around.Owner.Paused(), c.holdings.Owner.Profile.DeletesOnRefusal():
 		maker = "Its operator makes it anew once it is resumed"
 	}
-	return say("Then delete the set alone. The pods keep running, and restart only if their template changes too. %s:", maker).
-		With(object.Kubectl("delete", "statefulset", c.set.Ref, "--cascade=orphan"))
+
+	pods := "The pods keep running, and restart only if their template changes too"
+	if slices.ContainsFunc(c.workload.Edits, func(edit workload.Edit) bool { return edit.Path.Under("spec", "template") }) {
+		pods = "The new set lacks what was added to this template by hand, such as the stamp of a rollout restart, so the pods restart in turn"
+	}
+	return say("Then delete the set alone. %s. %s:", pods, maker).With(object.Kubectl("delete", "statefulset", c.set.Ref, "--cascade=orphan"))
 }
 
 // IsExpandable reports whether a StorageClass lets its claims grow.

@@ -17,7 +17,7 @@ import (
 // Chain is an owner, its workloads and their pods, and where the owner's latest change stands.
 type Chain struct {
 	Tree *owner.Tree
-	// Verdict is zero where the owner or its workloads could not be read.
+	// Verdict is zero where the owner could not be read.
 	Verdict
 	// Workloads are those of the tree, with what was read around them.
 	Workloads []*Workload
@@ -38,6 +38,8 @@ type Workload struct {
 	Pods       []workload.Pod
 	Claims     []Claim
 	Autoscaled bool
+	// RestartLoop is nil unless the operator keeps rewriting the template.
+	RestartLoop *workload.RestartLoop
 	// Refusal is the Event of an update by the operator that the API server has refused, or nil.
 	Refusal *Event
 }
@@ -99,8 +101,7 @@ func AssessTree(ctx context.Context, source Source, tree *owner.Tree, unread []*
 	}
 	c.readAround(ctx, source, options)
 
-	hasNoWorkloads := len(tree.Workloads) == 0 && slices.Contains(unread, workload.StatefulSet)
-	if tree.Owner.Presence != owner.Unread && !hasNoWorkloads {
+	if tree.Owner.Presence != owner.Unread {
 		c.judging = newJudging(ctx, source, c, unread, options)
 		c.Verdict = c.judging.verdict(c.Workloads)
 	}
@@ -122,6 +123,9 @@ func (c *Chain) readAround(ctx context.Context, source Source, options Options) 
 		if c.Tree.Owner.Presence == owner.Present {
 			c.readPodsAndClaims(ctx, source, w)
 			w.Links = w.doubts(options)
+		}
+		if !options.InGuard && w.mayLoop(source.Now()) {
+			w.RestartLoop = RestartLoopOf(ctx, source, w.Workload, c.Tree.Owner)
 		}
 	}
 }

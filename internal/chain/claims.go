@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/stsguard/stsguard/internal/finding"
 	"github.com/stsguard/stsguard/internal/kube/field"
 	"github.com/stsguard/stsguard/internal/kube/object"
@@ -17,12 +19,20 @@ type Claim struct {
 	// Size is its capacity, or while it has none its request.
 	Size  string
 	Class string
+	// AwaitsRestart is true once the volume has grown, and its file system will when the pod starts anew.
+	AwaitsRestart bool
 }
 
 // ReadClaim summarises a claim.
 func ReadClaim(claim *object.Object) Claim {
 	size := cmp.Or(claim.Get("status", "capacity", "storage"), claim.Get("spec", "resources", "requests", "storage"))
-	return Claim{Name: claim.Ref.Name, Size: size.Text(), Class: claim.Get("spec", "storageClassName").Text()}
+	read := Claim{Name: claim.Ref.Name, Size: size.Text(), Class: claim.Get("spec", "storageClassName").Text()}
+	for _, condition := range claim.Get("status", "conditions").Items {
+		if condition.Get("type").Text() == string(corev1.PersistentVolumeClaimFileSystemResizePending) {
+			read.AwaitsRestart = condition.Get("status").Text() == "True"
+		}
+	}
+	return read
 }
 
 // ClaimNames lists the claims that a set's pods get from one of its templates.

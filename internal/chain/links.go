@@ -31,6 +31,9 @@ type Link struct {
 	Workload object.Ref       `json:"-"`
 	// Edit is the hand edit that made the difference, or nil.
 	Edit *workload.Edit `json:"-"`
+
+	// value is what Asked shows, at its full length.
+	value *field.Node
 }
 
 const unset = "unset"
@@ -118,6 +121,9 @@ func (w *Workload) linkOf(binding *owner.Binding) Link {
 	link := Link{
 		Path: setting.Path().String(), OwnerField: binding.Field(), Differs: binding.Differs, Guess: binding.Guess,
 		Live: shown(w.Workload.Value(setting)), Asked: shown(binding.Asked), Setting: setting, Workload: w.Workload.Ref,
+	}
+	if link.Differs {
+		link.value = binding.Value()
 	}
 	switch {
 	case !setting.Type.IsShown():

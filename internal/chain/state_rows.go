@@ -29,7 +29,7 @@ func (j judging) missing() *Verdict {
 		return because(Missing, nil, "it is gone")
 	case j.owner.Terminating:
 		return because(Missing, nil, "it is being deleted")
-	case j.InGuard, j.isOfOne:
+	case j.InGuard, j.isOfOne, j.hasUnreadWorkloads():
 		return nil
 	case len(j.Workloads) == 0 && len(j.Generated) == 0 && !j.owner.AsksForNoPods():
 		return because(Missing, nil, "it has no workload yet")
@@ -40,6 +40,10 @@ func (j judging) missing() *Verdict {
 		return because(Missing, nil, "no workload was found for its %s", finding.Name(count.String()))
 	}
 	return nil
+}
+
+func (j judging) hasUnreadWorkloads() bool {
+	return len(j.Workloads) == 0 && slices.Contains(j.unreadKinds, workload.StatefulSet)
 }
 
 func (j judging) paused() *Verdict {
@@ -75,7 +79,7 @@ func (j judging) failing() *Verdict {
 		}
 	}
 	for _, complaint := range j.complaints(j.owner.Failing) {
-		if !complaint.MayPass() || !j.advances() && !j.isAtRestOnPurpose() {
+		if !complaint.MayPass(j.Tree.Reference.Profile) || !j.advances() && !j.isAtRestOnPurpose() {
 			return because(Failing, j.proven, "it reports %s", j.quote(complaint)).by(ByStatus, object.Ref{})
 		}
 	}
@@ -179,6 +183,8 @@ func (j judging) settlingForRemoval(applied Verdict) Verdict {
 
 func (j judging) unconfirmed() *Verdict {
 	switch {
+	case j.hasUnreadWorkloads():
+		return because(Unconfirmed, nil, "its workloads were not read").by(ByUnread, object.Ref{})
 	case j.isLatelyUnseen() && j.guessed != nil:
 		return because(Unconfirmed, j.guessed, "%s, and %s", unseen, j.guessed)
 	case j.isLatelyUnseen():

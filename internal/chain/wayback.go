@@ -118,3 +118,15 @@ func changesBackTo(template *workload.Template, set *object.Object) []field.Chan
 	}
 	return changes
 }
+
+// PatchTo returns the command that gives a workload what its owner asks for. It is kubectl edit where a value may be secret.
+func PatchTo(ref object.Ref, links []Link) string {
+	way := WayBack{set: ref}
+	for _, link := range links {
+		if !link.Setting.Type.IsShown() || link.value == nil {
+			return object.Kubectl("edit", strings.ToLower(ref.Kind), ref)
+		}
+		way.patched = append(way.patched, field.Change{Path: link.Setting.Path(), New: link.value})
+	}
+	return way.Command()
+}

@@ -9,6 +9,7 @@ import (
 	"github.com/stsguard/stsguard/internal/advice"
 	"github.com/stsguard/stsguard/internal/chain"
 	"github.com/stsguard/stsguard/internal/config"
+	"github.com/stsguard/stsguard/internal/kube/field"
 	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/owner"
 	"github.com/stsguard/stsguard/internal/ownership"
@@ -114,12 +115,24 @@ func (f *File) Now() time.Time { return f.now }
 
 // Owner implements chain.Source.
 func (f *File) Owner(_ context.Context, of *config.OwnerRef) owner.Owner {
-	clusterScoped := of.Ref
-	clusterScoped.Namespace = ""
-	if resource := cmp.Or(f.owners[keyOf(of.Ref)], f.owners[keyOf(clusterScoped)]); resource != nil {
+	if resource := f.saved(of.Ref); resource != nil {
 		return owner.Read(resource, of.Profile)
 	}
 	return owner.Owner{}
+}
+
+func (f *File) saved(of object.Ref) *object.Object {
+	clusterScoped := of
+	clusterScoped.Namespace = ""
+	return cmp.Or(f.owners[keyOf(of)], f.owners[keyOf(clusterScoped)])
+}
+
+// OwnerStatus implements advice.Source.
+func (f *File) OwnerStatus(_ context.Context, of object.Ref) *field.Node {
+	if resource := f.saved(of); resource != nil {
+		return resource.Get("status")
+	}
+	return nil
 }
 
 // Workloads implements chain.Source.

@@ -60,7 +60,9 @@ func NewMirror[T any, L runtime.Object](source ListWatcher[L], summarise func(ru
 				return nil, errors.New("watch: " + err.Error())
 			}
 			return watch.Filter(events, func(event watch.Event) (watch.Event, bool) {
-				if event.Type != watch.Error {
+				if event.Type == watch.Error {
+					m.current.Store(false) // on a 429 the reflector backs off by itself
+				} else {
 					event.Object = m.summaryOf(event.Object, event.Type != watch.Bookmark)
 				}
 				return event, true

@@ -14,6 +14,7 @@ import (
 	"github.com/stsguard/stsguard/internal/advice"
 	"github.com/stsguard/stsguard/internal/chain"
 	"github.com/stsguard/stsguard/internal/config"
+	"github.com/stsguard/stsguard/internal/kube/field"
 	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/owner"
 	"github.com/stsguard/stsguard/internal/workload"
@@ -157,4 +158,13 @@ func (r *Reader) DependentsWritten(ctx context.Context, of object.Ref, namespace
 		times = append(times, written...)
 	}
 	return slices.MaxFunc(times, time.Time.Compare)
+}
+
+// OwnerStatus implements advice.Source, for a reader that keeps owners whole.
+func (r *Reader) OwnerStatus(ctx context.Context, of object.Ref) *field.Node {
+	live, err := r.LiveOwner(ctx, of)
+	if err != nil {
+		return nil
+	}
+	return live.Get("status")
 }

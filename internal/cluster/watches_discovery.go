@@ -20,7 +20,7 @@ import (
 var errNotServed = errors.New("the API server does not serve this kind")
 
 // notServedTTL is short, as a CRD and its first object often arrive together.
-const notServedTTL = 10 * time.Second
+const notServedTTL = 5 * time.Second
 
 // ownerResource is how an owner kind is served.
 type ownerResource struct {

@@ -33,7 +33,9 @@ type Component struct {
 	// ReplicasFallback counts where the owner does not set Replicas.
 	ReplicasFallback string  `yaml:"replicasFallback"`
 	Scaling          Scaling `yaml:"scaling"`
-	Image            string  `yaml:"image"`
+	// ScalesToZero is the one way down that an upOnly operator has.
+	ScalesToZero bool   `yaml:"scalesToZero"`
+	Image        string `yaml:"image"`
 	// ImageTag is set where the owner keeps the tag apart from the repository.
 	ImageTag string `yaml:"imageTag"`
 	// OtherImageTags are tried in turn where the owner does not set ImageTag.
@@ -95,4 +97,9 @@ func (c Component) Item(name string, has labels.Set, ownerName string) string {
 // IsFor reports whether the component may be a workload of this kind.
 func (c Component) IsFor(kind string) bool {
 	return slices.Contains(c.Kinds, kind) || c.Kinds == nil && kind == "StatefulSet"
+}
+
+// RefusesScale reports whether the operator leaves a workload at its count, whatever the owner says.
+func (c Component) RefusesScale(from, to int64) bool {
+	return c.Scaling == Fixed || c.Scaling == UpOnly && to < from && (to != 0 || !c.ScalesToZero)
 }

@@ -66,7 +66,6 @@ func (l OverrideLimits) Bound(override Override) Override {
 	if override.isCopy && l.IsRestricted() {
 		override.void = cmp.Or(override.void, "the operator copied it, so only the owner's own counts")
 	}
-	override.isCopy = false
 	return override
 }
 
@@ -105,13 +104,24 @@ type Override struct {
 	longest time.Duration
 	// void is why one cannot count that the guard never saw being set.
 	void string
-	// isCopy is true, until the override is bound, of one that the operator wrote on the workload.
+	// isCopy is true of one that the operator wrote on the workload.
 	isCopy bool
 }
 
 // Unseen returns an owner's override as it stands where no webhook entry judges such overrides.
 func (o Override) Unseen() Override {
 	o.void = "the webhook entry " + finding.OverridesWebhook + " does not cover that kind"
+	return o
+}
+
+// IsCopy reports whether the operator wrote the override on the workload, as some do with all of their owner's annotations.
+func (o Override) IsCopy() bool { return o.isCopy }
+
+// Beside returns a workload's override as it stands beside its owner's. Operators never take a copy away, so it ends with its original.
+func (o Override) Beside(onOwner Override) Override {
+	if o.isCopy && !o.Same(onOwner) {
+		o.void = cmp.Or(o.void, "the operator copied it from the owner, which no longer has it")
+	}
 	return o
 }
 
@@ -153,7 +163,7 @@ func (o Override) Check(now time.Time) error {
 func (o Override) Exceeds(stored Override, now time.Time) bool {
 	usable := o.End().After(now) && strings.TrimSpace(o.Reason) != ""
 	shortens := stored.Check(now) == nil && o.Reason == stored.Reason && !o.End().After(stored.End())
-	return usable && o != stored && !shortens
+	return usable && (!o.Same(stored) || o.void != stored.void) && !shortens
 }
 
 // Active is the one rule for which override holds: the first that is within the limits of its place, or nil.

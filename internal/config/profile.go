@@ -2,10 +2,12 @@ package config
 
 import (
 	"cmp"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/stsguard/stsguard/internal/kube/field"
+	"github.com/stsguard/stsguard/internal/kube/object"
 )
 
 // Profile is what is known of the operator of one owner kind. The zero value
@@ -31,12 +33,22 @@ type Profile struct {
 	OtherLastAppliedAnnotations []string `yaml:"otherLastAppliedAnnotations"`
 	// CopiesAnnotations operators put their owner's annotations on the set.
 	CopiesAnnotations *bool `yaml:"copiesAnnotations"`
+	// CopiesAnnotationsToPods operators put them in the pod template, so that any change to them restarts every pod.
+	CopiesAnnotationsToPods *bool `yaml:"copiesAnnotationsToPods"`
+	// RemakesSets operators make a deleted set anew at once, under the same name.
+	RemakesSets *bool `yaml:"remakesSets"`
+	// DeletesRefusedSets operators delete a set with its pods when the API server refuses their update.
+	DeletesRefusedSets *bool `yaml:"deletesRefusedSets"`
+	// FailsWhileRolling operators give the owner a phase that says failed while any pod is unready.
+	FailsWhileRolling *bool `yaml:"failsWhileRolling"`
 	// UndoesEdits operators put their own values back soon after a hand edit.
 	UndoesEdits *bool `yaml:"undoesEdits"`
 	// MinimumLimits operators raise a resource limit that is below their minimum.
 	MinimumLimits *bool `yaml:"minimumLimits"`
 	// GrowsVolumes operators apply a larger storage size themselves, though a claim template cannot change.
 	GrowsVolumes *bool `yaml:"growsVolumes"`
+	// GrowsVolumesWith is a field of the owner that must be true for that.
+	GrowsVolumesWith string `yaml:"growsVolumesWith"`
 	// Consequences is what the operator does about a hand edit. The first that fits is told.
 	Consequences        []Consequence `yaml:"consequences"`
 	ExemptAutoscalers   *bool         `yaml:"exemptAutoscalers"`
@@ -76,24 +88,38 @@ func AnyCovers(paths []Path, target field.Path) bool {
 // GroupKind returns the owner's kind and API group.
 func (p *Profile) GroupKind() schema.GroupKind { return schema.ParseGroupKind(p.Owner) }
 
+func isTrue(flag *bool) bool { return flag != nil && *flag }
+
 // ToleratesAnnotations reports whether an annotation can be put on the set safely.
-func (p *Profile) ToleratesAnnotations() bool {
-	return p.AnnotationSensitive == nil || !*p.AnnotationSensitive
-}
+func (p *Profile) ToleratesAnnotations() bool { return !isTrue(p.AnnotationSensitive) }
 
 // ToleratesOwnerAnnotations reports whether one can be put on the owner safely.
 func (p *Profile) ToleratesOwnerAnnotations() bool {
-	return p.ToleratesAnnotations() || p.CopiesAnnotations == nil || !*p.CopiesAnnotations
+	return !p.RestartsOverOwnerAnnotations() && (p.ToleratesAnnotations() || !isTrue(p.CopiesAnnotations))
 }
 
+// RestartsOverOwnerAnnotations reports whether a change to the owner's annotations restarts every pod.
+func (p *Profile) RestartsOverOwnerAnnotations() bool { return isTrue(p.CopiesAnnotationsToPods) }
+
 // RevertsEdits reports whether the operator is known to undo hand edits.
-func (p *Profile) RevertsEdits() bool { return p.UndoesEdits != nil && *p.UndoesEdits }
+func (p *Profile) RevertsEdits() bool { return isTrue(p.UndoesEdits) }
 
 // RaisesLimits reports whether the operator may give a set a higher limit than its owner asks for.
-func (p *Profile) RaisesLimits() bool { return p.MinimumLimits != nil && *p.MinimumLimits }
+func (p *Profile) RaisesLimits() bool { return isTrue(p.MinimumLimits) }
 
-// HandlesGrowth reports whether the operator grows the claims when the owner asks for more storage.
-func (p *Profile) HandlesGrowth() bool { return p.GrowsVolumes != nil && *p.GrowsVolumes }
+// BringsSetsBack reports whether a deleted set is known to come back under its name, and so to find its pods and volumes.
+func (p *Profile) BringsSetsBack() bool { return isTrue(p.RemakesSets) }
+
+// DeletesOnRefusal reports whether a change to a field that cannot change costs every pod.
+func (p *Profile) DeletesOnRefusal() bool { return isTrue(p.DeletesRefusedSets) }
+
+// FailsUntilReady reports whether a phase that says failed may only mean that a pod is not ready yet.
+func (p *Profile) FailsUntilReady() bool { return isTrue(p.FailsWhileRolling) }
+
+// GrowsClaimsOf reports whether the operator grows the claims when this owner asks for more storage.
+func (p *Profile) GrowsClaimsOf(owner *object.Object) bool {
+	return isTrue(p.GrowsVolumes) && (p.GrowsVolumesWith == "" || owner.Get(strings.Split(p.GrowsVolumesWith, ".")...).Text() == "true")
+}
 
 // overlay replaces the keys that other gives.
 func (p *Profile) overlay(other *Profile) {
@@ -104,6 +130,11 @@ func (p *Profile) overlay(other *Profile) {
 	overlayList(&p.OtherLastAppliedAnnotations, other.OtherLastAppliedAnnotations)
 	overlayList(&p.Pause, other.Pause)
 	overlayList(&p.DirectEdits, other.DirectEdits)
+	p.CopiesAnnotationsToPods = cmp.Or(other.CopiesAnnotationsToPods, p.CopiesAnnotationsToPods)
+	p.RemakesSets = cmp.Or(other.RemakesSets, p.RemakesSets)
+	p.DeletesRefusedSets = cmp.Or(other.DeletesRefusedSets, p.DeletesRefusedSets)
+	p.GrowsVolumesWith = cmp.Or(other.GrowsVolumesWith, p.GrowsVolumesWith)
+	p.FailsWhileRolling = cmp.Or(other.FailsWhileRolling, p.FailsWhileRolling)
 	p.UndoesEdits = cmp.Or(other.UndoesEdits, p.UndoesEdits)
 	p.MinimumLimits = cmp.Or(other.MinimumLimits, p.MinimumLimits)
 	p.GrowsVolumes = cmp.Or(other.GrowsVolumes, p.GrowsVolumes)

@@ -44,6 +44,7 @@ const (
 	RolloutStalled  Reason = "RolloutStalled"
 	RolloutStuck    Reason = "RolloutStuck"
 
+	RestartLoop    Reason = "RestartLoop"
 	FieldImmutable Reason = "FieldImmutable"
 	UpdateRefused  Reason = "UpdateRefused"
 
@@ -75,7 +76,7 @@ func Reasons() []Reason {
 		WriterUnverified, OverrideSet, OverrideDenied, OverrideInvalid, ModeInvalid, QuantityRespelt,
 		OperatorUnlisted, OverrideReduced, OverrideEnded, ModeChanged,
 		OperatorReacts, OverrideMisplaced, DeleteDenied, DeleteWarned, VolumeClaimsDeleted,
-		RolloutHeld, RolloutPartial, RolloutOnDelete, RolloutMayWait, RolloutStalled, RolloutStuck,
+		RolloutHeld, RolloutPartial, RolloutOnDelete, RolloutMayWait, RolloutStalled, RolloutStuck, RestartLoop,
 		FieldImmutable, UpdateRefused, OwnerRolloutHeld, OwnerPartitionFull, OwnerPaused, OwnerNotApplied,
 		OwnerPodUnready, OwnerHandEdit, OwnerStorageChange, OwnerChangeUnsupported, OwnerGenerated,
 		ConflictStatusOnly, ConflictOtherWriter, ConflictOwnWrite, ConflictOtherPod,

@@ -36,6 +36,7 @@ type trouble struct {
 // alarm reports the troubles of one kind once they have lasted for heldAfter.
 type alarm struct {
 	monitor *Monitor
+	after   time.Duration
 	gauge   *prometheus.GaugeVec
 	lasting map[object.Ref]*lasting
 }
@@ -48,7 +49,7 @@ type lasting struct {
 }
 
 func (m *Monitor) newAlarm(name, help string, labels ...string) *alarm {
-	return &alarm{monitor: m, gauge: promauto.With(m.Registry).NewGaugeVec(prometheus.GaugeOpts{Name: name, Help: help}, labels)}
+	return &alarm{monitor: m, after: m.Config.Monitor.HeldAfter, gauge: promauto.With(m.Registry).NewGaugeVec(prometheus.GaugeOpts{Name: name, Help: help}, labels)}
 }
 
 // update takes all that is wrong now.
@@ -66,7 +67,7 @@ func (a *alarm) update(ctx context.Context, troubles []trouble, now time.Time) {
 		default:
 			earlier.trouble = found
 			current[found.about] = earlier
-			if now.Sub(earlier.since) >= a.monitor.Config.Monitor.HeldAfter {
+			if now.Sub(earlier.since) >= a.after {
 				overdue = append(overdue, earlier)
 			}
 		}

@@ -157,6 +157,9 @@ func treeOf(read owner.Owner, sets []*admission.Summary) *owner.Tree {
 func (m *Monitor) followOverride(ctx context.Context, set *admission.Summary, read owner.Owner, inspected *inspection, wasOverridden bool, now time.Time) {
 	namespace, err := m.Cluster.Namespace(ctx, set.Ref.Namespace)
 	overrides := []config.Override{set.Override, read.Override, namespace.Override}
+	if read.Presence == owner.Present {
+		overrides[0] = set.Override.Beside(read.Override)
+	}
 	if read.Override.Given() {
 		if isJudged, err := m.Cluster.JudgesOverridesOn(ctx, set.Owner); err == nil && !isJudged {
 			overrides[1] = read.Override.Unseen()

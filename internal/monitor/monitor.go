@@ -41,7 +41,8 @@ type Monitor struct {
 	Report     func(found finding.Finding, context ...zap.Field)
 	Registry   prometheus.Registerer
 
-	stalled, stuck, notApplied *alarm
+	stalled, stuck, notApplied, looping *alarm
+	revisions                           map[string]*revisionChanges
 	// states spares working out anew the state of an owner of which nothing has changed.
 	states map[string]assessment
 	edits  handEdits
@@ -49,9 +50,11 @@ type Monitor struct {
 
 // Run monitors until ctx ends.
 func (m *Monitor) Run(ctx context.Context) {
-	m.stalled = m.newAlarm("stsguard_rollout_stalled", "1 for each set whose partition has kept pods from its template for too long.", "set_namespace", "set_name")
+	m.stalled = m.newAlarm("stsguard_rollout_stalled", "1 for each set whose partition or OnDelete has kept pods from its template for too long.", "set_namespace", "set_name")
 	m.stuck = m.newAlarm("stsguard_rollout_stuck", "1 for each set whose rollout has waited on a pod for too long.", "set_namespace", "set_name")
 	m.notApplied = m.newAlarm("stsguard_owner_not_applied", "1 for each owner that has been Pending or Failing for too long.", "owner_namespace", "owner_kind", "owner_name")
+	m.looping = m.newAlarm("stsguard_restart_loop", "1 for each workload whose operator keeps rewriting its template.", "set_namespace", "set_name")
+	m.looping.after = 0 // a loop has lasted by the time that it shows
 	m.edits.gauge = promauto.With(m.Registry).NewGaugeVec(prometheus.GaugeOpts{
 		Name: "stsguard_hand_edited_sets", Help: "Sets that have a hand edit of a protected field in place.",
 	}, []string{"set_namespace", "owner_kind"})
@@ -66,6 +69,7 @@ func (m *Monitor) Run(ctx context.Context) {
 func (m *Monitor) review(ctx context.Context, sets []*admission.Summary, now time.Time) {
 	m.stalled.update(ctx, m.troubledSets(ctx, sets, m.stall), now)
 	m.stuck.update(ctx, m.troubledSets(ctx, sets, m.stuckPod), now)
+	m.looping.update(ctx, m.restartLoops(ctx, sets, now), now)
 	owners := byOwner(sets)
 	m.notApplied.update(ctx, m.troubledOwners(ctx, owners, now), now)
 	m.reviewEdits(ctx, owners, now)

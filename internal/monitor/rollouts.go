@@ -40,7 +40,8 @@ func summaryOf(set *admission.Summary) string {
 func (m *Monitor) stall(_ context.Context, set *admission.Summary) *trouble {
 	state := set.State
 	isHeld := state == workload.Held || state == workload.PartlyHeld && m.Config.Monitor.PartlyHeld
-	if !isHeld {
+	// Under OnDelete, a set that has no operator waits for a person on purpose.
+	if !isHeld && (state != workload.OnDelete || set.Owner == nil) {
 		return nil
 	}
 	message := fmt.Sprintf("StatefulSet %s has been held for over %s: %s", set.Ref.Name, m.Config.Monitor.HeldAfter, summaryOf(set))

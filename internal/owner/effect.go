@@ -2,6 +2,7 @@ package owner
 
 import (
 	"slices"
+	"strconv"
 	"sync"
 
 	"github.com/stsguard/stsguard/internal/kube/field"
@@ -17,12 +18,15 @@ type Effect struct {
 
 	// changes leaves out those in another workload's part of the owner.
 	changes []*changesInPart
+	// scale is the move of the count, where that is all that is known of the update.
+	scale *Move
 }
 
 // changesInPart sums up what an update does in one part of an owner, which hundreds of workloads may share.
 type changesInPart struct {
 	touchTemplate bool
 	moveAmount    bool
+	movePartition bool
 	ofClass       []SpecChange
 }
 
@@ -35,6 +39,7 @@ func (t *Tree) Effects(updated Owner, changes []SpecChange) []Effect {
 		touchesTemplate := !counts[change.Path.String()] && !change.leavesTemplate(t.Reference.Profile)
 		for _, in := range []*changesInPart{everywhere, enclosingParts(parts, change.Path)[0]} {
 			in.touchTemplate = in.touchTemplate || touchesTemplate
+			in.movePartition = in.movePartition || hasWord(change.Path.lastKey(), "partition")
 			in.moveAmount = in.moveAmount || change.New == nil || field.IsAmount(change.New)
 			if change.isOfClass() {
 				in.ofClass = append(in.ofClass, change)
@@ -49,6 +54,23 @@ func (t *Tree) Effects(updated Owner, changes []SpecChange) []Effect {
 		if count := before.Location(replicas).Path; count != nil {
 			effects[i].changes = enclosingParts(parts, count)
 		}
+	}
+	return effects
+}
+
+// EffectsOfScale is for a write through the owner's /scale, which names no field. It means the one count that has the old value.
+func (t *Tree) EffectsOfScale(from, to int64) []Effect {
+	var effects []Effect
+	for _, b := range t.Workloads {
+		count := b.Of(replicas)
+		if !count.IsSure() || count.Value().Int(0) != from {
+			continue
+		}
+		move := &Move{Field: count.Path(), From: count.Asked, To: strconv.FormatInt(to, 10)}
+		if len(effects) > 0 && !slices.Equal(effects[0].scale.Field, move.Field) {
+			return nil
+		}
+		effects = append(effects, Effect{Workload: b.Workload, Before: b, scale: move})
 	}
 	return effects
 }
@@ -91,6 +113,11 @@ func (e Effect) MayTouchTemplate() bool {
 	return slices.ContainsFunc(e.changes, func(in *changesInPart) bool { return in.touchTemplate })
 }
 
+// MovesPartition reports whether the update sets or removes a partition, and so may release the pods.
+func (e Effect) MovesPartition() bool {
+	return slices.ContainsFunc(e.changes, func(in *changesInPart) bool { return in.movePartition })
+}
+
 // Move is a count, a size or a class that an update gives another value. From is "" where the owner had none.
 type Move struct {
 	Field    Path
@@ -100,7 +127,7 @@ type Move struct {
 // Moved returns how the update changes the workload's count or a storage size, or nil. A guess moves nothing.
 func (e Effect) Moved(setting workload.Setting) *Move {
 	if !slices.ContainsFunc(e.changes, func(in *changesInPart) bool { return in.moveAmount }) {
-		return nil
+		return e.scale
 	}
 	// The old value agrees with the workload, and so shows the field best.
 	side := e.Before

@@ -38,6 +38,8 @@ type Owner struct {
 	// Stopped is true if the owner has a switch on that asks for no pods, whatever its counts say.
 	Stopped bool
 
+	// GrowsClaims is true if the operator applies a larger storage size itself.
+	GrowsClaims bool
 	// Observed is 0 where the operator does not report the generation that it has seen.
 	Generation, Observed int64
 	Health
@@ -72,9 +74,10 @@ func Read(resource *object.Object, operator *config.Profile) Owner {
 		Presence: Present, Ref: resource.Ref, Version: resource.Version(), Created: resource.Created(), Changed: resource.Created(),
 		Terminating: resource.Terminating(), PausedBy: operator.PausedBy(resource), Stopped: isStopped(resource.Get("spec")),
 		Generation: resource.Generation(), Observed: observedGeneration(resource.Get("status")), Health: healthOf(resource),
-		GeneratedBy: resource.Controller(), ManagedBy: originOf(resource), Override: config.OverrideOn(config.OnOwner, resource),
-		spec:      readSpec(resource.Get("spec"), operator),
-		HasStatus: resource.Get("status").Len() > 0, isOnEveryNode: runsOnEveryNode(resource.Get("spec")),
+		GeneratedBy: resource.Controller(), ManagedBy: OriginOf(resource), Override: config.OverrideOn(config.OnOwner, resource),
+		spec:        readSpec(resource.Get("spec"), operator),
+		GrowsClaims: operator.GrowsClaimsOf(resource),
+		HasStatus:   resource.Get("status").Len() > 0, isOnEveryNode: runsOnEveryNode(resource.Get("spec")),
 	}
 	owner.readManagers(resource, operator)
 	for _, component := range operator.Components {

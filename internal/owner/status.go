@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/finding"
 	"github.com/stsguard/stsguard/internal/kube/field"
 	"github.com/stsguard/stsguard/internal/kube/object"
@@ -21,6 +22,8 @@ type Health struct {
 	Failing []Condition
 	// AtWork has the phases that do not say done, and the conditions that say that the operator is not.
 	AtWork []Condition
+	// OtherFalse has the other false conditions that give a message. They decide nothing, and may explain a wait.
+	OtherFalse []Condition
 }
 
 // Condition is one of the owner's conditions that reports trouble or work, or a phase that does.
@@ -52,9 +55,10 @@ func (c Condition) Brief() string {
 
 var isToken = regexp.MustCompile(`^[A-Za-z][\w-]{0,62}$`).MatchString
 
-// MayPass is true of the trouble that a healthy rollout causes too. Some operators even call a pod that is not ready yet Failed.
-func (c Condition) MayPass() bool {
-	return endsIn(wordsOf(c.Type), slices.Concat(readyWords, phaseKeys, []string{"degraded", "health"}))
+// MayPass is true of the trouble that a healthy rollout causes too. Some operators even call an owner with an unready pod Failed.
+func (c Condition) MayPass(operator *config.Profile) bool {
+	words := wordsOf(c.Type)
+	return endsIn(words, readyWords) || endsIn(words, []string{"degraded", "health"}) || endsIn(words, phaseKeys) && operator.FailsUntilReady()
 }
 
 // The words for done are few, and those for trouble are endless. So any other phase holds a gate, and failureWords only name the state.
@@ -88,6 +92,7 @@ func healthOf(resource *object.Object) Health {
 	}
 	health.Failing = health.Failing[:min(len(health.Failing), maxComplaints)]
 	health.AtWork = health.AtWork[:min(len(health.AtWork), maxComplaints)]
+	health.OtherFalse = health.OtherFalse[:min(len(health.OtherFalse), maxComplaints)]
 	return health
 }
 
@@ -158,6 +163,8 @@ func (h *Health) readCondition(condition *field.Node, all []*field.Node) {
 		if readySince, isReady := readySince(all); !isReady || timeOf(condition).After(readySince) {
 			h.AtWork = append(h.AtWork, found)
 		}
+	case isFalse && found.Message != "" && !endsIn(words, slices.Concat(failureWords, busyWords)):
+		h.OtherFalse = append(h.OtherFalse, found)
 	}
 }
 

@@ -17,15 +17,18 @@ type Revision struct {
 	Number int64
 	// Created is when it was first put in place, and Placed when it last was.
 	Created, Placed time.Time
+	// HasPlaced is false where no managedFields show Placed, which is then Created.
+	HasPlaced bool
 
 	data []byte
 }
 
 // ReadRevision takes what it needs of a ControllerRevision. The controller renumbers one that comes back, and its managedFields tell when.
 func ReadRevision(stored *object.Object) Revision {
+	placed := stored.LastWrite(field.NewPath("revision"), object.AnyManager)
 	return Revision{
 		Name: stored.Ref.Name, Number: stored.Get("revision").Int(0), data: bytes.Clone(stored.Get("data").Raw()),
-		Created: stored.Created(), Placed: cmp.Or(stored.LastWrite(field.NewPath("revision"), object.AnyManager), stored.Created()),
+		Created: stored.Created(), Placed: cmp.Or(placed, stored.Created()), HasPlaced: !placed.IsZero(),
 	}
 }
 

@@ -43,13 +43,13 @@ func AssessOther(w *Workload, pods []Pod) Assessment {
 	case w.PastDeadline:
 		blocker.Reason, blocker.Message = ProgressDeadlineExceeded, "it has made no progress for longer than progressDeadlineSeconds"
 	}
+	assessment.Blockers = []Blocker{blocker}
 	if failing >= 0 && assessment.State == Progressing {
 		pod := pods[failing]
-		assessment.Blockers = []Blocker{{Reason: pod.Trouble, Message: finding.Name(pod.Name) + " " + pod.cause(), Next: finding.Step{
+		assessment.Blockers = append(assessment.Blockers, Blocker{Reason: pod.Trouble, Pods: []string{pod.Name}, Message: finding.Name(pod.Name) + " " + pod.cause(), Next: finding.Step{
 			Text: "See why:", Commands: []string{object.Kubectl("describe", "pod", object.Ref{Namespace: w.Ref.Namespace, Name: pod.Name})},
-		}}}
+		}})
 	}
-	assessment.Blockers = append(assessment.Blockers, blocker)
 	return assessment
 }
 

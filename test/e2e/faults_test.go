@@ -52,9 +52,9 @@ func TestFaultsInTheGuardsLookups(t *testing.T) {
 
 	t.Run("the log tells what the writer was told", func(t *testing.T) {
 		const told = "admitted unchecked by stsguard: reading the owner"
-		s := own.space(t, "", "").withSet(derivedKind)
+		s := own.space(t, "", "").withSet(unknownKind)
 		s.force(setImage)
-		own.addon.API.Break("/depots", harness.Hang)
+		own.addon.API.Break("/stores", harness.Hang)
 		defer own.addon.API.Break("", 0)
 		own.replaceGuard(t)
 		s.dev("kubectl set image statefulset db db=example/db:3").warns(told)

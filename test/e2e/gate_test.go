@@ -60,7 +60,9 @@ func TestEachSituationOfAnOwner(t *testing.T) {
 		{"the owner is terminating", "", `kubectl patch depot db --type=merge -p '{"metadata":{"finalizers":["example.com/keep"]}}' && kubectl delete depot db --wait=false`, chain.Missing, "OwnerNotApplied"},
 		{"its Deployment is stuck", "", ownedDeployment(harness.BrokenImage), chain.Applied, "WorkloadNotReady"},
 		{"its observedGeneration is no number", "", reports(`{"observedGeneration":"5f7d"}`), chain.Applied, ""},
-		{"an unrelated size differs", "size=20", "true", chain.Unconfirmed, ""},
+		{"the operator is down, and a size has changed", "size=20", "true", chain.Unconfirmed, "OwnerUnconfirmed"},
+		{"an unrelated size differs", "size=20", reports(seen), chain.Applied, ""},
+		{"the owner says ApplyingChanges", "", reports(`{"phase":"ApplyingChanges"}`), chain.Pending, "OwnerNotApplied"},
 	} {
 		t.Run(row.name, func(t *testing.T) {
 			s := inParallel(t, "").withRelease()
@@ -140,16 +142,16 @@ func TestTheGatesFlagsOnALiveOwner(t *testing.T) {
 	s.admin(gate + "--ignore-owner-conditions").succeeds()
 
 	s.admin(reports(`{"conditions":null}`) + " && " + releaseUpgrade + "--set size=20").succeeds()
-	s.admin(gate).succeeds().says("Not checked", "Depot/db is Unconfirmed")
-	s.admin(gate + "--strict").exits(1).says("OwnerUnconfirmed")
+	s.admin(gate+"--strict=false").succeeds().says("Not checked", "Depot/db is Unconfirmed")
+	s.admin(gate).exits(1).says("OwnerUnconfirmed")
 }
 
-func TestAGatedPodIsNamedAndADeploymentIsNotExplained(t *testing.T) {
+func TestAGatedPodIsNamed(t *testing.T) {
 	s := inParallel(t, "").withSet("", replicas(1))
 	// The harness starts every pod but the real scheduler's, gated or not.
 	s.patch(s.Admin, `{"spec":{"template":{"spec":{"schedulerName":"`+harness.RealScheduler+`","schedulingGates":[{"name":"example.com/quota"}]}}}}`).succeeds()
 	eventually(t, "the gate's name", func() bool {
 		return strings.Contains(s.admin("stsguard explain db -n $NS").Stdout, "example.com/quota")
 	})
-	s.admin("kubectl create deployment web --image=example/web:1 && stsguard explain deployment/web -n $NS").exits(2).says("not supported")
+	s.admin("stsguard explain pod/db-0 -n $NS").succeeds().says("StatefulSet " + s.name + "/db: db-0 has a scheduling gate")
 }

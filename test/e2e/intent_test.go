@@ -147,7 +147,7 @@ func TestTheGuardFollowsChangesToKindsAndRights(t *testing.T) {
 		s.scanExits(0).says("which this cluster does not have")
 
 		require.NoError(t, own.AddKinds(harness.KindOf(zalandoKind)))
-		s.dev("kubectl scale statefulset db --replicas=3").isDenied()
+		eventually(t, "the kind to be served", s.deniesScaling)
 		s.admin("kubectl delete crd postgresqls.acid.zalan.do").succeeds()
 		eventually(t, "the kind to be gone", func() bool { return !s.deniesScaling() })
 	})

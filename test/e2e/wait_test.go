@@ -50,13 +50,14 @@ func TestWaitAcceptsACanaryOnlyWhenAsked(t *testing.T) {
 	s.dev("stsguard wait db -n $NS --timeout=0s").exits(1).says("PartlyHeld")
 
 	for script, cause := range map[string]string{
-		"stsguard wait -n $NS":                             "give one of",
-		"stsguard wait db other -n $NS":                    `"other" not found`,
-		"stsguard wait -l app=none -n $NS":                 "no StatefulSet in namespace",
-		"echo 'kind: Service' | stsguard wait -n $NS -f -": "holds no StatefulSet",
+		"stsguard wait -n $NS":                                "give one of",
+		"stsguard wait db other -n $NS":                       `"other" not found`,
+		"stsguard wait -l app=none -n $NS":                    "no StatefulSet in namespace",
+		"echo 'Error: not found' | stsguard wait -n $NS -f -": "holds no object",
 	} {
 		s.dev(script).exits(2).says(cause)
 	}
+	s.dev("echo 'kind: Service' | stsguard wait -n $NS -f -").succeeds().says("nothing to wait for")
 }
 
 func TestWaitSurvivesABrokenWatchAndARecreatedSet(t *testing.T) {

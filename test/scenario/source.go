@@ -8,6 +8,7 @@ import (
 	"github.com/stsguard/stsguard/internal/advice"
 	"github.com/stsguard/stsguard/internal/chain"
 	"github.com/stsguard/stsguard/internal/config"
+	"github.com/stsguard/stsguard/internal/kube/field"
 	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/owner"
 	"github.com/stsguard/stsguard/internal/workload"
@@ -44,3 +45,5 @@ func (s source) GuardRights(context.Context, object.Ref, bool) advice.GuardRight
 	c := s.Cluster
 	return advice.GuardRights{Known: true, Owner: c.OwnerYAML != "" && !c.HidesOwner, MissesOverrides: c.KindIsUncovered}
 }
+
+func (source) OwnerStatus(context.Context, object.Ref) *field.Node { return nil }

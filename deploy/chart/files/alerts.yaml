@@ -51,7 +51,7 @@ groups:
         expr: max by (cluster, set_namespace, set_name) (stsguard_rollout_stalled) > 0
         labels: {severity: warning}
         annotations:
-          summary: The partition of {{ $labels.set_namespace }}/{{ $labels.set_name }} has kept pods from its template for too long.
+          summary: The update strategy of {{ $labels.set_namespace }}/{{ $labels.set_name }} has kept pods from its template for too long.
           runbook: docs/runbook.md#stsguardrolloutstalled
           runbook_url: https://github.com/stsguard/stsguard/blob/main/docs/runbook.md#stsguardrolloutstalled
       - alert: StsguardRolloutStuck
@@ -61,6 +61,13 @@ groups:
           summary: The rollout of {{ $labels.set_namespace }}/{{ $labels.set_name }} has waited on a pod for too long.
           runbook: docs/runbook.md#stsguardrolloutstuck
           runbook_url: https://github.com/stsguard/stsguard/blob/main/docs/runbook.md#stsguardrolloutstuck
+      - alert: StsguardRestartLoop
+        expr: max by (cluster, set_namespace, set_name) (stsguard_restart_loop) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: The operator keeps restarting the pods of {{ $labels.set_namespace }}/{{ $labels.set_name }}.
+          runbook: docs/runbook.md#stsguardrestartloop
+          runbook_url: https://github.com/stsguard/stsguard/blob/main/docs/runbook.md#stsguardrestartloop
       - alert: StsguardOwnerNotApplied
         expr: max by (cluster, owner_namespace, owner_kind, owner_name) (stsguard_owner_not_applied) > 0
         labels: {severity: warning}

@@ -136,10 +136,12 @@ object.spec.?volumeClaimTemplates != oldObject.spec.?volumeClaimTemplates || obj
 object.spec.?serviceName != oldObject.spec.?serviceName || object.spec.?podManagementPolicy != oldObject.spec.?podManagementPolicy
 {{- end }}
 
-{{/* The rules for every owner kind. Takes root and operations. */}}
+{{/* The rules for every owner kind. Takes root, operations and, optionally, withScale. */}}
 {{- define "stsguard.ownerRules" -}}
 {{- range concat (.root.Files.Get "files/operators.yaml" | fromYaml).owners .root.Values.rbac.extraOwners }}
-- {apiGroups: [{{ .group | quote }}], apiVersions: ["*"], resources: {{ toJson .resources }}, operations: {{ toJson $.operations }}}
+{{- $resources := .resources }}
+{{- if $.withScale }}{{ range .resources }}{{ $resources = append $resources (printf "%s/scale" .) }}{{ end }}{{ end }}
+- {apiGroups: [{{ .group | quote }}], apiVersions: ["*"], resources: {{ toJson $resources }}, operations: {{ toJson $.operations }}}
 {{- end }}
 {{- end }}
 

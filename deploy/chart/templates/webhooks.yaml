@@ -35,11 +35,12 @@ webhooks:
   - name: owners.stsguard.io
     failurePolicy: Ignore
     rules:
-      {{- include "stsguard.ownerRules" (dict "root" . "operations" (list "UPDATE")) | trim | nindent 6 }}
+      {{- include "stsguard.ownerRules" (dict "root" . "operations" (list "UPDATE") "withScale" true) | trim | nindent 6 }}
     {{- include "stsguard.entry" (dict "root" . "path" "/validate" "modes" $active) | nindent 4 }}
       # A new label moves the time in managedFields, which wait would take for a change of the spec.
       - name: changes-the-spec-or-its-time
         expression: >-
+          request.kind.kind == 'Scale' ? object.spec != oldObject.spec :
           object.metadata.generation != oldObject.metadata.generation ||
           object.metadata.generation > 1 && (
           object.metadata.?labels != oldObject.metadata.?labels ||

@@ -32,6 +32,8 @@ func conclusion(report *advice.Report) string {
 		return strings.Join(faults, "; ")
 	case report.IsClean():
 		return "up to date"
+	case report.LaggingSibling != nil:
+		return "up to date, and its sibling " + report.LaggingSibling.Name + " lags"
 	case report.OwnerStatus == nil:
 		return "the pods match the set, and the owner was not read"
 	}
@@ -43,8 +45,11 @@ func isTroubled(report *advice.Report) bool { return faultsOf(report) != nil }
 // faultsOf follows the chain from the owner down to the pods.
 func faultsOf(report *advice.Report) []string {
 	var faults []string
-	if status := report.OwnerStatus; status != nil {
+	if status := report.OwnerStatus; status != nil && report.LaggingSibling == nil {
 		faults = append(faults, ownerFaults[stateOf(status)])
+	}
+	if report.RestartLoop != nil {
+		faults = append(faults, "the operator keeps restarting the pods")
 	}
 	if report.RecreatedBy != "" {
 		faults = append(faults, "the set was made anew by hand")
@@ -60,11 +65,45 @@ func faultsOf(report *advice.Report) []string {
 	return faults
 }
 
+// podFaults completes a sentence that starts with a pod's name.
+var podFaults = map[workload.Reason]string{
+	workload.ImagePull:       "cannot pull its image",
+	workload.CrashLoop:       "keeps crashing",
+	workload.Unschedulable:   "cannot be scheduled",
+	workload.UnboundClaim:    "waits for a volume",
+	workload.VolumeFault:     "cannot be scheduled where its volume is",
+	workload.SchedulingGated: "has a scheduling gate",
+	workload.StuckPod:        "is stuck on an earlier template",
+	workload.PodEdited:       "was edited by hand",
+	workload.PodNameTaken:    "is another controller's",
+	workload.PodNotCreated:   "has not been created",
+	workload.PodTerminating:  "is still terminating",
+	workload.PodNotReady:     "is not ready",
+}
+
+// rolloutFault names the first cause, and its pod.
 func rolloutFault(report *advice.Report) string {
-	if report.Kind == workload.Deployment.Name && report.Rollout.State == workload.Held {
+	state := report.Rollout
+	switch {
+	case report.IsOfOwner():
+		return state.Summary
+	case report.Kind == workload.Deployment.Name && state.State == workload.Held:
 		return "the Deployment is paused, so a change reaches no pod"
 	}
-	return rolloutFaults[report.Rollout.State]
+	var faults []string
+	for _, blocker := range state.Blockers {
+		if fault := podFaults[blocker.Reason]; fault != "" && len(blocker.Pods) > 0 && !blocker.Inferred {
+			faults = append(faults, blocker.Pods[0]+" "+fault)
+			break
+		}
+		if blocker.Reason == workload.ProgressDeadlineExceeded {
+			faults = append(faults, "the rollout is past its progress deadline")
+		}
+	}
+	if faults == nil || state.State != workload.Progressing {
+		faults = append(faults, rolloutFaults[state.State])
+	}
+	return strings.Join(faults, "; ")
 }
 
 // stateOf also covers an owner that was not assessed, and a pause under which nothing is pending.

@@ -3,6 +3,7 @@ package explain
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -38,6 +39,20 @@ func OpenFile(contents cluster.Manifest, settings config.Settings) *File {
 
 // Explain reports in full on the workloads that the query and the argument select.
 func (f *File) Explain(ctx context.Context, query cluster.Query, arg string) (Result, error) {
+	if len(f.contents.Workloads) == 0 {
+		return f.ownersAlone(ctx), nil
+	}
+	if _, kind, name := cluster.Split(arg); cluster.IsPod(kind) {
+		i := slices.IndexFunc(f.contents.Around["Pod"], func(pod *object.Object) bool { return pod.Ref.Name == name })
+		if i < 0 {
+			return Result{}, fmt.Errorf("the file has no pod %s", finding.Name(name))
+		}
+		of, err := cluster.WorkloadOfPod(f.contents.Around["Pod"][i].Controller(), name)
+		if err != nil {
+			return Result{}, err
+		}
+		arg = of.Kind + "/" + of.Name
+	}
 	return f.report(query, arg, func(saved *advice.Stored) *advice.Report {
 		return saved.Explain(ctx, f.source, f.chainOf(ctx, saved.Workload()))
 	})
@@ -45,11 +60,25 @@ func (f *File) Explain(ctx context.Context, query cluster.Query, arg string) (Re
 
 // Scan summarises the workloads that the query selects.
 func (f *File) Scan(ctx context.Context, query cluster.Query) (Result, error) {
+	if len(f.contents.Workloads) == 0 {
+		return f.ownersAlone(ctx), nil
+	}
 	return f.report(query, "", func(saved *advice.Stored) *advice.Report {
 		report := saved.Summarise(ctx, f.source)
 		report.AddChain(f.chainOf(ctx, saved.Workload()))
 		return report
 	})
+}
+
+// ownersAlone is for someone who has saved only the object that they had edited.
+func (f *File) ownersAlone(ctx context.Context) Result {
+	var result Result
+	for _, saved := range f.contents.CustomResources {
+		of := &config.OwnerRef{Ref: saved.Ref, Profile: f.setting.Policy.Catalog.For(saved.Ref.GroupKind())}
+		whole := chain.Assess(ctx, f.source, of, chain.Options{Exemptions: f.setting.Policy.Exemptions})
+		result.Items = append(result.Items, advice.OwnerAlone(whole, true))
+	}
+	return result
 }
 
 func (f *File) report(query cluster.Query, arg string, describe func(*advice.Stored) *advice.Report) (Result, error) {

@@ -24,12 +24,15 @@ func (p page) lead(steps []finding.Step) lines {
 			return shortPath(foreign.Path) + " (" + cmp.Or(foreign.Manager, "an unknown writer") + ")"
 		}))
 	}
+	if report.RestartLoop != nil {
+		out.add("  %s: %s", finding.RestartLoop, report.RestartLoop)
+	}
 	state := text.Line("  Rollout: " + string(report.Rollout.State) + "; " + report.Rollout.Summary)
 	if report.Rollout.State == workload.Held {
 		state = p.Paint(terminal.Red, state)
 	}
 	out = append(out, state)
-	if !report.Guarded {
+	if !report.Guarded && !report.IsOfOwner() {
 		out.add("  Not guarded: %s", report.NotGuarded)
 	}
 	if report.Mode != "" {

@@ -80,7 +80,11 @@ func (p *Printer) encode(result Result) error {
 	case Name:
 		var names strings.Builder
 		for _, report := range result.Items {
-			names.WriteString(strings.ToLower(report.Kind) + ".apps/" + text.Line(report.Name) + "\n")
+			ref := report.Ref()
+			if report.IsOfOwner() {
+				ref = *report.Owner
+			}
+			names.WriteString(text.Line(strings.ToLower(ref.GroupKind().String())+"/"+ref.Name) + "\n")
 		}
 		_, err := io.WriteString(p.out, names.String())
 		return err

@@ -12,6 +12,7 @@ import (
 	"github.com/stsguard/stsguard/internal/chain"
 	"github.com/stsguard/stsguard/internal/cli/terminal"
 	"github.com/stsguard/stsguard/internal/config"
+	"github.com/stsguard/stsguard/internal/finding"
 	"github.com/stsguard/stsguard/internal/kube/text"
 	"github.com/stsguard/stsguard/internal/workload"
 )
@@ -131,6 +132,10 @@ func shortPath(path string) string {
 func chainCell(report *advice.Report) string {
 	cell, status := rolloutCell(report.Rollout), report.OwnerStatus
 	switch {
+	case report.RestartLoop != nil:
+		return cell + ", " + string(finding.RestartLoop)
+	case report.LaggingSibling != nil:
+		return cell + ", a sibling lags"
 	case status == nil, status.State == "", status.State == chain.Applied:
 		return cell
 	case report.Rollout.State != workload.Complete, status.State == chain.Settling, status.State == chain.Unconfirmed:

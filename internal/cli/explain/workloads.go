@@ -12,7 +12,9 @@ import (
 	"github.com/stsguard/stsguard/internal/advice"
 	"github.com/stsguard/stsguard/internal/chain"
 	"github.com/stsguard/stsguard/internal/cluster"
+	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/kube/object"
+	"github.com/stsguard/stsguard/internal/owner"
 	"github.com/stsguard/stsguard/internal/workload"
 )
 
@@ -81,6 +83,7 @@ func including(ctx context.Context, source chain.Source, whole *chain.Chain, w *
 
 // Explain reports in full on the selected workloads.
 func (s *Survey) Explain(ctx context.Context) (Result, error) {
+	s.KeepsOwners = true
 	found, err := s.collect(ctx, func(stored *advice.Stored) *advice.Report {
 		w := stored.Workload()
 		if w.Owner == nil {
@@ -91,6 +94,12 @@ func (s *Survey) Explain(ctx context.Context) (Result, error) {
 		report.OwnerUnread = report.Owner != nil && report.OwnerStatus == nil
 		return report
 	})
+	if of := s.query.Owner; err == nil && len(found.Items) == 0 && of.Kind != "" {
+		whole := chain.Assess(ctx, s, &config.OwnerRef{Ref: of, Profile: s.Catalog.For(of.GroupKind())}, s.options())
+		if whole.Tree.Owner.Presence == owner.Present {
+			found.Items = append(found.Items, advice.OwnerAlone(whole, false))
+		}
+	}
 	found.Unread = s.Unread()
 	return found.Result, err
 }

@@ -152,9 +152,6 @@ func (s *scope) compareOwner(ctx context.Context, waiting *waitedOwner) error {
 
 func (w *Waiter) ownerItem(waiting waitedOwner, verdict chain.Verdict) item {
 	tree := waiting.chain.Tree
-	if verdict.State == "" {
-		verdict = chain.Verdict{State: chain.Missing, Message: "its workloads could not be read"}
-	}
 	found := newItem(waiting.ref, string(verdict.State), verdict.Message)
 	found.OwnerStatus, found.verdict = advice.StatusOf(tree.Owner, verdict), verdict
 	found.atTimeout = func() item { return w.ownerItem(waiting, verdict.AtTimeout()) }

@@ -1,6 +1,8 @@
 # CockroachDB Operator. Its webhook refuses an image while cockroachDBVersion is set.
 operators:
   - owner: CrdbCluster.crdb.cockroachlabs.com
+    failsWhileRolling: true
+    remakesSets: true
     managers: [cockroach-operator]
     growsVolumes: true
     undoesEdits: true

@@ -1,6 +1,8 @@
 # MinIO Operator. It does not apply a new server count to an existing pool.
 operators:
   - owner: Tenant.minio.min.io
+    growsVolumes: true
+    remakesSets: true
     managers: [minio-operator]
     components:
       - container: minio

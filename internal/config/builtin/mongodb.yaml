@@ -1,6 +1,7 @@
 # MongoDB Community Operator.
 operators:
   - owner: MongoDBCommunity.mongodbcommunity.mongodb.com
+    remakesSets: true
     managers: [manager]
     undoesEdits: true
     components:

@@ -1,6 +1,8 @@
 # Nebula Operator 0.8 to 1.8. It has no pause switch: spec.suspend deletes the sets.
 operators:
   - owner: NebulaCluster.apps.nebula-graph.io
+    growsVolumes: true
+    remakesSets: true
     managers: [controller-manager]
     annotationSensitive: true
     lastAppliedAnnotation: nebula-graph.io/last-applied-configuration

@@ -1,6 +1,9 @@
 # Percona Operator for XtraDB Cluster. It has no pause switch: spec.pause stops the database.
 operators:
   - owner: PerconaXtraDBCluster.pxc.percona.com
+    growsVolumes: true
+    growsVolumesWith: spec.enableVolumeExpansion
+    remakesSets: true
     managers: [percona-xtradb-cluster-operator]
     annotationSensitive: true
     consequences:

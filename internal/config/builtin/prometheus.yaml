@@ -1,6 +1,9 @@
 # Prometheus Operator.
 operators:
   - owner: Prometheus.monitoring.coreos.com
+    deletesRefusedSets: true
+    copiesAnnotations: true
+    remakesSets: true
     managers: [PrometheusOperator]
     pause: [{field: spec.paused}]
     components:
@@ -13,6 +16,9 @@ operators:
         containers: spec.containers
         env: spec.containers
   - owner: PrometheusAgent.monitoring.coreos.com
+    deletesRefusedSets: true
+    copiesAnnotations: true
+    remakesSets: true
     managers: [PrometheusOperator]
     pause: [{field: spec.paused}]
     components:
@@ -25,6 +31,9 @@ operators:
         containers: spec.containers
         env: spec.containers
   - owner: Alertmanager.monitoring.coreos.com
+    deletesRefusedSets: true
+    copiesAnnotations: true
+    remakesSets: true
     managers: [PrometheusOperator]
     pause: [{field: spec.paused}]
     components:
@@ -37,6 +46,9 @@ operators:
         containers: spec.containers
         env: spec.containers
   - owner: ThanosRuler.monitoring.coreos.com
+    deletesRefusedSets: true
+    copiesAnnotations: true
+    remakesSets: true
     managers: [PrometheusOperator]
     pause: [{field: spec.paused}]
     components:

@@ -2,6 +2,10 @@
 # whole, so which of them counts for a RedisCluster is derived from the owner.
 operators:
   - owner: Redis.redis.redis.opstreelabs.in
+    copiesAnnotations: true
+    copiesAnnotationsToPods: true
+    growsVolumes: true
+    remakesSets: true
     managers: [operator, manager]
     undoesEdits: true
     lastAppliedAnnotation: banzaicloud.com/last-applied
@@ -12,6 +16,11 @@ operators:
         containerNamedAfterSet: true
         env: spec.env
   - owner: RedisCluster.redis.redis.opstreelabs.in
+    failsWhileRolling: true
+    copiesAnnotations: true
+    copiesAnnotationsToPods: true
+    growsVolumes: true
+    remakesSets: true
     managers: [operator, manager]
     undoesEdits: true
     lastAppliedAnnotation: banzaicloud.com/last-applied
@@ -32,6 +41,10 @@ operators:
         containerNamedAfterSet: true
         env: spec.env
   - owner: RedisReplication.redis.redis.opstreelabs.in
+    copiesAnnotations: true
+    copiesAnnotationsToPods: true
+    growsVolumes: true
+    remakesSets: true
     managers: [operator, manager]
     undoesEdits: true
     lastAppliedAnnotation: banzaicloud.com/last-applied
@@ -45,6 +58,10 @@ operators:
         containerNamedAfterSet: true
         env: spec.env
   - owner: RedisSentinel.redis.redis.opstreelabs.in
+    copiesAnnotations: true
+    copiesAnnotationsToPods: true
+    growsVolumes: true
+    remakesSets: true
     managers: [operator, manager]
     undoesEdits: true
     lastAppliedAnnotation: banzaicloud.com/last-applied

@@ -1,6 +1,7 @@
 # VictoriaMetrics Operator.
 operators:
   - owner: VMCluster.operator.victoriametrics.com
+    remakesSets: true
     managers: [app]
     growsVolumes: true
     undoesEdits: true
@@ -35,6 +36,7 @@ operators:
         resources: spec.vminsert.resources
         env: spec.vminsert.extraEnvs
   - owner: VMAgent.operator.victoriametrics.com
+    remakesSets: true
     managers: [app]
     growsVolumes: true
     undoesEdits: true
@@ -46,6 +48,7 @@ operators:
         resources: spec.resources
         env: spec.extraEnvs
   - owner: VMAlertmanager.operator.victoriametrics.com
+    remakesSets: true
     managers: [app]
     growsVolumes: true
     undoesEdits: true
@@ -57,6 +60,7 @@ operators:
         resources: spec.resources
         env: spec.extraEnvs
   - owner: VMAnomaly.operator.victoriametrics.com
+    remakesSets: true
     managers: [app]
     growsVolumes: true
     undoesEdits: true
@@ -68,6 +72,7 @@ operators:
         resources: spec.resources
         env: spec.extraEnvs
   - owner: VLAgent.operator.victoriametrics.com
+    remakesSets: true
     managers: [app]
     growsVolumes: true
     undoesEdits: true
@@ -79,11 +84,13 @@ operators:
         resources: spec.resources
         env: spec.extraEnvs
   - owner: VLCluster.operator.victoriametrics.com
+    remakesSets: true
     managers: [app]
     growsVolumes: true
     undoesEdits: true
     pause: [{field: spec.paused}]
   - owner: VTCluster.operator.victoriametrics.com
+    remakesSets: true
     managers: [app]
     growsVolumes: true
     undoesEdits: true

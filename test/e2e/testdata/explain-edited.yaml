@@ -16,6 +16,7 @@ items:
     since: "YYYY-MM-DDThh:mm:ssZ"
   guarded: true
   hasManagedFields: true
+  kind: StatefulSet
   managers:
   - fields: 32
     name: db-operator
@@ -36,7 +37,7 @@ items:
     - kubectl patch statefulset db -n golden-edited -p '{"spec":{"template":{"spec":{"containers":[{"name":"storaged","resources":{"limits":{"cpu":"1"}}}]}}}}'
     text: 'To take the edit back, which needs no override:'
   - commands:
-    - kubectl patch nebulacluster.apps.nebula-graph.io db -n golden-edited --type=merge
+    - kubectl patch nebulacluster.v1.apps.nebula-graph.io db -n golden-edited --type=merge
       -p '{"spec":{"storaged":{"resources":{"limits":{"cpu":"2"}}}}}'
     text: 'To keep it, make the change in the NebulaCluster''s spec.storaged.resources:'
   - text: What waits is an edit by Apache-HttpClient, not a change of the operator's,
@@ -49,7 +50,7 @@ items:
     uid: UID
   ownerStatus:
     generation: 1
-    message: its StatefulSets have what it asks for, as far as that can be compared
+    message: its workloads have what it asks for, as far as that can be compared
     state: Applied
   recentFindings:
   - message: 'write by dev@example.com: change NebulaCluster/db instead: enforce would

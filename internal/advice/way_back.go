@@ -1,0 +1,135 @@
+package advice
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/stsguard/stsguard/internal/chain"
+	"github.com/stsguard/stsguard/internal/config"
+	"github.com/stsguard/stsguard/internal/finding"
+	"github.com/stsguard/stsguard/internal/kube/field"
+	"github.com/stsguard/stsguard/internal/kube/object"
+	"github.com/stsguard/stsguard/internal/owner"
+	"github.com/stsguard/stsguard/internal/workload"
+)
+
+func (c *Stored) setPartition(partition int64) string {
+	return object.Kubectl("patch", "statefulset", c.workload.Ref, "-p", fmt.Sprintf(`{"spec":{"updateStrategy":{"rollingUpdate":{"partition":%d}}}}`, partition))
+}
+
+func (c *Stored) awaitPods(label string) finding.Step {
+	return say("%s", label).With(object.Kubectl("rollout status", c.workload.Kind.Singular(), c.workload.Ref))
+}
+
+// wayBack takes hand edits back, down to the pods. The template goes first and the partition last:
+// a partition that is put back with the template keeps every pod on the edit.
+func (c *Stored) wayBack(report *Report, values *chain.Finder, paths []field.Path, around evidence) []finding.Step {
+	isStrategy := func(path field.Path) bool { return path.Under("spec", "updateStrategy") }
+	inTemplate := slices.ContainsFunc(paths, func(path field.Path) bool { return path.Under("spec", "template") })
+	plan, status := c.workload.Plan, c.workload.Status
+	heldOnEdit := inTemplate && plan.Held() > 0 && status.Updated > plan.Replicas-plan.Held()
+	if !inTemplate || !heldOnEdit && !slices.ContainsFunc(paths, isStrategy) {
+		return slices.Concat([]finding.Step{c.backStep(report, values.WayBack(paths), values.Bindings, around)}, c.leavingSteps(report, around, false))
+	}
+
+	// Each of these steps may need the override, so it is set once, and ahead of them.
+	var steps []finding.Step
+	setsOverride := c.mayDeny(report) && report.Override == nil && !around.Owner.Paused()
+	if setsOverride {
+		steps = append(steps, say("To take the edit back, first set an override:").With(c.detour("taking a hand edit back", around).Override().Commands...))
+	}
+	template := say("To take the edit back, give the template the values that the %s asks for. Nothing shows them for certain.", finding.Name(c.holdings.Owner.Ref.Kind))
+	if way := values.WayBack(slices.DeleteFunc(slices.Clone(paths), isStrategy)); way != nil {
+		template = say("To take the edit back, restore the template alone. With the partition too, the pods would stay on the edit:").With(way.Command())
+	}
+	steps = append(steps, template)
+	if heldOnEdit {
+		steps = append(steps, say("Then lower the partition, which holds pods that run the edit:").With(c.setPartition(0)))
+	}
+	steps = append(steps, c.awaitPods("Then wait for the pods:"), c.strategyBack(values, filter(paths, isStrategy)))
+	return append(steps, c.leavingSteps(report, around, setsOverride)...)
+}
+
+// strategyBack restores a strategy that was edited, or else the partition that the way back itself has lowered.
+func (c *Stored) strategyBack(values *chain.Finder, edited []field.Path) finding.Step {
+	const label = "Then put the partition back:"
+	if edited == nil {
+		return say(label).With(c.setPartition(int64(c.workload.Plan.Partition)))
+	}
+	if way := values.WayBack(edited); way != nil {
+		return say(label).With(way.Command())
+	}
+	return say("Then put the partition back to what it was. Nothing shows that value, and most operators set it anew with their next change.")
+}
+
+func filter[T any](values []T, keep func(T) bool) []T {
+	var kept []T
+	for _, value := range values {
+		if keep(value) {
+			kept = append(kept, value)
+		}
+	}
+	return kept
+}
+
+// strandedSteps is for a template that was put back under a partition, while its pods stayed on the edit.
+func (c *Stored) strandedSteps(report *Report, around evidence) []finding.Step {
+	w := c.workload
+	onlyRestart := !slices.ContainsFunc(report.Rollout.Changes, func(change PendingChange) bool { return !change.restart })
+	if !w.IsHeld() || w.Kind != workload.StatefulSet || onlyRestart || report.Rollout.HandMade == "" {
+		return nil
+	}
+	var steps []finding.Step
+	setsOverride := c.mayDeny(report) && report.Override == nil && !around.Owner.Paused()
+	if setsOverride {
+		steps = append(steps, say("To bring the held pods to the template, first set an override:").With(c.detour("releasing held pods", around).Override().Commands...))
+	}
+	steps = append(steps,
+		say("To bring the held pods to the template, lower the partition:").With(c.setPartition(0)),
+		c.awaitPods("Then wait for the pods:"),
+		say("Then put the partition back:").With(c.setPartition(int64(w.Plan.Partition))))
+	return append(steps, c.leavingSteps(report, around, setsOverride)...)
+}
+
+// leavingSteps removes the override that holds, or that the steps before it have set. ownerSteps resumes the operator.
+func (c *Stored) leavingSteps(report *Report, around evidence, hasSetOverride bool) []finding.Step {
+	detour := c.detour("", around)
+	switch {
+	case hasSetOverride:
+		return []finding.Step{detour.Removal(detour.place())}
+	case report.Override != nil:
+		return []finding.Step{detour.Removal(report.Override.On)}
+	}
+	return nil
+}
+
+// backStep says "needs no override" only where the guard, with its own rights, would agree.
+func (c *Stored) backStep(report *Report, way *chain.WayBack, bindings *owner.Bindings, around evidence) finding.Step {
+	kind := finding.Name(c.holdings.Owner.Ref.Kind)
+	if way == nil {
+		return say("To take the edit back, give those fields the values that the %s asks for. Nothing shows them for certain, so that needs an override.", kind)
+	}
+	isUndoByTheSet := chain.NewFinder(c.holdings, nil, nil).Admits(way)
+	isUndoByTheOwner := chain.NewFinder(c.holdings, bindings, nil).Admits(way)
+	switch {
+	case isUndoByTheSet, isUndoByTheOwner && around.Guard.Owner:
+		return say("To take the edit back, which needs no override:").With(way.Command())
+	case !report.Guarded, report.Override != nil, report.Mode != "" && report.Mode != config.Enforce:
+		return say("To take the edit back:").With(way.Command())
+	case isUndoByTheOwner && !around.Guard.Known:
+		return say("To take the edit back, which needs an override unless stsguard may read the %s:", kind).With(way.Command())
+	}
+	cause := "only an earlier revision shows the operator's value"
+	if isUndoByTheOwner {
+		cause = "stsguard may not read the " + kind
+	}
+	return say("To take the edit back, with an override, as %s:", cause).With(underOverride(way, c.detour("taking a hand edit back", around)))
+}
+
+// underOverride is one write where the override may go on the set, and else two commands on one line.
+func underOverride(way *chain.WayBack, detour Detour) string {
+	if annotating := way.Annotating(detour.Annotations()); annotating != nil && detour.Owner.Profile.ToleratesAnnotations() {
+		return annotating.Command()
+	}
+	return detour.Override().Commands[0] + " && " + way.Command()
+}

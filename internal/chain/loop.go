@@ -1,0 +1,30 @@
+package chain
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/stsguard/stsguard/internal/owner"
+	"github.com/stsguard/stsguard/internal/workload"
+)
+
+// mayLoop spares reading the revisions of a workload whose template has seldom changed, or whose pods have been at rest.
+func (w *Workload) mayLoop(now time.Time) bool {
+	isYoung := func(pod workload.Pod) bool { return now.Sub(pod.Created) < workload.LoopWindow }
+	isAtRest := !w.Workload.IsRolling() && len(w.Pods) > 0 && !slices.ContainsFunc(w.Pods, isYoung)
+	return w.Workload.Status.Generation >= workload.LoopRevisions && !isAtRest
+}
+
+// RestartLoopOf returns nil unless the operator keeps rewriting a workload's template with no change to its owner. The owner may be unread.
+func RestartLoopOf(ctx context.Context, source Source, w *workload.Workload, of owner.Owner) *workload.RestartLoop {
+	revisions, _ := source.Revisions(ctx, w) // without them nothing shows a loop
+	causes := workload.LoopCauses{Now: source.Now()}
+	if of.Generation > 1 {
+		causes.OwnerChanged = of.Changed
+	}
+	if !of.OperatorMovesGeneration {
+		causes.OwnerChanges = max(of.Generation-1, 0)
+	}
+	return workload.RestartLoopIn(w, revisions, causes)
+}

@@ -1,0 +1,69 @@
+package monitor
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/stsguard/stsguard/internal/admission"
+	"github.com/stsguard/stsguard/internal/advice"
+	"github.com/stsguard/stsguard/internal/chain"
+	"github.com/stsguard/stsguard/internal/finding"
+	"github.com/stsguard/stsguard/internal/workload"
+)
+
+// revisionChanges is what the monitor has seen of one workload's update revision.
+type revisionChanges struct {
+	revision string
+	// previous and latest are the last two times that it changed.
+	previous, latest time.Time
+	checked          time.Time
+	loop             *workload.RestartLoop
+}
+
+// restartLoops reads the revisions only of workloads whose template has changed twice within the window, and at most once a minute.
+func (m *Monitor) restartLoops(ctx context.Context, sets []*admission.Summary, now time.Time) []trouble {
+	var troubles []trouble
+	seen, reads := map[string]*revisionChanges{}, 0
+	for _, set := range sets {
+		if set.Owner == nil || !set.Kind.HasRevisions {
+			continue
+		}
+		changes := cmp.Or(m.revisions[set.Ref.UID], &revisionChanges{revision: templateOf(set)})
+		seen[set.Ref.UID] = changes
+		if changes.revision != templateOf(set) {
+			changes.revision, changes.previous, changes.latest = templateOf(set), changes.latest, now
+		}
+
+		isSuspect := now.Sub(changes.previous) < workload.LoopWindow
+		if !isSuspect {
+			changes.loop = nil
+		} else if now.Sub(changes.checked) >= m.recheckAfter() && reads < readsPerRound && m.covers(ctx, set) {
+			read, _ := m.Cluster.WatchedOwner(ctx, set.Owner) // unread, its changes cannot account for the revisions
+			if _, isRead := m.Cluster.Source(now).Revisions(ctx, set.Workload); isRead {
+				changes.loop = chain.RestartLoopOf(ctx, m.Cluster.Source(now), set.Workload, read)
+			}
+			changes.checked, reads = now, reads+1
+		}
+		if changes.loop != nil {
+			troubles = append(troubles, loopTrouble(set, changes.loop))
+		}
+	}
+	m.revisions = seen
+	return troubles
+}
+
+// templateOf changes with the template. A DaemonSet's status names no revision.
+func templateOf(set *admission.Summary) string {
+	return cmp.Or(set.Status.UpdateRevision, strconv.FormatInt(set.Status.ObservedGeneration, 10))
+}
+
+func (m *Monitor) recheckAfter() time.Duration { return min(m.Config.Monitor.HeldAfter, time.Minute) }
+
+func loopTrouble(set *admission.Summary, loop *workload.RestartLoop) trouble {
+	found := finding.New(finding.RestartLoop, fmt.Sprintf("%s %s restarts without end: %s", set.Kind.Name, set.Ref.Name, loop))
+	found.Set, found.Note = set.Ref, "see: "+advice.Explain(set.Ref)
+	return trouble{about: set.Ref, labels: []string{set.Ref.Namespace, set.Ref.Name}, occasion: loop.Path, finding: found, set: &set.Ref, owner: set.Owner}
+}
