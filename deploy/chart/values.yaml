@@ -5,7 +5,7 @@ enabled: true
 # A namespace's stsguard.io/mode label wins over it, and so does an operator's mode under config.
 mode: enforce
 
-# The rest of the config file: deletion, operators, exemptions, overrides, monitor, conflicts.
+# The rest of the config file: workloads, deletion, operators, exemptions, overrides, monitor, conflicts.
 config: {}
 
 # These change the objects' names. The label app.kubernetes.io/name stays stsguard.
@@ -59,6 +59,11 @@ certificate:
 rbac:
   # Read the built-in owner kinds, each by name. Without it, the guard sees no pause and the monitor no owner.
   readOwners: true
+  # On install and upgrade, look up the custom kinds that own guarded workloads, and cover them too.
+  # That lists every such workload and every CRD, so an installer that may not do so needs false.
+  discoverOwners: true
+  # Get a Flux HelmRelease or Kustomization, or an Argo CD Application, to put the monitor's Events on it.
+  readReleases: true
   # Further owner kinds: [{group: example.com, resources: [dbs]}]
   extraOwners: []
 

@@ -69,25 +69,25 @@ func (d deletion) byForeigner(verdict Verdict, deleter writer, onSet config.Over
 	return d.deny(verdict, deleter, overrides), nil
 }
 
-func (d deletion) pods() string { return text.Count(workload.PlanOf(d.old).Replicas, "pod") }
+func (d deletion) pods() string { return text.Count(workload.ReadRollout(d.old).Plan.Replicas, "pod") }
 
 func (d deletion) warn(verdict Verdict, deleter writer, override *config.Override) Verdict {
-	message := fmt.Sprintf("StatefulSet %s belongs to %s, and deleting it takes its %s along", finding.Name(d.old.Ref.Name), deleter.ownerName(), d.pods())
+	message := fmt.Sprintf("%s belongs to %s, and deleting it takes its %s along", d.title(), deleter.ownerName(), d.pods())
 	verdict.Findings = []finding.Finding{under(finding.New(finding.DeleteWarned, message), override)}
 	return verdict
 }
 
 func (d deletion) deny(verdict Verdict, deleter writer, overrides []config.Override) Verdict {
 	set := d.Subject()
-	orphan := finding.Step{Text: "To have it made anew while the pods keep running:", Commands: []string{object.Kubectl("delete", "statefulset", set, "--cascade=orphan")}}
+	orphan := finding.Step{Text: "To have it made anew while the pods keep running:", Commands: []string{object.Kubectl("delete", d.kind().Singular(), set, "--cascade=orphan")}}
 	if !deleter.owner.Profile.BringsSetsBack() {
-		orphan = finding.Step{Text: advice.BeforeOrphaning}
+		orphan = finding.Step{Text: advice.BeforeOrphaning(d.kind())}
 	}
 	verdict.Denial = denial{
-		headline: fmt.Sprintf("Change or delete the %s instead: StatefulSet %s belongs to %s, and deleting it would take its %s along.",
-			finding.Name(deleter.owner.Ref.Kind), finding.Name(set.Name), deleter.ownerName(), d.pods()),
+		headline: fmt.Sprintf("Change or delete the %s instead: %s belongs to %s, and deleting it would take its %s along.",
+			finding.Name(deleter.owner.Ref.Kind), d.title(), deleter.ownerName(), d.pods()),
 		steps: slices.Concat([]finding.Step{orphan}, deleter.wayRound(set, "delete", overrides), []finding.Step{deleter.theRest(set)}),
 	}.String()
-	verdict.Findings = []finding.Finding{finding.New(finding.DeleteDenied, fmt.Sprintf("denied: deleting a StatefulSet of %s, with its %s", deleter.ownerName(), d.pods()))}
+	verdict.Findings = []finding.Finding{finding.New(finding.DeleteDenied, fmt.Sprintf("denied: deleting a %s of %s, with its %s", d.kind().Name, deleter.ownerName(), d.pods()))}
 	return verdict
 }

@@ -64,7 +64,7 @@ func (e handEdit) denial(changes []field.Change, overrides []config.Override) st
 		fields = "these fields"
 	}
 	var d denial
-	d.headline = fmt.Sprintf("%s: the operator of %s owns %s of StatefulSet %s.", cmp.Or(way.Instead(), "Leave this as it is"), e.ownerName(), fields, finding.Name(set.Name))
+	d.headline = fmt.Sprintf("%s: the operator of %s owns %s of %s.", cmp.Or(way.Instead(), "Leave this as it is"), e.ownerName(), fields, e.title())
 	for _, change := range changes[:min(len(changes), listedChanges)] {
 		d.fields = append(d.fields, describe(change))
 	}
@@ -75,7 +75,7 @@ func (e handEdit) denial(changes []field.Change, overrides []config.Override) st
 		d.steps = append(d.steps, finding.Step{Text: strings.Join(way.Remarks, " ")})
 	}
 	if way.Commands != nil {
-		d.steps = append(d.steps, way.Patch())
+		d.steps = append(d.steps, way.Patch()...)
 	}
 	rest := e.theRest(set)
 	if advice.NeedsOwner(bindings, changes) {

@@ -36,7 +36,7 @@ type Outcome struct {
 	Notices []string
 }
 
-// Validate judges a write to a set, its scale, its owner or its namespace, or its deletion. The chart
+// Validate judges a write to a workload, its scale, its owner or its namespace, or its deletion. The chart
 // sends it scales in the mutating phase, where they show their manager.
 func (g *Guard) Validate(ctx context.Context, request *Request) (Outcome, error) {
 	switch {
@@ -44,11 +44,11 @@ func (g *Guard) Validate(ctx context.Context, request *Request) (Outcome, error)
 		return g.answerProbe(ctx)
 	case request.IsSelfProbe():
 		return Outcome{Notices: []string{finding.SelfProbeValidated}}, nil
-	case request.is(admissionv1.Update) && request.isSet():
+	case request.is(admissionv1.Update) && request.isWorkload():
 		return g.answer(ctx, request, g.onUpdate)
 	case request.is(admissionv1.Update) && request.isScale():
 		return g.answer(ctx, request, g.onScale)
-	case request.is(admissionv1.Delete) && request.isSet():
+	case request.is(admissionv1.Delete) && request.isWorkload():
 		return g.answer(ctx, request, g.onDeletion)
 	case request.isWrite() && request.isOwner():
 		return g.answer(ctx, request, g.onOwner)
@@ -65,7 +65,7 @@ func (g *Guard) Mutate(ctx context.Context, request *Request) (Outcome, error) {
 	switch {
 	case request.IsSelfProbe():
 		return Outcome{Notices: []string{finding.SelfProbeMutated}}, nil
-	case request.is(admissionv1.Update) && request.isSet():
+	case request.is(admissionv1.Update) && request.isWorkload():
 		return g.answer(ctx, request, g.onMutation)
 	case request.is(admissionv1.Update) && request.isConfiguration():
 		return g.answer(ctx, request, g.onConflict)
@@ -102,7 +102,7 @@ func (g *Guard) onUpdate(r *review) (Verdict, error) {
 }
 
 func (g *Guard) onScale(r *review) (Verdict, error) {
-	s := scaling{review: r, scale: object.NewScale(r.Sender, r.old, r.updated)}
+	s := scaling{review: r, scale: object.NewScale(r.Sender, r.Subject(), r.old, r.updated)}
 	if r.isStale() || s.scale.From == s.scale.To {
 		return Verdict{}, nil // a conflict must stay a 409
 	}
@@ -143,7 +143,7 @@ func (g *Guard) onConflict(r *review) (Verdict, error) {
 		return Verdict{}, nil
 	}
 	var of *config.OwnerRef
-	if r.old.Ref.IsSet() {
+	if r.kind() != nil {
 		of = ownership.OwnerOf(r.old, r.config.Catalog)
 	}
 	if isOn, err := r.readMode(of); !isOn {

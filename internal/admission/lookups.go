@@ -130,7 +130,7 @@ func (l *lookups) scaled(scale *object.Scale, catalog *config.Catalog) (Summary,
 	}
 	summary, err := l.knownSummary.get(func(time.Time) (Summary, error) { return l.cluster.Summary(l.ctx, scale) })
 	if err != nil {
-		return Summary{}, fmt.Errorf("reading the StatefulSet: %w", err)
+		return Summary{}, fmt.Errorf("reading the workload: %w", err)
 	}
 	return summary, nil
 }
@@ -139,7 +139,7 @@ func (l *lookups) scaled(scale *object.Scale, catalog *config.Catalog) (Summary,
 func (l *lookups) scaledObject(scale *object.Scale) (*object.Object, error) {
 	set, err := l.knownSet.get(func(since time.Time) (*object.Object, error) { return l.cluster.Set(l.ctx, scale, since) })
 	if err != nil {
-		return nil, fmt.Errorf("reading the StatefulSet: %w", err)
+		return nil, fmt.Errorf("reading the workload: %w", err)
 	}
 	return set, nil
 }

@@ -53,14 +53,15 @@ func (o overrideWrite) deny(verdict Verdict, holder string, steps ...finding.Ste
 }
 
 var openedBy = map[string]string{
-	config.OnSet: "this StatefulSet", config.OnOwner: "this owner's StatefulSets", config.OnNamespace: "every StatefulSet in this namespace",
+	config.OnSet: "this StatefulSet", "deployment": "this Deployment", "daemonset": "this DaemonSet",
+	config.OnOwner: "this owner's workloads", config.OnNamespace: "every workload in this namespace",
 }
 
 // findings leaves a trace of each change to an override, and warns of one that does not hold.
 // On a set, whose edits leave their own trace, taking one away is silent.
 func (o overrideWrite) findings(refusal string) []finding.Finding {
 	var found finding.Finding
-	onSet := o.given.On == config.OnSet
+	onSet := o.given.IsOnWorkload()
 	switch err := o.given.Check(o.now); {
 	case !o.changes(), onSet && o.given.Until == "":
 		return nil

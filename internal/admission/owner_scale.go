@@ -13,7 +13,7 @@ type ownerScale struct{ *review }
 
 // verdict finds the owner's kind by its workloads, as a Scale has only its name and UID.
 func (s ownerScale) verdict() (Verdict, error) {
-	scale := object.NewScale(s.Sender, s.old, s.updated)
+	scale := object.NewScale(s.Sender, s.old.Ref, s.old, s.updated)
 	if scale.From == scale.To || object.IsServiceAccount(s.User.Username) && !ownership.IsTool(scale.Manager) {
 		return Verdict{}, nil // an autoscaler reads no warnings
 	}

@@ -78,7 +78,7 @@ func TestTheLimitsApplyToOwners(t *testing.T) {
 
 func TestTheLimitsApplyToNamespacesOnlyWhenAsked(t *testing.T) {
 	free := scenario.New(t, scenario.Given{Config: "overrides: {groups: [oncall], maxDuration: 30m}"})
-	free.Dev().ChangeNamespace(overriddenFor(time.Hour)).Finds(finding.OverrideSet).Says("every StatefulSet in this namespace")
+	free.Dev().ChangeNamespace(overriddenFor(time.Hour)).Finds(finding.OverrideSet).Says("every workload in this namespace")
 	free.Dev().SetImage().Finds(finding.EditOverridden)
 	free.Dev().ChangeNamespace(overrideRemoved).Finds(finding.OverrideReduced)
 

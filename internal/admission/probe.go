@@ -9,10 +9,11 @@ import (
 	authorizationv1 "k8s.io/api/authorization/v1"
 
 	"github.com/stsguard/stsguard/internal/finding"
+	"github.com/stsguard/stsguard/internal/workload"
 )
 
 func (r *Request) isProbe() bool {
-	return r.isSet() && r.Operation == admissionv1.Create && r.DryRun && r.Name == finding.ProbeName
+	return r.isWorkload() && r.Operation == admissionv1.Create && r.DryRun && r.Name == finding.ProbeName
 }
 
 // IsSelfProbe reports whether the request is a replica's proof that the guard is called.
@@ -27,10 +28,14 @@ func (g *Guard) answerProbe(ctx context.Context) (Outcome, error) {
 		{Verb: "list", Resource: "namespaces"},
 		{Verb: "watch", Resource: "namespaces"},
 		{Verb: "create", Resource: "events"},
-		{Verb: "get", Group: "apps", Resource: "statefulsets"},
-		{Verb: "list", Group: "apps", Resource: "statefulsets"},
-		{Verb: "watch", Group: "apps", Resource: "statefulsets"},
 		{Verb: "list", Group: "apps", Resource: "controllerrevisions"},
+	}
+	for _, kind := range workload.Kinds {
+		for _, verb := range []string{"get", "list", "watch"} {
+			if g.config.Catalog.Watches(kind.Name) {
+				needed = append(needed, authorizationv1.ResourceAttributes{Verb: verb, Group: "apps", Resource: kind.Resource})
+			}
+		}
 	}
 	missing, err := g.cluster.MissingRights(ctx, needed)
 	outcome := Outcome{Notices: []string{fmt.Sprintf("%sversion %s%s%s", finding.ProbeAnswer, g.version, finding.ProbeMode, g.config.Mode)}}

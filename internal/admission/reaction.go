@@ -49,11 +49,11 @@ func misplacedOverride(write *object.Write, holdings *ownership.Holdings) []find
 		switch path := change.Path; {
 		case change.Removed(), path.Name(len(path)-1) != config.OverrideUntil:
 		case !path.IsAnnotation(config.OverrideUntil):
-			cause = "it belongs among the annotations of the StatefulSet itself, of its owner or of its namespace"
+			cause = "it belongs among the annotations of the " + write.Old.Ref.Kind + " itself, of its owner or of its namespace"
 		case holdings == nil:
-			cause = "this StatefulSet is not guarded"
+			cause = "this " + write.Old.Ref.Kind + " is not guarded"
 		case !holdings.Owner.Profile.ToleratesAnnotations():
-			cause = "the operator wipes it from the StatefulSet, so put it on the namespace or the " + finding.Name(holdings.Owner.Ref.Kind)
+			cause = "the operator wipes it from the " + write.Old.Ref.Kind + ", so put it on the namespace or the " + finding.Name(holdings.Owner.Ref.Kind)
 		}
 		if cause != "" {
 			return []finding.Finding{finding.New(finding.OverrideMisplaced, "the override is of no use here: "+cause)}

@@ -39,7 +39,7 @@ func (r refusedUpdate) verdict() (Verdict, error) {
 
 func (r refusedUpdate) finding() finding.Finding {
 	fields := text.Fold(r.changes, 100, func(change workload.ImmutableChange) string { return change.Description })
-	message := fmt.Sprintf("the API server refuses this update of StatefulSet %s, as this cannot change: %s", finding.Name(r.old.Ref.Name), fields)
+	message := fmt.Sprintf("the API server refuses this update of %s, as this cannot change: %s", r.title(), fields)
 	var changes []field.Change
 	annotations := map[string]string{chain.GenerationAnnotation: strconv.FormatInt(r.old.Generation(), 10)}
 	for _, change := range r.changes {

@@ -11,6 +11,7 @@ import (
 	"github.com/stsguard/stsguard/internal/kube/field"
 	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/ownership"
+	"github.com/stsguard/stsguard/internal/workload"
 )
 
 // Request is an admission request whose objects are mostly unopened JSON.
@@ -31,12 +32,11 @@ func (r *Request) is(operation admissionv1.Operation) bool {
 	return r.Operation == operation && !ownership.IsControlPlane(r.User.Username)
 }
 
-func (r *Request) onSets() bool {
-	return r.Resource == schema.GroupResource{Group: "apps", Resource: "statefulsets"}
-}
+// kind is nil unless the request is about a workload.
+func (r *Request) kind() *workload.Kind { return workload.KindOfResource(r.Resource) }
 
-func (r *Request) isSet() bool   { return r.onSets() && r.SubResource == "" }
-func (r *Request) isScale() bool { return r.onSets() && r.SubResource == "scale" }
+func (r *Request) isWorkload() bool { return r.kind() != nil && r.SubResource == "" }
+func (r *Request) isScale() bool    { return r.kind() != nil && r.SubResource == "scale" }
 
 // isOwner is true of any custom resource, as the chart sends only the kinds that own sets.
 func (r *Request) isOwner() bool {
@@ -63,8 +63,8 @@ func (r *Request) Subject() object.Ref {
 	switch {
 	case r.isNamespace():
 		subject.Namespace = subject.Name // its Events belong with those on what it holds
-	case r.onSets():
-		return subject.AsSet()
+	case r.kind() != nil:
+		return r.kind().Ref(subject)
 	}
 	return subject
 }

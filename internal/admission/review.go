@@ -63,9 +63,17 @@ func (r *review) namespaceOverride() config.Override {
 	return r.config.Overrides.Bound(r.knownNamespace.value.Override)
 }
 
+// write leaves out what the server changes by itself. Its manager would pass for the writer's.
 func (r *review) write() *object.Write {
-	return object.NewWrite(r.Sender, r.old, r.updated)
+	write := object.NewWrite(r.Sender, r.old, r.updated)
+	if kind := r.kind(); kind != nil && kind.ControllersAnnotation != "" {
+		write.Changes = slices.DeleteFunc(write.Changes, func(change field.Change) bool { return change.Path.IsAnnotation(kind.ControllersAnnotation) })
+	}
+	return write
 }
+
+// title names the workload with its kind.
+func (r *review) title() string { return r.kind().Name + " " + finding.Name(r.old.Ref.Name) }
 
 // isStale reports whether the write is bound to fail with a 409.
 func (r *review) isStale() bool {
@@ -87,6 +95,9 @@ func (r *review) open() (err error) {
 		if err != nil {
 			return fmt.Errorf("object: %w", err)
 		}
+	}
+	if kind := r.kind(); kind != nil && r.SubResource == "" {
+		r.old.Ref = kind.Ref(r.old.Ref)
 	}
 	// The API server stores no such reference. A made-up review could learn of an owner through it.
 	if slices.ContainsFunc(r.old.References(), func(reference object.Reference) bool { return reference.UID == "" }) {

@@ -22,6 +22,9 @@ func (s scaling) verdict() (Verdict, error) {
 	if err != nil {
 		return Verdict{}, err
 	}
+	if scaled.Owner != nil && !s.config.Catalog.Guards(scaled.Kind.Name, scaled.Owner) {
+		scaled = Summary{Workload: &workload.Workload{Rollout: scaled.Rollout}}
+	}
 	if scaled.Status.Terminating {
 		return Verdict{}, nil
 	}

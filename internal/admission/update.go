@@ -124,7 +124,7 @@ func (u *update) denyOverride(verdict Verdict, override overrideWrite) (Verdict,
 	}
 	set := u.Subject()
 	verdict.Tally = u.tally(config.Enforce, false, false)
-	return override.deny(verdict, "StatefulSet "+finding.Name(set.Name), u.detour(set, "edit").Override(), u.theRest(set)), nil
+	return override.deny(verdict, u.title(), u.detour(set, "edit").Override(), u.theRest(set)), nil
 }
 
 func (u *update) handEdit() handEdit {

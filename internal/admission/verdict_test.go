@@ -13,7 +13,7 @@ import (
 )
 
 func TestAFailedLookupAdmitsTheWrite(t *testing.T) {
-	for lookup, cause := range map[string]string{"namespace": "reading the namespace", "summary": "reading the StatefulSet", "set": "reading the StatefulSet", "owner": "reading the owner"} {
+	for lookup, cause := range map[string]string{"namespace": "reading the namespace", "summary": "reading the workload", "set": "reading the workload", "owner": "reading the owner"} {
 		s := scenario.New(t, scenario.Given{Config: "operators: [{owner: Store.example.com, pause: [{field: spec.paused}]}]"})
 		s.Cluster.Failing = []string{lookup}
 		s.Dev().Scale(1).Finds(finding.FailedOpen).Says(cause)

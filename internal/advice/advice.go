@@ -197,9 +197,5 @@ func Wait(of object.Ref) string {
 
 // Explain returns the command that says all about a workload.
 func Explain(ref object.Ref, flags ...string) string {
-	name := ref.Name
-	if kind := workload.KindOf(ref); kind != nil && kind != workload.StatefulSet {
-		name = kind.Singular() + "/" + name
-	}
-	return text.Command(append([]string{"stsguard", "explain", name, "-n", cmp.Or(ref.Namespace, "default")}, flags...)...)
+	return text.Command(append([]string{"stsguard", "explain", workload.ShortName(ref), "-n", cmp.Or(ref.Namespace, "default")}, flags...)...)
 }

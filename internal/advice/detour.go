@@ -46,11 +46,14 @@ func (d Detour) Pause() []finding.Step {
 	if len(switches) == 0 || d.Read.Paused() {
 		return nil
 	}
-	label := strings.TrimSpace(text.Clip(switches[0].Note, finding.MaxMessage) + " To " + d.Verb + " the StatefulSet by hand, pause the operator:")
-	return []finding.Step{
-		{Text: label, Commands: []string{pause(d.Owner.Ref, switches[0])}},
-		{Text: "Resume it afterwards:", Commands: []string{Resume(d.Owner.Ref, switches[0])}},
+	label := strings.TrimSpace(text.Clip(switches[0].Note, finding.MaxMessage) + " To " + d.Verb + " the " + d.Set.Kind + " by hand, pause the operator:")
+	origin := d.Read.ManagedBy
+	pausing, resuming := []string{lasting(pause(d.Owner.Ref, switches[0]), origin)}, []string{Resume(d.Owner.Ref, switches[0])}
+	// The source may have the field too, as false, and a sync would put that back.
+	if suspend, resume := suspension(origin); suspend != "" && switches[0].Field != "" {
+		pausing, resuming = []string{suspend, pause(d.Owner.Ref, switches[0])}, append(resuming, resume)
 	}
+	return []finding.Step{{Text: label, Commands: pausing}, {Text: "Resume it afterwards:", Commands: resuming}}
 }
 
 // place is the narrowest where an annotation does no harm.
@@ -92,8 +95,12 @@ func (d Detour) Override() finding.Step {
 	if d.MustAsk && limits.IsRestricted() {
 		ask = ". Ask " + Overriders(limits) + " to run"
 	}
-	label := fmt.Sprintf("To %s the StatefulSet by hand, set an override%s. It stops stsguard for %s, but not the operator, which may undo the change%s:", d.Verb, where, span, ask)
-	return finding.Step{Text: label, Commands: []string{d.annotate(d.place(), annotations...)}}
+	command := d.annotate(d.place(), annotations...)
+	if d.place() != config.OnSet {
+		command = lasting(command, d.Read.ManagedBy)
+	}
+	label := fmt.Sprintf("To %s the %s by hand, set an override%s. It stops stsguard for %s, but not the operator, which may undo the change%s:", d.Verb, d.Set.Kind, where, span, ask)
+	return finding.Step{Text: label, Commands: []string{command}}
 }
 
 // Overriders names those who may set an override.

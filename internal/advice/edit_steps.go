@@ -31,7 +31,8 @@ func (c *Stored) editSteps(report *Report, values *chain.Finder, around evidence
 	steps = append(steps, c.wayBack(report, values, paths, around)...)
 	switch {
 	case instead.IsManaged():
-		steps = append(steps, say("To keep it, go to its source. %s.", instead.Instead()), instead.Patch())
+		steps = append(steps, say("To keep it, go to its source. %s.", instead.Instead()))
+		steps = append(steps, instead.Patch()...)
 	case instead.Fields != nil && instead.Commands != nil:
 		steps = append(steps, say("To keep it, make the change in the %s's %s:", kind, text.Fold(instead.Fields, 120, finding.Name)).With(instead.Commands...))
 	case instead.Commands != nil:

@@ -74,9 +74,7 @@ func (c *Stored) readSummary(ctx context.Context, source Source) evidence {
 	found := c.readRollout(ctx, source)
 	if of := c.workload.Owner; of != nil {
 		found.Owner = source.Owner(ctx, of).For(of.Ref)
-		if found.Owner.Override.Given() {
-			found.Guard = source.GuardRights(ctx, of.Ref, true)
-		}
+		found.Guard = source.GuardRights(ctx, of.Ref, found.Owner.Override.Given())
 	}
 	return found
 }

@@ -43,6 +43,7 @@ var warnings = []func(outlook) []finding.Finding{
 	eachSet(deletesPods),
 	eachSet(waitsBehindHeldChange),
 	eachSet(meetsFullPartition),
+	eachSet(meetsPause),
 	outlook.paused,
 	outlook.notApplied,
 	eachSet(meetsUnreadyPod),
@@ -85,9 +86,16 @@ func eachSet(warn func(owner.Effect) []finding.Finding) func(outlook) []finding.
 func merged(found []finding.Finding) finding.Finding {
 	first := found[0]
 	if len(found) > 1 {
-		first.Message = finding.New(first.Reason, fmt.Sprintf("in %d StatefulSets: %s", len(found), first.Message)).Message
+		first.Message = finding.New(first.Reason, fmt.Sprintf("in %d %s: %s", len(found), pluralOf(found), first.Message)).Message
 	}
 	return first
+}
+
+func pluralOf(found []finding.Finding) string {
+	if slices.ContainsFunc(found, func(one finding.Finding) bool { return one.Set.Kind != found[0].Set.Kind }) {
+		return "workloads"
+	}
+	return found[0].Set.Kind + "s"
 }
 
 func warning(reason finding.Reason, format string, args ...any) []finding.Finding {
@@ -152,8 +160,8 @@ func (o outlook) handEdits() []finding.Finding {
 		for _, edit := range edits {
 			changes = append(changes, field.Change{Path: edit.Path})
 		}
-		message := fmt.Sprintf("this change may overwrite a hand edit by %s to StatefulSet %s: %s",
-			finding.Name(cmp.Or(edits[0].Manager, "an unknown writer")), finding.Name(set.Ref.Name), finding.List(changes[:1]))
+		message := fmt.Sprintf("this change may overwrite a hand edit by %s to %s: %s",
+			finding.Name(cmp.Or(edits[0].Manager, "an unknown writer")), set.Title(), finding.List(changes[:1]))
 		one := finding.New(finding.OwnerHandEdit, message).About(changes)
 		one.Set = set.Ref
 		found = append(found, one)

@@ -1,6 +1,7 @@
 package advice_test
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 	"time"
@@ -8,7 +9,13 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/stretchr/testify/require"
+
+	"github.com/stsguard/stsguard/internal/advice"
+	"github.com/stsguard/stsguard/internal/chain"
+	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/finding"
+	"github.com/stsguard/stsguard/internal/ownership"
 	"github.com/stsguard/stsguard/test/apistub"
 	"github.com/stsguard/stsguard/test/scenario"
 )
@@ -170,4 +177,41 @@ func TestNoFreeTextOfAnOwnersStatusIsCopied(t *testing.T) {
 		with(t, "", "", "status: "+status).Dev().ChangeOwner(retune).Finds(finding.OwnerNotApplied).
 			Says(says, "kubectl describe store.example.com db -n shop").Omits("hunter2")
 	}
+}
+
+func TestTheChangeThatEndsAHoldWaitsBehindNothing(t *testing.T) {
+	s := with(t, "", staged, "")
+	s.Operator().SetImage()
+	s.Dev().ChangeOwner(retune).Finds(finding.OwnerRolloutHeld)
+	s.Dev().ChangeOwner("spec: {updateStrategy: {partition: 0}}").Omits("wait behind")
+	s.Dev().ChangeOwner("spec: {image: 'example/db:3'}").Omits("wait behind")
+}
+
+func TestWhatBuiltInOperatorsDoWithAChange(t *testing.T) {
+	const (
+		losesClaims = "persistentVolumeClaimRetentionPolicy: {whenScaled: Delete}, " + claims
+		larger      = "spec: {storage: {size: 20Gi}}"
+	)
+	of := func(kind string) scenario.Writer {
+		return scenario.New(t, scenario.Given{Kind: kind, Set: "spec: {" + losesClaims + "}", Owner: asBuilt}).Dev()
+	}
+	of("Prometheus.monitoring.coreos.com").ChangeOwner(larger).Finds(finding.OwnerStorageChange).Says("with all its pods", "pause it", "--cascade=orphan, resume")
+	of("Prometheus.monitoring.coreos.com").ChangeOwner("spec: {paused: true, storage: {size: 20Gi}}").Omits("with all its pods")
+	of("RabbitmqCluster.rabbitmq.com").ChangeOwner("spec: {replicas: 0}").Finds(finding.VolumeClaimsDeleted)
+	of("RabbitmqCluster.rabbitmq.com").ChangeOwner("spec: {replicas: 1}").Finds(finding.OwnerChangeUnsupported)
+	of("NebulaCluster.apps.nebula-graph.io").ChangeOwner(larger).Silent()
+	of("PerconaXtraDBCluster.pxc.percona.com").ChangeOwner(larger).Finds(finding.OwnerStorageChange)
+	of("PerconaXtraDBCluster.pxc.percona.com").ChangeOwner("spec: {enableVolumeExpansion: true, storage: {size: 20Gi}}").Silent()
+
+	overridden := fmt.Sprintf("metadata: {annotations: {stsguard.io/override-until: '%s', stsguard.io/override-reason: x}}", time.Now().Add(time.Hour).Format(time.RFC3339))
+	of("Redis.redis.redis.opstreelabs.in").ChangeOwner(overridden).Finds(finding.OverrideSet, finding.OperatorReacts).Says("restarts every pod")
+}
+
+func TestAScaleOfTheOwnerIsForecastToo(t *testing.T) {
+	s := with(t, "", "persistentVolumeClaimRetentionPolicy: {whenScaled: Delete}, "+claims, "")
+	of := ownership.OwnerOf(s.Object(), config.NewCatalog(nil))
+	tree := chain.Assess(t.Context(), s.Source(), of, chain.Options{}).Tree
+	require.Contains(t, fmt.Sprint(advice.ForecastScale(tree, 3, 1)), "deletes 2 volume claims")
+	require.Empty(t, advice.ForecastScale(tree, 3, 5))
+	require.Empty(t, advice.ForecastScale(tree, 7, 1), "that count is another one")
 }

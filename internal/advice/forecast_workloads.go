@@ -19,7 +19,7 @@ const maxCommand = 110
 func nameOf(set owner.Effect) string { return finding.Name(set.Ref.Name) }
 
 func waitsBehindHeldChange(set owner.Effect) []finding.Finding {
-	if !set.IsHeld() || !set.MayTouchTemplate() || set.MovesPartition() || replacesImage(set) {
+	if set.Plan.Paused || !set.IsHeld() || !set.MayTouchTemplate() || set.MovesPartition() || replacesImage(set) {
 		return nil
 	}
 	since := cmp.Or(set.TemplateWritten, set.Created).UTC().Format(time.RFC3339)
@@ -45,6 +45,13 @@ func meetsFullPartition(set owner.Effect) []finding.Finding {
 	}
 	return warning(finding.OwnerPartitionFull, "pods change only if the operator lowers partition %d, which holds every pod of StatefulSet %s; check with: %s",
 		set.Plan.Partition, nameOf(set), check)
+}
+
+func meetsPause(set owner.Effect) []finding.Finding {
+	if !set.Plan.Paused || set.Plan.Replicas == 0 || !set.MayTouchTemplate() {
+		return nil
+	}
+	return warning(finding.OwnerRolloutHeld, "this change reaches no pod of %s while that is paused", set.Title())
 }
 
 func meetsUnreadyPod(set owner.Effect) []finding.Finding {

@@ -28,17 +28,21 @@ func (a Advice) Instead() string {
 func (a Advice) IsManaged() bool { return a.owner.ManagedBy.Tool != "" && a.Commands != nil }
 
 // Patch labels the commands, with what they cost where a tool manages the owner.
-func (a Advice) Patch() finding.Step {
-	label := "To change the " + a.kind
-	switch tool := a.owner.ManagedBy.Tool; {
-	case tool == owner.Helm && !a.owner.ManagedBy.AppliesServerSide:
-		label = "Or change the " + a.kind + " directly. The release keeps its own value, and a later upgrade or rollback may put that back"
-	case tool == owner.Helm:
-		label = "Or change the " + a.kind + " directly. Under Helm 4, upgrades and rollbacks then conflict until one helm upgrade --force-conflicts"
-	case tool != "":
-		label = "Or change the " + a.kind + " directly. The next sync of the " + string(tool) + " may undo that or conflict, until its source has the same value"
+func (a Advice) Patch() []finding.Step {
+	label, origin := "To change the "+a.kind, a.owner.ManagedBy
+	directly := "Or change the " + a.kind + " directly"
+	switch suspend, resume := suspension(origin); {
+	case suspend != "":
+		return []finding.Step{
+			{Text: directly + ". The next sync undoes that, so first stop it:", Commands: append([]string{suspend}, a.Commands...)},
+			{Text: "Once the source has the same value, go back to syncing:", Commands: []string{resume}},
+		}
+	case origin.Tool == owner.Helm && !origin.AppliesServerSide:
+		label = directly + ". The release keeps its own value, and a later upgrade or rollback may put that back"
+	case origin.Tool == owner.Helm:
+		label = directly + ". Under Helm 4, upgrades and rollbacks then conflict until one helm upgrade --force-conflicts"
 	case a.owner.Presence == owner.Unread:
 		label += ", unless a deployment tool manages it"
 	}
-	return finding.Step{Text: label + ":", Commands: a.Commands}
+	return []finding.Step{{Text: label + ":", Commands: a.Commands}}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/stsguard/stsguard/internal/finding"
 	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/kube/text"
+	"github.com/stsguard/stsguard/internal/owner"
 	"github.com/stsguard/stsguard/internal/ownership"
 	"github.com/stsguard/stsguard/internal/workload"
 )
@@ -26,6 +27,11 @@ type Report struct {
 	Guarded    bool              `json:"guarded"`
 	// NotGuarded is the reason when Guarded is false.
 	NotGuarded string `json:"notGuarded,omitempty"`
+	// PartlyCovered says why a guarded workload gets no warnings on its owner and no monitoring of it.
+	PartlyCovered string `json:"partlyCovered,omitempty"`
+	// ManagedBy is what deploys a workload that has no owner.
+	ManagedBy         owner.Origin `json:"managedBy,omitzero"`
+	isOfUnguardedKind bool
 	// Installation is "absent", or "unknown" where it could not be read. Guarded then goes by the rules alone.
 	Installation     Installation     `json:"installation,omitempty"`
 	HasManagedFields bool             `json:"hasManagedFields"`
@@ -108,13 +114,36 @@ func (r *Report) IsOfOwner() bool {
 	return r.Owner != nil && r.Kind == r.Owner.Kind && r.Name == r.Owner.Name && workload.KindOf(*r.Owner) == nil
 }
 
-// NeedsAttention is what --exit-code goes by.
-func (r *Report) NeedsAttention() bool {
+// NeedsAttention is what --exit-code goes by. A kind that the config leaves out is only a preview.
+func (r *Report) NeedsAttention() bool { return r.hasFault() && !r.isOfUnguardedKind }
+
+func (r *Report) hasFault() bool {
 	return r.Rollout.State == workload.Held || r.RecreatedBy != "" || r.RestartLoop != nil || slices.ContainsFunc(r.ForeignFields, func(f ForeignField) bool { return f.Protected })
 }
 
 // IsClean is what --strict goes by: the whole chain holds, from the owner to the pods.
 func (r *Report) IsClean() bool {
 	applied := !r.OwnerUnread && (r.OwnerStatus == nil || r.OwnerStatus.State == chain.Applied)
-	return applied && r.Rollout.State == workload.Complete && !r.NeedsAttention()
+	return applied && r.Rollout.State == workload.Complete && !r.hasFault()
+}
+
+// OfRelease reports on a Flux or Argo CD object by its own status.
+func OfRelease(release chain.Release) *Report {
+	ref := release.Ref
+	report := &Report{
+		Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name, Owner: &ref, NotGuarded: "it is no workload",
+		OwnerStatus: &OwnerStatus{State: release.State, Message: release.Message},
+		Rollout:     Rollout{State: workload.Unknown, Summary: "what it deploys has its own report"},
+	}
+	if release.State != chain.Applied {
+		report.Next = []finding.Step{ReleaseStep(release)}
+	} else {
+		report.Rollout = Rollout{State: workload.Complete, Summary: "it deploys no workload and no owner"}
+	}
+	return report
+}
+
+// ReleaseStep says where to look when a release is not applied.
+func ReleaseStep(release chain.Release) finding.Step {
+	return say("See what the %s says of itself:", release.Ref.Kind).With(Command(release.Ref, "describe"))
 }

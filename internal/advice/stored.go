@@ -121,7 +121,13 @@ func (c *Stored) report(around evidence, inFull bool) *Report {
 	if setting.Installation == NotInstalled {
 		report.NotGuarded = strings.TrimSuffix("not installed; "+report.NotGuarded, "; ")
 	}
-	report.Guarded = report.NotGuarded == ""
+	report.Guarded, report.isOfUnguardedKind = report.NotGuarded == "", c.isOfUnguardedKind()
+	if report.Guarded && of.Ref.IsCustom() && around.Guard.Known && !around.Guard.Owner {
+		report.PartlyCovered = "stsguard may not read " + of.Profile.Owner
+	}
+	if of == nil {
+		report.ManagedBy = owner.OriginOf(c.set)
+	}
 	return report
 }
 
@@ -139,6 +145,10 @@ func (c *Stored) activeOverride(around evidence) *config.Override {
 	return c.setting.Policy.Overrides.Active(c.setting.Now, overrides...)
 }
 
+func (c *Stored) isOfUnguardedKind() bool {
+	return c.holdings != nil && !c.setting.Policy.Catalog.Guards(c.workload.Kind.Name, c.holdings.Owner)
+}
+
 func (c *Stored) whyNotGuarded(mode config.Mode) string {
 	switch nearly := c.setting.Policy.Catalog.NearlyMatching(c.set); {
 	case c.absentKind != "":
@@ -147,8 +157,8 @@ func (c *Stored) whyNotGuarded(mode config.Mode) string {
 		return fmt.Sprintf("it has the labels of a %s, but none called %s; set match.ownerNameLabel", nearly.GroupKind().Kind, nearly.Match.OwnerNameLabel)
 	case c.holdings == nil:
 		return "no controller ownerReference or profile labels"
-	case c.workload.Kind != workload.StatefulSet:
-		return "only StatefulSets are guarded"
+	case c.isOfUnguardedKind():
+		return "the config's workloads leave out " + c.workload.Kind.Name + "s of this owner"
 	case c.set.Terminating():
 		return "terminating"
 	case !mode.Speaks():

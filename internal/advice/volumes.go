@@ -148,8 +148,10 @@ func growStep(namespace string, claims []string, size resource.Quantity, classes
 }
 
 // BeforeOrphaning stands in for the orphaning delete where the set is not known to come back.
-const BeforeOrphaning = "A set that is deleted with --cascade=orphan leaves its pods running. Before you do that, check in the operator's docs " +
-	"that it makes a deleted set anew, and under the same name: some leave it deleted, and a new name gets empty volumes."
+func BeforeOrphaning(kind *workload.Kind) string {
+	return fmt.Sprintf("A %s that is deleted with --cascade=orphan leaves its pods running. Before you do that, check in the operator's docs "+
+		"that it makes a deleted one anew, and under the same name: some leave it deleted, and a new name gets empty volumes.", kind.Name)
+}
 
 func (c *Stored) remakeStep(around evidence) finding.Step {
 	maker := "Its operator must be running, to make it anew"
@@ -157,7 +159,7 @@ func (c *Stored) remakeStep(around evidence) finding.Step {
 	case c.holdings == nil:
 		maker = "Apply your manifest again right after, to make it anew"
 	case !c.holdings.Owner.Profile.BringsSetsBack():
-		return say("Then the set has to be made anew. %s", BeforeOrphaning)
+		return say("Then the set has to be made anew. %s", BeforeOrphaning(c.workload.Kind))
 	case around.Owner.Paused(), c.holdings.Owner.Profile.DeletesOnRefusal():
 		maker = "Its operator makes it anew once it is resumed"
 	}

@@ -30,6 +30,8 @@ type Query struct {
 	Namespace, Name, Selector string
 	// Owner, if it has a kind, selects the workloads that descend from it.
 	Owner object.Ref
+	// Deployed, where Owner is a release, has the workloads and owners to select in its place.
+	Deployed []object.Ref
 }
 
 // Connection is a cluster, and the profiles by which its sets are read.

@@ -3,6 +3,7 @@ package cluster
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -23,14 +24,18 @@ const workloadsAtOnce = 16
 // A Deployment or a DaemonSet counts if it is asked for by name, or an operator owns it. isRead lists the kinds that could be read.
 func MapSelected[T any](ctx context.Context, r *Reader, query Query, describe func(*object.Object) *T) (described []*T, isRead []*workload.Kind, err error) {
 	var wanted Wanted
-	wanted.Add(query.Owner)
+	named := map[string]bool{}
+	for _, ref := range slices.Concat(query.Deployed, []object.Ref{query.Owner}) {
+		named[keyOf(ref)] = true
+		wanted.Add(ref)
+	}
 	isSelected := func(live *object.Object) bool {
 		if query.Owner.Kind == "" {
 			return query.Kind != nil || IsListed(live, r.Catalog)
 		}
 		of := ownership.OwnerOf(live, r.Catalog)
-		if of == nil {
-			return false
+		if of == nil || named[keyOf(live.Ref)] {
+			return named[keyOf(live.Ref)]
 		}
 		line, err := r.Ancestry(ctx, of.Ref, &wanted)
 		if err != nil {

@@ -48,7 +48,7 @@ type Watches struct {
 
 	namespaces     *Mirror[config.Namespace]
 	namespaceReads *answers[config.Namespace]
-	sets           *Mirror[*admission.Summary]
+	workloads      map[*workload.Kind]*Mirror[*admission.Summary]
 	setReads       *answers[[]byte]
 	siblingReads   *answers[[]*admission.Summary]
 	rights         *answers[grant]
@@ -82,9 +82,13 @@ func StartWatches(ctx context.Context, client kubernetes.Interface, dynamicClien
 		owners:         map[schema.GroupVersionResource]*ownerWatch{},
 	}
 	go l.namespaces.Run(ctx, log.With(zap.String("resource", "namespaces")))
-	l.sets = NewMirror(client.AppsV1().StatefulSets(""), l.summariseSet)
-	l.sets.GroupOf = ownerKeyOf
-	go l.sets.Run(ctx, log.With(zap.String("resource", "statefulsets")))
+	l.workloads = map[*workload.Kind]*Mirror[*admission.Summary]{}
+	for _, kind := range workload.Kinds {
+		if catalog.Watches(kind.Name) {
+			l.workloads[kind] = l.mirrorOf(kind)
+			go l.workloads[kind].Run(ctx, log.With(zap.String("resource", kind.Resource)))
+		}
+	}
 	return l
 }
 

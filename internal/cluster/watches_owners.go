@@ -79,6 +79,18 @@ func (l *Watches) HasLostOwners(ctx context.Context, of *config.OwnerRef) bool {
 	return watch != nil && !watch.forbidden && !watch.current.Load()
 }
 
+// MayNotWatch reports whether the API server has refused the guard a watch of the owner's kind.
+func (l *Watches) MayNotWatch(ctx context.Context, of *config.OwnerRef) bool {
+	resource, err := l.resourceOf(ctx, of.Ref, time.Time{})
+	if err != nil {
+		return false
+	}
+	l.ownersMu.Lock()
+	defer l.ownersMu.Unlock()
+	watch := l.owners[resource.GroupVersionResource]
+	return watch != nil && (watch.forbidden || watch.wasForbidden && !watch.current.Load())
+}
+
 // unserved turns a kind that does not exist from a failure of discovery into an answer.
 func unserved(err error) (owner.Owner, error) {
 	if errors.Is(err, errNotServed) {
@@ -112,8 +124,9 @@ func (l *Watches) readOwner(ctx context.Context, resource ownerResource, of *con
 // ownerWatch is the watch of one kind. Its ended is zero while it runs.
 type ownerWatch struct {
 	*Mirror[owner.Owner]
-	ended     time.Time
-	forbidden bool
+	ended time.Time
+	// wasForbidden is true of the watch before this one, so that a new try is no sign of new rights.
+	forbidden, wasForbidden bool
 }
 
 func (w *ownerWatch) isDue(afterForbidden time.Duration) bool {
@@ -132,6 +145,7 @@ func (l *Watches) watchOwners(resource ownerResource, operator *config.Profile, 
 		return watch.Mirror
 	}
 	watch := &ownerWatch{Mirror: NewMirror(l.dynamic.Resource(served), func(item runtime.Object) owner.Owner { return summariseOwner(item, operator) })}
+	watch.wasForbidden = l.owners[served] != nil && l.owners[served].forbidden
 	watch.PageSize = ownersPerPage
 	watch.turns = l.ownerTurns
 	l.owners[served] = watch

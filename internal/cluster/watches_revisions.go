@@ -14,6 +14,9 @@ import (
 // Revisions returns a set's ControllerRevisions.
 // They change only with the template, so one list serves a generation.
 func (l *Watches) Revisions(ctx context.Context, w *workload.Workload) ([]workload.Revision, error) {
+	if !w.Kind.HasRevisions {
+		return nil, nil
+	}
 	ref, selector := w.Ref, w.Selector
 	asked := question{lane: ref.Namespace, key: fmt.Sprint(ref.UID, w.Status.Generation, w.Status.UpdateRevision)}
 	return l.revisions.get(ctx, asked, func(ctx context.Context) ([]workload.Revision, error) {

@@ -25,10 +25,10 @@ func (s watchSource) Owner(ctx context.Context, of *config.OwnerRef) owner.Owner
 }
 
 func (s watchSource) Workloads(ctx context.Context, of *config.OwnerRef, kind *workload.Kind) ([]*workload.Workload, bool) {
-	if kind != workload.StatefulSet {
+	if s.watches.workloads[kind] == nil {
 		return nil, false
 	}
-	workloads, err := s.watches.Siblings(ctx, of)
+	workloads, err := s.watches.siblingsOfKind(ctx, of, kind)
 	return workloads, err == nil
 }
 

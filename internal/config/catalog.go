@@ -17,8 +17,10 @@ func Builtin() fs.FS { return builtin }
 
 // Catalog is the profiles in force.
 type Catalog struct {
-	profiles []*Profile
-	byKind   map[schema.GroupKind]*Profile
+	// workloads are the guarded kinds, where a profile has none of its own.
+	workloads []WorkloadKind
+	profiles  []*Profile
+	byKind    map[schema.GroupKind]*Profile
 }
 
 // NewCatalog merges profiles. For one owner kind, later keys replace earlier ones.

@@ -14,7 +14,7 @@ import (
 // stands for the list item that ItemLabel or ItemAfter names.
 type Component struct {
 	// Kinds are those of the workloads that it is about. Unset, it is about StatefulSets.
-	Kinds      []string          `yaml:"kinds"`
+	Kinds      []WorkloadKind    `yaml:"kinds"`
 	Labels     map[string]string `yaml:"labels"`
 	NameSuffix string            `yaml:"nameSuffix"`
 	// Container is the one that the fields configure. Unset, they apply to a
@@ -96,7 +96,7 @@ func (c Component) Item(name string, has labels.Set, ownerName string) string {
 
 // IsFor reports whether the component may be a workload of this kind.
 func (c Component) IsFor(kind string) bool {
-	return slices.Contains(c.Kinds, kind) || c.Kinds == nil && kind == "StatefulSet"
+	return slices.Contains(orDefault(c.Kinds), WorkloadKind(kind))
 }
 
 // RefusesScale reports whether the operator leaves a workload at its count, whatever the owner says.

@@ -63,6 +63,8 @@ func Read(r io.Reader) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
+	catalog := NewCatalog(slices.Concat(profiles, given.Operators))
+	catalog.workloads = given.Workloads
 	return &Config{
 		Settings: Settings{
 			Mode: given.Mode, Deletion: given.Deletion, Exemptions: given.Exemptions,
@@ -70,7 +72,7 @@ func Read(r io.Reader) (*Config, error) {
 				Users: given.Overrides.Users, Groups: given.Overrides.Groups,
 				MaxDuration: time.Duration(given.Overrides.MaxDuration), RestrictNamespaces: given.Overrides.RestrictNamespaces,
 			},
-			Catalog: NewCatalog(slices.Concat(profiles, given.Operators)),
+			Catalog: catalog,
 		},
 		Monitor: Monitor{Enabled: given.Monitor.Enabled, HeldAfter: time.Duration(given.Monitor.HeldAfter), PartlyHeld: given.Monitor.PartlyHeld},
 		Conflicts: Thresholds{

@@ -21,15 +21,16 @@ const (
 
 // file is the format stsguard.io/v1alpha1.
 type file struct {
-	APIVersion string       `yaml:"apiVersion"`
-	Kind       string       `yaml:"kind"`
-	Mode       Mode         `yaml:"mode"`
-	Deletion   Deletion     `yaml:"deletion"`
-	Operators  []Profile    `yaml:"operators"`
-	Exemptions Exemptions   `yaml:"exemptions"`
-	Overrides  overrideKeys `yaml:"overrides"`
-	Monitor    monitorKeys  `yaml:"monitor"`
-	Conflicts  conflictKeys `yaml:"conflicts"`
+	APIVersion string         `yaml:"apiVersion"`
+	Kind       string         `yaml:"kind"`
+	Mode       Mode           `yaml:"mode"`
+	Deletion   Deletion       `yaml:"deletion"`
+	Workloads  []WorkloadKind `yaml:"workloads"`
+	Operators  []Profile      `yaml:"operators"`
+	Exemptions Exemptions     `yaml:"exemptions"`
+	Overrides  overrideKeys   `yaml:"overrides"`
+	Monitor    monitorKeys    `yaml:"monitor"`
+	Conflicts  conflictKeys   `yaml:"conflicts"`
 }
 
 type overrideKeys struct {

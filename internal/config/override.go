@@ -76,7 +76,7 @@ func OverrideOn(place string, holder *object.Object) Override {
 
 // OverrideOnWorkload reads the override on a workload, whose operator has the managers that isOperator accepts.
 func OverrideOnWorkload(live *object.Object, isOperator func(manager string) bool) Override {
-	override := OverrideOn(OnSet, live)
+	override := OverrideOn(cmp.Or(strings.ToLower(live.Ref.Kind), OnSet), live)
 	if !override.Given() {
 		return override
 	}
@@ -96,7 +96,7 @@ func (l OverrideLimits) OnSet(live *object.Object, isOperator func(manager strin
 
 // Override is a request to let hand edits through for a while.
 type Override struct {
-	// On is OnSet, OnOwner or OnNamespace.
+	// On is OnOwner, OnNamespace, or the kind of the workload in lower case.
 	On     string `json:"on"`
 	Until  string `json:"until"`
 	Reason string `json:"reason"`
@@ -113,6 +113,9 @@ func (o Override) Unseen() Override {
 	o.void = "the webhook entry " + finding.OverridesWebhook + " does not cover that kind"
 	return o
 }
+
+// IsOnWorkload is false of an override on an owner or a namespace.
+func (o Override) IsOnWorkload() bool { return o.On != OnOwner && o.On != OnNamespace }
 
 // IsCopy reports whether the operator wrote the override on the workload, as some do with all of their owner's annotations.
 func (o Override) IsCopy() bool { return o.isCopy }

@@ -6,8 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/runtime"
+
 	appsv1 "k8s.io/api/apps/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/applyconfigurations"
 	"k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
@@ -16,10 +17,18 @@ import (
 	"github.com/stsguard/stsguard/internal/kube/field"
 )
 
-// doubtPath says why no change to a StatefulSet ever lies at or below a path, or is "".
+// doubtPath says why no change to a workload ever lies at or below a path, or is "".
 func doubtPath(path field.Path) string {
-	set := &appsv1.StatefulSet{TypeMeta: metav1.TypeMeta{APIVersion: "apps/v1", Kind: "StatefulSet"}}
-	published, err := applyconfigurations.NewTypeConverter(scheme.Scheme).ObjectToTyped(set)
+	doubt := doubtPathIn(&appsv1.StatefulSet{}, statefulSet, path)
+	if doubt == "" || doubtPathIn(&appsv1.Deployment{}, "Deployment", path) == "" || doubtPathIn(&appsv1.DaemonSet{}, "DaemonSet", path) == "" {
+		return ""
+	}
+	return doubt
+}
+
+func doubtPathIn(empty runtime.Object, kind WorkloadKind, path field.Path) string {
+	empty.GetObjectKind().SetGroupVersionKind(appsv1.SchemeGroupVersion.WithKind(string(kind)))
+	published, err := applyconfigurations.NewTypeConverter(scheme.Scheme).ObjectToTyped(empty)
 	if err != nil {
 		return "could not be checked: " + err.Error()
 	}
@@ -29,7 +38,7 @@ func doubtPath(path field.Path) string {
 		var fault string
 		ref, fault = step(atom, element)
 		if fault != "" {
-			return fmt.Sprintf("no StatefulSet has this path: %s %s", cmp.Or(path[:i].String(), "the top"), fault)
+			return fmt.Sprintf("no %s has this path: %s %s", kind, cmp.Or(path[:i].String(), "the top"), fault)
 		}
 	}
 	return ""

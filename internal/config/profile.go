@@ -17,6 +17,10 @@ type Profile struct {
 	Owner string `yaml:"owner"`
 	// Mode replaces the default mode for this kind's sets.
 	Mode string `yaml:"mode"`
+	// Resource is the owner's plural, for a chart that cannot look it up.
+	Resource string `yaml:"resource"`
+	// Workloads replaces the guarded kinds for this owner kind.
+	Workloads []WorkloadKind `yaml:"workloads"`
 	// Users, when given, are the only operator identities.
 	Users []string `yaml:"users"`
 	// Managers are further manager names whose fields are the operator's.
@@ -123,6 +127,7 @@ func (p *Profile) GrowsClaimsOf(owner *object.Object) bool {
 
 // overlay replaces the keys that other gives.
 func (p *Profile) overlay(other *Profile) {
+	overlayList(&p.Workloads, other.Workloads)
 	overlayList(&p.Users, other.Users)
 	overlayList(&p.Managers, other.Managers)
 	overlayList(&p.Components, other.Components)

@@ -22,6 +22,8 @@ func (c *file) validate(given keys) (key string, err error) {
 		return "apiVersion", errors.New("must be " + apiVersion)
 	case c.Kind != kind:
 		return "kind", errors.New("must be " + kind)
+	case given.has("workloads") && len(c.Workloads) == 0:
+		return "workloads", errors.New("is empty; name a kind, or leave the key out")
 	case c.Monitor.HeldAfter <= 0:
 		return "monitor.heldAfter", errors.New("must be positive")
 	case c.Conflicts.Window <= 0:

@@ -12,6 +12,7 @@ import (
 	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/finding"
 	"github.com/stsguard/stsguard/internal/kube/object"
+	"github.com/stsguard/stsguard/internal/owner"
 	"github.com/stsguard/stsguard/internal/telemetry"
 )
 
@@ -31,6 +32,8 @@ type trouble struct {
 	// Events go on the set and on the owner, where there is one.
 	set   *object.Ref
 	owner *config.OwnerRef
+	// origin is what deploys a set that has no owner. That gets an Event too, as an owner's does.
+	origin owner.Origin
 }
 
 // alarm reports the troubles of one kind once they have lasted for heldAfter.
@@ -109,8 +112,16 @@ func (m *Monitor) writeEvents(ctx context.Context, found trouble, occasion strin
 			return err
 		}
 	}
-	if found.owner == nil {
-		return nil
+	deployed, origin := found.set, found.origin
+	if found.owner != nil {
+		if err := m.WriteEvent(ctx, m.Cluster.EventSubject(ctx, found.owner), found.finding, occasion); err != nil {
+			return err
+		}
+		read, _ := m.Cluster.WatchedOwner(ctx, found.owner) // unread, it shows no marks
+		deployed, origin = &read.Ref, read.ManagedBy
 	}
-	return m.WriteEvent(ctx, m.Cluster.EventSubject(ctx, found.owner), found.finding, occasion)
+	if release, isKnown := m.Cluster.ReleaseOf(ctx, *deployed, origin); isKnown {
+		return m.WriteEvent(ctx, release, found.finding, occasion)
+	}
+	return nil
 }

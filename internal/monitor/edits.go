@@ -186,7 +186,7 @@ func (m *Monitor) followOverride(ctx context.Context, set *admission.Summary, re
 		return
 	}
 	fields := text.Fold(inspected.edits, 80, func(edit workload.Edit) string { return edit.Path.String() })
-	ended := finding.New(finding.OverrideEnded, fmt.Sprintf("the override has ended, and StatefulSet %s still has a hand edit: %s", set.Ref.Name, fields))
+	ended := finding.New(finding.OverrideEnded, fmt.Sprintf("the override has ended, and %s still has a hand edit: %s", set.Title(), fields))
 	ended.Note = "to take it back or keep it, see " + advice.Explain(set.Ref)
 	if m.writeEvents(ctx, trouble{finding: ended, set: &set.Ref}, occasion) != nil {
 		m.SawOverride(set.Ref) // to try again

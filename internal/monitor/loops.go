@@ -63,7 +63,7 @@ func templateOf(set *admission.Summary) string {
 func (m *Monitor) recheckAfter() time.Duration { return min(m.Config.Monitor.HeldAfter, time.Minute) }
 
 func loopTrouble(set *admission.Summary, loop *workload.RestartLoop) trouble {
-	found := finding.New(finding.RestartLoop, fmt.Sprintf("%s %s restarts without end: %s", set.Kind.Name, set.Ref.Name, loop))
+	found := finding.New(finding.RestartLoop, fmt.Sprintf("%s restarts without end: %s", set.Title(), loop))
 	found.Set, found.Note = set.Ref, "see: "+advice.Explain(set.Ref)
-	return trouble{about: set.Ref, labels: []string{set.Ref.Namespace, set.Ref.Name}, occasion: loop.Path, finding: found, set: &set.Ref, owner: set.Owner}
+	return trouble{about: set.Ref, labels: []string{set.Ref.Namespace, workload.ShortName(set.Ref)}, occasion: loop.Path, finding: found, set: &set.Ref, owner: set.Owner}
 }

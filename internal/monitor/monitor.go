@@ -17,14 +17,18 @@ import (
 	"github.com/stsguard/stsguard/internal/finding"
 	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/owner"
+	"github.com/stsguard/stsguard/internal/workload"
 )
 
 // Cluster is what the monitor looks up.
 type Cluster interface {
-	Sets() (all []*admission.Summary, current bool)
+	Workloads() (all []*admission.Summary, current bool)
 	WatchedOwner(ctx context.Context, of *config.OwnerRef) (owner.Owner, bool)
 	// HasLostOwners reports whether the watch of the owner's kind is down, for any cause but a lack of rights.
 	HasLostOwners(ctx context.Context, of *config.OwnerRef) bool
+	MayNotWatch(ctx context.Context, of *config.OwnerRef) bool
+	// ReleaseOf names the Flux or Argo CD object that deploys an object. It is false unless that is sure.
+	ReleaseOf(ctx context.Context, deployed object.Ref, origin owner.Origin) (object.Ref, bool)
 	Namespace(ctx context.Context, name string) (config.Namespace, error)
 	Covered(ctx context.Context) labels.Selector
 	JudgesOverridesOn(ctx context.Context, of *config.OwnerRef) (bool, error)
@@ -32,7 +36,7 @@ type Cluster interface {
 	EventSubject(ctx context.Context, of *config.OwnerRef) object.Ref
 }
 
-// Monitor watches every StatefulSet, and the owners that the guard may read.
+// Monitor watches every StatefulSet, the other guarded workloads, and the owners that the guard may read.
 type Monitor struct {
 	Config  *config.Config
 	Cluster Cluster
@@ -43,6 +47,7 @@ type Monitor struct {
 
 	stalled, stuck, notApplied, looping *alarm
 	revisions                           map[string]*revisionChanges
+	unreadable                          unreadableOwners
 	// states spares working out anew the state of an owner of which nothing has changed.
 	states map[string]assessment
 	edits  handEdits
@@ -55,12 +60,15 @@ func (m *Monitor) Run(ctx context.Context) {
 	m.notApplied = m.newAlarm("stsguard_owner_not_applied", "1 for each owner that has been Pending or Failing for too long.", "owner_namespace", "owner_kind", "owner_name")
 	m.looping = m.newAlarm("stsguard_restart_loop", "1 for each workload whose operator keeps rewriting its template.", "set_namespace", "set_name")
 	m.looping.after = 0 // a loop has lasted by the time that it shows
+	m.unreadable.gauge = promauto.With(m.Registry).NewGaugeVec(prometheus.GaugeOpts{
+		Name: "stsguard_unreadable_owners", Help: "Owners of guarded workloads that the guard may not read, by kind.",
+	}, []string{"owner_kind"})
 	m.edits.gauge = promauto.With(m.Registry).NewGaugeVec(prometheus.GaugeOpts{
 		Name: "stsguard_hand_edited_sets", Help: "Sets that have a hand edit of a protected field in place.",
 	}, []string{"set_namespace", "owner_kind"})
 	interval := min(max(m.Config.Monitor.HeldAfter/10, 100*time.Millisecond), 10*time.Second)
 	wait.UntilWithContext(ctx, func(ctx context.Context) {
-		if sets, current := m.Cluster.Sets(); current {
+		if sets, current := m.Cluster.Workloads(); current {
 			m.review(ctx, sets, time.Now())
 		}
 	}, interval)
@@ -72,11 +80,15 @@ func (m *Monitor) review(ctx context.Context, sets []*admission.Summary, now tim
 	m.looping.update(ctx, m.restartLoops(ctx, sets, now), now)
 	owners := byOwner(sets)
 	m.notApplied.update(ctx, m.troubledOwners(ctx, owners, now), now)
+	m.reviewRights(ctx, owners)
 	m.reviewEdits(ctx, owners, now)
 }
 
 // covers is true where the guard speaks, and where that cannot be told.
 func (m *Monitor) covers(ctx context.Context, set *admission.Summary) bool {
+	if set.Kind != workload.StatefulSet && !m.Config.Catalog.Guards(set.Kind.Name, set.Owner) {
+		return false
+	}
 	namespace, err := m.Cluster.Namespace(ctx, set.Ref.Namespace)
 	mode, _ := m.Config.ModeFor(namespace, set.Owner)
 	return err != nil || mode.Speaks() && m.Cluster.Covered(ctx).Matches(labels.Set(namespace.Labels))

@@ -39,6 +39,14 @@ func (c oneSet) HasLostOwners(context.Context, *config.OwnerRef) bool {
 	return c.isLost != nil && c.isLost.Load()
 }
 
+func (c oneSet) MayNotWatch(context.Context, *config.OwnerRef) bool {
+	return c.owner.Presence == owner.Unread
+}
+
+func (oneSet) ReleaseOf(_ context.Context, _ object.Ref, origin owner.Origin) (object.Ref, bool) {
+	return origin.Ref(), origin.Ref().Kind != ""
+}
+
 func (oneSet) JudgesOverridesOn(context.Context, *config.OwnerRef) (bool, error) { return true, nil }
 
 func (c oneSet) Source(now time.Time) chain.Source { return oneSetSource{chain.Blind{Time: now}, c} }
@@ -68,7 +76,9 @@ func (c oneSet) WatchedOwner(context.Context, *config.OwnerRef) (owner.Owner, bo
 	return c.owner, c.owner.Presence == owner.Present
 }
 
-func (c oneSet) Sets() ([]*admission.Summary, bool)      { return []*admission.Summary{&c.Summary}, true }
+func (c oneSet) Workloads() ([]*admission.Summary, bool) {
+	return []*admission.Summary{&c.Summary}, true
+}
 func (c oneSet) Covered(context.Context) labels.Selector { return c.covered }
 func (oneSet) Namespace(context.Context, string) (config.Namespace, error) {
 	return config.Namespace{}, nil
@@ -231,5 +241,74 @@ func TestALostWatchClearsNoAlarm(t *testing.T) {
 			require.Equal(t, 1, raised, "lost: %v", lost)
 		}
 		require.EqualValues(t, 1, reports.Load())
+	})
+}
+
+// watch runs a monitor for an hour, and returns the reasons of its Events by the kind that they are on.
+func watch(t *testing.T, configured, workloadYAML, ownerYAML string) (events map[string]finding.Reason, registry *prometheus.Registry) {
+	t.Helper()
+	settings, err := config.Read(strings.NewReader(configured))
+	require.NoError(t, err)
+	cluster := oneSet{Summary: admission.Summarise(parse(t, workloadYAML), settings.Catalog), covered: labels.Everything()}
+	if ownerYAML != "" {
+		cluster.owner = owner.Read(parse(t, ownerYAML), cluster.Owner.Profile)
+	}
+	events, registry = map[string]finding.Reason{}, prometheus.NewRegistry()
+	watcher := &Monitor{
+		Config: settings, Registry: registry, Cluster: cluster, Report: func(finding.Finding, ...zap.Field) {},
+		WriteEvent: func(_ context.Context, on object.Ref, found finding.Finding, _ string) error {
+			events[on.Kind] = found.Reason
+			return nil
+		},
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
+	defer cancel()
+	watcher.Run(ctx)
+	return events, registry
+}
+
+func TestWhatStallsEachKind(t *testing.T) {
+	const (
+		all      = "workloads: [StatefulSet, Deployment, DaemonSet]"
+		onDelete = "{spec: {updateStrategy: {type: OnDelete}}, status: {updatedReplicas: 0, updateRevision: b}}"
+		paused   = "{spec: {paused: true}, status: {updatedReplicas: 0}}"
+		overdue  = "status: {conditions: [{type: Progressing, status: 'False', reason: ProgressDeadlineExceeded}]}"
+		onNodes  = "{kind: DaemonSet, status: {desiredNumberScheduled: 1, currentNumberScheduled: 1, numberReady: 1}}"
+	)
+	owned := apistub.OwnedBy("Store", "db")
+	for name, row := range map[string]struct {
+		config, workload, kind string
+		reason                 finding.Reason
+	}{
+		"an operator's set under OnDelete": {"", apistub.Set("db", owned, onDelete), "StatefulSet", finding.RolloutStalled},
+		"a chart's set under OnDelete":     {"", apistub.Set("db", onDelete), "StatefulSet", ""},
+		"a paused Deployment":              {all, apistub.Deployment("db", owned, paused), "Deployment", finding.RolloutStalled},
+		"one that is not guarded":          {"", apistub.Deployment("db", owned, paused), "Deployment", ""},
+		"one past its deadline":            {all, apistub.Deployment("db", owned, overdue), "Deployment", finding.RolloutStuck},
+		"a DaemonSet under OnDelete":       {all, apistub.Set("db", owned, onDelete, onNodes), "DaemonSet", finding.RolloutStalled},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			events, _ := watch(t, row.config, row.workload, "")
+			require.Equal(t, row.reason, events[row.kind], name)
+		})
+	}
+}
+
+func TestTheEventGoesOnTheReleaseToo(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const deployed = "{metadata: {labels: {helm.toolkit.fluxcd.io/name: shop, helm.toolkit.fluxcd.io/namespace: flux}}, spec: {replicas: 2}}"
+		events, _ := watch(t, "", apistub.Set("db", apistub.OwnedBy("Store", "db")), apistub.Owner("Store", "db", deployed))
+		require.Equal(t, finding.OwnerNotApplied, events["HelmRelease"])
+	})
+}
+
+func TestAKindThatCannotBeReadIsCounted(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		_, registry := watch(t, "", apistub.Set("db", apistub.OwnedBy("Store", "db")), "")
+		require.NoError(t, testutil.GatherAndCompare(registry, strings.NewReader(`
+# HELP stsguard_unreadable_owners Owners of guarded workloads that the guard may not read, by kind.
+# TYPE stsguard_unreadable_owners gauge
+stsguard_unreadable_owners{owner_kind="Store.example.com"} 1
+`), "stsguard_unreadable_owners"))
 	})
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"strconv"
-	"strings"
 
 	"github.com/stsguard/stsguard/internal/admission"
 	"github.com/stsguard/stsguard/internal/config"
@@ -25,16 +24,12 @@ func (m *Monitor) troubledSets(ctx context.Context, sets []*admission.Summary, c
 		if found == nil || !m.covers(ctx, set) {
 			continue
 		}
-		found.about, found.labels, found.occasion = set.Ref, []string{set.Ref.Namespace, set.Ref.Name}, set.Status.UpdateRevision
+		found.about, found.labels, found.occasion = set.Ref, []string{set.Ref.Namespace, workload.ShortName(set.Ref)}, templateOf(set)
 		found.set, found.owner = &set.Ref, set.Owner
-		found.finding.Set = set.Ref
+		found.finding.Set, found.origin = set.Ref, set.Origin
 		troubles = append(troubles, *found)
 	}
 	return troubles
-}
-
-func summaryOf(set *admission.Summary) string {
-	return strings.TrimPrefix(workload.Assess(workload.Set{Plan: set.Plan, Status: set.Status}).Summary, "the ")
 }
 
 func (m *Monitor) stall(_ context.Context, set *admission.Summary) *trouble {
@@ -44,17 +39,17 @@ func (m *Monitor) stall(_ context.Context, set *admission.Summary) *trouble {
 	if !isHeld && (state != workload.OnDelete || set.Owner == nil) {
 		return nil
 	}
-	message := fmt.Sprintf("StatefulSet %s has been held for over %s: %s", set.Ref.Name, m.Config.Monitor.HeldAfter, summaryOf(set))
+	message := fmt.Sprintf("%s has been held for over %s: %s", set.Title(), m.Config.Monitor.HeldAfter, set.Summary())
 	return &trouble{progress: strconv.Itoa(set.Status.Updated), finding: finding.New(finding.RolloutStalled, message)}
 }
 
 func (m *Monitor) stuckPod(ctx context.Context, set *admission.Summary) *trouble {
-	if !workload.WaitsOnAPod(set.Plan, set.Status) || m.isPaused(ctx, set.Owner) {
+	if !set.WaitsOnAPod() || m.isPaused(ctx, set.Owner) {
 		return nil
 	}
 	status := set.Status
-	message := fmt.Sprintf("the rollout of StatefulSet %s has waited on a pod for over %s: %d of %d pods are ready, and %d are on the new revision",
-		set.Ref.Name, m.Config.Monitor.HeldAfter, status.Ready, set.Plan.Replicas, status.Updated)
+	message := fmt.Sprintf("the rollout of %s has waited on a pod for over %s: %d of %d pods are ready, and %d are on the new revision",
+		set.Title(), m.Config.Monitor.HeldAfter, status.Ready, set.Plan.Replicas, status.Updated)
 	return &trouble{progress: fmt.Sprint(status.Updated, status.Pods), finding: finding.New(finding.RolloutStuck, message)}
 }
 

@@ -1,6 +1,7 @@
 package owner
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -33,6 +34,38 @@ type Origin struct {
 
 func (o Origin) String() string {
 	return string(o.Tool) + " " + finding.Name(strings.TrimPrefix(o.Namespace+"/"+o.Name, "/"))
+}
+
+// The objects that Flux and Argo CD deploy from.
+var releaseKinds = map[Tool]object.Ref{
+	FluxHelmRelease:   {APIVersion: "helm.toolkit.fluxcd.io/v2", Kind: "HelmRelease"},
+	FluxKustomization: {APIVersion: "kustomize.toolkit.fluxcd.io/v1", Kind: "Kustomization"},
+	ArgoCD:            {APIVersion: "argoproj.io/v1alpha1", Kind: "Application"},
+}
+
+// ToolOf returns the tool whose unit of deployment an object is, or "".
+func ToolOf(ref object.Ref) Tool {
+	for tool, kind := range releaseKinds {
+		if kind.GroupKind() == ref.GroupKind() {
+			return tool
+		}
+	}
+	return ""
+}
+
+// Ref names the origin's own object. It has no kind for Helm, which keeps none. Argo CD's marks leave out its own namespace.
+func (o Origin) Ref() object.Ref {
+	ref := releaseKinds[o.Tool]
+	ref.Namespace, ref.Name = o.Namespace, o.Name
+	if o.Tool == ArgoCD {
+		ref.Namespace = cmp.Or(o.Namespace, "argocd")
+	}
+	return ref
+}
+
+// Is reports whether the marks name this object.
+func (o Origin) Is(release object.Ref) bool {
+	return o.Tool != "" && o.Tool == ToolOf(release) && o.Name == release.Name && cmp.Or(o.Namespace, release.Namespace) == release.Namespace
 }
 
 // OriginOf tries Helm last, as Flux leaves Helm's marks too, and so does a release that was moved to GitOps.

@@ -156,7 +156,7 @@ func (o Owner) For(reference object.Ref) Owner {
 func (o Owner) Size() int {
 	bytes := 1024
 	for f := range o.spec.all {
-		bytes += 192 + 8*len(f.wish)
+		bytes += 192 + 4*len(f.wish)
 	}
 	return bytes
 }

@@ -24,7 +24,7 @@ const (
 // A name that ends in "-" stands for itself with any suffix.
 var clients = map[Client][]string{
 	Product: {
-		"argocd-", "kustomize-controller", "helm-controller", "flux", "fleetagent", "kapp",
+		"argocd-", "kustomize-controller", "helm-controller", "flux", "flux-client-side-apply", "fleetagent", "kapp",
 		"hashicorp", "terraform", "terraform-provider-", "pulumi-kubernetes-", "pulumi-resource-kubernetes",
 		"dashboard", "dashboard-api", "kubernetes-dashboard", "headlamp", "headlamp-server", "rancher", "lens", "k9s", "ks-apiserver",
 		"mozilla", "postmanruntime", "velero", "velero-server", "reloader",

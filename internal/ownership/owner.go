@@ -71,12 +71,15 @@ func named(manager string) func(string) bool {
 	return func(name string) bool { return name == manager }
 }
 
-// Guarded is Of for admission, which leaves a terminating set alone.
+// Guarded is Of for admission, which leaves alone a workload that is terminating, or of a kind that the config does not list.
 func Guarded(set *object.Object, catalog *config.Catalog) *Holdings {
 	if set.Terminating() {
 		return nil
 	}
-	return Of(set, catalog)
+	if h := Of(set, catalog); h != nil && catalog.Guards(h.Kind().Name, h.Owner) {
+		return h
+	}
+	return nil
 }
 
 // OwnerOf returns a set's owner, or nil.

@@ -85,11 +85,7 @@ func operatorHolds(q question) bool { return q.OperatorHolds(q.path) }
 // shapesTheSet protects the fields that decide which pods exist, how they roll
 // and what becomes of their volumes, whoever holds them and even when they are absent.
 func shapesTheSet(q question) bool {
-	switch q.path.Name(1) {
-	case "replicas", "ordinals", "updateStrategy", "persistentVolumeClaimRetentionPolicy":
-		return q.path.Under("spec")
-	}
-	return false
+	return q.path.Under("spec") && slices.Contains(q.Kind().Shape, q.path.Name(1))
 }
 
 // runsOperatorContainer protects what a container of the operator's runs, and

@@ -78,7 +78,8 @@ func (w Writer) DecidingRights() Rights {
 func IsControlPlane(user string) bool {
 	return user == "system:kube-controller-manager" ||
 		user == "system:serviceaccount:kube-system:generic-garbage-collector" ||
-		user == "system:serviceaccount:kube-system:namespace-controller"
+		user == "system:serviceaccount:kube-system:namespace-controller" ||
+		user == "system:serviceaccount:kube-system:deployment-controller"
 }
 
 const accountPrefix = "system:serviceaccount:"

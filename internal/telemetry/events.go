@@ -127,7 +127,7 @@ func (e *Events) Write(ctx context.Context, subject object.Ref, found finding.Fi
 	return e.create(ctx, newEvent(subject, found, message, identity))
 }
 
-const withoutDetails = "the Events of its StatefulSets have the details"
+const withoutDetails = "the Events of its workloads have the details"
 
 // hidesDetails is true of an Event about a set on a cluster-scoped owner. That Event lies in
 // the namespace default, whose readers must learn nothing of another namespace's sets.

@@ -56,7 +56,7 @@ func ContainersOf(spec *field.Node) []Container {
 			containers = append(containers, container)
 		}
 	}
-	return containers
+	return slices.Clone(containers) // the copy has no spare capacity
 }
 
 func containersWithFields(spec *field.Node) []Container {
@@ -64,7 +64,13 @@ func containersWithFields(spec *field.Node) []Container {
 	next := 0
 	for _, list := range []string{"containers", "initContainers"} {
 		for _, item := range spec.Get(list).Items {
-			containers[next].Fields = FingerprintOf(item)
+			var found Fingerprint
+			for key, value := range item.Members {
+				if key != "name" && key != "image" && key != "resources" {
+					found = scalars{}.appendTo(found, hashBelow(0, key), value)
+				}
+			}
+			containers[next].Fields = found.sorted()
 			next++
 		}
 	}

@@ -10,7 +10,7 @@ import (
 
 // Fingerprint stands for fields of a pod without keeping their values, which may be secret.
 // It has one hash for each scalar, taken with the path that leads to it, and it is sorted.
-type Fingerprint []uint64
+type Fingerprint []uint32
 
 // The seed differs in each process, so nobody can work out a value from its hash, or two values with one hash.
 var seed = maphash.MakeSeed()
@@ -56,7 +56,7 @@ type scalars struct{ skipsZeros bool }
 
 func (s scalars) appendTo(found Fingerprint, path uint64, value *field.Node) Fingerprint {
 	if value != nil && !value.IsObject() && !value.IsArray() && (!s.skipsZeros || !value.IsZero()) {
-		return append(found, hashBelow(hashBelow(path, "="), value.Text()))
+		return append(found, uint32(hashBelow(path, value.Text())))
 	}
 	for key, member := range value.Members {
 		found = s.appendTo(found, hashBelow(path, key), member)

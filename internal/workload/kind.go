@@ -3,6 +3,8 @@ package workload
 import (
 	"strings"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
@@ -21,6 +23,8 @@ type Kind struct {
 	// Shape names the fields of spec that decide which pods exist, how they roll and what becomes of their volumes.
 	Shape []string
 
+	// ControllersAnnotation is written by the kind's controller, or by the API server inside the writer's own request. It is nobody's edit.
+	ControllersAnnotation string
 	// New returns an empty object of the kind's Go type.
 	New func() runtime.Object
 
@@ -36,13 +40,15 @@ var (
 	}
 	Deployment = &Kind{
 		Name: "Deployment", Resource: "deployments", ShortName: "deploy", Scales: true, rollout: deploymentRollout,
-		New:   func() runtime.Object { return &appsv1.Deployment{} },
-		Shape: []string{"replicas", "strategy", "paused"},
+		ControllersAnnotation: "deployment.kubernetes.io/revision",
+		New:                   func() runtime.Object { return &appsv1.Deployment{} },
+		Shape:                 []string{"replicas", "strategy", "paused"},
 	}
 	DaemonSet = &Kind{
 		Name: "DaemonSet", Resource: "daemonsets", ShortName: "ds", HasRevisions: true, rollout: daemonSetRollout,
-		New:   func() runtime.Object { return &appsv1.DaemonSet{} },
-		Shape: []string{"updateStrategy"},
+		ControllersAnnotation: appsv1.DeprecatedTemplateGeneration,
+		New:                   func() runtime.Object { return &appsv1.DaemonSet{} },
+		Shape:                 []string{"updateStrategy"},
 	}
 
 	Kinds = []*Kind{StatefulSet, Deployment, DaemonSet}
@@ -53,6 +59,16 @@ var (
 func KindOf(ref object.Ref) *Kind {
 	for _, kind := range Kinds {
 		if ref.Kind == kind.Name && (ref.APIVersion == "" || ref.GroupKind().Group == "apps") {
+			return kind
+		}
+	}
+	return nil
+}
+
+// KindOfResource returns nil for any resource but a workload's.
+func KindOfResource(resource schema.GroupResource) *Kind {
+	for _, kind := range Kinds {
+		if resource == (schema.GroupResource{Group: "apps", Resource: kind.Resource}) {
 			return kind
 		}
 	}

@@ -91,9 +91,9 @@ func stateOf(s Set, c census) State {
 	return Progressing
 }
 
-// WaitsOnAPod reports whether the status shows an unfinished rollout with a pod that is unready or
+// waitsOnAPod reports whether the status shows an unfinished rollout with a pod that is unready or
 // missing. A pod that fails in a set at rest is no rollout's fault, and one under a full partition holds none up.
-func WaitsOnAPod(plan Plan, status Status) bool {
+func waitsOnAPod(plan Plan, status Status) bool {
 	state := StateOf(plan, status)
 	lacksPod := status.Ready < max(status.Pods, plan.Replicas)
 	// The two revisions differ until the last pod is ready, but under OnDelete for good.

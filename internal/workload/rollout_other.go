@@ -3,6 +3,7 @@ package workload
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/stsguard/stsguard/internal/finding"
 	"github.com/stsguard/stsguard/internal/kube/object"
@@ -54,6 +55,34 @@ func AssessOther(w *Workload, pods []Pod) Assessment {
 }
 
 const changeWhilePaused = "the Deployment is paused: a template change reaches no pod until it is resumed"
+
+// Summary says where the rollout stands, going by the status alone.
+func (w *Workload) Summary() string {
+	if w.Kind == StatefulSet {
+		return strings.TrimPrefix(Assess(Set{Plan: w.Plan, Status: w.Status}).Summary, "the ")
+	}
+	return w.summary()
+}
+
+// WaitsOnAPod reports whether the status shows an unfinished rollout with a pod that is unready or missing.
+func (w *Workload) WaitsOnAPod() bool {
+	if w.Kind == StatefulSet {
+		return waitsOnAPod(w.Plan, w.Status)
+	}
+	hasOldPods := w.Status.Updated < max(w.Status.Pods, w.Plan.Replicas)
+	return w.State == Progressing && (w.PastDeadline || hasOldPods && w.Status.Ready < max(w.Status.Pods, w.Plan.Replicas))
+}
+
+// Title is the name with the kind in front, as a sentence has it.
+func (w *Workload) Title() string { return w.Kind.Name + " " + finding.Name(w.Ref.Name) }
+
+// ShortName is the name as the commands take it: alone for a StatefulSet, and else as deployment/web.
+func ShortName(ref object.Ref) string {
+	if kind := KindOf(ref); kind != nil && kind != StatefulSet {
+		return kind.Singular() + "/" + ref.Name
+	}
+	return ref.Name
+}
 
 func (r Rollout) summary() string {
 	updated := fmt.Sprintf("%d of %d pods are on the new template", r.Status.Updated, r.Plan.Replicas)

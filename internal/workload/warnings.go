@@ -18,6 +18,9 @@ type Audience struct {
 
 // Warnings says what may keep a template change from the pods: the write's own, or one that still waits.
 func Warnings(write *object.Write, audience Audience) []finding.Finding {
+	if kind := KindOf(write.Old.Ref); kind != nil && kind != StatefulSet {
+		return otherWarnings(write, audience)
+	}
 	plan, status := PlanOf(write.New), StatusOf(write.Old)
 	switch {
 	case plan.Replicas == 0:
@@ -34,6 +37,20 @@ func Warnings(write *object.Write, audience Audience) []finding.Finding {
 		return []finding.Finding{finding.New(finding.RolloutOnDelete, changeOnDelete)}
 	}
 	return append(held(plan, plan.Reach(), audience), mayWait(plan, status)...)
+}
+
+// otherWarnings is for a paused Deployment, and for a DaemonSet under OnDelete.
+func otherWarnings(write *object.Write, audience Audience) []finding.Finding {
+	switch spec := write.New.Get("spec"); {
+	case !write.ChangesTemplate():
+	case spec.Get("paused").Text() == "true" && spec.Get("replicas").Int(1) > 0:
+		found := finding.New(finding.RolloutHeld, changeWhilePaused)
+		found.NoEvent = audience.Operator
+		return []finding.Finding{found}
+	case spec.Get("updateStrategy", "type").Text() == string(appsv1.OnDeleteDaemonSetStrategyType) && !audience.Operator:
+		return []finding.Finding{finding.New(finding.RolloutOnDelete, changeOnDelete)}
+	}
+	return nil
 }
 
 // held tells everyone of a change that the partition keeps from every pod, and all but the operator of less.

@@ -122,16 +122,16 @@ func podFieldsOf(pod *field.Node) Fingerprint {
 func FingerprintOfNames(containers *field.Node, key string) Fingerprint {
 	var found Fingerprint
 	for _, container := range containers.Items {
-		found = append(found, hashBelow(hashBelow(0, key), container.Get("name").Text()))
+		found = append(found, uint32(hashBelow(hashBelow(0, key), container.Get("name").Text())))
 	}
 	return found.sorted()
 }
 
 // Size is about how many bytes the workload takes.
 func (w *Workload) Size() int {
-	bytes := 2048 + 8*len(w.PodFields) + 512*len(w.Edits)
+	bytes := 2048 + 4*len(w.PodFields) + 512*len(w.Edits)
 	for _, container := range w.Containers {
-		bytes += 256 + 8*len(container.Fields)
+		bytes += 256 + 4*len(container.Fields)
 	}
 	return bytes
 }

@@ -81,7 +81,10 @@ func (s *Server) connect(config *rest.Config) {
 
 func newServer(t *testing.T, documents []string) *Server {
 	t.Helper()
-	versions := []schema.GroupVersion{{Version: "v1"}, {Group: "apps", Version: "v1"}, {Group: "example.com", Version: "v1"}}
+	versions := []schema.GroupVersion{
+		{Version: "v1"}, {Group: "apps", Version: "v1"}, {Group: "example.com", Version: "v1"},
+		{Group: "helm.toolkit.fluxcd.io", Version: "v2"}, {Group: "kustomize.toolkit.fluxcd.io", Version: "v1"}, {Group: "argoproj.io", Version: "v1alpha1"},
+	}
 	s := &Server{t: t, Mapper: meta.NewDefaultRESTMapper(versions), Refuses: map[string]int{}, objects: map[string][]*unstructured.Unstructured{}}
 	for _, kind := range []string{"StatefulSet", "Deployment", "DaemonSet", "ReplicaSet"} {
 		s.Mapper.Add(versions[1].WithKind(kind), meta.RESTScopeNamespace)

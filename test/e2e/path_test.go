@@ -77,7 +77,7 @@ func TestChangesToANamespacesOverrideAndModeLeaveATrace(t *testing.T) {
 	s := inParallel(t, config.Warn)
 	s.dev("kubectl label namespace $NS team=a && kubectl annotate namespace $NS note=a").isSilent()
 	require.Empty(t, s.logged())
-	s.dev(override("namespace $NS", time.Hour, "INC-7")).warns("every StatefulSet in this namespace")
+	s.dev(override("namespace $NS", time.Hour, "INC-7")).warns("every workload in this namespace")
 	s.dev("kubectl annotate namespace $NS stsguard.io/override-until- stsguard.io/override-reason-").warns("override removed")
 	s.dev("kubectl label --overwrite namespace $NS stsguard.io/mode=off").warns("from warn to off")
 	for _, reason := range []string{"OverrideSet", "OverrideReduced", "ModeChanged"} {

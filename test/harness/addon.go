@@ -83,6 +83,10 @@ func (a *Addon) helm(verb, values string) error {
 	if err := os.WriteFile(file, []byte(values), 0o600); err != nil {
 		return err
 	}
+	// Most tests need a kind that the guard may not read, whatever earlier tests have left in the cluster.
+	if !strings.Contains(values, "discoverOwners") {
+		verb += " --set rbac.discoverOwners=false"
+	}
 	// Port 443 would need root.
 	return a.cluster.Admin.Shell(fmt.Sprintf(`helm %s %s deploy/chart -n %s -f "$1" --set service.port=%d`,
 		verb, Release, ReleaseNamespace, a.servicePort), file).Err()

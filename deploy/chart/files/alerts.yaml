@@ -68,6 +68,14 @@ groups:
           summary: The operator keeps restarting the pods of {{ $labels.set_namespace }}/{{ $labels.set_name }}.
           runbook: docs/runbook.md#stsguardrestartloop
           runbook_url: https://github.com/stsguard/stsguard/blob/main/docs/runbook.md#stsguardrestartloop
+      - alert: StsguardOwnersUnreadable
+        expr: max by (cluster, owner_kind) (stsguard_unreadable_owners) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: stsguard may not read {{ $labels.owner_kind }}, so those owners draw no warnings and are not monitored.
+          runbook: docs/runbook.md#stsguardownersunreadable
+          runbook_url: https://github.com/stsguard/stsguard/blob/main/docs/runbook.md#stsguardownersunreadable
       - alert: StsguardOwnerNotApplied
         expr: max by (cluster, owner_namespace, owner_kind, owner_name) (stsguard_owner_not_applied) > 0
         labels: {severity: warning}

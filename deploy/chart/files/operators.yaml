@@ -24,3 +24,11 @@ owners:
 # Labels that mark a set as guarded without an ownerReference.
 matches:
   - {application: spilo}
+
+# Owners of Deployments that are guarded only if config.operators names them.
+noPlaceToEdit:
+  - ClusterServiceVersion.operators.coreos.com
+  - Revision.serving.knative.dev
+  - Canary.flagger.app
+  - Gateway.gateway.networking.k8s.io
+  - GatewayClass.gateway.networking.k8s.io

@@ -63,7 +63,8 @@ matchConditions:
     expression: >-
       !(request.userInfo.username in ['system:kube-controller-manager',
       'system:serviceaccount:kube-system:generic-garbage-collector',
-      'system:serviceaccount:kube-system:namespace-controller'])
+      'system:serviceaccount:kube-system:namespace-controller',
+      'system:serviceaccount:kube-system:deployment-controller'])
 {{- end }}
 
 {{/* The term that selects the namespaces in which some set has one of the modes. Takes root and modes. */}}
@@ -138,7 +139,7 @@ object.spec.?serviceName != oldObject.spec.?serviceName || object.spec.?podManag
 
 {{/* The rules for every owner kind. Takes root, operations and, optionally, withScale. */}}
 {{- define "stsguard.ownerRules" -}}
-{{- range concat (.root.Files.Get "files/operators.yaml" | fromYaml).owners .root.Values.rbac.extraOwners }}
+{{- range concat (.root.Files.Get "files/operators.yaml" | fromYaml).owners (include "stsguard.furtherOwners" .root | fromJsonArray) }}
 {{- $resources := .resources }}
 {{- if $.withScale }}{{ range .resources }}{{ $resources = append $resources (printf "%s/scale" .) }}{{ end }}{{ end }}
 - {apiGroups: [{{ .group | quote }}], apiVersions: ["*"], resources: {{ toJson $resources }}, operations: {{ toJson $.operations }}}

@@ -1,6 +1,6 @@
 {{- if .Values.enabled }}
 {{- $name := include "stsguard.name" . -}}
-{{- $owners := .Values.rbac.extraOwners -}}
+{{- $owners := include "stsguard.furtherOwners" . | fromJsonArray -}}
 {{- if .Values.rbac.readOwners }}{{ $owners = concat (.Files.Get "files/operators.yaml" | fromYaml).owners $owners }}{{ end -}}
 {{- $account := include "stsguard.serviceAccountName" . -}}
 {{- if .Values.serviceAccount.create }}
@@ -27,12 +27,17 @@ rules:
   - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
   - {apiGroups: [""], resources: [namespaces], verbs: [get, list, watch]}
   - {apiGroups: [""], resources: [events], verbs: [create]}
-  - {apiGroups: [apps], resources: [statefulsets], verbs: [get, list, watch]}
+  - {apiGroups: [apps], resources: {{ include "stsguard.resources" . }}, verbs: [get, list, watch]}
   - {apiGroups: [apps], resources: [controllerrevisions], verbs: [list]}
   - apiGroups: [admissionregistration.k8s.io]
     resources: [validatingwebhookconfigurations, mutatingwebhookconfigurations]
     resourceNames: [{{ $name }}]
     verbs: [get{{ if eq .Values.certificate.source "self-managed" }}, patch{{ end }}]
+  {{- if .Values.rbac.readReleases }}
+  - {apiGroups: [helm.toolkit.fluxcd.io], resources: [helmreleases], verbs: [get]}
+  - {apiGroups: [kustomize.toolkit.fluxcd.io], resources: [kustomizations], verbs: [get]}
+  - {apiGroups: [argoproj.io], resources: [applications], verbs: [get]}
+  {{- end }}
   {{- range $owners }}
   - {apiGroups: [{{ .group | quote }}], resources: {{ toJson .resources }}, verbs: [get, list, watch]}
   {{- end }}

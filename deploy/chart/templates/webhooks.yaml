@@ -9,6 +9,9 @@ webhooks:
     failurePolicy: {{ .Values.webhook.failurePolicy }}
     rules:
       - {apiGroups: [apps], apiVersions: [v1], resources: [statefulsets], operations: [CREATE, UPDATE], scope: Namespaced}
+      {{- range without (include "stsguard.kinds" . | fromJsonArray) "StatefulSet" }}
+      - {apiGroups: [apps], apiVersions: [v1], resources: [{{ lower . }}s], operations: [UPDATE], scope: Namespaced}
+      {{- end }}
     {{- include "stsguard.entry" (dict "root" . "path" "/validate" "modes" $active) | nindent 4 }}
       # The only create that is sent is the dry run of stsguard doctor.
       - name: something-to-say
@@ -16,7 +19,10 @@ webhooks:
           request.operation == 'CREATE'
           ? has(request.dryRun) && request.dryRun && has(request.name) && request.name == 'stsguard-doctor-probe'
           : {{ include "stsguard.changesGuardedSet" . | indent 10 | trim }} ||
-          object.spec.template != oldObject.spec.template || object.spec.updateStrategy != oldObject.spec.updateStrategy ||
+          (request.kind.kind == 'StatefulSet'
+          ? object.spec.template != oldObject.spec.template || object.spec.updateStrategy != oldObject.spec.updateStrategy
+          : (object.spec.?paused.orValue(false) || object.spec.?updateStrategy.?type.orValue('') == 'OnDelete') &&
+          object.spec.template != oldObject.spec.template) ||
           object.spec.?persistentVolumeClaimRetentionPolicy.?whenScaled.orValue('') == 'Delete' && object.spec != oldObject.spec ||
           object.metadata.?annotations[?'stsguard.io/override-until'] != oldObject.metadata.?annotations[?'stsguard.io/override-until']
   {{- if ne (toString .Values.config.deletion) "ignore" }}
@@ -24,7 +30,7 @@ webhooks:
   - name: deletion.stsguard.io
     failurePolicy: Ignore
     rules:
-      - {apiGroups: [apps], apiVersions: [v1], resources: [statefulsets], operations: [DELETE], scope: Namespaced}
+      - {apiGroups: [apps], apiVersions: [v1], resources: {{ include "stsguard.resources" . }}, operations: [DELETE], scope: Namespaced}
     {{- include "stsguard.entry" (dict "root" . "path" "/validate" "modes" $active) | nindent 4 }}
       - name: a-guarded-set
         expression: >-
@@ -72,7 +78,7 @@ webhooks:
   - name: record.stsguard.io
     failurePolicy: {{ .Values.webhook.failurePolicy }}
     rules:
-      - {apiGroups: [apps], apiVersions: [v1], resources: [statefulsets], operations: [UPDATE], scope: Namespaced}
+      - {apiGroups: [apps], apiVersions: [v1], resources: {{ include "stsguard.resources" . }}, operations: [UPDATE], scope: Namespaced}
     {{- include "stsguard.entry" (dict "root" . "path" "/mutate" "modes" (list "annotate")) | nindent 4 }}
       - name: changes-a-guarded-set
         expression: >-
@@ -85,7 +91,7 @@ webhooks:
   - name: scale.stsguard.io
     failurePolicy: {{ .Values.webhook.failurePolicy }}
     rules:
-      - {apiGroups: [apps], apiVersions: [v1], resources: [statefulsets/scale], operations: [UPDATE], scope: Namespaced}
+      - {apiGroups: [apps], apiVersions: [v1], resources: {{ include "stsguard.scales" . }}, operations: [UPDATE], scope: Namespaced}
     {{- include "stsguard.entry" (dict "root" . "path" "/validate" "modes" $active) | nindent 4 }}
       - name: changes-replicas
         expression: object.spec != oldObject.spec
@@ -93,7 +99,7 @@ webhooks:
   - name: conflicts.stsguard.io
     failurePolicy: Ignore
     rules:
-      - {apiGroups: [apps], apiVersions: [v1], resources: [statefulsets], operations: [UPDATE], scope: Namespaced}
+      - {apiGroups: [apps], apiVersions: [v1], resources: {{ include "stsguard.resources" . }}, operations: [UPDATE], scope: Namespaced}
     {{- include "stsguard.entry" (dict "root" . "path" "/mutate" "modes" $active) | nindent 4 }}
       - name: bound-to-fail
         expression: >-

@@ -16,7 +16,6 @@ import (
 	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/kube/text"
 	"github.com/stsguard/stsguard/internal/ownership"
-	"github.com/stsguard/stsguard/internal/workload"
 )
 
 // checkOwners lists the kinds that own sets here, and that the guard may not read.
@@ -44,20 +43,20 @@ func (d *Doctor) checkOwners(ctx context.Context, installed parts, catalog *conf
 		}
 	}
 	if unreadable == nil {
-		d.pass("the guard may read every kind that owns a StatefulSet here")
+		d.pass("the guard may read every kind that owns a guarded workload here")
 		return
 	}
 	d.doubt("the guard may not read "+text.Fold(unreadable, 400, schema.GroupResource.String)+", so it sees no pause or override there, and gives less advice and no warnings",
-		"add these to the chart's values, beside any that you have there: "+extraOwners(unreadable))
+		"run helm upgrade, which looks such kinds up, or add these to the chart's values, beside any that you have there: "+extraOwners(unreadable))
 }
 
 func (d *Doctor) ownerResources(ctx context.Context, catalog *config.Catalog) ([]schema.GroupResource, error) {
 	connection := d.Connection
 	connection.Catalog = catalog
 	reader := cluster.NewReader(connection, "")
-	resources, _, err := cluster.MapSelected(ctx, reader, cluster.Query{Kind: workload.StatefulSet}, func(set *object.Object) *schema.GroupResource {
+	resources, _, err := cluster.MapSelected(ctx, reader, cluster.Query{}, func(set *object.Object) *schema.GroupResource {
 		of := ownership.OwnerOf(set, catalog)
-		if of == nil || !of.Ref.IsCustom() {
+		if of == nil || !of.Ref.IsCustom() || !catalog.Guards(set.Ref.Kind, of) {
 			return nil
 		}
 		if resource, served := reader.ResourceOf(of.Ref); served {

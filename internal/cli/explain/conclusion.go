@@ -85,7 +85,7 @@ var podFaults = map[workload.Reason]string{
 func rolloutFault(report *advice.Report) string {
 	state := report.Rollout
 	switch {
-	case report.IsOfOwner():
+	case report.IsOfOwner() && state.State != workload.Complete:
 		return state.Summary
 	case report.Kind == workload.Deployment.Name && state.State == workload.Held:
 		return "the Deployment is paused, so a change reaches no pod"

@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -15,6 +16,7 @@ import (
 	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/finding"
 	"github.com/stsguard/stsguard/internal/kube/object"
+	"github.com/stsguard/stsguard/internal/owner"
 	"github.com/stsguard/stsguard/internal/ownership"
 	"github.com/stsguard/stsguard/internal/workload"
 )
@@ -74,6 +76,10 @@ func (f *File) Scan(ctx context.Context, query cluster.Query) (Result, error) {
 func (f *File) ownersAlone(ctx context.Context) Result {
 	var result Result
 	for _, saved := range f.contents.CustomResources {
+		if owner.ToolOf(saved.Ref) != "" {
+			result.Items = append(result.Items, advice.OfRelease(chain.ReadRelease(saved)))
+			continue
+		}
 		of := &config.OwnerRef{Ref: saved.Ref, Profile: f.setting.Policy.Catalog.For(saved.Ref.GroupKind())}
 		whole := chain.Assess(ctx, f.source, of, chain.Options{Exemptions: f.setting.Policy.Exemptions})
 		result.Items = append(result.Items, advice.OwnerAlone(whole, true))
@@ -109,6 +115,13 @@ func (f *File) isNamed(saved *object.Object, arg string) bool {
 		return kind == workload.KindOf(saved.Ref) && name == saved.Ref.Name
 	}
 	of := ownership.OwnerOf(saved, f.setting.Policy.Catalog)
+	origin := owner.OriginOf(saved)
+	if of != nil {
+		origin = cmp.Or(f.source.Owner(context.Background(), of).ManagedBy, origin)
+	}
+	if kind, _, _ := strings.Cut(other, "."); origin.Name == name && strings.EqualFold(kind, origin.Ref().Kind) {
+		return true
+	}
 	return of != nil && of.Ref.Name == name && (strings.EqualFold(other, of.Ref.Kind) || strings.EqualFold(other, of.Profile.Owner))
 }
 

@@ -35,6 +35,12 @@ func (p page) lead(steps []finding.Step) lines {
 	if !report.Guarded && !report.IsOfOwner() {
 		out.add("  Not guarded: %s", report.NotGuarded)
 	}
+	if report.PartlyCovered != "" {
+		out.add("  Partly covered: %s, so that draws no warnings and is not monitored", report.PartlyCovered)
+	}
+	if report.ManagedBy.Tool != "" {
+		out.add("  Comes from: %s", report.ManagedBy)
+	}
 	if report.Mode != "" {
 		out.add("  Mode: %s", p.modeCell(report))
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/stsguard/stsguard/internal/finding"
 	"github.com/stsguard/stsguard/internal/kube/text"
+	"github.com/stsguard/stsguard/internal/workload"
 )
 
 // overview fits many sets on one screen: the leads that matter most, and a line for each conclusion about the rest.
@@ -67,7 +68,7 @@ func summary(pages []page) lines {
 		if names[concluded] == nil {
 			conclusions = append(conclusions, concluded)
 		}
-		names[concluded] = append(names[concluded], shortName(page.report))
+		names[concluded] = append(names[concluded], workload.ShortName(page.report.Ref()))
 	}
 	var out lines
 	for _, concluded := range conclusions {

@@ -54,7 +54,7 @@ func (p *Printer) Table(result Result, withNamespace, withHeader bool) error {
 		if report.Override != nil {
 			override = "until " + report.Override.Until
 		}
-		row(report.Namespace, shortName(report), owner, p.modeCell(report), p.foreignCell(report), chainCell(report), override, guardedCell(report))
+		row(report.Namespace, workload.ShortName(report.Ref()), owner, p.modeCell(report), p.foreignCell(report), chainCell(report), override, guardedCell(report))
 	}
 	if err := table.Flush(); err != nil {
 		return err
@@ -69,14 +69,6 @@ func (p *Printer) Table(result Result, withNamespace, withHeader bool) error {
 		fmt.Fprintln(out, line)
 	}
 	return out.Flush()
-}
-
-// shortName is the name as explain takes it.
-func shortName(report *advice.Report) string {
-	if report.Kind == workload.StatefulSet.Name {
-		return report.Name
-	}
-	return strings.ToLower(report.Kind) + "/" + report.Name
 }
 
 func (p *Printer) modeCell(report *advice.Report) string {
@@ -95,6 +87,8 @@ func guardedCell(report *advice.Report) string {
 	switch {
 	case !report.Guarded:
 		return "no: " + report.NotGuarded
+	case report.PartlyCovered != "":
+		return "partly: " + report.PartlyCovered
 	case report.Installation == advice.MaybeInstalled:
 		return unknown
 	}

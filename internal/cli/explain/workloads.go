@@ -84,6 +84,13 @@ func including(ctx context.Context, source chain.Source, whole *chain.Chain, w *
 // Explain reports in full on the selected workloads.
 func (s *Survey) Explain(ctx context.Context) (Result, error) {
 	s.KeepsOwners = true
+	if owner.ToolOf(s.query.Owner) != "" {
+		return s.explainRelease(ctx)
+	}
+	return s.explain(ctx)
+}
+
+func (s *Survey) explain(ctx context.Context) (Result, error) {
 	found, err := s.collect(ctx, func(stored *advice.Stored) *advice.Report {
 		w := stored.Workload()
 		if w.Owner == nil {
@@ -94,7 +101,7 @@ func (s *Survey) Explain(ctx context.Context) (Result, error) {
 		report.OwnerUnread = report.Owner != nil && report.OwnerStatus == nil
 		return report
 	})
-	if of := s.query.Owner; err == nil && len(found.Items) == 0 && of.Kind != "" {
+	if of := s.query.Owner; err == nil && len(found.Items) == 0 && of.Kind != "" && owner.ToolOf(of) == "" {
 		whole := chain.Assess(ctx, s, &config.OwnerRef{Ref: of, Profile: s.Catalog.For(of.GroupKind())}, s.options())
 		if whole.Tree.Owner.Presence == owner.Present {
 			found.Items = append(found.Items, advice.OwnerAlone(whole, false))

@@ -6,10 +6,14 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/go-faster/jx"
 
 	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/finding"
+	"github.com/stsguard/stsguard/internal/kube/object"
+	"github.com/stsguard/stsguard/internal/workload"
 )
 
 // line is one of the guard's log lines.
@@ -42,12 +46,15 @@ func parseLine(raw []byte) (line, error) {
 	if start < 0 {
 		return l, errNotOurs
 	}
-	object, err := jx.DecodeBytes(raw[start:]).Raw()
-	if err != nil || jx.DecodeBytes(object).ObjBytes(l.member) != nil || l.time.IsZero() || l.message == "" {
+	entry, err := jx.DecodeBytes(raw[start:]).Raw()
+	if err != nil || jx.DecodeBytes(entry).ObjBytes(l.member) != nil || l.time.IsZero() || l.message == "" {
 		return l, errNotOurs
 	}
-	if bytes.Contains(raw[start+len(object):], []byte(`{"`)) {
+	if bytes.Contains(raw[start+len(entry):], []byte(`{"`)) {
 		return l, errMoreJSON
+	}
+	if kind := workload.KindOfResource(schema.GroupResource{Group: "apps", Resource: l.resource}); kind != nil {
+		l.name = workload.ShortName(kind.Ref(object.Ref{Name: l.name}))
 	}
 	if !l.isFinding() && !slices.Contains([]string{finding.OperatorSeen, finding.Heartbeat, finding.Serving}, l.message) {
 		return l, errNotOurs

@@ -49,10 +49,17 @@ func (s *scope) note(unchecked string) {
 func (w *Waiter) look(ctx context.Context, first bool) (sight, error) {
 	start := time.Now()
 	byNamespace := map[string][]Target{}
-	for _, target := range w.Targets {
+	targets, releases, err := w.expand(ctx)
+	if err != nil {
+		return sight{}, err
+	}
+	for _, target := range targets {
 		byNamespace[target.Namespace] = append(byNamespace[target.Namespace], target)
 	}
 	items, unchecked := map[string]item{}, map[string]bool{}
+	for _, release := range releases {
+		items[release.Name] = release
+	}
 	for namespace, targets := range byNamespace {
 		s := w.newScope(namespace, targets, first)
 		if err := s.look(ctx); err != nil {

@@ -24,7 +24,8 @@ const makesSetsWithin = 30 * time.Second
 type waitedOwner struct {
 	ref      object.Ref
 	declared *object.Object
-	isTarget bool
+	// isListed is true where nobody asked for it by name, so that it need not be an owner at all.
+	isTarget, isListed bool
 	// generated are the owners between it and some of its workloads.
 	generated map[*waitedOwner]bool
 	// ownsAny is true if a workload lies below it, and unfinished while one of those is not done.
@@ -37,15 +38,15 @@ type waitedOwner struct {
 func (s *scope) lookAtOwners(ctx context.Context, workloads []*waited) error {
 	for _, waiting := range s.waitedOwners(workloads) {
 		read, err := s.reader.ReadOwner(ctx, waiting.ref)
-		name, isDeclared := nameOf(waiting.ref), waiting.declared != nil
+		name, isListed := nameOf(waiting.ref), waiting.isListed
 		s.owns[name] = s.owns[name] || waiting.ownsAny
 		s.wasRead[name] = s.wasRead[name] || err == nil
 		switch {
-		case apierrors.IsForbidden(err) && isDeclared && !waiting.ownsAny && !s.wasRead[name]:
+		case apierrors.IsForbidden(err) && isListed && !waiting.ownsAny && !s.wasRead[name]:
 			s.note(name + " may not be read")
 		case err != nil:
 			return err
-		case isDeclared && !waiting.ownsAny && !s.mayYetOwn(waiting, read):
+		case isListed && !waiting.ownsAny && !s.mayYetOwn(waiting, read):
 			s.note(name + " owns no workload that was found")
 		case read.Gone() && s.first && waiting.isTarget:
 			return fmt.Errorf("%s not found", name)
@@ -64,7 +65,7 @@ func (s *scope) waitedOwners(workloads []*waited) map[string]*waitedOwner {
 	owners := map[string]*waitedOwner{}
 	for _, target := range s.targets {
 		if isOwner(target.Ref) {
-			owners[s.keyOf(target.Ref)] = &waitedOwner{ref: target.Ref, declared: target.Declared, isTarget: true, generated: map[*waitedOwner]bool{}}
+			owners[s.keyOf(target.Ref)] = &waitedOwner{ref: target.Ref, declared: target.Declared, isTarget: !target.isDeployed, isListed: target.isListed(), generated: map[*waitedOwner]bool{}}
 		}
 	}
 	for _, one := range workloads {
@@ -99,7 +100,7 @@ func (s *scope) mayYetOwn(waiting *waitedOwner, read owner.Owner) bool {
 	case s.owns[nameOf(waiting.ref)], s.Catalog.Knows(kind):
 		return true
 	case read.Gone(): // a failed upgrade may never have made it
-		return owner.Read(waiting.declared, s.Catalog.For(kind)).HasSettings()
+		return waiting.declared == nil || owner.Read(waiting.declared, s.Catalog.For(kind)).HasSettings()
 	}
 	// With no status, its operator may be down.
 	return read.HasSettings() && (!read.HasStatus || s.Clock.Now().Sub(read.Created) < makesSetsWithin)

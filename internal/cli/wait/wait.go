@@ -35,7 +35,12 @@ type Target struct {
 	Selector string
 	// Declared is the object as a manifest has it, or nil. Such a custom resource need not be an owner at all.
 	Declared *object.Object
+	// isDeployed is true of what a Flux or Argo CD object lists.
+	isDeployed bool
 }
+
+// isListed is true of a target that nobody asked for by name.
+func (t Target) isListed() bool { return t.Declared != nil || t.isDeployed }
 
 // Options is what the flags of wait say.
 type Options struct {

@@ -75,7 +75,7 @@ func (s *scope) workloads(ctx context.Context, kind *workload.Kind) ([]*waited, 
 
 // mayGoUnread is true of what a pipeline's rights need not cover: all that it did not ask for by name, but for its own namespace's sets.
 func (s *scope) mayGoUnread(kind *workload.Kind) bool {
-	fromManifest := s.targets[0].Declared != nil
+	fromManifest := !slices.ContainsFunc(s.targets, func(target Target) bool { return !target.isListed() })
 	if kind == workload.StatefulSet {
 		return fromManifest && s.namespace == ""
 	}
@@ -86,7 +86,7 @@ func (s *scope) mayGoUnread(kind *workload.Kind) bool {
 func (s *scope) lacking(resource string, targets map[string]Target) error {
 	for _, target := range targets {
 		switch {
-		case !s.first:
+		case !s.first, target.isDeployed:
 			target.Name = cmp.Or(target.Name, target.Selector)
 			s.items = append(s.items, absent(target.Ref))
 		case target.Selector != "":

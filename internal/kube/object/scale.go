@@ -5,7 +5,7 @@ import "github.com/stsguard/stsguard/internal/kube/field"
 // Replicas is the path of the count, in a set and in its Scale.
 func Replicas() field.Path { return field.NewPath("spec", "replicas") }
 
-// Scale is one write through a set's /scale. It shows none of the set's
+// Scale is one write through a workload's /scale. It shows none of the workload's
 // labels, owners or annotations.
 type Scale struct {
 	Sender
@@ -18,9 +18,9 @@ type Scale struct {
 }
 
 // NewScale compares two versions of a Scale, which omits a count of zero.
-func NewScale(sender Sender, old, updated *Object) *Scale {
+func NewScale(sender Sender, of Ref, old, updated *Object) *Scale {
 	scale := &Scale{
-		Sender: sender, Set: old.Ref.AsSet(), Version: old.Version(),
+		Sender: sender, Set: of, Version: old.Version(),
 		From: old.At(Replicas()).Int(0), To: updated.At(Replicas()).Int(0), Manager: sender.FieldManager,
 	}
 	if holders := updated.Holders(Replicas()); len(holders) == 1 && scale.Manager == "" {

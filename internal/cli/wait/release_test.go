@@ -1,0 +1,60 @@
+package wait_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/stsguard/stsguard/internal/cli/wait"
+	"github.com/stsguard/stsguard/test/apistub"
+)
+
+func TestAReleaseIsFollowedToItsPods(t *testing.T) {
+	const (
+		ready       = "observedGeneration: 1, conditions: [{type: Ready, status: 'True'}]"
+		helmRelease = "{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: shop, namespace: shop, generation: 1}, status: {" + ready + "}}"
+		listsStore  = "status: {inventory: {entries: [{id: shop_db_example.com_Store, v: v1}, {id: shop_db__ConfigMap, v: v1}]}}"
+		marks       = "metadata: {labels: {helm.toolkit.fluxcd.io/name: shop, helm.toolkit.fluxcd.io/namespace: shop}}"
+		asksForMore = "spec: {image: 'example/db:2'}"
+
+		kustomization = `{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: all, namespace: shop, generation: 1}, status: {` + ready + `,
+			inventory: {entries: [{id: shop_shop_helm.toolkit.fluxcd.io_HelmRelease, v: v2}, {id: shop_all_kustomize.toolkit.fluxcd.io_Kustomization, v: v1}]}}}`
+		application = `{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: shop, namespace: shop},
+			spec: {source: {targetRevision: v1}, destination: {server: "https://kubernetes.default.svc"}},
+			status: {sync: {status: Synced, comparedTo: {source: {targetRevision: v1}}}, health: {status: Healthy},
+				resources: [{group: example.com, version: v1, kind: Store, namespace: shop, name: db}]}}`
+	)
+	listing, lagging := apistub.With(helmRelease, listsStore), apistub.With(store, asksForMore)
+	onDelete := apistub.Set("db", marks, "{spec: {updateStrategy: {type: OnDelete}}, status: {updatedReplicas: 0, updateRevision: b}}")
+	for name, row := range map[string]struct {
+		target string
+		live   []string
+		done   bool
+		says   string
+	}{
+		"all is applied":          {"helmrelease/shop", []string{listing, store, set}, true, "shop/Store/db: Complete"},
+		"its owner lags":          {"helmrelease/shop", []string{listing, lagging, set}, false, "spec.image asks for example/db:2"},
+		"by the owner's marks":    {"helmrelease/shop", []string{helmRelease, apistub.With(lagging, marks), set}, false, "spec.image asks for example/db:2"},
+		"by a set's marks":        {"helmrelease/shop", []string{helmRelease, onDelete}, false, "OnDelete"},
+		"a new generation":        {"helmrelease/shop", []string{apistub.With(listing, "metadata: {generation: 2}"), store, set}, false, "generation 2"},
+		"it is not ready":         {"helmrelease/shop", []string{apistub.With(listing, "status: {conditions: [{type: Ready, status: 'False', message: hook failed}]}"), store, set}, false, "hook failed"},
+		"it is suspended":         {"helmrelease/shop", []string{apistub.With(listing, "spec: {suspend: true}"), store, set}, false, "suspended"},
+		"through a Kustomization": {"kustomization/all", []string{kustomization, listing, lagging, set}, false, "spec.image asks for example/db:2"},
+		"an Application":          {"application/shop", []string{application, store, set}, true, "shop/Store/db: Complete"},
+		"its owner lags too":      {"application/shop", []string{application, lagging, set}, false, "spec.image asks for example/db:2"},
+		"its source is new":       {"application/shop", []string{apistub.With(application, "spec: {source: {targetRevision: v2}}"), store, set}, false, "has not compared"},
+		"it is out of sync":       {"application/shop", []string{apistub.With(application, "status: {sync: {status: OutOfSync}}"), store, set}, false, "OutOfSync"},
+	} {
+		done, output, err := run(t, apistub.New(t, append(row.live, pod)...), wait.Options{Strict: true}, nil, row.target)
+		require.NoError(t, err, name)
+		require.Equal(t, row.done, done, "%s: %s", name, output)
+		require.Contains(t, output, row.says, name)
+	}
+
+	done, output, err := run(t, apistub.New(t, listing, lagging, set, pod), wait.Options{}, []string{helmRelease})
+	require.NoError(t, err)
+	require.False(t, done, "in a manifest it is followed too: %s", output)
+
+	_, _, err = run(t, apistub.New(t, apistub.With(listing, "spec: {kubeConfig: {secretRef: {name: other}}}")), wait.Options{}, nil, "helmrelease/shop")
+	require.ErrorContains(t, err, "deploys to another cluster")
+}

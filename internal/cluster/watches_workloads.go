@@ -1,0 +1,169 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/rest"
+
+	"github.com/stsguard/stsguard/internal/admission"
+	"github.com/stsguard/stsguard/internal/config"
+	"github.com/stsguard/stsguard/internal/kube/object"
+	"github.com/stsguard/stsguard/internal/ownership"
+	"github.com/stsguard/stsguard/internal/workload"
+)
+
+// unowned stands for every Deployment and DaemonSet that has no owner. Those are most of a cluster's workloads.
+var unowned = &admission.Summary{Workload: &workload.Workload{}}
+
+func (l *Watches) mirrorOf(kind *workload.Kind) *Mirror[*admission.Summary] {
+	summarise := func(item runtime.Object) *admission.Summary { return l.summarise(kind, item) }
+	var mirror *Mirror[*admission.Summary]
+	switch apps := l.client.AppsV1(); kind {
+	case workload.Deployment:
+		mirror = NewMirror(apps.Deployments(""), summarise)
+	case workload.DaemonSet:
+		mirror = NewMirror(apps.DaemonSets(""), summarise)
+	default:
+		mirror = NewMirror(apps.StatefulSets(""), summarise)
+	}
+	mirror.GroupOf = ownerKeyOf
+	return mirror
+}
+
+// summarise returns nil for a workload that cannot be read.
+func (l *Watches) summarise(kind *workload.Kind, item runtime.Object) *admission.Summary {
+	live, err := parse(item)
+	if err != nil {
+		return nil
+	}
+	live.Ref = kind.Ref(live.Ref)
+	if kind != workload.StatefulSet && ownership.OwnerOf(live, l.catalog) == nil {
+		return unowned
+	}
+	kept := new(admission.Summarise(live, l.catalog))
+	if live.Err() != nil {
+		return nil
+	}
+	return kept
+}
+
+// Workloads returns every StatefulSet and every other workload that has an owner, and whether the watches are current.
+func (l *Watches) Workloads() (all []*admission.Summary, current bool) {
+	current = true
+	for _, mirror := range l.workloads {
+		ofKind, isCurrent := mirror.All()
+		all, current = append(all, ofKind...), current && isCurrent
+	}
+	return slices.DeleteFunc(all, func(kept *admission.Summary) bool { return kept == nil || kept == unowned }), current
+}
+
+func (l *Watches) watched(ref object.Ref) *admission.Summary {
+	mirror := l.workloads[workload.KindOf(ref)]
+	if mirror == nil {
+		return nil
+	}
+	kept, _ := mirror.Get(ref.Namespace, ref.Name)
+	return kept
+}
+
+// Watched returns a workload as the watch has it, or nil.
+func (l *Watches) Watched(ref object.Ref) *workload.Workload {
+	if kept := l.watched(ref); kept != nil {
+		return kept.Workload
+	}
+	return nil
+}
+
+// Summary returns the workload behind a scale in short. It waits only if the watch does not have it.
+func (l *Watches) Summary(ctx context.Context, scale *object.Scale) (admission.Summary, error) {
+	if kept := l.watched(scale.Set); kept == unowned || kept != nil && kept.Ref.UID == scale.Set.UID {
+		return *kept, nil
+	}
+	live, err := l.Set(ctx, scale, time.Time{})
+	if err != nil {
+		return admission.Summary{}, err
+	}
+	summary := admission.Summarise(live, l.catalog)
+	return summary, live.Err()
+}
+
+// Set reads the set behind a scale. The retries of one write share one read, and no other write does.
+func (l *Watches) Set(ctx context.Context, scale *object.Scale, since time.Time) (*object.Object, error) {
+	asked := question{lane: scale.Set.Namespace, key: fmt.Sprint(scale.Set, scale.User.Username, scale.From, scale.To, scale.DryRun), since: since}
+	set, err := l.readSet(ctx, asked, scale.Set)
+	// Anyone who reaches our port can make up a review. Only someone who may read the set knows its uid.
+	if apierrors.IsNotFound(err) || err == nil && set.Ref.UID != scale.Set.UID {
+		return nil, fmt.Errorf("no %s has that name and uid", scale.Set.Kind)
+	}
+	return set, err
+}
+
+func ownerKeyOf(set *admission.Summary) string {
+	if set == nil || set.Owner == nil {
+		return ""
+	}
+	return set.Owner.Key()
+}
+
+func (l *Watches) readSet(ctx context.Context, asked question, ref object.Ref) (*object.Object, error) {
+	raw, err := l.setReads.get(ctx, asked, func(ctx context.Context) ([]byte, error) {
+		return readJSON(ctx, asJSON(l.client.AppsV1().RESTClient().Get().Namespace(ref.Namespace).Resource(workload.KindOf(ref).Resource).Name(ref.Name)))
+	})
+	if err != nil {
+		return nil, err
+	}
+	return object.Parse(raw)
+}
+
+// Siblings returns an owner's workloads of the kinds that are watched.
+func (l *Watches) Siblings(ctx context.Context, of *config.OwnerRef) ([]*workload.Workload, error) {
+	var all []*workload.Workload
+	for kind := range l.workloads {
+		ofKind, err := l.siblingsOfKind(ctx, of, kind)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, ofKind...)
+	}
+	return all, nil
+}
+
+func (l *Watches) siblingsOfKind(ctx context.Context, of *config.OwnerRef, kind *workload.Kind) (workloads []*workload.Workload, err error) {
+	var kept []*admission.Summary
+	for _, key := range of.Keys() {
+		group, isCurrent := l.workloads[kind].Group(key)
+		if !isCurrent {
+			kept, err = l.listSiblings(ctx, of, kind)
+			break
+		}
+		kept = append(kept, group...)
+	}
+	for _, one := range kept {
+		workloads = append(workloads, one.Workload)
+	}
+	return workloads, err
+}
+
+// listSiblings stands in for a broken watch.
+func (l *Watches) listSiblings(ctx context.Context, of *config.OwnerRef, kind *workload.Kind) ([]*admission.Summary, error) {
+	return l.siblingReads.get(ctx, question{lane: of.Ref.Namespace, key: kind.Name + "/" + of.Key()}, func(ctx context.Context) ([]*admission.Summary, error) {
+		var siblings []*admission.Summary
+		list := func() *rest.Request {
+			return asJSON(l.client.AppsV1().RESTClient().Get().Namespace(of.Ref.Namespace).Resource(kind.Resource))
+		}
+		err := eachItem(ctx, list, metav1.ListOptions{}, func(live *object.Object) error {
+			live.Ref = kind.Ref(live.Ref)
+			if named := ownership.OwnerOf(live, l.catalog); named != nil && slices.Contains(of.Keys(), named.Key()) {
+				siblings = append(siblings, new(admission.Summarise(live, l.catalog)))
+			}
+			return nil
+		})
+		return siblings, err
+	})
+}
