@@ -59,6 +59,7 @@ test-helm3:
 
 # Runs the image from the chart under a real kubelet and containerd, in namespaces of its own.
 test-node:
+	STSGUARD_HELM3=$${STSGUARD_HELM3:-$$(HELM_VERSION=3.19.0 STSGUARD_TOOLS= hack/tools.sh helm)/helm}; export STSGUARD_HELM3; \
 	$(call with,$(CLUSTER) kubelet) go test -count=1 -timeout 30m -v -tags node ./test/node
 
 test-matrix:

@@ -183,8 +183,8 @@ func entry(t *testing.T, values, name string) *registrationv1.ValidatingWebhook 
 func TestOwnersAreSentUnlessSwitchedOffAndAlwaysFailOpen(t *testing.T) {
 	owners := entry(t, "{webhook: {failurePolicy: Fail}, rbac: {extraOwners: [{group: example.com, resources: [dbs]}]}}", "owners.stsguard.io")
 	require.Equal(t, registrationv1.Ignore, *owners.FailurePolicy)
-	require.Contains(t, fmt.Sprint(owners.Rules), "[nebulaclusters]")
-	require.Contains(t, fmt.Sprint(owners.Rules), "[dbs]")
+	require.Contains(t, fmt.Sprint(owners.Rules), "[nebulaclusters nebulaclusters/scale]")
+	require.Contains(t, fmt.Sprint(owners.Rules), "[dbs dbs/scale]")
 	require.Nil(t, entry(t, "ownerWarnings: {enabled: false}", "owners.stsguard.io"))
 }
 

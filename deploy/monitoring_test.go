@@ -58,7 +58,7 @@ func TestTheAlertsPassPromtoolsRuleTests(t *testing.T) {
 }
 
 func TestTheDocumentedQueryIsTheDashboards(t *testing.T) {
-	_, after, found := strings.Cut(read(t, "../docs/fleet.md"), "```promql\n")
+	_, after, found := strings.Cut(read(t, "../docs/enforce.md"), "```promql\n")
 	require.True(t, found)
 	query, _, _ := strings.Cut(after, "```")
 	squeeze := func(text string) string { return strings.Join(strings.Fields(text), "") }

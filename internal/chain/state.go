@@ -11,7 +11,7 @@ import (
 	"github.com/stsguard/stsguard/internal/workload"
 )
 
-// State is where an owner stands. docs/wait.md describes each.
+// State is where an owner stands. docs/owners.md describes each.
 type State string
 
 // The states, in the order in which they are tried.

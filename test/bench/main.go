@@ -75,7 +75,12 @@ func run(recording string, parts []string) error {
 	for _, part := range []struct {
 		name    string
 		measure func() error
-	}{{"cpu", b.cpu}, {"latency", b.latency}, {"limits", b.limits}, {"isolation", b.isolation}, {"frozen", b.frozen}, {"scale", b.scale}, {"namespaces", b.namespaces}, {"gate", b.gate}, {"pools", b.pools}, {"edited", b.editedSets}, {"owners", b.largeOwners}} {
+	}{
+		{"cpu", b.cpu}, {"kinds", b.kinds}, {"latency", b.latency}, {"limits", b.limits}, {"isolation", b.isolation}, {"frozen", b.frozen},
+		{"pools", b.pools}, {"edited", b.editedSets},
+		{"scale", b.scale}, {"discovery", b.discovery}, {"deployments", b.deployments}, {"namespaces", b.namespaces},
+		{"gate", b.gate}, {"owners", b.largeOwners},
+	} {
 		if len(parts) == 0 || slices.Contains(parts, part.name) {
 			if err := part.measure(); err != nil {
 				return fmt.Errorf("%s: %w", part.name, err)
@@ -102,7 +107,9 @@ func (b *bench) install() (err error) {
 	if err != nil {
 		return err
 	}
-	b.addon, b.guard, err = b.Guard(b.ca.Values("tls") + "rbac: {extraOwners: [{group: apps.nebula-graph.io, resources: [nebulaclusters]}, {group: example.com, resources: [pooleds]}]}")
+	b.addon, b.guard, err = b.Guard(b.ca.Values("tls") + `
+config: {workloads: [StatefulSet, Deployment, DaemonSet]}
+rbac: {extraOwners: [{group: apps.nebula-graph.io, resources: [nebulaclusters]}, {group: example.com, resources: [pooleds]}]}`)
 	return err
 }
 

@@ -18,6 +18,7 @@ import (
 
 	"github.com/stsguard/stsguard/internal/kube/field"
 	"github.com/stsguard/stsguard/internal/kube/object"
+	"github.com/stsguard/stsguard/internal/workload"
 	"github.com/stsguard/stsguard/test/harness"
 	"github.com/stsguard/stsguard/test/operator"
 )
@@ -125,12 +126,16 @@ func (b *bench) handEdit(name string, change func(*corev1.Container)) ([]byte, e
 }
 
 func review(user, manager string, old, updated []byte) ([]byte, error) {
+	return reviewOfKind(workload.StatefulSet, user, manager, old, updated)
+}
+
+func reviewOfKind(kind *workload.Kind, user, manager string, old, updated []byte) ([]byte, error) {
 	encoded, err := json.Marshal(admissionv1.AdmissionReview{
 		TypeMeta: metav1.TypeMeta{APIVersion: "admission.k8s.io/v1", Kind: "AdmissionReview"},
 		Request: &admissionv1.AdmissionRequest{
 			UID: "bench", Operation: admissionv1.Update, Namespace: metav1.NamespaceSystem, Name: "db",
-			Kind:     metav1.GroupVersionKind{Group: "apps", Version: "v1", Kind: "StatefulSet"},
-			Resource: metav1.GroupVersionResource{Group: "apps", Version: "v1", Resource: "statefulsets"},
+			Kind:     metav1.GroupVersionKind{Group: "apps", Version: "v1", Kind: kind.Name},
+			Resource: metav1.GroupVersionResource{Group: "apps", Version: "v1", Resource: kind.Resource},
 			UserInfo: authenticationv1.UserInfo{Username: user, Groups: []string{"system:authenticated"}},
 			Object:   runtime.RawExtension{Raw: updated}, OldObject: runtime.RawExtension{Raw: old},
 			Options: runtime.RawExtension{Object: &metav1.UpdateOptions{FieldManager: manager}},

@@ -17,7 +17,7 @@ import (
 
 const values = `
 rbac: {extraOwners: [{group: example.com, resources: [dbs]}]}
-config: {operators: [` + operator.Profile + `]}`
+config: {workloads: [StatefulSet, Deployment], operators: [` + operator.Profile + `]}`
 
 func main() {
 	playground := flag.Bool("playground", false, "leave the cluster running in place of the tour")

@@ -22,6 +22,7 @@ func (t *tour) run() {
 	t.install()
 	t.incident()
 	t.handEdits()
+	t.deployment()
 }
 
 func (t *tour) incident() {
@@ -74,6 +75,15 @@ func (t *tour) handEdits() {
 	t.show(`kubectl get statefulset db -o yaml --show-managed-fields > ~/db.yaml`, "")
 	t.show("kubectl scale statefulset db --replicas=4", "scaled")
 	t.show("kubectl replace -f ~/db.yaml", "changed .spec.replicas since your read")
+}
+
+func (t *tour) deployment() {
+	t.do(func() error {
+		return t.cluster.Admin.Shell(`sed "s/OWNER_UID/$(kubectl get db db -o 'jsonpath={.metadata.uid}')/" test/demo/proxy.yaml |
+			kubectl create --field-manager=db-operator -f -`).Err()
+	})
+	t.say("A Deployment that belongs to the DB is guarded too, because the config's workloads names that kind.")
+	t.show("kubectl set image deployment db-proxy proxy=example/proxy:2", "of Deployment db-proxy")
 }
 
 func (t *tour) createDB() {

@@ -40,7 +40,7 @@ func ownedDeployment(image string) string {
 	return `kubectl create deployment proxy --image=` + image + ` && kubectl patch deployment proxy -p "$(kubectl get statefulset db -o 'jsonpath={"{"}"metadata":{"{"}"ownerReferences":{.metadata.ownerReferences}}}')"`
 }
 
-// With -v, this prints the owners' table of docs/wait.md.
+// With -v, this prints the owners' table of docs/comparison.md.
 func TestEachSituationOfAnOwner(t *testing.T) {
 	t.Parallel()
 	const seen = `{"observedGeneration":2}`

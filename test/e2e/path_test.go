@@ -12,7 +12,7 @@ import (
 	"github.com/stsguard/stsguard/internal/config"
 )
 
-// The steps are those of docs/fleet.md.
+// The steps are those of docs/enforce.md.
 func TestThePathFromScanToEnforce(t *testing.T) {
 	own := ownSite(t)
 	stores, databases := own.space(t, "", "").withSet(unknownKind), own.space(t, "", "").withDB()

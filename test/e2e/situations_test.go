@@ -73,7 +73,7 @@ func setReady(pod string, ready bool) string {
 	return fmt.Sprintf("kubectl patch pod %s --subresource=status --type=merge -p '%s'", pod, harness.Readiness(ready))
 }
 
-// Each step is values for helm, or a command. With -v, this prints the table of docs/wait.md.
+// Each step is values for helm, or a command. With -v, this prints the table of docs/comparison.md.
 func TestEachSituationOfARollout(t *testing.T) {
 	own := siteToBreak(t, "MaxUnavailableStatefulSet=true")
 	require.NoError(t, own.StartScheduler())

@@ -64,6 +64,8 @@ func TestTheImageAndTheChartOnARealNode(t *testing.T) {
 
 	r.lifeCycle(r.StartTraffic(t.Context(), operator, "busy"))
 	require.Contains(t, r.run("stsguard report"), "dev@example.com", "the report reads the pods' own logs")
+	r.gatedUpgrades("helm")
+	r.gatedUpgrades("helm3")
 	r.failedPull()
 	r.run("helm uninstall stsguard -n stsguard-system --wait")
 	require.Contains(t, r.run("stsguard scan -n busy"), "no: not installed")

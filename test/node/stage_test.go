@@ -42,7 +42,8 @@ func stage(dir string) error {
 	const script = `set -e; stage=$1; shift
 		mkdir "$stage/bin" "$stage/tmp"
 		cp -L "$@" "$stage/bin"
-		cp -r --parents go.mod deploy/chart test/demo/db.yaml "$stage"
+		cp -L "${STSGUARD_HELM3:?must name the program of Helm 3}" "$stage/bin/helm3"
+		cp -r --parents go.mod deploy/chart deploy/gate test/demo/db.yaml test/demo/graph "$stage"
 		go build -o "$stage/bin/" ./cmd/stsguard ./test/node/sleep
 		tar -cf "$stage/sleep-layer.tar" -C "$stage/bin" --mode=755 --owner=0 --group=0 sleep
 		image() {
@@ -77,5 +78,10 @@ func writeSleepImage(dir string) error {
 	if err != nil {
 		return err
 	}
-	return tarball.WriteToFile(filepath.Join(dir, "sleep-image.tar"), name.MustParseReference(harness.SleepImage), image)
+	tagged := map[name.Reference]v1.Image{
+		name.MustParseReference(harness.SleepImage): image,
+		name.MustParseReference("example/db:2"):     image,
+		name.MustParseReference("example/db:3"):     image,
+	}
+	return tarball.MultiRefWriteToFile(filepath.Join(dir, "sleep-image.tar"), tagged)
 }

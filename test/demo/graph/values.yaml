@@ -1,1 +1,2 @@
 image: example/db:1
+keepsPartition: true

@@ -5,4 +5,4 @@ metadata:
 spec:
   replicas: 3
   image: {{ .Values.image | quote }}
-  keepsPartition: true
+  keepsPartition: {{ .Values.keepsPartition }}
