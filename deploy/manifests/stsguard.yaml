@@ -85,6 +85,9 @@ rules:
     resources: [validatingwebhookconfigurations, mutatingwebhookconfigurations]
     resourceNames: [stsguard]
     verbs: [get, patch]
+  - {apiGroups: [helm.toolkit.fluxcd.io], resources: [helmreleases], verbs: [get]}
+  - {apiGroups: [kustomize.toolkit.fluxcd.io], resources: [kustomizations], verbs: [get]}
+  - {apiGroups: [argoproj.io], resources: [applications], verbs: [get]}
   - {apiGroups: ["acid.zalan.do"], resources: ["postgresqls"], verbs: [get, list, watch]}
   - {apiGroups: ["apps.emqx.io"], resources: ["emqxes"], verbs: [get, list, watch]}
   - {apiGroups: ["apps.nebula-graph.io"], resources: ["nebulaclusters"], verbs: [get, list, watch]}
@@ -288,7 +291,8 @@ webhooks:
         expression: >-
           !(request.userInfo.username in ['system:kube-controller-manager',
           'system:serviceaccount:kube-system:generic-garbage-collector',
-          'system:serviceaccount:kube-system:namespace-controller'])
+          'system:serviceaccount:kube-system:namespace-controller',
+          'system:serviceaccount:kube-system:deployment-controller'])
       - name: changes-a-guarded-set
         expression: >-
           !has(oldObject.metadata.deletionTimestamp) &&
@@ -330,7 +334,8 @@ webhooks:
         expression: >-
           !(request.userInfo.username in ['system:kube-controller-manager',
           'system:serviceaccount:kube-system:generic-garbage-collector',
-          'system:serviceaccount:kube-system:namespace-controller'])
+          'system:serviceaccount:kube-system:namespace-controller',
+          'system:serviceaccount:kube-system:deployment-controller'])
       - name: changes-replicas
         expression: object.spec != oldObject.spec
   # Always Ignore: a conflict must stay a 409 and a refusal a 422, whatever happens to the guard.
@@ -360,7 +365,8 @@ webhooks:
         expression: >-
           !(request.userInfo.username in ['system:kube-controller-manager',
           'system:serviceaccount:kube-system:generic-garbage-collector',
-          'system:serviceaccount:kube-system:namespace-controller'])
+          'system:serviceaccount:kube-system:namespace-controller',
+          'system:serviceaccount:kube-system:deployment-controller'])
       - name: bound-to-fail
         expression: >-
           has(object.metadata.resourceVersion) && object.metadata.resourceVersion != '0' &&
@@ -430,7 +436,8 @@ webhooks:
         expression: >-
           !(request.userInfo.username in ['system:kube-controller-manager',
           'system:serviceaccount:kube-system:generic-garbage-collector',
-          'system:serviceaccount:kube-system:namespace-controller'])
+          'system:serviceaccount:kube-system:namespace-controller',
+          'system:serviceaccount:kube-system:deployment-controller'])
       # The only create that is sent is the dry run of stsguard doctor.
       - name: something-to-say
         expression: >-
@@ -440,7 +447,10 @@ webhooks:
           (has(oldObject.metadata.ownerReferences) && oldObject.metadata.ownerReferences.exists(r, has(r.controller) && r.controller || r.apiVersion.contains('.')) ||
           has(oldObject.metadata.labels) && oldObject.metadata.labels[?"application"].orValue('') == "spilo") &&
           (object.spec != oldObject.spec || object.metadata != oldObject.metadata) ||
-          object.spec.template != oldObject.spec.template || object.spec.updateStrategy != oldObject.spec.updateStrategy ||
+          (request.kind.kind == 'StatefulSet'
+          ? object.spec.template != oldObject.spec.template || object.spec.updateStrategy != oldObject.spec.updateStrategy
+          : (object.spec.?paused.orValue(false) || object.spec.?updateStrategy.?type.orValue('') == 'OnDelete') &&
+          object.spec.template != oldObject.spec.template) ||
           object.spec.?persistentVolumeClaimRetentionPolicy.?whenScaled.orValue('') == 'Delete' && object.spec != oldObject.spec ||
           object.metadata.?annotations[?'stsguard.io/override-until'] != oldObject.metadata.?annotations[?'stsguard.io/override-until']
   # Always Ignore: a guard that is down must not keep anything from being deleted.
@@ -470,7 +480,8 @@ webhooks:
         expression: >-
           !(request.userInfo.username in ['system:kube-controller-manager',
           'system:serviceaccount:kube-system:generic-garbage-collector',
-          'system:serviceaccount:kube-system:namespace-controller'])
+          'system:serviceaccount:kube-system:namespace-controller',
+          'system:serviceaccount:kube-system:deployment-controller'])
       - name: a-guarded-set
         expression: >-
           !has(oldObject.metadata.deletionTimestamp) &&
@@ -480,24 +491,24 @@ webhooks:
   - name: owners.stsguard.io
     failurePolicy: Ignore
     rules:
-      - {apiGroups: ["acid.zalan.do"], apiVersions: ["*"], resources: ["postgresqls"], operations: ["UPDATE"]}
-      - {apiGroups: ["apps.emqx.io"], apiVersions: ["*"], resources: ["emqxes"], operations: ["UPDATE"]}
-      - {apiGroups: ["apps.nebula-graph.io"], apiVersions: ["*"], resources: ["nebulaclusters"], operations: ["UPDATE"]}
-      - {apiGroups: ["clickhouse.altinity.com"], apiVersions: ["*"], resources: ["clickhouseinstallations"], operations: ["UPDATE"]}
-      - {apiGroups: ["clickhouse-keeper.altinity.com"], apiVersions: ["*"], resources: ["clickhousekeeperinstallations"], operations: ["UPDATE"]}
-      - {apiGroups: ["crdb.cockroachlabs.com"], apiVersions: ["*"], resources: ["crdbclusters"], operations: ["UPDATE"]}
-      - {apiGroups: ["elasticsearch.k8s.elastic.co"], apiVersions: ["*"], resources: ["elasticsearches"], operations: ["UPDATE"]}
-      - {apiGroups: ["fluentbit.fluent.io"], apiVersions: ["*"], resources: ["collectors"], operations: ["UPDATE"]}
-      - {apiGroups: ["fluentd.fluent.io"], apiVersions: ["*"], resources: ["fluentds"], operations: ["UPDATE"]}
-      - {apiGroups: ["minio.min.io"], apiVersions: ["*"], resources: ["tenants"], operations: ["UPDATE"]}
-      - {apiGroups: ["mongodbcommunity.mongodb.com"], apiVersions: ["*"], resources: ["mongodbcommunity"], operations: ["UPDATE"]}
-      - {apiGroups: ["monitoring.coreos.com"], apiVersions: ["*"], resources: ["alertmanagers","prometheusagents","prometheuses","thanosrulers"], operations: ["UPDATE"]}
-      - {apiGroups: ["operator.victoriametrics.com"], apiVersions: ["*"], resources: ["vlagents","vlclusters","vmagents","vmalertmanagers","vmanomalies","vmclusters","vtclusters"], operations: ["UPDATE"]}
-      - {apiGroups: ["pingcap.com"], apiVersions: ["*"], resources: ["dmclusters","tidbclusters"], operations: ["UPDATE"]}
-      - {apiGroups: ["postgres-operator.crunchydata.com"], apiVersions: ["*"], resources: ["pgadmins","postgresclusters"], operations: ["UPDATE"]}
-      - {apiGroups: ["pxc.percona.com"], apiVersions: ["*"], resources: ["perconaxtradbclusters"], operations: ["UPDATE"]}
-      - {apiGroups: ["rabbitmq.com"], apiVersions: ["*"], resources: ["rabbitmqclusters"], operations: ["UPDATE"]}
-      - {apiGroups: ["redis.redis.opstreelabs.in"], apiVersions: ["*"], resources: ["redis","redisclusters","redisreplications","redissentinels"], operations: ["UPDATE"]}
+      - {apiGroups: ["acid.zalan.do"], apiVersions: ["*"], resources: ["postgresqls","postgresqls/scale"], operations: ["UPDATE"]}
+      - {apiGroups: ["apps.emqx.io"], apiVersions: ["*"], resources: ["emqxes","emqxes/scale"], operations: ["UPDATE"]}
+      - {apiGroups: ["apps.nebula-graph.io"], apiVersions: ["*"], resources: ["nebulaclusters","nebulaclusters/scale"], operations: ["UPDATE"]}
+      - {apiGroups: ["clickhouse.altinity.com"], apiVersions: ["*"], resources: ["clickhouseinstallations","clickhouseinstallations/scale"], operations: ["UPDATE"]}
+      - {apiGroups: ["clickhouse-keeper.altinity.com"], apiVersions: ["*"], resources: ["clickhousekeeperinstallations","clickhousekeeperinstallations/scale"], operations: ["UPDATE"]}
+      - {apiGroups: ["crdb.cockroachlabs.com"], apiVersions: ["*"], resources: ["crdbclusters","crdbclusters/scale"], operations: ["UPDATE"]}
+      - {apiGroups: ["elasticsearch.k8s.elastic.co"], apiVersions: ["*"], resources: ["elasticsearches","elasticsearches/scale"], operations: ["UPDATE"]}
+      - {apiGroups: ["fluentbit.fluent.io"], apiVersions: ["*"], resources: ["collectors","collectors/scale"], operations: ["UPDATE"]}
+      - {apiGroups: ["fluentd.fluent.io"], apiVersions: ["*"], resources: ["fluentds","fluentds/scale"], operations: ["UPDATE"]}
+      - {apiGroups: ["minio.min.io"], apiVersions: ["*"], resources: ["tenants","tenants/scale"], operations: ["UPDATE"]}
+      - {apiGroups: ["mongodbcommunity.mongodb.com"], apiVersions: ["*"], resources: ["mongodbcommunity","mongodbcommunity/scale"], operations: ["UPDATE"]}
+      - {apiGroups: ["monitoring.coreos.com"], apiVersions: ["*"], resources: ["alertmanagers","prometheusagents","prometheuses","thanosrulers","alertmanagers/scale","prometheusagents/scale","prometheuses/scale","thanosrulers/scale"], operations: ["UPDATE"]}
+      - {apiGroups: ["operator.victoriametrics.com"], apiVersions: ["*"], resources: ["vlagents","vlclusters","vmagents","vmalertmanagers","vmanomalies","vmclusters","vtclusters","vlagents/scale","vlclusters/scale","vmagents/scale","vmalertmanagers/scale","vmanomalies/scale","vmclusters/scale","vtclusters/scale"], operations: ["UPDATE"]}
+      - {apiGroups: ["pingcap.com"], apiVersions: ["*"], resources: ["dmclusters","tidbclusters","dmclusters/scale","tidbclusters/scale"], operations: ["UPDATE"]}
+      - {apiGroups: ["postgres-operator.crunchydata.com"], apiVersions: ["*"], resources: ["pgadmins","postgresclusters","pgadmins/scale","postgresclusters/scale"], operations: ["UPDATE"]}
+      - {apiGroups: ["pxc.percona.com"], apiVersions: ["*"], resources: ["perconaxtradbclusters","perconaxtradbclusters/scale"], operations: ["UPDATE"]}
+      - {apiGroups: ["rabbitmq.com"], apiVersions: ["*"], resources: ["rabbitmqclusters","rabbitmqclusters/scale"], operations: ["UPDATE"]}
+      - {apiGroups: ["redis.redis.opstreelabs.in"], apiVersions: ["*"], resources: ["redis","redisclusters","redisreplications","redissentinels","redis/scale","redisclusters/scale","redisreplications/scale","redissentinels/scale"], operations: ["UPDATE"]}
     admissionReviewVersions: [v1]
     sideEffects: NoneOnDryRun
     timeoutSeconds: 3
@@ -520,9 +531,16 @@ webhooks:
         expression: >-
           !(request.userInfo.username in ['system:kube-controller-manager',
           'system:serviceaccount:kube-system:generic-garbage-collector',
-          'system:serviceaccount:kube-system:namespace-controller'])
-      - name: changes-the-generation
-        expression: object.metadata.generation != oldObject.metadata.generation
+          'system:serviceaccount:kube-system:namespace-controller',
+          'system:serviceaccount:kube-system:deployment-controller'])
+      # A new label moves the time in managedFields, which wait would take for a change of the spec.
+      - name: changes-the-spec-or-its-time
+        expression: >-
+          request.kind.kind == 'Scale' ? object.spec != oldObject.spec :
+          object.metadata.generation != oldObject.metadata.generation ||
+          object.metadata.generation > 1 && (
+          object.metadata.?labels != oldObject.metadata.?labels ||
+          object.metadata.?annotations != oldObject.metadata.?annotations)
       # The next entry has such a write judged in full.
       - name: leaves-the-override
         expression: >-
@@ -570,7 +588,8 @@ webhooks:
         expression: >-
           !(request.userInfo.username in ['system:kube-controller-manager',
           'system:serviceaccount:kube-system:generic-garbage-collector',
-          'system:serviceaccount:kube-system:namespace-controller'])
+          'system:serviceaccount:kube-system:namespace-controller',
+          'system:serviceaccount:kube-system:deployment-controller'])
       - name: changes-an-override-or-the-mode
         expression: >-
           ['stsguard.io/override-until', 'stsguard.io/override-reason'].exists(key,

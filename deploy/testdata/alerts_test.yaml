@@ -118,7 +118,7 @@ tests:
       - {series: 'stsguard_findings_total{cluster="a",reason="OperatorUnlisted"}', values: '0 0 1x40'}
       - {series: 'stsguard_rollout_stuck{cluster="a",pod="1",set_namespace="shop",set_name="cache"}', values: '1x10'}
       - {series: 'stsguard_restart_loop{cluster="a",pod="1",set_namespace="shop",set_name="queue"}', values: '1x10'}
-      - {series: 'stsguard_unreadable_owners{cluster="a",pod="1",owner_kind="DB.example.com"}', values: '2x30'}
+      - {series: 'stsguard_unreadable_owners{cluster="a",pod="1",owner_kind="DB"}', values: '2x30'}
       - {series: 'stsguard_owner_not_applied{cluster="a",pod="1",owner_namespace="shop",owner_kind="DB",owner_name="db"}', values: '1x10'}
       - {series: 'stsguard_findings_total{cluster="a",reason="ConflictLoop"}', values: '0 0 1x40'}
       - {series: 'stsguard_findings_total{cluster="b",reason="TugOfWar"}', values: '0 0 1x40'}
@@ -150,9 +150,9 @@ tests:
       - alertname: StsguardOwnersUnreadable
         eval_time: 20m
         exp_alerts:
-          - exp_labels: {cluster: a, owner_kind: DB.example.com, severity: warning}
+          - exp_labels: {cluster: a, owner_kind: DB, severity: warning}
             exp_annotations:
-              summary: stsguard may not read DB.example.com, so those owners draw no warnings and are not monitored.
+              summary: stsguard may not read DB, so those owners draw no warnings and are not monitored.
               runbook: docs/runbook.md#stsguardownersunreadable
               runbook_url: https://wiki.example.com/stsguard#stsguardownersunreadable
       - alertname: StsguardOwnerNotApplied

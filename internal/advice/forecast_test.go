@@ -184,7 +184,7 @@ func TestTheChangeThatEndsAHoldWaitsBehindNothing(t *testing.T) {
 	s.Operator().SetImage()
 	s.Dev().ChangeOwner(retune).Finds(finding.OwnerRolloutHeld)
 	s.Dev().ChangeOwner("spec: {updateStrategy: {partition: 0}}").Omits("wait behind")
-	s.Dev().ChangeOwner("spec: {image: 'example/db:3'}").Omits("wait behind")
+	s.Dev().ChangeOwner("spec: {image: 'example/db:3'}").Finds(finding.OwnerPartitionFull)
 }
 
 func TestWhatBuiltInOperatorsDoWithAChange(t *testing.T) {

@@ -36,7 +36,8 @@ func replacesImage(set owner.Effect) bool {
 }
 
 func meetsFullPartition(set owner.Effect) []finding.Finding {
-	if !set.Plan.FullyHeld() || set.IsHeld() || !set.MayTouchTemplate() || set.MovesPartition() {
+	waitsBehind := set.IsHeld() && !replacesImage(set)
+	if !set.Plan.FullyHeld() || waitsBehind || !set.MayTouchTemplate() || set.MovesPartition() {
 		return nil
 	}
 	check := Wait(set.Owner.Ref)

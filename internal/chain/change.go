@@ -2,6 +2,7 @@ package chain
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -30,6 +31,9 @@ type Change struct {
 	LeavesSpec bool      `json:"leavesSpec,omitempty"`
 	// Removed lists the settings that it took away.
 	Removed []string `json:"removed,omitempty"`
+	// WorkloadGenerations has, beside a removal, the generation that each workload had then, by its uid.
+	// An operator that only takes a field out of a workload leaves no time there either.
+	WorkloadGenerations map[string]int64 `json:"workloadGenerations,omitempty"`
 }
 
 // lastChange is the owner's latest change, as far as anything shows it.
@@ -39,6 +43,7 @@ type lastChange struct {
 	// isWitnessed is true if the guard saw the change, so that no removal can hide behind it.
 	isWitnessed bool
 	removed     []string
+	generations map[string]int64
 }
 
 // lastChangeOf goes back through the writes that left the spec alone, to the one that changed it.
@@ -53,7 +58,7 @@ func lastChangeOf(of owner.Owner, events []Event) lastChange {
 		change := newestFirst[i].Change
 		last.at = change.Made
 		if !change.LeavesSpec {
-			last.isWitnessed, last.removed = true, change.Removed
+			last.isWitnessed, last.removed, last.generations = true, change.Removed, maps.Clone(change.WorkloadGenerations)
 			break
 		}
 	}
@@ -70,6 +75,12 @@ func (e Event) fits(of owner.Owner, written time.Time) bool {
 // precedes reports whether the change is known to be no later than a write. The same second counts.
 func (c lastChange) precedes(write time.Time) bool { return !c.at.IsZero() && !write.Before(c.at) }
 
+// isFollowedBy reports whether a workload has been written since the change.
+func (c lastChange) isFollowedBy(w *workload.Workload) bool {
+	generation, isKnown := c.generations[w.Ref.UID]
+	return c.precedes(w.Written) || isKnown && w.Status.Generation > generation && len(w.Edits) == 0
+}
+
 // isOperators is false of the Events that others write about any object, as policy engines do on each change.
 func (e Event) isOperators() bool {
 	isPolicy := strings.HasPrefix(string(e.Reason), "Policy") || strings.Contains(e.Source, "kyverno") || strings.Contains(e.Source, "gatekeeper")
@@ -83,7 +94,7 @@ func (j *judging) isSeen(ctx context.Context, source Source, events []Event) boo
 		return !j.owner.Unobserved()
 	}
 	isSince := func(event Event) bool { return event.isOperators() && j.change.precedes(event.Time) }
-	if j.change.precedes(j.lastWrite) || j.change.precedes(j.owner.StatusWritten) || slices.ContainsFunc(events, isSince) {
+	if j.hasWrittenAWorkload() || j.change.precedes(j.owner.StatusWritten) || slices.ContainsFunc(events, isSince) {
 		return true
 	}
 	namespaces := map[string]bool{}
@@ -96,6 +107,11 @@ func (j *judging) isSeen(ctx context.Context, source Source, events []Event) boo
 		}
 	}
 	return false
+}
+
+func (j judging) hasWrittenAWorkload() bool {
+	follows := func(w *Workload) bool { return j.change.isFollowedBy(w.Workload) }
+	return j.change.precedes(j.lastWrite) || slices.ContainsFunc(j.concerned, follows)
 }
 
 // refusalOf returns the guard's Event on an update by the operator that the API server refused, unless

@@ -116,6 +116,10 @@ func newJudging(ctx context.Context, source Source, c *Chain, unreadKinds []*wor
 
 	for _, w := range c.Workloads {
 		j.lastWrite = latest(j.lastWrite, w.Workload.Written)
+		// An autoscaler moves the generation too, so there it shows nothing of the operator.
+		if ref := w.Workload.Ref; j.change.generations != nil && source.IsAutoscaled(ctx, ref) {
+			delete(j.change.generations, ref.UID)
+		}
 		if j.owner.Generation > 1 {
 			onWorkload, _ := source.Events(ctx, w.Workload.Ref)
 			w.Refusal = j.refusalOf(w.Workload, onWorkload)

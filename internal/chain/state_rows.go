@@ -145,7 +145,7 @@ func (j judging) pending() *Verdict {
 }
 
 func (j judging) settling() *Verdict {
-	isUnwritten := func(w *Workload) bool { return !j.change.precedes(w.Workload.Written) }
+	isUnwritten := func(w *Workload) bool { return !j.change.isFollowedBy(w.Workload) }
 	isUnchanged := func(generated *Chain) bool { return !j.change.precedes(generated.Tree.Owner.Changed) }
 	quietSince := latest(j.quietSince, j.LastUnfinished)
 	switch {
@@ -236,11 +236,11 @@ func (j judging) unwrittenSinceRemoval(removed string) *Workload {
 		return len(count) > 2 && strings.HasPrefix(removed+".", count[:len(count)-1].String()+".")
 	}
 	for _, w := range j.concerned {
-		if isInPart(w) && !j.change.precedes(w.Workload.Written) {
+		if isInPart(w) && !j.change.isFollowedBy(w.Workload) {
 			return w
 		}
 	}
-	if len(j.concerned) == 0 || j.change.precedes(j.lastWrite) || slices.ContainsFunc(j.Workloads, isInPart) {
+	if len(j.concerned) == 0 || j.hasWrittenAWorkload() || slices.ContainsFunc(j.Workloads, isInPart) {
 		return nil
 	}
 	return j.concerned[0]
@@ -256,7 +256,7 @@ func (j judging) applied() Verdict {
 		verdict.Caveats = append(verdict.Caveats, fmt.Sprintf("%s; %s", j.guessed, note))
 	}
 	for _, w := range j.concerned {
-		if j.change.precedes(w.Workload.Written) {
+		if j.change.isFollowedBy(w.Workload) {
 			verdict.Written++
 		}
 	}

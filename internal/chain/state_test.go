@@ -92,6 +92,7 @@ func TestTheOwnersState(t *testing.T) {
 		change.Generation = cmp.Or(change.Generation, 2)
 		return onOwner(chain.Event{Source: finding.EventSource, Time: now, Change: &change})
 	}
+	removal := chain.Change{Written: ago(2 * anHourOld), Made: ago(5 * time.Minute), Removed: []string{"spec.env"}, WorkloadGenerations: map[string]int64{"set-db": 1}}
 	refused := func(generation int64) surroundings {
 		return surroundings{Events: []chain.Event{{About: object.Ref{Kind: "StatefulSet"}, Source: finding.EventSource, Reason: finding.UpdateRefused, Time: now, RefusedAt: &generation}}}
 	}
@@ -159,6 +160,8 @@ func TestTheOwnersState(t *testing.T) {
 		"unseen for over an hour":           {given{owner: patches(longAgo), sets: patches(older)}, chain.Applied, ""},
 		"never followed":                    {given{owner: patches(longAgo), sets: patches(apistub.With(older, "metadata: {generation: 1}"))}, chain.Unconfirmed, "has not written db since it made it"},
 		"a removal that the guard saw":      {given{owner: patches(earlier, seen), around: changed(chain.Change{Written: ago(2 * anHourOld), Made: ago(5 * time.Minute), Removed: []string{"spec.env"}})}, chain.Unconfirmed, "removed from spec.env"},
+		"a removal that was followed":       {given{owner: patches(earlier, seen), sets: patches("metadata: {generation: 2}"), around: changed(removal)}, chain.Applied, ""},
+		"a removal and no new generation":   {given{owner: patches(earlier, seen), around: changed(removal)}, chain.Unconfirmed, "removed from spec.env"},
 		"a removal that never landed":       {given{owner: patches(earlier, seen), around: changed(chain.Change{Generation: 3, Written: ago(2 * anHourOld), Made: ago(time.Minute), Removed: []string{"spec.env"}})}, chain.Applied, ""},
 		"a new chart label":                 {given{owner: patches(lately), sets: patches("metadata: {generation: 2}"), around: changed(chain.Change{Written: ago(5 * time.Minute), Made: ago(2 * anHourOld), LeavesSpec: true})}, chain.Applied, ""},
 		"a refused update":                  {given{owner: patches(lately, seen), around: refused(1)}, chain.Failing, "refused its operator's update of db"},

@@ -308,7 +308,7 @@ func TestAKindThatCannotBeReadIsCounted(t *testing.T) {
 		require.NoError(t, testutil.GatherAndCompare(registry, strings.NewReader(`
 # HELP stsguard_unreadable_owners Owners of guarded workloads that the guard may not read, by kind.
 # TYPE stsguard_unreadable_owners gauge
-stsguard_unreadable_owners{owner_kind="Store.example.com"} 1
+stsguard_unreadable_owners{owner_kind="Store"} 1
 `), "stsguard_unreadable_owners"))
 	})
 }

@@ -19,7 +19,7 @@ func (m *Monitor) reviewRights(ctx context.Context, owners map[string][]*admissi
 	byKind := map[string]int{}
 	for _, workloads := range owners {
 		if of := workloads[0].Owner; of.Ref.IsCustom() && m.Cluster.MayNotWatch(ctx, of) && m.covers(ctx, workloads[0]) {
-			byKind[finding.Name(of.Profile.Owner)]++
+			byKind[finding.Name(of.Ref.Kind)]++
 		}
 	}
 	for kind := range m.unreadable.byKind {

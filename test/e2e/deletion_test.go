@@ -73,7 +73,7 @@ func TestDeletesAreDeniedByDefault(t *testing.T) {
 	s.as(own.operator, "kubectl delete statefulset db --dry-run=server").isSilent()
 	denial := s.dev("kubectl delete statefulset db").Output()
 	s.dev(harness.CommandIn(denial, "kubectl annotate") + " && kubectl delete statefulset db --dry-run=server").warns("takes its 1 pod along")
-	s.dev("kubectl annotate statefulset db stsguard.io/override-until- && " + harness.CommandIn(denial, "kubectl delete")).isSilent()
+	s.dev("kubectl annotate statefulset db stsguard.io/override-until- && kubectl delete statefulset db --cascade=orphan").isSilent()
 	s.dev("kubectl get pod db-0").succeeds()
 
 	leaving := own.space(t, "", "").withSet(unknownKind)

@@ -28,7 +28,7 @@ func TestTheChartCoversTheOwnersThatItFinds(t *testing.T) {
 
 	own.guard(t, "{rbac: {discoverOwners: false}, config: {monitor: {heldAfter: 1s}}}")
 	s.admin("stsguard scan -n $NS").says("partly: stsguard may not read Store.example.com")
-	eventually(t, "the gauge", func() bool { return own.replica.Metric("stsguard_unreadable_owners", "Store.example.com") > 0 })
+	eventually(t, "the gauge", func() bool { return own.replica.Metric("stsguard_unreadable_owners", "Store") > 0 })
 
 	require.NoError(t, own.addon.Upgrade("{rbac: {discoverOwners: true}, config: {monitor: {heldAfter: 1s}}}"))
 	s.warnsOfChange(unknownKind, retuned, "lowers partition 1")

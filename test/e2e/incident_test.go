@@ -25,7 +25,9 @@ func TestTheIncidentFromStartToEnd(t *testing.T) {
 	s.admin(check + " --timeout=0s").exits(1).says("PartitionHolds")
 	s.admin("helm get manifest db | stsguard wait -n $NS -f - --timeout=0s").exits(1).says("PartitionHolds")
 	s.admin("stsguard explain db -n $NS").says("reaches 0 of 3 pods", "The partition is the operator's to move")
-	s.admin(upgrade+"--set image=example/db:3").succeeds().says("will wait behind an earlier one", "0 of 3 pods", "partition 3")
+	s.admin(upgrade + "--set image=example/db:3").succeeds().says("only if the operator lowers partition 3").omits("wait behind")
+	s.settle(0)
+	s.admin(`kubectl patch db db --type=merge -p '{"spec":{"resources":{"limits":{"cpu":"2"}}}}'`).succeeds().says("will wait behind an earlier one", "0 of 3 pods", "partition 3")
 	require.Len(t, s.podsWithImage("example/db:1"), 3)
 
 	require.Equal(t, "DB", s.awaitEvent("OwnerRolloutHeld").InvolvedObject.Kind)

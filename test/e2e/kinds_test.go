@@ -49,6 +49,8 @@ func (s *space) withWorkload(kind string) *space {
 
 func TestDeploymentsAndDaemonSetsAreGuardedWhenAskedFor(t *testing.T) {
 	own := ownSite(t)
+	require.NoError(t, own.AddKinds(harness.KindOf(derivedKind)))
+	require.NoError(t, own.Grant(operatorUser, harness.Rule("example.com", "depots,depots/status", "update")))
 	own.guard(t, "{config: {"+allKinds+"}, rbac: {extraOwners: [{group: example.com, resources: [depots]}]}}")
 	for kind, holds := range map[string]struct{ hold, warning, reason string }{
 		"Deployment": {`{"spec":{"paused":true}}`, "the Deployment is paused", "DeploymentPaused"},

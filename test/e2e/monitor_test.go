@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -114,6 +116,6 @@ func TestTheMonitorReportsOnTheOwner(t *testing.T) {
 
 	s.patchOwner(unknownKind, `{"status":{"phase":"Running"}}`, "--subresource=status").patch(own.operator, imagePatch).succeeds()
 	eventually(t, "the gauges to clear", func() bool { return gauges() == 0 })
-	require.Empty(t, guessed.events(""))
+	require.Empty(t, slices.DeleteFunc(guessed.events(""), func(event corev1.Event) bool { return event.Type == corev1.EventTypeNormal }))
 	require.NotContains(t, own.replica.Log()+fmt.Sprint(s.events("")), "hunter2")
 }

@@ -64,7 +64,8 @@ func TestExplainsWayToGrowAVolumeRestartsNoPod(t *testing.T) {
 		}
 
 		const identities = "kubectl get pods,pvc -o 'jsonpath={.items[*].metadata.uid} {.items[*].metadata.deletionTimestamp}'"
-		before, explained := s.admin(identities).Stdout, s.admin("stsguard explain db -n $NS").succeeds().Stdout
+		const remakes = "operators: [{owner: " + derivedKind + ", remakesSets: true}]"
+		before, explained := s.admin(identities).Stdout, s.admin(`stsguard explain db -n $NS --config <(echo "$1")`, remakes).succeeds().Stdout
 		s.admin(harness.CommandIn(explained, "kubectl patch pvc") + " && " + harness.CommandIn(explained, "kubectl delete")).isSilent()
 		grown.UID = ""
 		_, err := s.sets(s.operator).Create(t.Context(), grown, metav1.CreateOptions{})

@@ -69,7 +69,7 @@ func Rule(groups, resources, verbs string) rbacv1.PolicyRule {
 	return rbacv1.PolicyRule{APIGroups: strings.Split(groups, ","), Resources: strings.Split(resources, ","), Verbs: strings.Split(verbs, ",")}
 }
 
-// Person returns a user who may write StatefulSets, and do what the rules allow.
+// Person returns a user who may write workloads, and do what the rules allow.
 // A name that starts with system: gets only the rights that Kubernetes gives it.
 func (c *Cluster) Person(name string, rules ...rbacv1.PolicyRule) (*Client, error) {
 	if !strings.HasPrefix(name, "system:") {
@@ -80,7 +80,9 @@ func (c *Cluster) Person(name string, rules ...rbacv1.PolicyRule) (*Client, erro
 	return c.newClient(c.server, c.ca, &clientcmdapi.AuthInfo{Token: c.Admin.Config.BearerToken, Impersonate: name})
 }
 
-func writeSets() rbacv1.PolicyRule { return Rule("apps", "statefulsets,statefulsets/scale", "*") }
+func writeSets() rbacv1.PolicyRule {
+	return Rule("apps", "statefulsets,statefulsets/scale,deployments,daemonsets", "*")
+}
 
 // ServiceAccount creates one that may write StatefulSets, and do what the rules allow.
 func (c *Cluster) ServiceAccount(namespace, name string, rules ...rbacv1.PolicyRule) (*Client, error) {
