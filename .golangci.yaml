@@ -28,6 +28,10 @@ linters:
             - "**/internal/chain/**"
             - "**/internal/advice/**"
             - "!$test"
+          list-mode: lax
+          allow: # schemas, and no client
+            - k8s.io/client-go/applyconfigurations
+            - k8s.io/client-go/kubernetes/scheme
           deny:
             - {pkg: github.com/stsguard/stsguard/internal/cluster, desc: the rules have no client}
             - {pkg: k8s.io/client-go, desc: the rules have no client}

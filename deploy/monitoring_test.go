@@ -31,8 +31,9 @@ func TestMonitoringIsDocumented(t *testing.T) {
 	for _, metric := range regexp.MustCompile(`stsguard_\w+`).FindAllString(alerts+dashboard.Data["stsguard.json"], -1) {
 		require.Contains(t, reference, "`"+strings.TrimSuffix(metric, "_bucket")+"`")
 	}
+	reasons := reference + read(t, "../docs/rollouts.md") + read(t, "../docs/owners.md") + read(t, "../docs/conflicts.md")
 	for _, reason := range finding.Reasons() {
-		require.Contains(t, reference, "| `"+string(reason)+"` |")
+		require.Contains(t, reasons, "`"+string(reason)+"`")
 	}
 }
 

@@ -110,5 +110,5 @@ func (s scaling) ownerAsksForMore(scaler writer) bool {
 	}
 	bindings, err := scaler.bindings(holdings, []field.Change{s.scale.Change()})
 	count := bindings.At(object.Replicas())
-	return err == nil && count.IsSure() && count.Value().Int(0) > int64(s.scale.To)
+	return err == nil && count.IsSure() && count.Value().Int(0) > s.scale.To
 }

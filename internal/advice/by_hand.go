@@ -51,14 +51,14 @@ func (c *Stored) releasingSteps() []finding.Step {
 	switch {
 	case plan.Held() > 0:
 		label := fmt.Sprintf("Partition %d keeps a new template from %s, so then lower it:", plan.Partition, text.Count(plan.Held(), "pod"))
-		return []finding.Step{say("%s", label).With(c.setPartition(0)), c.awaitPods("Then wait for the pods:")}
+		return []finding.Step{say("%s", label).With(c.setPartition(0)), c.awaitPods()}
 	case plan.Strategy == appsv1.OnDeleteStatefulSetStrategyType:
 		return []finding.Step{say("Under OnDelete a pod gets a new template only when it is deleted, so then delete the pods, one at a time.")}
 	case plan.Paused:
 		resume := object.Kubectl("rollout resume", c.workload.Kind.Singular(), c.workload.Ref)
-		return []finding.Step{say("The Deployment is paused, so then resume it:").With(resume), c.awaitPods("Then wait for the pods:")}
+		return []finding.Step{say("The Deployment is paused, so then resume it:").With(resume), c.awaitPods()}
 	}
-	return []finding.Step{c.awaitPods("Then wait for the pods:")}
+	return []finding.Step{c.awaitPods()}
 }
 
 // deadlockSteps is for an owner that has been corrected, while a pod cannot start on the template from before.

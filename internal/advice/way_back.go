@@ -17,8 +17,8 @@ func (c *Stored) setPartition(partition int64) string {
 	return object.Kubectl("patch", "statefulset", c.workload.Ref, "-p", fmt.Sprintf(`{"spec":{"updateStrategy":{"rollingUpdate":{"partition":%d}}}}`, partition))
 }
 
-func (c *Stored) awaitPods(label string) finding.Step {
-	return say("%s", label).With(object.Kubectl("rollout status", c.workload.Kind.Singular(), c.workload.Ref))
+func (c *Stored) awaitPods() finding.Step {
+	return say("Then wait for the pods:").With(object.Kubectl("rollout status", c.workload.Kind.Singular(), c.workload.Ref))
 }
 
 // wayBack takes hand edits back, down to the pods. The template goes first and the partition last:
@@ -46,7 +46,7 @@ func (c *Stored) wayBack(report *Report, values *chain.Finder, paths []field.Pat
 	if heldOnEdit {
 		steps = append(steps, say("Then lower the partition, which holds pods that run the edit:").With(c.setPartition(0)))
 	}
-	steps = append(steps, c.awaitPods("Then wait for the pods:"), c.strategyBack(values, filter(paths, isStrategy)))
+	steps = append(steps, c.awaitPods(), c.strategyBack(values, filter(paths, isStrategy)))
 	return append(steps, c.leavingSteps(report, around, setsOverride)...)
 }
 
@@ -86,7 +86,7 @@ func (c *Stored) strandedSteps(report *Report, around evidence) []finding.Step {
 	}
 	steps = append(steps,
 		say("To bring the held pods to the template, lower the partition:").With(c.setPartition(0)),
-		c.awaitPods("Then wait for the pods:"),
+		c.awaitPods(),
 		say("Then put the partition back:").With(c.setPartition(int64(w.Plan.Partition))))
 	return append(steps, c.leavingSteps(report, around, setsOverride)...)
 }

@@ -81,5 +81,3 @@ func IsControlPlane(user string) bool {
 		user == "system:serviceaccount:kube-system:namespace-controller" ||
 		user == "system:serviceaccount:kube-system:deployment-controller"
 }
-
-const accountPrefix = "system:serviceaccount:"

@@ -12,9 +12,10 @@ import (
 )
 
 const (
-	// LoopRevisions new revisions within LoopWindow make a loop.
+	// LoopRevisions is how many new revisions make a loop.
 	LoopRevisions = 4
-	LoopWindow    = time.Hour
+	// LoopWindow is the time within which they must come.
+	LoopWindow = time.Hour
 	// farAbove is how many returns of an old template it takes to call their numbers climbed.
 	farAbove = 6
 )

@@ -54,7 +54,7 @@ func TestFaultsInTheGuardsLookups(t *testing.T) {
 		const told = "admitted unchecked by stsguard: reading the owner"
 		s := own.space(t, "", "").withSet(unknownKind)
 		s.force(setImage)
-		own.addon.API.Break("/stores", harness.Hang)
+		own.addon.API.Break("/stores/db", harness.Hang)
 		defer own.addon.API.Break("", 0)
 		own.replaceGuard(t)
 		s.dev("kubectl set image statefulset db db=example/db:3").warns(told)

@@ -11,7 +11,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/kube/field"
 	"github.com/stsguard/stsguard/internal/workload"
 	"github.com/stsguard/stsguard/test/harness"
@@ -47,10 +46,20 @@ func (s *space) withWorkload(kind string) *space {
 	return s
 }
 
-func TestDeploymentsAndDaemonSetsAreGuardedWhenAskedFor(t *testing.T) {
+// siteWithNode has Depots, and a Node without which a DaemonSet would have no pod.
+func siteWithNode(t *testing.T) *site {
+	t.Helper()
 	own := ownSite(t)
 	require.NoError(t, own.AddKinds(harness.KindOf(derivedKind)))
 	require.NoError(t, own.Grant(operatorUser, harness.Rule("example.com", "depots,depots/status", "update")))
+	_, err := own.Admin.CoreV1().Nodes().Create(t.Context(), &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "for-daemons"}}, metav1.CreateOptions{})
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, own.Admin.Shell("kubectl delete node for-daemons").Err()) })
+	return own
+}
+
+func TestDeploymentsAndDaemonSetsAreGuardedWhenAskedFor(t *testing.T) {
+	own := siteWithNode(t)
 	own.guard(t, "{config: {"+allKinds+"}, rbac: {extraOwners: [{group: example.com, resources: [depots]}]}}")
 	for kind, holds := range map[string]struct{ hold, warning, reason string }{
 		"Deployment": {`{"spec":{"paused":true}}`, "the Deployment is paused", "DeploymentPaused"},
@@ -91,13 +100,13 @@ func TestOtherKindsAreOnlyPreviewedByDefault(t *testing.T) {
 
 // The expectation comes from the pods' images and conditions alone.
 func TestOurAnswerIsWhatThePodsSayThroughARandomWalkOfTheOtherKinds(t *testing.T) {
-	t.Parallel()
+	own := siteWithNode(t)
 	for kind, switches := range map[string][]string{
 		"Deployment": {`{"spec":{"paused":true}}`, `{"spec":{"paused":false}}`, `{"spec":{"replicas":1}}`, `{"spec":{"replicas":3}}`},
 		"DaemonSet":  {`{"spec":{"updateStrategy":{"type":"OnDelete"}}}`, `{"spec":{"updateStrategy":{"type":"RollingUpdate"}}}`},
 	} {
 		t.Run(kind, func(t *testing.T) {
-			s, web := inParallel(t, config.Off).withWorkload(kind), strings.ToLower(kind)+"/web"
+			s, web := own.space(t, "", "").withWorkload(kind), strings.ToLower(kind)+"/web"
 			random, answers := rand.New(rand.NewPCG(3, 11)), map[bool]bool{}
 			for range 12 {
 				step := "kubectl set image " + web + " web=" + []string{"example/db:1", "example/db:2", harness.BrokenImage}[random.IntN(3)]

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"bytes"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -14,6 +15,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/stsguard/stsguard/internal/kube/field"
 	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/test/harness"
 )
@@ -44,11 +46,16 @@ func (s *space) replay(file string, enforcing bool) {
 	require.NoError(t, err)
 	require.NoError(t, s.Grant(calls[0].Request.UserInfo.Username,
 		harness.Rule("apps.nebula-graph.io,apps.emqx.io", "nebulaclusters,nebulaclusters/status,emqxes,emqxes/status", "update")))
-	s.createForScale(calls[0].Request)
+	uid := s.createForScale(calls[0].Request)
 	client, checked := harness.WebhookClient(s.certificateSecret()["ca.crt"]), 0
 	for _, call := range calls {
 		route := map[string]string{"mutating": "/mutate", "validating": "/validate"}[call.Phase]
-		response, err := harness.Post(client, "https://"+s.replica.Address+route, call.Review)
+		review := call.Review
+		if call.Request.SubResource == "scale" {
+			recordedUID := field.NewNode(call.Request.Object.Raw).Get("metadata", "uid").Text()
+			review = bytes.ReplaceAll(review, []byte(recordedUID), []byte(uid))
+		}
+		response, err := harness.Post(client, "https://"+s.replica.Address+route, review)
 		require.NoError(t, err)
 		require.NotContains(t, response.AuditAnnotations, "FailedOpen")
 		switch {
@@ -72,14 +79,15 @@ func (s *space) replay(file string, enforcing bool) {
 	require.Equal(t, 4, checked)
 }
 
-// createForScale stores the recorded set, which the guard reads to judge a scale.
-func (s *space) createForScale(create *admissionv1.AdmissionRequest) {
+// createForScale stores the recorded set, which the guard reads to judge a scale, and returns its new uid.
+func (s *space) createForScale(create *admissionv1.AdmissionRequest) string {
 	var set appsv1.StatefulSet
 	require.NoError(s.t, json.Unmarshal(create.Object.Raw, &set))
 	// The garbage collector leaves it alone, as the recorded owner's version is not served.
 	set.Spec.Replicas, set.ManagedFields = new(int32(0)), nil
-	_, err := s.sets(s.Admin).Create(s.t.Context(), &set, metav1.CreateOptions{})
+	created, err := s.sets(s.Admin).Create(s.t.Context(), &set, metav1.CreateOptions{})
 	require.NoError(s.t, err)
+	return string(created.UID)
 }
 
 func TestRecordedIncident(t *testing.T) {
