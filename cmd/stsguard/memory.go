@@ -10,6 +10,8 @@ const (
 	softMemoryLimit = 64 << 20
 	// gcPercent lets the heap grow towards that limit. At the default, a heap of a few MiB is collected every few dozen reviews.
 	gcPercent = 600
+	// scanGCPercent is low because scan keeps a little of every workload until it ends.
+	scanGCPercent = 50
 )
 
 // limitMemory leaves alone what the user has chosen.
@@ -19,5 +21,11 @@ func limitMemory() {
 	}
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(gcPercent)
+	}
+}
+
+func collectEarly() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(scanGCPercent)
 	}
 }

@@ -32,12 +32,23 @@ func (b *binder) findMainContainer() {
 // givenImage returns the image that the operator gave a container, or where an edit hides that, the live one.
 func (b *binder) givenImage(container workload.Container) image.Name {
 	given, _ := b.Workload.Given(container.Setting(workload.Image, ""))
-	return image.Parse(cmp.Or(given, container.Image))
+	return b.shared.parseImage(cmp.Or(given, container.Image))
+}
+
+// parseImage parses each name once, as an owner's workloads and fields repeat a few names many times.
+func (s *sharedFields) parseImage(text string) image.Name {
+	if s.images == nil {
+		s.images = map[string]image.Name{}
+	}
+	if _, isParsed := s.images[text]; !isParsed {
+		s.images[text] = image.Parse(text)
+	}
+	return s.images[text]
 }
 
 // runs reports whether a container has the repository of one of the owner's images.
 func (b *binder) runs(container workload.Container, f *Field) bool {
-	given, asked := b.givenImage(container), image.Parse(f.value)
+	given, asked := b.givenImage(container), b.shared.parseImage(f.value)
 	_, isOperators := b.Workload.Given(container.Setting(workload.Image, ""))
 	return given.SameRepository(asked) || isOperators && given.Mirrors(asked)
 }

@@ -44,6 +44,7 @@ type tie struct {
 
 // sharedFields is what all the binders of one owner have in common.
 type sharedFields struct {
+	images          map[string]image.Name
 	hasAllWorkloads bool
 	// profiled has the fields that the profile gives to some workload.
 	profiled map[*Field]bool

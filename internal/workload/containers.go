@@ -6,6 +6,7 @@ import (
 	"iter"
 	"path"
 	"slices"
+	"unique"
 
 	"github.com/stsguard/stsguard/internal/finding"
 	"github.com/stsguard/stsguard/internal/kube/field"
@@ -42,15 +43,18 @@ type Amount struct{ Name, Quantity string }
 // ImageEdit is a container of a pod that runs another image than its template's.
 type ImageEdit struct{ Container, Runs, Template string }
 
+// intern keeps one copy of a string that thousands of containers repeat.
+func intern(text string) string { return unique.Make(text).Value() }
+
 // ContainersOf reads the containers of a pod's spec.
 func ContainersOf(spec *field.Node) []Container {
 	var containers []Container
 	for _, list := range []string{"containers", "initContainers"} {
 		for _, item := range spec.Get(list).Items {
-			container := Container{Name: item.Get("name").Text(), Image: item.Get("image").Text(), Init: list == "initContainers"}
+			container := Container{Name: intern(item.Get("name").Text()), Image: intern(item.Get("image").Text()), Init: list == "initContainers"}
 			for _, side := range []string{"limits", "requests"} {
 				for name, quantity := range item.Get("resources", side).Members {
-					container.Resources = append(container.Resources, Amount{side + "." + name, quantity.Text()})
+					container.Resources = append(container.Resources, Amount{intern(side + "." + name), intern(quantity.Text())})
 				}
 			}
 			containers = append(containers, container)

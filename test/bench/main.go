@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -55,13 +56,39 @@ func main() {
 	}
 }
 
+type part struct {
+	name    string
+	measure func(*bench) error
+}
+
+// groups each get a cluster of their own, so that what one stores does not weigh on the next.
+var groups = [][]part{
+	{{"cpu", (*bench).cpu}, {"kinds", (*bench).kinds}, {"latency", (*bench).latency}, {"limits", (*bench).limits}, {"isolation", (*bench).isolation}, {"frozen", (*bench).frozen}},
+	{{"pools", (*bench).pools}, {"edited", (*bench).editedSets}},
+	{{"scale", (*bench).scale}, {"discovery", (*bench).discovery}, {"deployments", (*bench).deployments}, {"namespaces", (*bench).namespaces}},
+	{{"gate", (*bench).gate}},
+	{{"owners", (*bench).largeOwners}},
+}
+
 // run takes the names of the parts to measure, or none for all.
-func run(recording string, parts []string) error {
+func run(recording string, names []string) error {
 	binary, err := harness.Build(filepath.Join(harness.Root(), "bin"))
 	if err != nil {
 		return err
 	}
-	b := &bench{ca: harness.NewAuthority(), recording: recording}
+	fmt.Printf("%s %s/%s, %d cores\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
+	var failures error
+	for _, group := range groups {
+		chosen := slices.DeleteFunc(slices.Clone(group), func(p part) bool { return len(names) > 0 && !slices.Contains(names, p.name) })
+		if len(chosen) > 0 {
+			b := &bench{ca: harness.NewAuthority(), recording: recording}
+			failures = errors.Join(failures, b.measure(binary, chosen))
+		}
+	}
+	return failures
+}
+
+func (b *bench) measure(binary string, parts []part) (err error) {
 	b.Cluster, err = harness.Start(binary, harness.KindOf(ownerKind), harness.KindOf(pooledKind))
 	if err != nil {
 		return err
@@ -71,23 +98,14 @@ func run(recording string, parts []string) error {
 		return err
 	}
 	b.StopControllers()
-	fmt.Printf("%s %s/%s, %d cores\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
-	for _, part := range []struct {
-		name    string
-		measure func() error
-	}{
-		{"cpu", b.cpu}, {"kinds", b.kinds}, {"latency", b.latency}, {"limits", b.limits}, {"isolation", b.isolation}, {"frozen", b.frozen},
-		{"pools", b.pools}, {"edited", b.editedSets},
-		{"scale", b.scale}, {"discovery", b.discovery}, {"deployments", b.deployments}, {"namespaces", b.namespaces},
-		{"gate", b.gate}, {"owners", b.largeOwners},
-	} {
-		if len(parts) == 0 || slices.Contains(parts, part.name) {
-			if err := part.measure(); err != nil {
-				return fmt.Errorf("%s: %w", part.name, err)
-			}
+	var failures error
+	for _, part := range parts {
+		if err := part.measure(b); err != nil {
+			fmt.Printf("\n%s failed: %v\n", part.name, err)
+			failures = errors.Join(failures, fmt.Errorf("%s: %w", part.name, err))
 		}
 	}
-	return nil
+	return failures
 }
 
 func (b *bench) install() (err error) {
