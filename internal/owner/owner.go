@@ -47,7 +47,7 @@ type Owner struct {
 	// GeneratedBy is the owner's own controller, which undoes edits to it.
 	GeneratedBy object.Ref
 	ManagedBy   Origin
-	// StatusWriters are the managers of its status, and so names of the operator'o.
+	// StatusWriters are the managers of its status, and so names of the operator's.
 	StatusWriters []string
 	// HasStatus is true once anyone has written a status, and StatusWritten is when the operator last did.
 	HasStatus     bool

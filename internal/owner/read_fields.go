@@ -2,6 +2,7 @@ package owner
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/validate/content"
@@ -13,6 +14,9 @@ import (
 
 // maxDepth is far below any real operator's settings.
 const maxDepth = 12
+
+// longList is the length past which a list or map of bare numbers is taken for data, such as tables or topics.
+const longList = 64
 
 // place is what the way down to a field says about it.
 type place struct {
@@ -110,6 +114,9 @@ func (f *Field) readChildren(value *field.Node, at place) {
 	for index, item := range value.Items {
 		keep(itemStep(index, item), item)
 	}
+	if len(f.children) > longList && at.profiled == nil && !slices.ContainsFunc(f.children, (*Field).mayBePool) {
+		f.children = nil
+	}
 
 	switch value.Get("enabled").Text() {
 	case "true":
@@ -124,6 +131,17 @@ func (f *Field) readChildren(value *field.Node, at place) {
 		f.value = name
 	}
 	f.markContainers(value)
+}
+
+// mayBePool is false of an entry that has no more than sizes and counts, which may be those of anything.
+func (f *Field) mayBePool() bool {
+	for below := range f.all {
+		isAnyNumber := below.fieldType == Count && !hasWord(below.step.Key, "replicas", "replica", "instances")
+		if below.fieldType != Group && !isAnyNumber {
+			return true
+		}
+	}
+	return false
 }
 
 func (f *Field) readScalar(value *field.Node, at place) {

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/stsguard/stsguard/internal/workload"
 	"github.com/stsguard/stsguard/test/harness"
 )
 
@@ -70,6 +71,9 @@ func (b *bench) allReviews() ([]reviews, error) {
 	var all []reviews
 	for _, sidecars := range []int{smallSet, nebulaSet, largeSet} {
 		made, err := b.reviewsOf(fmt.Sprint("cpu-", sidecars), sidecars)
+		if err == nil {
+			made, err = b.aboutStored(workload.StatefulSet, made)
+		}
 		if err != nil {
 			return nil, err
 		}

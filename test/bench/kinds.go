@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 
+	"github.com/stsguard/stsguard/internal/kube/field"
 	"github.com/stsguard/stsguard/internal/workload"
 	"github.com/stsguard/stsguard/test/harness"
 )
@@ -24,13 +25,16 @@ const (
 	ownedDeployments = 2_000
 )
 
-// kinds compares the reviews of each kind of workload, made from one pod template.
+// kinds compares the reviews of each kind of workload, made from one pod template, for an owner that has no profile.
 func (b *bench) kinds() error {
 	url := "https://" + b.guard.Address + "/validate"
 	denial := &contestant{name: "denial", pid: b.guard.PID(), url: url}
 	operatorsWrite := &contestant{name: "operator's write", pid: b.guard.PID(), url: url, operator: true, allows: true}
 	fmt.Printf("\nCPU per review of each kind\n\n| Kind | Review | Denial | Operator's write |\n|---|---|---|---|\n")
-	for i, kind := range []*workload.Kind{workload.StatefulSet, workload.Deployment, workload.DaemonSet} {
+	if err := b.Grant(operatorUser, harness.Rule("example.com", "pooleds,pooleds/status", "update")); err != nil {
+		return err
+	}
+	for i, kind := range workload.Kinds {
 		made, err := b.reviewsOfKind(kind)
 		if err != nil {
 			return err
@@ -44,7 +48,11 @@ func (b *bench) kinds() error {
 }
 
 func (b *bench) reviewsOfKind(kind *workload.Kind) (r reviews, err error) {
-	set, err := graphSet(metav1.NamespaceSystem, "kinds", b.owner, nebulaSet)
+	owner, err := b.CreateOwner(harness.KindOf(pooledKind), metav1.NamespaceDefault, kind.Singular(), graphSpec())
+	if err != nil {
+		return r, err
+	}
+	set, err := graphSet(metav1.NamespaceSystem, "kinds", owner, nebulaSet)
 	if err != nil {
 		return r, err
 	}
@@ -60,10 +68,30 @@ func (b *bench) reviewsOfKind(kind *workload.Kind) (r reviews, err error) {
 		return r, err
 	}
 	r.denial, err = reviewOfKind(kind, "dev@example.com", "kubectl-set", old, edited)
-	if err == nil {
-		r.operator, err = reviewOfKind(kind, operatorUser, "", old, bytes.ReplaceAll(old, []byte("example/db:1"), []byte("example/db:2")))
+	if err != nil {
+		return r, err
 	}
-	return r, err
+	r.operator, err = reviewOfKind(kind, operatorUser, "", old, bytes.ReplaceAll(old, []byte("example/db:1"), []byte("example/db:2")))
+	if err != nil {
+		return r, err
+	}
+	return b.aboutStored(kind, r)
+}
+
+// aboutStored stores the reviews' workload where the guard watches it, as is true of any real review.
+func (b *bench) aboutStored(kind *workload.Kind, r reviews) (reviews, error) {
+	old := field.NewNode(r.denial).Get("request", "oldObject")
+	version, uid := old.Get("metadata", "resourceVersion").Raw(), old.Get("metadata", "uid").Raw()
+	const versionKey = `"resourceVersion":`
+	body := bytes.Replace(old.Raw(), append([]byte(versionKey), version...), []byte(versionKey+`""`), 1)
+	created, err := b.Admin.Named("controller-manager").AppsV1().RESTClient().Post().Namespace(metav1.NamespaceDefault).Resource(kind.Resource).
+		SetHeader("Accept", "application/json").SetHeader("Content-Type", "application/json").Body(body).DoRaw(context.Background())
+	if err != nil {
+		return r, err
+	}
+	stored := field.NewNode(created).Get("metadata")
+	identity := strings.NewReplacer(versionKey+string(version), versionKey+string(stored.Get("resourceVersion").Raw()), string(uid), string(stored.Get("uid").Raw()))
+	return reviews{[]byte(identity.Replace(string(r.denial))), []byte(identity.Replace(string(r.operator)))}, nil
 }
 
 // createAs stores a workload with a set's metadata and template, and returns it as JSON.
