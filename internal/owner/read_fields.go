@@ -136,7 +136,7 @@ func (f *Field) readChildren(value *field.Node, at place) {
 // mayBePool is false of an entry that has no more than sizes and counts, which may be those of anything.
 func (f *Field) mayBePool() bool {
 	for below := range f.all {
-		isAnyNumber := below.fieldType == Count && !hasWord(below.step.Key, "replicas", "replica", "instances")
+		isAnyNumber := below.fieldType == Count && hasWord(below.step.Key, "size", "count") && !hasWord(below.step.Key, "replicas", "replica")
 		if below.fieldType != Group && !isAnyNumber {
 			return true
 		}
