@@ -49,12 +49,11 @@ func (s *space) withWorkload(kind string) *space {
 // siteWithNode has Depots, and a Node without which a DaemonSet would have no pod.
 func siteWithNode(t *testing.T) *site {
 	t.Helper()
-	own := ownSite(t)
+	own := siteToBreak(t, "")
 	require.NoError(t, own.AddKinds(harness.KindOf(derivedKind)))
 	require.NoError(t, own.Grant(operatorUser, harness.Rule("example.com", "depots,depots/status", "update")))
 	_, err := own.Admin.CoreV1().Nodes().Create(t.Context(), &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "for-daemons"}}, metav1.CreateOptions{})
 	require.NoError(t, err)
-	t.Cleanup(func() { require.NoError(t, own.Admin.Shell("kubectl delete node for-daemons").Err()) })
 	return own
 }
 
