@@ -67,7 +67,7 @@ func TestEachSituationOfAnOwner(t *testing.T) {
 		t.Run(row.name, func(t *testing.T) {
 			s := inParallel(t, "").withRelease()
 			if row.values != "" {
-				s.admin(releaseUpgrade + "--set " + row.values).succeeds()
+				s.apart().admin(releaseUpgrade + "--set " + row.values).succeeds()
 			}
 			s.admin(row.then).succeeds()
 			var result wait.Result
