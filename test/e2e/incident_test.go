@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -39,7 +40,8 @@ func TestTheIncidentsPatchCostsWhatTheDenialSays(t *testing.T) {
 	s := inParallel(t, "")
 	s.admin(upgrade).succeeds()
 	s.settle(3)
-	denial := s.dev(setImage).isDenied("Helm release "+s.name+"/db", "change it there", "helm upgrade --force-conflicts").Output()
+	denial := s.dev(setImage).isDenied("Helm release "+s.name+"/db", "change it there").Output()
+	require.Equal(t, s.ForceConflicts() != "", strings.Contains(denial, "helm upgrade --force-conflicts"), denial)
 	s.admin(harness.CommandIn(denial, "kubectl patch")).succeeds()
 	if s.ForceConflicts() != "" {
 		s.admin(upgrade).exits(1).says("conflict")
