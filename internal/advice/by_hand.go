@@ -69,10 +69,10 @@ func (c *Stored) deadlockSteps(report *Report, around evidence) []finding.Step {
 	stuck := slices.IndexFunc(pods, func(pod workload.Pod) bool {
 		return pod.Fails() && (w.Kind != workload.StatefulSet || c.isOnTemplate(pod))
 	})
-	mended := filter(report.Chain, func(link chain.Link) bool {
-		return link.Differs && !link.Guess && link.Edit == nil && link.Setting.Path().Under("spec", "template")
+	mended := slices.DeleteFunc(slices.Clone(report.Chain), func(link chain.Link) bool {
+		return !link.Differs || link.Guess || link.Edit != nil || !link.Setting.Path().Under("spec", "template")
 	})
-	if stuck < 0 || mended == nil || around.Owner.Paused() {
+	if stuck < 0 || len(mended) == 0 || around.Owner.Paused() {
 		return nil
 	}
 

@@ -46,30 +46,21 @@ func (c *Stored) wayBack(report *Report, values *chain.Finder, paths []field.Pat
 	if heldOnEdit {
 		steps = append(steps, say("Then lower the partition, which holds pods that run the edit:").With(c.setPartition(0)))
 	}
-	steps = append(steps, c.awaitPods(), c.strategyBack(values, filter(paths, isStrategy)))
+	inStrategy := slices.DeleteFunc(slices.Clone(paths), func(path field.Path) bool { return !isStrategy(path) })
+	steps = append(steps, c.awaitPods(), c.strategyBack(values, inStrategy))
 	return append(steps, c.leavingSteps(report, around, setsOverride)...)
 }
 
 // strategyBack restores a strategy that was edited, or else the partition that the way back itself has lowered.
 func (c *Stored) strategyBack(values *chain.Finder, edited []field.Path) finding.Step {
 	const label = "Then put the partition back:"
-	if edited == nil {
+	if len(edited) == 0 {
 		return say(label).With(c.setPartition(int64(c.workload.Plan.Partition)))
 	}
 	if way := values.WayBack(edited); way != nil {
 		return say(label).With(way.Command())
 	}
 	return say("Then put the partition back to what it was. Nothing shows that value, and most operators set it anew with their next change.")
-}
-
-func filter[T any](values []T, keep func(T) bool) []T {
-	var kept []T
-	for _, value := range values {
-		if keep(value) {
-			kept = append(kept, value)
-		}
-	}
-	return kept
 }
 
 // strandedSteps is for a template that was put back under a partition, while its pods stayed on the edit.

@@ -21,12 +21,7 @@ import (
 )
 
 func TestRealWritesToDeploymentsAndDaemonSets(t *testing.T) {
-	own := siteToBreak(t, "")
-	own.StopControllers()
-	for _, file := range realFiles(t, "workloads/*.crd.json.gz") {
-		own.system(t).admin(`gunzip -c "$1" | kubectl create -f -`, file).succeeds()
-	}
-	own.system(t).admin("kubectl wait --for=condition=Established crds --all").succeeds()
+	own := siteWithRealCRDs(t, "workloads")
 	own.guard(t, "config: {"+allKinds+"}")
 
 	for _, file := range realFiles(t, "workloads/*-writes.jsonl.gz") {

@@ -102,13 +102,20 @@ func (s *space) changedBy(command string, owner *unstructured.Unstructured) []st
 	return slices.Collect(maps.Keys(after))
 }
 
-func TestRealOperatorsWithoutAProfileGetNoWrongPatch(t *testing.T) {
+// siteWithRealCRDs has the CRDs of one directory of the real data, and no controllers.
+func siteWithRealCRDs(t *testing.T, dir string) *site {
+	t.Helper()
 	own := siteToBreak(t, "")
 	own.StopControllers()
-	for _, file := range realFiles(t, "owners/*.crd.json.gz") {
+	for _, file := range realFiles(t, dir+"/*.crd.json.gz") {
 		own.system(t).admin(`gunzip -c "$1" | kubectl create -f -`, file).succeeds()
 	}
 	own.system(t).admin("kubectl wait --for=condition=Established crds --all").succeeds()
+	return own
+}
+
+func TestRealOperatorsWithoutAProfileGetNoWrongPatch(t *testing.T) {
+	own := siteWithRealCRDs(t, "owners")
 	own.guard(t, "")
 	require.NoError(t, own.Grant("system:serviceaccount:stsguard-system:stsguard", harness.Rule("*", "*", "get,list,watch")))
 	var truths map[string]truth
