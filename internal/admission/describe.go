@@ -27,5 +27,5 @@ func describe(change field.Change) string {
 
 // respells reports whether a change writes the same quantity in another way.
 func respells(change field.Change) bool {
-	return finding.IsQuantity(change.Path) && field.SameAmount(change.Old, change.New)
+	return finding.IsQuantity(change.Path) && field.SameAmount(change.Old.Text(), change.New.Text())
 }

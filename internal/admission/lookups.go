@@ -196,10 +196,10 @@ func together(tasks ...func()) {
 }
 
 // workloadOf takes the watch's copy of the same version, which spares reading all of a large object.
-func (l *lookups) workloadOf(holdings *ownership.Holdings) *workload.Workload {
+func (l *lookups) workloadOf(holdings *ownership.Holdings, compared workload.Compared) *workload.Workload {
 	watched := l.cluster.Watched(holdings.Ref())
 	if watched != nil && watched.Owner != nil && watched.Version != 0 && watched.Version == holdings.Set.Version() && watched.Ref.UID == holdings.Set.Ref.UID {
 		return watched
 	}
-	return holdings.Workload()
+	return holdings.Workload(compared)
 }

@@ -22,5 +22,5 @@ func Summarise(live *object.Object, catalog *config.Catalog) Summary {
 	if holdings == nil {
 		return Summary{Workload: workload.ReadRollout(live), Origin: owner.OriginOf(live)}
 	}
-	return Summary{Workload: holdings.Workload(), Managers: holdings.Managers()}
+	return Summary{Workload: holdings.Workload(workload.AllFields), Managers: holdings.Managers()}
 }

@@ -43,7 +43,7 @@ func (e handEdit) withoutUndos() remainingEdits {
 // bindings reads the owner, and its other workloads if they bear on the changes. After a failure it returns what is known without them.
 func (w writer) bindings(holdings *ownership.Holdings, changes []field.Change) (*owner.Bindings, error) {
 	read, err := w.readOwner(w.owner)
-	own := w.workloadOf(holdings)
+	own := w.workloadOf(holdings, read.HasFieldFor)
 	alone := owner.BindAlone(read, own)
 	isDerived := func(change field.Change) bool {
 		setting, isSetting := workload.SettingOf(change.Path)
@@ -58,7 +58,7 @@ func (w writer) bindings(holdings *ownership.Holdings, changes []field.Change) (
 		return alone, err
 	}
 	others := slices.DeleteFunc(slices.Clone(siblings), func(other *workload.Workload) bool {
-		return other.Kind == own.Kind && other.Ref.Name == own.Ref.Name
+		return other.Kind == own.Kind && other.Ref.Namespace == own.Ref.Namespace && other.Ref.Name == own.Ref.Name
 	})
 	return chain.Bind(w.owner, read, append(others, own)).Of(own.Ref), nil
 }
@@ -75,7 +75,7 @@ func (e handEdit) withRollback() ownership.Edits {
 	if first < 0 {
 		return e.edits
 	}
-	revisions, err := e.revisions(e.workloadOf(e.holdings))
+	revisions, err := e.revisions(e.workloadOf(e.holdings, workload.AllFields))
 	if err != nil || !chain.IsRollback(e.holdings, revisions, e.updated, e.edits[first].Path) {
 		return e.edits
 	}

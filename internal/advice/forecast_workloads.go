@@ -127,7 +127,7 @@ func changesStorage(set owner.Effect) []finding.Finding {
 		if grows && move.From != "" {
 			size = move.From
 		}
-		order, _ := field.CompareAmounts(field.String(move.To), field.String(size))
+		order, _ := field.CompareAmounts(move.To, size)
 		switch {
 		case order != 0 && costsEveryPod(set):
 			return warning(finding.OwnerStorageChange, "a new size makes the operator delete StatefulSet %s with all its pods, and no claim grows; "+

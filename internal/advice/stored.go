@@ -53,12 +53,17 @@ type Stored struct {
 
 // Open reads a workload.
 func Open(live *object.Object, setting Environment) *Stored {
+	return OpenComparing(live, setting, workload.AllFields)
+}
+
+// OpenComparing is Open for a caller that keeps many workloads, and knows which fields their owners have.
+func OpenComparing(live *object.Object, setting Environment, compared workload.Compared) *Stored {
 	c := &Stored{set: live, setting: setting, holdings: ownership.Of(live, setting.Policy.Catalog)}
 	if c.holdings == nil {
-		c.workload = workload.Read(live)
+		c.workload = workload.Read(live, compared)
 		return c
 	}
-	c.workload = c.holdings.Workload()
+	c.workload = c.holdings.Workload(compared)
 	c.recorded, _ = ownership.ParseRecord(live.Annotation(ownership.RecordAnnotation)) // one that cannot be read lists nothing
 	listed := c.recorded.Count()
 	c.recorded.Prune(c.holdings)
@@ -108,7 +113,7 @@ func (c *Stored) report(around evidence, inFull bool) *Report {
 	var of *config.OwnerRef
 	if c.holdings != nil {
 		of = c.holdings.Owner
-		report.Owner, report.RecreatedBy = new(of.Ref), c.recreatedBy(around.Owner)
+		report.Owner, report.RecreatedBy = &of.Ref, c.recreatedBy(around.Owner)
 	}
 	if setting.Namespace != nil && setting.Installation != NotInstalled {
 		report.Mode, report.ModeSource = setting.Policy.ModeFor(*setting.Namespace, of)

@@ -81,7 +81,11 @@ func Assess(ctx context.Context, source Source, of *config.OwnerRef, options Opt
 // Bind is owner.Bind with the workloads in an order that does not depend on their source.
 func Bind(of *config.OwnerRef, read owner.Owner, workloads []*workload.Workload) *owner.Tree {
 	return owner.Bind(of, read, slices.SortedFunc(slices.Values(workloads), func(a, b *workload.Workload) int {
-		return cmp.Or(cmp.Compare(slices.Index(workload.Kinds, a.Kind), slices.Index(workload.Kinds, b.Kind)), cmp.Compare(a.Ref.Name, b.Ref.Name))
+		return cmp.Or(
+			cmp.Compare(slices.Index(workload.Kinds, a.Kind), slices.Index(workload.Kinds, b.Kind)),
+			cmp.Compare(a.Ref.Name, b.Ref.Name),
+			cmp.Compare(a.Ref.Namespace, b.Ref.Namespace),
+		)
 	}))
 }
 

@@ -56,10 +56,10 @@ func (w *Workload) claimsOf(template string) []Claim {
 // compareClaims lets the claims decide. A template cannot change, so operators grow the claims or make the set anew.
 func (l *Link) compareClaims(asked, inTemplate string, claims []Claim) {
 	short := slices.IndexFunc(claims, func(claim Claim) bool {
-		order, valid := field.CompareAmounts(field.String(claim.Size), field.String(asked))
+		order, valid := field.CompareAmounts(claim.Size, asked)
 		return valid && order < 0
 	})
-	order, _ := field.CompareAmounts(field.String(inTemplate), field.String(asked))
+	order, _ := field.CompareAmounts(inTemplate, asked)
 	switch {
 	case len(claims) == 0:
 	case short >= 0 && !l.Differs:

@@ -89,7 +89,7 @@ func (w *Workload) AllLinks(exemptions config.Exemptions) []Link {
 		return links
 	}
 	for _, container := range w.Workload.Containers {
-		for _, amount := range container.Resources {
+		for amount := range container.Resources {
 			setting := container.Setting(workload.Resources, amount.Name)
 			location := w.Location(setting)
 			if location.Basis >= owner.Derived && w.Of(setting) == nil && w.Workload.EditOf(setting) == nil {
@@ -153,7 +153,7 @@ func shown(value string) string {
 	switch {
 	case value == "":
 		return unset
-	case image.Parse(value).Repository == "" && !field.IsAmount(field.String(value)):
+	case !field.IsAmount(value) && image.Parse(value).Repository == "":
 		return finding.Invalid
 	}
 	return text.Clip(value, finding.MaxValue)

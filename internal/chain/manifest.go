@@ -152,7 +152,7 @@ func (m Manifest) isSame(declared, live *field.Node, path field.Path) bool {
 	key := path.Name(len(path) - 1)
 	isQuantity := slices.ContainsFunc([]string{key, path.Name(len(path) - 2)}, quantityKey.MatchString)
 	switch {
-	case field.Equal(declared, live), isQuantity && field.SameAmount(declared, live), isSameDuration(declared.Text(), live.Text()):
+	case field.Equal(declared, live), isQuantity && field.SameAmount(declared.Text(), live.Text()), isSameDuration(declared.Text(), live.Text()):
 		return true
 	case live == nil && key == "serviceName":
 		return declared.Text() == ""

@@ -49,7 +49,8 @@ func NewFile(contents Manifest, catalog *config.Catalog) *File {
 	for _, live := range contents.Workloads {
 		f.date(live)
 		if w := ownership.ReadWorkload(live, catalog); w.Owner != nil {
-			f.workloads[keyOf(w.Owner.Ref)] = append(f.workloads[keyOf(w.Owner.Ref)], w)
+			key := f.keyOfOwner(w.Owner)
+			f.workloads[key] = append(f.workloads[key], w)
 		}
 	}
 	for kind, objects := range contents.Around {
@@ -127,6 +128,14 @@ func (f *File) saved(of object.Ref) *object.Object {
 	return cmp.Or(f.owners[keyOf(of)], f.owners[keyOf(clusterScoped)])
 }
 
+// keyOfOwner is the same for all the workloads of a cluster-scoped owner, in whatever namespace they are.
+func (f *File) keyOfOwner(of *config.OwnerRef) string {
+	if resource := f.saved(of.Ref); resource != nil {
+		return keyOf(resource.Ref)
+	}
+	return keyOf(of.Ref)
+}
+
 // OwnerStatus implements advice.Source.
 func (f *File) OwnerStatus(_ context.Context, of object.Ref) *field.Node {
 	if resource := f.saved(of); resource != nil {
@@ -138,7 +147,7 @@ func (f *File) OwnerStatus(_ context.Context, of object.Ref) *field.Node {
 // Workloads implements chain.Source.
 func (f *File) Workloads(_ context.Context, of *config.OwnerRef, kind *workload.Kind) ([]*workload.Workload, bool) {
 	isOtherKind := func(w *workload.Workload) bool { return w.Kind != kind }
-	return slices.DeleteFunc(ownedBy(of, f.workloads[keyOf(of.Ref)]), isOtherKind), f.kinds[kind.Name]
+	return slices.DeleteFunc(ownedBy(of, f.workloads[f.keyOfOwner(of)]), isOtherKind), f.kinds[kind.Name]
 }
 
 // Pods implements chain.Source. People often save only the pod that they wonder about.

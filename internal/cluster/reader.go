@@ -147,7 +147,7 @@ func (r *Reader) byOwner(kind *workload.Kind) func(*object.Object) (*workload.Wo
 		if holdings == nil {
 			return nil, ""
 		}
-		return holdings.Workload(), keyOf(holdings.Owner.Ref)
+		return holdings.Workload(workload.AllFields), r.KeyOfOwner(holdings.Owner)
 	}
 }
 

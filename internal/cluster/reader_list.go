@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 
@@ -18,11 +19,13 @@ const pageSize = 100
 
 // eachItem pages through a list as raw JSON, which keeps fields newer than our types.
 func eachItem(ctx context.Context, list func() *rest.Request, options metav1.ListOptions, visit func(*object.Object) error) error {
+	var lastSize int
 	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-		raw, err := readJSON(ctx, list().SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion))
+		raw, err := readPage(ctx, list().SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion), lastSize)
 		if err != nil {
 			return nil, err
 		}
+		lastSize = len(raw)
 		items, next, err := object.ReadPage(raw)
 		page := &internalversion.List{ListMeta: metav1.ListMeta{Continue: next}}
 		for _, item := range items {
@@ -32,6 +35,18 @@ func eachItem(ctx context.Context, list func() *rest.Request, options metav1.Lis
 	})
 	pages.PageSize, pages.PageBufferSize = pageSize, 0
 	return pages.EachListItem(ctx, options, func(item runtime.Object) error { return visit(item.(*summary[*object.Object]).value) })
+}
+
+// readPage makes room for a page like the last one. The server gives no length, and a buffer that has to grow makes as much garbage again.
+func readPage(ctx context.Context, request *rest.Request, lastSize int) ([]byte, error) {
+	body, err := request.Stream(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer body.Close()
+	page := bytes.NewBuffer(make([]byte, 0, lastSize+lastSize/16))
+	_, err = page.ReadFrom(body)
+	return page.Bytes(), err
 }
 
 func asJSON(request *rest.Request) *rest.Request {

@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 
+	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/owner"
 )
@@ -64,12 +65,20 @@ func (r *Reader) keptOwner(ctx context.Context, ref object.Ref) (keptOwner, erro
 	case len(content.IsPathSegmentName(ref.Name)) > 0:
 		return missingOwner(), nil
 	}
-	name := types.NamespacedName{Namespace: ref.Namespace, Name: ref.Name}
-	if known.mapping.Scope.Name() == meta.RESTScopeNameRoot {
-		name.Namespace = ""
-	}
-	return r.readOf(ctx, known, name)()
+	return r.readOf(ctx, known, types.NamespacedName{Namespace: r.asStored(ref).Namespace, Name: ref.Name})()
 }
+
+// asStored drops the namespace of a cluster-scoped owner. An ownerReference does not say whether it has one.
+func (r *Reader) asStored(ref object.Ref) object.Ref {
+	known, err := r.ownersOf(ref.GroupKind())
+	if err == nil && known.mapping != nil && known.mapping.Scope.Name() == meta.RESTScopeNameRoot {
+		ref.Namespace = ""
+	}
+	return ref
+}
+
+// KeyOfOwner is the same for all the workloads whose owners have one name, in whatever namespace they are.
+func (r *Reader) KeyOfOwner(of *config.OwnerRef) string { return keyOf(r.asStored(of.Ref)) }
 
 func missingOwner() keptOwner { return keptOwner{Owner: owner.Owner{Presence: owner.Missing}} }
 

@@ -34,7 +34,8 @@ func (r *Reader) Owner(ctx context.Context, of *config.OwnerRef) owner.Owner {
 
 // Workloads implements chain.Source.
 func (r *Reader) Workloads(ctx context.Context, of *config.OwnerRef, kind *workload.Kind) ([]*workload.Workload, bool) {
-	named, err := r.workloads[kind].in(ctx, of.Ref.Namespace, keyOf(of.Ref))
+	stored := r.asStored(of.Ref)
+	named, err := r.workloads[kind].in(ctx, cmp.Or(stored.Namespace, r.scope), keyOf(stored))
 	if err != nil && kind == workload.StatefulSet {
 		r.Missed("the owner's other StatefulSets, so its state is unknown", err)
 	} else if err != nil {
@@ -43,21 +44,19 @@ func (r *Reader) Workloads(ctx context.Context, of *config.OwnerRef, kind *workl
 	return ownedBy(of, named), err == nil
 }
 
+// ownedBy picks among workloads whose owners have one name.
 func ownedBy(of *config.OwnerRef, workloads []*workload.Workload) []*workload.Workload {
-	return slices.DeleteFunc(slices.Clone(workloads), func(w *workload.Workload) bool { return !of.Owns(w.Owner) })
+	return slices.DeleteFunc(slices.Clone(workloads), func(w *workload.Workload) bool { return !of.MayHaveUIDOf(w.Owner) })
 }
 
 // KnowWorkloads spares a second list to a caller that has seen all the workloads of a kind that it will ask about.
 func (r *Reader) KnowWorkloads(kind *workload.Kind, workloads []*workload.Workload) {
 	filed := map[string][]*workload.Workload{}
 	for _, w := range workloads {
-		if w.Kind != kind || w.Owner == nil {
-			continue
+		if w.Kind == kind && w.Owner != nil {
+			key := r.KeyOfOwner(w.Owner)
+			filed[key] = append(filed[key], w)
 		}
-		inNamespace, inCluster := w.Owner.Ref, w.Owner.Ref
-		inCluster.Namespace = "" // a reference does not say whether its owner is cluster-scoped
-		filed[keyOf(inNamespace)] = append(filed[keyOf(inNamespace)], w)
-		filed[keyOf(inCluster)] = append(filed[keyOf(inCluster)], w)
 	}
 	r.workloads[kind].know(filed)
 }

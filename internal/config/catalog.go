@@ -97,10 +97,7 @@ func (c *Catalog) NearlyMatching(set *object.Object) *Profile {
 	return nil
 }
 
-// Owns reports whether a workload's owner is this one. A cluster-scoped owner has workloads in any namespace,
-// and a workload that names its owner by labels has no UID for it.
-func (o *OwnerRef) Owns(named *OwnerRef) bool {
-	return named != nil && o.Ref.GroupKind() == named.Ref.GroupKind() && o.Ref.Name == named.Ref.Name &&
-		(o.Ref.Namespace == "" || o.Ref.Namespace == named.Ref.Namespace) &&
-		(o.Ref.UID == "" || named.Ref.UID == "" || o.Ref.UID == named.Ref.UID)
+// MayHaveUIDOf is false of an earlier or a later owner of the same name. A workload that names its owner by labels has no UID for it.
+func (o *OwnerRef) MayHaveUIDOf(other *OwnerRef) bool {
+	return o.Ref.UID == "" || other.Ref.UID == "" || o.Ref.UID == other.Ref.UID
 }

@@ -69,7 +69,7 @@ func Value(path field.Path, value *field.Node) (string, bool) {
 		return "", false
 	case value == nil:
 		return "unset", true
-	case isImage && image.Parse(value.Text()).Repository == "", isAmount && !field.IsAmount(value):
+	case isImage && image.Parse(value.Text()).Repository == "", isAmount && !field.IsAmount(value.Text()):
 		return Invalid, true
 	}
 	return text.Clip(value.Text(), MaxValue), true

@@ -64,7 +64,7 @@ func (b *binder) resourceBindings(setting workload.Setting, blocks ...*Field) []
 			binding := b.asking(setting, amount.Quantity, block)
 			if strings.HasPrefix(amount.Name, "limits.") && b.Tree.Reference.Profile.RaisesLimits() {
 				given, _ := b.Workload.Given(setting)
-				order, _ := field.CompareAmounts(field.String(given), field.String(amount.Quantity))
+				order, _ := field.CompareAmounts(given, amount.Quantity)
 				binding.BelowMinimum, binding.Guess = order > 0, order > 0
 			}
 			bindings = append(bindings, binding)

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/labels"
+
 	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/workload"
 )
@@ -74,7 +76,7 @@ func markSuperseded(binders []*binder) {
 	groups := make([]group, len(binders))
 	for i, b := range binders {
 		w := b.Workload
-		groups[i] = group{b.role(), stemOf(w)}
+		groups[i] = group{b.role(), b.stem}
 		if groups[i].stem != "" && w.Created.After(newestOfStem[groups[i]]) {
 			newestOfStem[groups[i]] = w.Created
 		}
@@ -101,11 +103,11 @@ func (b *binder) role() string {
 }
 
 // stemOf returns a workload's labels without the hash of its template, or "" if it has no such label.
-func stemOf(w *workload.Workload) string {
-	labels := maps.Clone(w.Labels)
-	maps.DeleteFunc(labels, func(key, _ string) bool { return strings.HasSuffix(key, "template-hash") })
-	if len(labels) == len(w.Labels) {
+func stemOf(has labels.Set) string {
+	stem := maps.Clone(has)
+	maps.DeleteFunc(stem, func(key, _ string) bool { return strings.HasSuffix(key, "template-hash") })
+	if len(stem) == len(has) {
 		return ""
 	}
-	return "hashed " + labels.String()
+	return "hashed " + stem.String()
 }

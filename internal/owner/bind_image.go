@@ -126,7 +126,7 @@ func (b *binder) running(container workload.Container, images []candidate) []*Fi
 }
 
 func (b *binder) unnamedImages(container workload.Container) []*Field {
-	sameProgram := b.shared.unnamedImages[programOf(b.givenImage(container).Repository)]
+	sameProgram := b.shared.unnamedImages[programOf(b.givenImage(container))]
 	return filter(sameProgram, func(f *Field) bool { return b.runs(container, f) })
 }
 

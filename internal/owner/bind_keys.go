@@ -61,7 +61,7 @@ func (b *binder) wishingAnywhere(c candidate) Binding {
 	if !binding.Differs || c.container != "" || b.Workload.EditOf(binding.Setting) != nil {
 		return binding
 	}
-	i := slices.IndexFunc(b.Workload.Containers, func(other workload.Container) bool { return other.Fields.Includes(c.wish) })
+	i := slices.IndexFunc(b.Workload.Containers, func(other workload.Container) bool { return b.Workload.Has(containerSetting(other, c.Field), c.wish) })
 	// An init container often gets the main one's env, so it shows nothing while that one lacks it.
 	if i >= 0 && (c.fieldType != EnvEntry || !b.isMainCertain) {
 		binding.Setting, binding.Differs = containerSetting(b.Workload.Containers[i], c.Field), false

@@ -45,7 +45,7 @@ type program struct {
 }
 
 func (u user) program() program {
-	return program{u.Workload.Kind, programOf(u.givenImage(u.main).Repository)}
+	return program{u.Workload.Kind, programOf(u.givenImage(u.main))}
 }
 
 func programsOf(users []user) map[program]bool {

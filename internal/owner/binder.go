@@ -16,6 +16,8 @@ type binder struct {
 	shared   *sharedFields
 	position int
 	names    names
+	// stem is the same for a workload and its successor, where the operator makes one for each template.
+	stem string
 
 	// home is the part of the owner that names the workload most closely.
 	home       *part
@@ -62,7 +64,7 @@ func (s *sharedFields) keepUnnamed(fields []*Field) {
 			if s.unnamedImages == nil {
 				s.unnamedImages = map[string][]*Field{}
 			}
-			program := programOf(f.value)
+			program := programOf(s.parseImage(f.value))
 			s.unnamedImages[program] = append(s.unnamedImages[program], f)
 		case (f.fieldType == Resources || f.fieldType == Size) && !f.liesInComponent() && !f.pathHasWord(jobWords...):
 			s.unnamedAmounts = append(s.unnamedAmounts, f)
@@ -79,17 +81,20 @@ func (f *Field) liesInComponent() bool {
 	return slices.ContainsFunc(f.children, isOwn) || f.parent.liesInComponent()
 }
 
-func programOf(reference string) string { return path.Base(image.Parse(reference).Repository) }
+func programOf(name image.Name) string { return path.Base(name.Repository) }
 
 func newBinder(tree *Tree, w *workload.Workload, position int, shared *sharedFields) *binder {
+	labels, of := w.Labels(), tree.Reference
+	component := of.Profile.Component(w.Ref, labels)
 	b := &binder{
-		Bindings: &Bindings{Workload: w, Tree: tree, Component: tree.Reference.Profile.Component(w.Ref, w.Labels)},
+		Bindings: &Bindings{Workload: w, Tree: tree, Component: component, item: component.Item(w.Ref.Name, labels, of.Ref.Name)},
 		owner:    &tree.Owner,
 		shared:   shared,
 		position: position,
+		stem:     stemOf(labels),
 	}
 	if tree.Owner.spec != nil {
-		b.names = namesOf(w, tree.Reference.Ref)
+		b.names = namesOf(w.Ref, labels, of.Ref)
 	}
 	return b
 }

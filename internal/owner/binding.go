@@ -77,7 +77,7 @@ func (b *Binding) isValue(value string) bool {
 	if b.Setting.Type == workload.Image {
 		return image.Parse(value).Equal(image.Parse(b.Asked))
 	}
-	return value == b.Asked || field.SameAmount(field.String(value), field.String(b.Asked))
+	return value == b.Asked || field.SameAmount(value, b.Asked)
 }
 
 // Explains reports whether an edit is no more than the owner's wish laid over the value that the field had before.
@@ -138,6 +138,8 @@ type Bindings struct {
 	All []Binding
 
 	locations map[workload.Setting]Location
+	// item names the entry of the owner's list that the profile says the workload is made from.
+	item string
 }
 
 // Of returns the binding of a setting, or nil.
@@ -161,8 +163,7 @@ func (b *Bindings) Location(setting workload.Setting) Location { return b.locati
 
 // Resolve returns a profile's path as it applies to this workload.
 func (b *Bindings) Resolve(profilePath string) Path {
-	item := b.Component.Item(b.Workload.Ref.Name, b.Workload.Labels, b.Tree.Reference.Ref.Name)
-	return b.Tree.Owner.resolve(ParsePath(profilePath, item))
+	return b.Tree.Owner.resolve(ParsePath(profilePath, b.item))
 }
 
 // IsConfigured reports whether the fields in the profile are about this container.
@@ -195,7 +196,7 @@ func (b *Bindings) LacksQuantity(path field.Path) bool {
 		return false
 	}
 	container := b.Workload.Container(setting.Container)
-	return !slices.ContainsFunc(container.Resources, func(amount workload.Amount) bool {
+	return !slices.ContainsFunc(slices.Collect(container.Resources), func(amount workload.Amount) bool {
 		own := container.Setting(workload.Resources, amount.Name)
 		edit := b.Workload.EditOf(own)
 		isSideAsked := slices.ContainsFunc(asked, func(binding Binding) bool { return sideOf(binding.Setting) == sideOf(own) })

@@ -40,7 +40,7 @@ func (t *Tree) Effects(updated Owner, changes []SpecChange) []Effect {
 		for _, in := range []*changesInPart{everywhere, enclosingParts(parts, change.Path)[0]} {
 			in.touchTemplate = in.touchTemplate || touchesTemplate
 			in.movePartition = in.movePartition || hasWord(change.Path.lastKey(), "partition")
-			in.moveAmount = in.moveAmount || change.New == nil || field.IsAmount(change.New)
+			in.moveAmount = in.moveAmount || change.New == nil || field.IsAmount(change.New.Text())
 			if change.isOfClass() {
 				in.ofClass = append(in.ofClass, change)
 			}
@@ -141,7 +141,7 @@ func (e Effect) Moved(setting workload.Setting) *Move {
 
 	valueIn := func(owner Owner) *Field { return firstWithValue(owner.At(location.Path), owner.At(location.Fallback)) }
 	from, to := valueIn(e.Before.Tree.Owner), valueIn(e.After().Tree.Owner)
-	if to == nil || field.SameAmount(field.String(from.Value()), field.String(to.value)) {
+	if to == nil || field.SameAmount(from.Value(), to.value) {
 		return nil
 	}
 	return &Move{to.Path(), from.Value(), to.value}

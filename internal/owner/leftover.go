@@ -3,6 +3,8 @@ package owner
 import (
 	"fmt"
 	"strings"
+
+	"github.com/stsguard/stsguard/internal/kube/image"
 )
 
 // Leftover is a workload whose part of the owner is gone.
@@ -57,7 +59,7 @@ func (t *Tree) Leftover() *Leftover {
 
 // blueprint is the same for the workloads that an operator makes from the entries of one list.
 func (b *Bindings) blueprint() string {
-	return fmt.Sprint(b.Workload.Kind.Name, programOf(b.MainImage), len(b.appContainers()))
+	return fmt.Sprint(b.Workload.Kind.Name, programOf(image.Parse(b.MainImage)), len(b.appContainers()))
 }
 
 // entry returns the list or the map of pools that a count lies in, and the name of its entry there.

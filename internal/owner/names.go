@@ -4,8 +4,9 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/labels"
+
 	"github.com/stsguard/stsguard/internal/kube/object"
-	"github.com/stsguard/stsguard/internal/workload"
 )
 
 // nameSource is where a workload gets a word from. A kind names the whole product, a label
@@ -25,18 +26,18 @@ type names struct {
 	labelValues []string
 }
 
-func namesOf(w *workload.Workload, owner object.Ref) names {
+func namesOf(w object.Ref, has labels.Set, owner object.Ref) names {
 	n := names{words: map[string]nameSource{}}
 	n.add(fromKind, owner.Kind)
 	n.add(fromKind, strings.TrimSuffix(owner.Kind, "Cluster"))
-	for _, value := range w.Labels {
+	for _, value := range has {
 		if value != owner.Name {
 			value = strings.TrimPrefix(value, owner.Name+"-")
 			n.add(fromLabel, value)
 			n.labelValues = append(n.labelValues, value)
 		}
 	}
-	n.add(fromName, strings.Trim(strings.Replace("-"+w.Ref.Name+"-", "-"+owner.Name+"-", "-", 1), "-"))
+	n.add(fromName, strings.Trim(strings.Replace("-"+w.Name+"-", "-"+owner.Name+"-", "-", 1), "-"))
 	return n
 }
 

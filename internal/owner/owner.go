@@ -57,7 +57,9 @@ type Owner struct {
 	Override                config.Override
 
 	// spec has the fields that may be settings, and no value that could be secret.
-	spec          *Field
+	spec *Field
+	// podKeys are the keys that a pod or a container has for some of those fields.
+	podKeys       []string
 	isOnEveryNode bool
 	extraReplicas []extraReplicas
 }
@@ -79,6 +81,7 @@ func Read(resource *object.Object, operator *config.Profile) Owner {
 		GrowsClaims: operator.GrowsClaimsOf(resource),
 		HasStatus:   resource.Get("status").Len() > 0, isOnEveryNode: runsOnEveryNode(resource.Get("spec")),
 	}
+	owner.podKeys = podKeysIn(owner.spec)
 	owner.readManagers(resource, operator)
 	for _, component := range operator.Components {
 		if extra := resource.Get(strings.Split(component.ExtraReplicas, ".")...).Len(); extra > 0 {
@@ -137,6 +140,9 @@ func (o Owner) HasSettings() bool {
 	}
 	return false
 }
+
+// HasFieldFor reports whether the owner may ask for something in a field of a pod or a container, such as env or tolerations.
+func (o Owner) HasFieldFor(key string) bool { return slices.Contains(o.podKeys, key) }
 
 // AsksForNoPods reports whether the owner is stopped, or has counts that are all zero.
 func (o Owner) AsksForNoPods() bool {

@@ -40,7 +40,10 @@ type Path []Step
 
 // ParsePath reads a profile's path, in which [] stands for the named item.
 func ParsePath(text, item string) Path {
-	var path Path
+	if text == "" {
+		return nil
+	}
+	path := make(Path, 0, strings.Count(text, ".")+1)
 	for key := range strings.SplitSeq(text, ".") {
 		if list, isList := strings.CutSuffix(key, "[]"); isList {
 			path = append(path, Step{Key: list}, Step{Index: -1, By: "name", Name: item})

@@ -180,13 +180,13 @@ var parsers = map[FieldType]func(*field.Node) bool{
 	Count:    func(value *field.Node) bool { return value.Int(-1) >= 0 },
 	Version:  func(value *field.Node) bool { return image.IsTag(value.Text()) },
 	Image:    func(value *field.Node) bool { return value.IsString() && image.Parse(value.Text()).Repository != "" },
-	Quantity: field.IsAmount,
+	Quantity: func(value *field.Node) bool { return field.IsAmount(value.Text()) },
 	Size:     isSize,
 }
 
 // isSize needs a unit. A bare number may be one of bytes, gigabytes or pods.
 func isSize(value *field.Node) bool {
-	return strings.ContainsAny(value.Text(), "KkMGTP") && field.IsAmount(value)
+	return strings.ContainsAny(value.Text(), "KkMGTP") && field.IsAmount(value.Text())
 }
 
 func isResourceName(name string) bool {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	strictjson "sigs.k8s.io/json"
 
 	"github.com/stsguard/stsguard/internal/kube/field"
@@ -48,6 +49,18 @@ func podKey(key string) string {
 		return "securityContext"
 	}
 	return key
+}
+
+func podKeysIn(spec *Field) []string {
+	keys := sets.New[string]()
+	for f := range spec.all {
+		if f.fieldType == EnvEntry {
+			keys.Insert("env")
+		} else if f.wish != nil {
+			keys.Insert(podKey(f.step.Key))
+		}
+	}
+	return sets.List(keys)
 }
 
 // readPodField reports whether the field has the name and the type of a field of PodSpec or Container.

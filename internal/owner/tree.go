@@ -19,14 +19,17 @@ type Tree struct {
 	byName map[workloadName]*Bindings
 }
 
-type workloadName struct{ kind, name string }
+// workloadName has the namespace, as a cluster-scoped owner may have namesakes in several.
+type workloadName struct{ kind, namespace, name string }
+
+func nameOf(ref object.Ref) workloadName { return workloadName{ref.Kind, ref.Namespace, ref.Name} }
 
 // Of returns one workload's bindings, or nil. It accepts a nil Tree.
 func (t *Tree) Of(ref object.Ref) *Bindings {
 	if t == nil {
 		return nil
 	}
-	return t.byName[workloadName{ref.Kind, ref.Name}]
+	return t.byName[nameOf(ref)]
 }
 
 // All returns the workloads that the tree was made of.
@@ -79,7 +82,7 @@ func bind(reference *config.OwnerRef, owner Owner, workloads []*workload.Workloa
 
 	for _, b := range binders {
 		b.finish()
-		tree.byName[workloadName{b.Workload.Ref.Kind, b.Workload.Ref.Name}] = b.Bindings
+		tree.byName[nameOf(b.Workload.Ref)] = b.Bindings
 		if b.IsSuperseded {
 			tree.Superseded = append(tree.Superseded, b.Bindings)
 		} else {

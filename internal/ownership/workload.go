@@ -17,14 +17,14 @@ const maxStoredEdits = 100
 // ReadWorkload returns a workload with its owner, if it has one, and the edits that it shows.
 func ReadWorkload(live *object.Object, catalog *config.Catalog) *workload.Workload {
 	if h := Of(live, catalog); h != nil {
-		return h.Workload()
+		return h.Workload(workload.AllFields)
 	}
-	return workload.Read(live)
+	return workload.Read(live, workload.AllFields)
 }
 
 // Workload returns what is kept of the object.
-func (h *Holdings) Workload() *workload.Workload {
-	w := workload.Read(h.Set)
+func (h *Holdings) Workload(compared workload.Compared) *workload.Workload {
+	w := workload.Read(h.Set, compared)
 	written := h.Set.LastWrite(field.NewPath("spec"), h.IsOperator)
 	w.Ownership = workload.Ownership{
 		Owner:                   h.Owner,

@@ -6,7 +6,6 @@ import (
 	"iter"
 	"path"
 	"slices"
-	"unique"
 
 	"github.com/stsguard/stsguard/internal/finding"
 	"github.com/stsguard/stsguard/internal/kube/field"
@@ -17,14 +16,21 @@ import (
 type Container struct {
 	Name, Image string
 	Init        bool
-	Resources   []Amount
-	// Fields covers all else that a template says of the container. A pod's has none.
-	Fields Fingerprint
+	resources   pairs
+}
+
+// Resources yields the limits and then the requests.
+func (c Container) Resources(yield func(Amount) bool) {
+	for name, quantity := range c.resources.all {
+		if !yield(Amount{name, quantity}) {
+			return
+		}
+	}
 }
 
 // Quantity returns a limit or a request, or "".
 func (c Container) Quantity(name string) string {
-	for _, amount := range c.Resources {
+	for amount := range c.Resources {
 		if amount.Name == name {
 			return amount.Quantity
 		}
@@ -43,39 +49,17 @@ type Amount struct{ Name, Quantity string }
 // ImageEdit is a container of a pod that runs another image than its template's.
 type ImageEdit struct{ Container, Runs, Template string }
 
-// intern keeps one copy of a string that thousands of containers repeat.
-func intern(text string) string { return unique.Make(text).Value() }
-
 // ContainersOf reads the containers of a pod's spec.
 func ContainersOf(spec *field.Node) []Container {
-	var containers []Container
+	containers := make([]Container, 0, spec.Get("containers").Len()+spec.Get("initContainers").Len())
 	for _, list := range []string{"containers", "initContainers"} {
 		for _, item := range spec.Get(list).Items {
-			container := Container{Name: intern(item.Get("name").Text()), Image: intern(item.Get("image").Text()), Init: list == "initContainers"}
-			for _, side := range []string{"limits", "requests"} {
-				for name, quantity := range item.Get("resources", side).Members {
-					container.Resources = append(container.Resources, Amount{intern(side + "." + name), intern(quantity.Text())})
-				}
-			}
-			containers = append(containers, container)
-		}
-	}
-	return slices.Clone(containers) // the copy has no spare capacity
-}
-
-func containersWithFields(spec *field.Node) []Container {
-	containers := ContainersOf(spec)
-	next := 0
-	for _, list := range []string{"containers", "initContainers"} {
-		for _, item := range spec.Get(list).Items {
-			var found Fingerprint
-			for key, value := range item.Members {
-				if key != "name" && key != "image" && key != "resources" {
-					found = scalars{}.appendTo(found, hashBelow(0, key), value)
-				}
-			}
-			containers[next].Fields = found.sorted()
-			next++
+			containers = append(containers, Container{
+				Name:      intern(item.Get("name").Text()),
+				Image:     intern(item.Get("image").Text()),
+				Init:      list == "initContainers",
+				resources: intern(pairsIn(item.Get("resources", "limits"), "limits.") + pairsIn(item.Get("resources", "requests"), "requests.")),
+			})
 		}
 	}
 	return containers
@@ -119,10 +103,10 @@ func MayBeRewritten(written, stored string) bool {
 // ResizeAgainst describes the first limit or request that is not the template's, or is "". What a LimitRange adds is none.
 func (p Pod) ResizeAgainst(template []Container) string {
 	for wanted, own := range p.counterparts(template) {
-		for _, asked := range wanted.Resources {
-			i := slices.IndexFunc(own.Resources, func(amount Amount) bool { return amount.Name == asked.Name })
-			if i >= 0 && !field.SameAmount(field.String(asked.Quantity), field.String(own.Resources[i].Quantity)) {
-				return finding.Name(fmt.Sprintf("%s %s in container %s, where the template has %s", asked.Name, own.Resources[i].Quantity, own.Name, asked.Quantity))
+		for asked := range wanted.Resources {
+			has := own.Quantity(asked.Name)
+			if has != "" && has != asked.Quantity && !field.SameAmount(asked.Quantity, has) {
+				return finding.Name(fmt.Sprintf("%s %s in container %s, where the template has %s", asked.Name, has, own.Name, asked.Quantity))
 			}
 		}
 	}

@@ -37,6 +37,50 @@ func FingerprintOfWish(value *field.Node, key string) Fingerprint {
 	return scalars{skipsZeros: true}.appendTo(nil, hashBelow(0, key), value).sorted()
 }
 
+// FingerprintOfNames is for a list of containers, whose other fields are settings of their own.
+func FingerprintOfNames(containers *field.Node, key string) Fingerprint {
+	var found Fingerprint
+	for _, container := range containers.Items {
+		found = append(found, uint32(hashBelow(hashBelow(0, key), container.Get("name").Text())))
+	}
+	return found.sorted()
+}
+
+func fingerprintOfPod(spec *field.Node, compared Compared) Fingerprint {
+	var found Fingerprint
+	for key, value := range spec.Members {
+		switch {
+		case key == "containers", key == "initContainers":
+			found = append(found, FingerprintOfNames(value, key)...)
+			for _, container := range value.Items {
+				found = append(found, fingerprintOfContainer(container, compared)...)
+			}
+		case compared(key):
+			found = scalars{}.appendTo(found, hashBelow(0, key), value)
+		}
+	}
+	return found.sorted()
+}
+
+func fingerprintOfContainer(container *field.Node, compared Compared) Fingerprint {
+	var found Fingerprint
+	for key, value := range container.Members {
+		if key != "name" && key != "image" && key != "resources" && compared(key) {
+			found = scalars{}.appendTo(found, hashBelow(0, key), value)
+		}
+	}
+	return found.inContainer(container.Get("name").Text())
+}
+
+// inContainer changes the hashes in place, so that one container's fields do not pass for another's.
+func (f Fingerprint) inContainer(name string) Fingerprint {
+	mark := uint32(hashBelow(0, name))
+	for i := range f {
+		f[i] ^= mark
+	}
+	return f
+}
+
 // Includes reports whether every scalar of the part is here too.
 func (f Fingerprint) Includes(part Fingerprint) bool {
 	for _, hash := range part {

@@ -2,6 +2,8 @@ package workload
 
 import (
 	"cmp"
+	"maps"
+	"slices"
 	"strconv"
 	"time"
 
@@ -19,7 +21,7 @@ type Workload struct {
 	Ref  object.Ref
 	// Version is its resourceVersion.
 	Version    uint64
-	Labels     labels.Set
+	labels     pairs
 	Finalizers []string
 	// Selector finds its pods.
 	Selector string
@@ -31,8 +33,8 @@ type Workload struct {
 	Rollout
 
 	Containers []Container
-	// PodFields covers the pod's spec. Of its containers it has only the names.
-	PodFields Fingerprint
+	// otherFields covers what is compared of the pod's spec, but for the images and resources, which Containers has.
+	otherFields Fingerprint
 	// Scheduling names those of the usual fields that steer scheduling which the pod has.
 	Scheduling []string
 	Claims     []ClaimTemplate
@@ -64,23 +66,29 @@ func ReadRollout(live *object.Object) *Workload {
 	return &Workload{Kind: kind, Ref: kind.Ref(live.Ref), Version: live.Version(), Rollout: kind.rollout(live)}
 }
 
+// Compared picks by their keys the fields of a pod or a container, such as env or tolerations, that Has can answer for.
+type Compared func(key string) bool
+
+// AllFields is for a workload whose owner is unknown, or may change.
+func AllFields(string) bool { return true }
+
 // Read returns a workload without its Ownership. An object that names no kind is a StatefulSet.
-func Read(live *object.Object) *Workload {
+func Read(live *object.Object, compared Compared) *Workload {
 	kind := cmp.Or(KindOf(live.Ref), StatefulSet)
 	pod := live.Get("spec", "template", "spec")
 	w := &Workload{
 		Kind:            kind,
 		Ref:             kind.Ref(live.Ref),
 		Version:         live.Version(),
-		Labels:          live.Labels(),
+		labels:          pairsIn(live.Get("metadata", "labels"), ""),
 		Finalizers:      live.Finalizers(),
 		Selector:        live.Selector(),
 		Created:         live.Created(),
 		TemplateWritten: live.LastWrite(object.Template(), object.AnyManager),
 		HistoryLimit:    HistoryLimitOf(live),
 		Rollout:         kind.rollout(live),
-		Containers:      containersWithFields(pod),
-		PodFields:       podFieldsOf(pod),
+		Containers:      ContainersOf(pod),
+		otherFields:     fingerprintOfPod(pod, compared),
 	}
 	for _, key := range []string{"tolerations", "affinity", "nodeSelector", "topologySpreadConstraints", "priorityClassName"} {
 		if pod.Get(key) != nil {
@@ -106,35 +114,13 @@ func HistoryLimitOf(live *object.Object) int {
 	return int(live.Get("spec", "revisionHistoryLimit").Int(10))
 }
 
-func podFieldsOf(pod *field.Node) Fingerprint {
-	var found Fingerprint
-	for key, value := range pod.Members {
-		if key == "containers" || key == "initContainers" {
-			found = append(found, FingerprintOfNames(value, key)...)
-		} else {
-			found = scalars{}.appendTo(found, hashBelow(0, key), value)
-		}
-	}
-	return found.sorted()
-}
-
-// FingerprintOfNames is for a list of containers, whose other fields are settings of their own.
-func FingerprintOfNames(containers *field.Node, key string) Fingerprint {
-	var found Fingerprint
-	for _, container := range containers.Items {
-		found = append(found, uint32(hashBelow(hashBelow(0, key), container.Get("name").Text())))
-	}
-	return found.sorted()
-}
-
 // Size is about how many bytes the workload takes.
 func (w *Workload) Size() int {
-	bytes := 2048 + 4*len(w.PodFields) + 512*len(w.Edits)
-	for _, container := range w.Containers {
-		bytes += 256 + 4*len(container.Fields)
-	}
-	return bytes
+	return 2048 + 4*len(w.otherFields) + 256*len(w.Containers) + 512*len(w.Edits)
 }
+
+// Labels returns a copy of the workload's labels.
+func (w *Workload) Labels() labels.Set { return maps.Collect(w.labels.all) }
 
 // Container returns the container of that name, or the zero one.
 func (w *Workload) Container(name string) Container {
@@ -168,10 +154,10 @@ func (w *Workload) Value(setting Setting) string {
 
 // Has reports whether a setting includes what is wished for. The operator may have added to it.
 func (w *Workload) Has(setting Setting, wish Fingerprint) bool {
-	if setting.Type == PodField {
-		return w.PodFields.Includes(wish)
+	if setting.Type != PodField {
+		wish = slices.Clone(wish).inContainer(setting.Container)
 	}
-	return w.Container(setting.Container).Fields.Includes(wish)
+	return w.otherFields.Includes(wish)
 }
 
 // Given returns the value that the operator gave a setting. It is false where an edit has hidden that.

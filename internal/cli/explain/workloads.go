@@ -15,58 +15,17 @@ import (
 	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/owner"
+	"github.com/stsguard/stsguard/internal/ownership"
 	"github.com/stsguard/stsguard/internal/workload"
 )
 
-const (
-	// namespacesAtOnce is how many are listed together where all cannot be listed in one.
-	namespacesAtOnce = 32
-	// ownersAtOnce hides the round trips that are made for single owners.
-	ownersAtOnce = 8
-)
+// namespacesAtOnce is how many are listed together where all cannot be listed in one.
+const namespacesAtOnce = 32
 
 // surveyed is a report, and the workload that it is about.
 type surveyed struct {
 	report   *advice.Report
 	workload *workload.Workload
-}
-
-// Scan summarises the selected workloads, and calls progress, from any goroutine, for each.
-// An owner's chain needs all of its workloads, and so is added once they have been seen.
-func (s *Survey) Scan(ctx context.Context, progress func()) (Result, error) {
-	found, err := s.collect(ctx, func(stored *advice.Stored) *advice.Report {
-		progress()
-		return stored.Summarise(ctx, s)
-	})
-
-	byOwner := map[string][]*surveyed{}
-	var all []*workload.Workload
-	for _, one := range found.workloads {
-		if of := one.workload.Owner; one.report.Owner != nil {
-			byOwner[of.Key()], all = append(byOwner[of.Key()], one), append(all, one.workload)
-		}
-	}
-	if s.query.Selector == "" && !found.MissedSets {
-		for _, kind := range found.kindsRead {
-			s.KnowWorkloads(kind, all)
-		}
-	}
-
-	var tasks errgroup.Group
-	tasks.SetLimit(ownersAtOnce)
-	for _, siblings := range byOwner {
-		tasks.Go(func() error {
-			whole := chain.Assess(ctx, s, siblings[0].workload.Owner, s.options())
-			for _, one := range siblings {
-				one.report.AddChain(including(ctx, s, whole, one.workload, s.options()))
-				one.report.OwnerUnread = one.report.OwnerStatus == nil
-			}
-			return nil
-		})
-	}
-	_ = tasks.Wait() // none fails
-	found.Unread = s.Unread()
-	return found.Result, err
 }
 
 func (s *Survey) options() chain.Options {
@@ -119,7 +78,11 @@ type collected struct {
 
 func (s *Survey) collect(ctx context.Context, describe func(*advice.Stored) *advice.Report) (found collected, err error) {
 	report := func(live *object.Object) *surveyed {
-		stored := advice.Open(live, s.setting(ctx, live.Ref.Namespace))
+		var itsOwner owner.Owner
+		if of := ownership.OwnerOf(live, s.Catalog); of != nil {
+			itsOwner = s.Owner(ctx, of)
+		}
+		stored := advice.OpenComparing(live, s.setting(ctx, live.Ref.Namespace), itsOwner.HasFieldFor)
 		return &surveyed{describe(stored), stored.Workload()}
 	}
 	var namespaces []string

@@ -6,22 +6,22 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 )
 
-// SameAmount reports whether two values are one quantity, however each is spelt.
-func SameAmount(a, b *Node) bool {
+// SameAmount reports whether two texts are one quantity, however each is spelt.
+func SameAmount(a, b string) bool {
 	order, valid := CompareAmounts(a, b)
 	return valid && order == 0
 }
 
 // CompareAmounts orders two quantities. It is false if either is none.
-func CompareAmounts(a, b *Node) (order int, valid bool) {
-	first, validFirst := Quantity(a.Text())
-	second, validSecond := Quantity(b.Text())
+func CompareAmounts(a, b string) (order int, valid bool) {
+	first, validFirst := Quantity(a)
+	second, validSecond := Quantity(b)
 	return first.Cmp(second), validFirst && validSecond
 }
 
-// IsAmount reports whether a value is a quantity.
-func IsAmount(value *Node) bool {
-	_, valid := Quantity(value.Text())
+// IsAmount reports whether a text is a quantity.
+func IsAmount(value string) bool {
+	_, valid := Quantity(value)
 	return valid
 }
 
