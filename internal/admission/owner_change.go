@@ -42,12 +42,11 @@ func (w ownerWrite) recordOfChange(after owner.Owner, changes []owner.SpecChange
 		}
 	}
 
-	if change.Removed != nil {
-		change.WorkloadGenerations = map[string]int64{}
-		for _, effect := range effects {
-			change.WorkloadGenerations[effect.Ref.UID] = effect.Status.Generation
-		}
+	change.WorkloadGenerations = map[string]int64{}
+	for _, effect := range effects {
+		change.WorkloadGenerations[effect.Ref.UID] = effect.Status.Generation
 	}
+
 	var clauses []string
 	name := func(path owner.Path) string { return finding.Name(path.String()) }
 	if set != nil {

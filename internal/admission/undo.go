@@ -33,7 +33,7 @@ func (e handEdit) withoutUndos() remainingEdits {
 			continue
 		}
 		remaining.edits = append(remaining.edits, edit)
-		if edit.Rule != "" && !ownerMayUndo(edit) {
+		if remaining.unsure != nil && edit.Rule != "" && !ownerMayUndo(edit) {
 			remaining.unsure = nil
 		}
 	}

@@ -18,24 +18,10 @@ import (
 	"github.com/stsguard/stsguard/internal/workload"
 )
 
-// refusal returns the guard's latest Event on a refused update, unless the set's spec was written since.
-func (c *Stored) refusal(events []chain.Event) (chain.Event, bool) {
-	written := c.set.LastWrite(field.NewPath("spec"), object.AnyManager)
-	refusals := inOrder(events, func(e chain.Event) bool {
-		// On an operator's set, someone else's attempt says nothing of what the set should be.
-		counts := e.Reason == finding.UpdateRefused || e.Reason == finding.FieldImmutable && c.holdings == nil
-		return counts && e.Source == finding.EventSource && !e.Time.Before(written)
-	})
-	if len(refusals) == 0 {
-		return chain.Event{}, false
-	}
-	return refusals[len(refusals)-1], true
-}
-
 // refusedClaims names the claims that a refused update would have resized.
 func (c *Stored) refusedClaims(events []chain.Event) []string {
-	refusal, _ := c.refusal(events)
-	if refusal.Resize == nil {
+	refusal := chain.StandingRefusal(c.workload, events)
+	if refusal == nil || refusal.Resize == nil {
 		return nil
 	}
 	return chain.ClaimNames(c.workload.Plan, refusal.Resize.Template)
@@ -44,8 +30,12 @@ func (c *Stored) refusedClaims(events []chain.Event) []string {
 // refusalSteps covers what cannot change in a set: an update that was refused, and a storage size that the owner asks for.
 func (c *Stored) refusalSteps(report *Report, around evidence) []finding.Step {
 	var steps []finding.Step
-	refusal, wasRefused := c.refusal(around.Events)
-	refused := refusal.Resize
+	refusal := chain.StandingRefusal(c.workload, around.Events)
+	wasRefused := refusal != nil
+	var refused *workload.Resize
+	if wasRefused {
+		refused = refusal.Resize
+	}
 	resizes := refused != nil && len(content.IsDNS1123Label(refused.Template)) == 0
 	for _, link := range report.Chain {
 		if link.Setting.Type != workload.Storage || link.Guess || len(content.IsDNS1123Label(link.Setting.Key)) > 0 {

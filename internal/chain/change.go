@@ -31,8 +31,8 @@ type Change struct {
 	LeavesSpec bool      `json:"leavesSpec,omitempty"`
 	// Removed lists the settings that it took away.
 	Removed []string `json:"removed,omitempty"`
-	// WorkloadGenerations has, beside a removal, the generation that each workload had then, by its uid.
-	// An operator that only takes a field out of a workload leaves no time there either.
+	// WorkloadGenerations has the generation that each workload had then, by its uid. Times count in whole
+	// seconds, and an operator that only takes a field out of a workload leaves none.
 	WorkloadGenerations map[string]int64 `json:"workloadGenerations,omitempty"`
 }
 
@@ -75,10 +75,16 @@ func (e Event) fits(of owner.Owner, written time.Time) bool {
 // precedes reports whether the change is known to be no later than a write. The same second counts.
 func (c lastChange) precedes(write time.Time) bool { return !c.at.IsZero() && !write.Before(c.at) }
 
-// isFollowedBy reports whether a workload has been written since the change.
+// isFollowedBy reports whether the operator has written a workload since the change.
 func (c lastChange) isFollowedBy(w *workload.Workload) bool {
 	generation, isKnown := c.generations[w.Ref.UID]
-	return c.precedes(w.Written) || isKnown && w.Status.Generation > generation && len(w.Edits) == 0
+	switch {
+	case isKnown && w.Status.Generation <= generation:
+		return w.Written.After(c.at)
+	case isKnown && c.removed != nil && len(w.Edits) == 0:
+		return true
+	}
+	return c.precedes(w.Written)
 }
 
 // isOperators is false of the Events that others write about any object, as policy engines do on each change.
@@ -111,19 +117,14 @@ func (j *judging) isSeen(ctx context.Context, source Source, events []Event) boo
 
 func (j judging) hasWrittenAWorkload() bool {
 	follows := func(w *Workload) bool { return j.change.isFollowedBy(w.Workload) }
-	return j.change.precedes(j.lastWrite) || slices.ContainsFunc(j.concerned, follows)
+	isChanged := func(generated *Chain) bool { return j.change.precedes(generated.Tree.Owner.Changed) }
+	return slices.ContainsFunc(j.Workloads, follows) || slices.ContainsFunc(j.Generated, isChanged)
 }
 
-// refusalOf returns the guard's Event on an update by the operator that the API server refused, unless
-// the workload or the owner has been changed since.
+// refusalOf returns the Event of a refused update that still stands, unless the owner has been changed since.
 func (j *judging) refusalOf(w *workload.Workload, events []Event) *Event {
-	for _, event := range events {
-		if event.Reason != finding.UpdateRefused || event.Source != finding.EventSource || event.Time.Before(j.change.at) {
-			continue
-		}
-		if event.RefusedAt == nil && !event.Time.Before(w.Written) || event.RefusedAt != nil && *event.RefusedAt == w.Status.Generation {
-			return &event
-		}
+	if refusal := StandingRefusal(w, events); refusal != nil && !refusal.Time.Before(j.change.at) {
+		return refusal
 	}
 	return nil
 }

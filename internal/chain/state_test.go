@@ -235,3 +235,17 @@ func TestOnlyAFewWordsSayDone(t *testing.T) {
 	}
 	require.Contains(t, given{owner: patches("status: {state: error, message: [no quorum]}")}.assess(t).Message, "state=error: no quorum")
 }
+
+// managedFields count in whole seconds, so only the generation tells a write just before a change from the answer to it.
+func TestAWriteInTheSecondOfTheChange(t *testing.T) {
+	second := time.Now().Add(-5 * time.Minute).UTC().Truncate(time.Second)
+	at := second.Format(time.RFC3339)
+	changed := fmt.Sprintf(`metadata: {generation: 2, managedFields: [{manager: helm, time: %q, fieldsV1: {"f:spec": {}}}]}`, at)
+	written := apistub.With(strings.Replace(apistub.OwnedBy("Store", "db"), apistub.AnHourAgo(), at, 1), "metadata: {generation: 7}")
+	for generationThen, expected := range map[int64]chain.State{7: chain.Unconfirmed, 6: chain.Applied} {
+		change := chain.Change{Generation: 2, Written: second, Made: second, WorkloadGenerations: map[string]int64{"set-db": generationThen}}
+		event := chain.Event{About: object.Ref{Kind: "Store"}, Source: finding.EventSource, Time: second, Change: &change}
+		verdict := given{owner: patches(changed), sets: patches(written), around: surroundings{Events: []chain.Event{event}}}.assess(t)
+		require.Equal(t, expected, verdict.State, verdict.Message)
+	}
+}

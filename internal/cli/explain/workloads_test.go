@@ -45,7 +45,7 @@ func TestAClusterScopedOwnerHasWorkloadsOfOneNameInSeveralNamespaces(t *testing.
 	)
 	owned := apistub.OwnedBy("Fleet", "all")
 	for way, result := range everyWay(t,
-		apistub.Owner("Fleet", "all", "metadata: {namespace: null}", apistub.Changed(0)),
+		apistub.Owner("Fleet", "all", "metadata: {namespace: null}"),
 		apistub.Set("db", owned), apistub.Set("db", owned, elsewhere, oldImage),
 	) {
 		require.Len(t, result.Items, 2, way)

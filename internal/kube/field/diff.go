@@ -111,12 +111,20 @@ func (d *differ) items(old, updated *Node, keys []string) {
 		}
 		return byKey[key]
 	}
-	for _, item := range updated.Items {
+	inUpdated := make([]*itemGroup, updated.Len())
+	for position, item := range updated.Items {
 		group := groupOf(item)
 		group.updated = append(group.updated, item)
+		inUpdated[position] = group
 	}
 	for position, item := range old.Items {
-		group := groupOf(item)
+		// Most items stay as they were, and need not be opened a second time for their key.
+		var group *itemGroup
+		if position < len(inUpdated) && sameBytes(item, inUpdated[position].updated[0]) {
+			group = inUpdated[position]
+		} else {
+			group = groupOf(item)
+		}
 		group.old = append(group.old, item)
 		if len(group.old) == 1 {
 			group.oldPosition = position

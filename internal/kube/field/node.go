@@ -7,7 +7,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"maps"
 	"strconv"
 
 	"github.com/go-faster/jx"
@@ -218,17 +217,32 @@ func (n *Node) Len() int {
 
 // MarshalJSON implements json.Marshaler, also for the values that Read opened.
 func (n *Node) MarshalJSON() ([]byte, error) {
+	if n.orNil() != nil && n.raw != nil {
+		return n.raw, nil
+	}
+	var encoder jx.Encoder
+	n.encode(&encoder)
+	return encoder.Bytes(), nil
+}
+
+func (n *Node) encode(to *jx.Encoder) {
 	switch {
 	case n.orNil() == nil:
-		return []byte("null"), nil
+		to.Null()
 	case n.raw != nil:
-		return n.raw, nil
+		to.Raw(n.raw)
 	case n.IsObject():
-		return json.Marshal(maps.Collect(n.Members))
+		to.ObjStart()
+		for name, member := range n.Members {
+			to.FieldStart(name)
+			member.encode(to)
+		}
+		to.ObjEnd()
+	default:
+		to.ArrStart()
+		for _, item := range n.Items {
+			item.encode(to)
+		}
+		to.ArrEnd()
 	}
-	items := make([]*Node, n.Len())
-	for i, item := range n.Items {
-		items[i] = item
-	}
-	return json.Marshal(items)
 }

@@ -1,0 +1,28 @@
+package chain
+
+import (
+	"github.com/stsguard/stsguard/internal/finding"
+	"github.com/stsguard/stsguard/internal/workload"
+)
+
+// StandingRefusal returns the guard's latest Event on an update that the API server refused. It is nil if the workload has changed since.
+func StandingRefusal(w *workload.Workload, events []Event) *Event {
+	var standing *Event
+	for _, event := range events {
+		// On an operator's workload, someone else's attempt says nothing of what it should be.
+		counts := event.Reason == finding.UpdateRefused || event.Reason == finding.FieldImmutable && w.Owner == nil
+		isLatest := standing == nil || !event.Time.Before(standing.Time)
+		if counts && isLatest && event.Source == finding.EventSource && event.isAboutCurrent(w) {
+			standing = &event
+		}
+	}
+	return standing
+}
+
+// isAboutCurrent goes by the times where a saved Event has lost its annotations.
+func (e Event) isAboutCurrent(w *workload.Workload) bool {
+	if e.RefusedAt != nil {
+		return *e.RefusedAt == w.Status.Generation
+	}
+	return !e.Time.Before(latest(w.Written, w.TemplateWritten))
+}
