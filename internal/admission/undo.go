@@ -20,7 +20,6 @@ type remainingEdits struct {
 // withoutUndos reads the owner only if that could turn a protected edit into an undo.
 func (e handEdit) withoutUndos() remainingEdits {
 	edits := e.withRollback()
-	ownerMayUndo := func(edit ownership.Edit) bool { return chain.OwnerMayDecide(e.holdings, edit.Path) }
 	var bindings *owner.Bindings
 	var failure error
 	if slices.ContainsFunc(edits.Protected(), ownerMayUndo) {
@@ -33,11 +32,17 @@ func (e handEdit) withoutUndos() remainingEdits {
 			continue
 		}
 		remaining.edits = append(remaining.edits, edit)
-		if remaining.unsure != nil && edit.Rule != "" && !ownerMayUndo(edit) {
+		if edit.Rule != "" && !ownerMayUndo(edit) {
 			remaining.unsure = nil
 		}
 	}
 	return remaining
+}
+
+// ownerMayUndo reports whether the owner could show that a protected edit puts back what it asks for.
+func ownerMayUndo(edit ownership.Edit) bool {
+	_, isSetting := workload.SettingOf(edit.Path)
+	return isSetting && edit.Rule != ownership.HeldRule
 }
 
 // bindings reads the owner, and its other workloads if they bear on the changes. After a failure it returns what is known without them.

@@ -143,12 +143,6 @@ func IsRollback(holdings *ownership.Holdings, revisions []workload.Revision, upd
 	return historyOf(holdings, revisions).IsOperatorsPast(updated, added)
 }
 
-// OwnerMayDecide reports whether reading the owner could give a field an intent.
-func OwnerMayDecide(holdings *ownership.Holdings, path field.Path) bool {
-	_, isSetting := workload.SettingOf(path)
-	return isSetting && !holdings.OperatorHolds(path)
-}
-
 // isHandEditedTemplate is true of a field of the template that a manager holds which does not stand for the operator.
 func isHandEditedTemplate(holdings *ownership.Holdings, path field.Path) bool {
 	return path.Under("spec", "template") && holdings.ShowsOperator() && holdings.Set.HeldBy(path, object.AnyManager) && !holdings.HasOperatorsValue(path)

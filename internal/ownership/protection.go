@@ -26,7 +26,7 @@ var protections = []struct {
 	{"record", isRecord},
 	{"operator-entries", isOperatorEntries},
 	{"identifies-owner", identifiesOwner},
-	{"operator-holds", operatorHolds},
+	{HeldRule, operatorHolds},
 	{"set-shape", shapesTheSet},
 	{"operator-container", runsOperatorContainer},
 	{"declared", isDeclared},
@@ -37,6 +37,9 @@ var protections = []struct {
 	{"renamed-operator", heldByRenamedOperator},
 	{"atomic-parent", takesAtomicParent},
 }
+
+// HeldRule protects a field that the operator's managers hold, and so has the operator's value.
+const HeldRule = "operator-holds"
 
 // RollbackRule protects what a write adds by putting back a template from the operator's time.
 // It needs the set's revisions, and so is applied with the undos.

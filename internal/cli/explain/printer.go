@@ -1,16 +1,10 @@
 package explain
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"time"
-
-	"go.yaml.in/yaml/v2"
-	utiljson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/stsguard/stsguard/internal/advice"
 	"github.com/stsguard/stsguard/internal/cli/terminal"
@@ -73,9 +67,6 @@ type Result struct {
 func (p *Printer) structured() bool { return p.format != Text && p.format != Wide }
 
 func (p *Printer) encode(result Result) error {
-	if result.Items == nil {
-		result.Items = []*advice.Report{}
-	}
 	switch p.format {
 	case Name:
 		var names strings.Builder
@@ -89,45 +80,7 @@ func (p *Printer) encode(result Result) error {
 		_, err := io.WriteString(p.out, names.String())
 		return err
 	case JSON:
-		encoder := json.NewEncoder(p.out)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(result)
+		return jsonDocument.write(p.out, result)
 	}
-	document, err := itemByItem(result)
-	if err != nil {
-		return err
-	}
-	_, err = p.out.Write(document)
-	return err
-}
-
-// itemByItem returns the YAML of a result, as the library needs many times its output in memory.
-func itemByItem(result Result) ([]byte, error) {
-	var items []byte
-	for i := range result.Items {
-		encoded, err := toYAML(Result{Items: result.Items[i : i+1]})
-		if err != nil {
-			return nil, err
-		}
-		items = append(items, bytes.TrimPrefix(encoded, []byte("items:\n"))...)
-	}
-	result.Items = result.Items[:0]
-	document, err := toYAML(result)
-	if items == nil {
-		return document, err
-	}
-	return bytes.Replace(document, []byte("items: []\n"), slices.Concat([]byte("items:\n"), items), 1), err
-}
-
-// toYAML does not hand the JSON to a YAML parser, as sigs.k8s.io/yaml does: that refuses control characters that JSON allows.
-func toYAML(result Result) ([]byte, error) {
-	encoded, err := json.Marshal(result)
-	if err != nil {
-		return nil, err
-	}
-	var document any
-	if err := utiljson.Unmarshal(encoded, &document); err != nil {
-		return nil, err
-	}
-	return yaml.Marshal(document)
+	return yamlDocument.write(p.out, result)
 }
