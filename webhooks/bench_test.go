@@ -63,7 +63,7 @@ func BenchmarkAnEditAgainstTenRevisions(b *testing.B) {
 				env, _ := entries("TAKEN", 100*size, strconv.Itoa(number))
 				parsed, err := object.Parse(fmt.Appendf(nil, `{"metadata":{"creationTimestamp":"2030-01-01T00:%02d:00Z"},"revision":%d,"data":{"spec":%s}}`, number, number+1, template(own+env)))
 				require.NoError(b, err)
-				revisions = append(revisions, workload.ReadRevision(parsed))
+				revisions = append(revisions, workload.ControllerRevision.Read(parsed))
 			}
 			body := review(stored(before, taken), stored(after+added, taken+held))
 			validate := realHandlers(b, revisions...)["/validate"]

@@ -66,7 +66,7 @@ func (w ownerWrite) onOverride() Verdict {
 	if verdict.Denial == "" && w.owner.Profile.RestartsOverOwnerAnnotations() && w.old.Ref.Name != "" {
 		verdict.Findings = append(verdict.Findings, finding.New(finding.OperatorReacts, fmt.Sprintf(
 			"the operator copies the annotations of %s into the pod template, so setting, changing or removing this override restarts every pod; "+
-				"put it on the StatefulSet or its namespace", w.ownerName())))
+				"put it on the workload or its namespace", w.ownerName())))
 	}
 	if refusal != "" {
 		verdict.Tally = w.tally(w.mode, false, false)

@@ -3,6 +3,7 @@ package admission
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	admissionv1 "k8s.io/api/admission/v1"
@@ -28,13 +29,16 @@ func (g *Guard) answerProbe(ctx context.Context) (Outcome, error) {
 		{Verb: "list", Resource: "namespaces"},
 		{Verb: "watch", Resource: "namespaces"},
 		{Verb: "create", Resource: "events"},
-		{Verb: "list", Group: "apps", Resource: "controllerrevisions"},
 	}
 	for _, kind := range workload.Kinds {
+		if !g.config.Catalog.Watches(kind.Name) {
+			continue
+		}
 		for _, verb := range []string{"get", "list", "watch"} {
-			if g.config.Catalog.Watches(kind.Name) {
-				needed = append(needed, authorizationv1.ResourceAttributes{Verb: verb, Group: "apps", Resource: kind.Resource})
-			}
+			needed = append(needed, authorizationv1.ResourceAttributes{Verb: verb, Group: "apps", Resource: kind.Resource})
+		}
+		if revisions := (authorizationv1.ResourceAttributes{Verb: "list", Group: "apps", Resource: kind.Revisions.Resource}); !slices.Contains(needed, revisions) {
+			needed = append(needed, revisions)
 		}
 	}
 	missing, err := g.cluster.MissingRights(ctx, needed)

@@ -165,7 +165,7 @@ func (a *adviser) isScaleRefused(change field.Change) bool {
 	case !a.Component.RefusesScale(before.Int(math.MaxInt64), change.New.Int(0)):
 		return false
 	case a.Component.Scaling == config.Fixed:
-		a.remark("Its operator does not change the size of an existing set.")
+		a.remark("Its operator does not change the size of an existing pool.")
 	default:
 		a.remark("Its operator cannot scale down, so do not lower the owner's count either: that would block all later changes.")
 	}

@@ -30,8 +30,8 @@ func TestExplainSetsTheOwnerBesideTheSet(t *testing.T) {
 	require.Contains(t, next(s), "does not have what the Store asks for in spec.image")
 
 	s.Operator().SetImage()
-	require.Contains(t, next(s), "The set is as the operator of Store/db wrote it.")
-	require.Contains(t, next(s), "Its fields for this set are spec.replicas, spec.image, spec.resources.")
+	require.Contains(t, next(s), "The StatefulSet is as the operator of Store/db wrote it.")
+	require.Contains(t, next(s), "Its fields for this StatefulSet are spec.replicas, spec.image, spec.resources.")
 }
 
 func TestExplainSaysHowTheOwnerStands(t *testing.T) {

@@ -17,11 +17,11 @@ func (c *Stored) editSteps(report *Report, values *chain.Finder, around evidence
 		if foreign.Protected {
 			edits, paths = append(edits, field.Change{Path: foreign.path, New: c.set.At(foreign.path)}), append(paths, foreign.path)
 		} else if foreign.ThroughScale {
-			steps = append(steps, say("Check whether the %s asks for no pods. If it asks for more, scale the set back to that count.", kind))
+			steps = append(steps, say("Check whether the %s asks for no pods. If it asks for more, scale the %s back to that count.", kind, report.Kind))
 		}
 	}
 	if report.RecreatedBy != "" {
-		steps = append(steps, say("%s made this set anew, so what differs from the operator's cannot be told. Compare it with the %s.", finding.Name(report.RecreatedBy), kind))
+		steps = append(steps, say("%s made this %s anew, so what differs from the operator's cannot be told. Compare it with the %s.", finding.Name(report.RecreatedBy), report.Kind, kind))
 	}
 	if edits == nil {
 		return append(steps, c.strandedSteps(report, around)...)

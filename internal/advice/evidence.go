@@ -64,7 +64,7 @@ func (c *Stored) readRollout(ctx context.Context, source Source) evidence {
 	if w.Status.Pods < w.Plan.Replicas {
 		found.Events, _ = source.Events(ctx, w.Ref)
 	}
-	if w.Owner != nil && w.Status.Updated < w.Status.Pods {
+	if w.Kind == workload.StatefulSet && w.Owner != nil && w.Status.Updated < w.Status.Pods {
 		found.Revisions, _ = source.Revisions(ctx, w)
 	}
 	return found
@@ -83,7 +83,8 @@ func (c *Stored) readSummary(ctx context.Context, source Source) evidence {
 func (c *Stored) readAll(ctx context.Context, source Source, whole *chain.Chain) evidence {
 	w, found := c.workload, c.readSummary(ctx, source)
 	found.Events, _ = source.Events(ctx, w.Ref)
-	if w.Edits != nil || w.Status.Updated < w.Status.Pods || w.Status.Lags() {
+	listsChanges := w.Kind == workload.StatefulSet && (w.Status.Updated < w.Status.Pods || w.Status.Lags())
+	if w.Edits != nil || listsChanges {
 		found.Revisions, _ = source.Revisions(ctx, w)
 	}
 	if whole != nil {

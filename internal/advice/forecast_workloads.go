@@ -98,9 +98,9 @@ func asksTheImpossible(set owner.Effect) []finding.Finding {
 	count, changes := newCount(set)
 	switch {
 	case changes && scaling == config.Fixed:
-		return warning(finding.OwnerChangeUnsupported, "the operator cannot change the size of an existing pool, so StatefulSet %s stays at %d", nameOf(set), set.Plan.Replicas)
+		return warning(finding.OwnerChangeUnsupported, "the operator cannot change the size of an existing pool, so %s stays at %d", set.Title(), set.Plan.Replicas)
 	case changes && set.Before.Component.RefusesScale(int64(set.Plan.Replicas), int64(count)):
-		return warning(finding.OwnerChangeUnsupported, "the operator cannot scale down: StatefulSet %s stays at %d, and no later change is applied until the count is back", nameOf(set), set.Plan.Replicas)
+		return warning(finding.OwnerChangeUnsupported, "the operator cannot scale down: %s stays at %d, and no later change is applied until the count is back", set.Title(), set.Plan.Replicas)
 	}
 	return nil
 }

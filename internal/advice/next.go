@@ -41,7 +41,7 @@ func (c *Stored) nextSteps(report *Report, values *chain.Finder, around evidence
 	}
 	switch {
 	case !report.HasManagedFields:
-		steps = append(steps, finding.Step{Text: "There are no managedFields, so who holds which field is unknown. Save the set with them:", Commands: []string{
+		steps = append(steps, finding.Step{Text: "There are no managedFields, so who holds which field is unknown. Save it with them:", Commands: []string{
 			object.Kubectl("get", c.workload.Kind.Singular(), c.set.Ref, "-o", "yaml", "--show-managed-fields"),
 		}})
 	case c.holdings != nil && (steps == nil || len(steps) == 1 && isMerelyUnproven(around.State)):
@@ -58,16 +58,16 @@ func isMerelyUnproven(state *chain.Verdict) bool {
 // atRest answers whoever wonders where an edit went, or where to make one.
 func (c *Stored) atRest(report *Report, bindings *owner.Bindings) finding.Step {
 	of := c.holdings.Owner
-	found := "The set is as the operator of %s wrote it."
+	found := "The " + c.workload.Kind.Name + " is as the operator of %s wrote it."
 	if len(report.ForeignFields) > 0 || !c.holdings.ShowsOperator() {
 		found = "Nothing shows an edit of what the operator of %s decides."
 	}
 	fought := slices.ContainsFunc(report.Findings, func(event chain.Event) bool { return event.Reason == finding.TugOfWar })
 	switch {
 	case of.Profile.RevertsEdits(), c.wasReverted, fought:
-		found += " The operator rewrites this set, so hand edits are undone, and changes belong in the %s."
+		found += " The operator rewrites it, so hand edits are undone, and changes belong in the %s."
 	case c.set.Generation() > 1 && c.workload.Edits == nil:
-		found += " The operator rewrites this set, and changes belong in the %s."
+		found += " The operator rewrites it, and changes belong in the %s."
 	default:
 		found += " Changes belong in the %s."
 	}
@@ -79,7 +79,7 @@ func (c *Stored) atRest(report *Report, bindings *owner.Bindings) finding.Step {
 		step.Text += " That comes from " + origin.String() + ", so change it there."
 	}
 	if fields := ownerFields(bindings); fields != nil {
-		step.Text += " Its fields for this set are " + text.Fold(fields, 200, finding.Name) + "."
+		step.Text += " Its fields for this " + c.workload.Kind.Name + " are " + text.Fold(fields, 200, finding.Name) + "."
 	}
 	return step
 }

@@ -102,7 +102,7 @@ func OwnerAlone(whole *chain.Chain, isFromFile bool) *Report {
 	}
 	if isFromFile {
 		report.Rollout.Summary = "its workloads are not in the file"
-		kinds := strings.ToLower(of.Ref.GroupKind().String()) + ",statefulsets,deployments,daemonsets,controllerrevisions,pods,events"
+		kinds := strings.ToLower(of.Ref.GroupKind().String()) + ",statefulsets,deployments,daemonsets,controllerrevisions,replicasets,pods,events"
 		save := text.Command("kubectl", "get", kinds, "-n", cmp.Or(of.Ref.Namespace, "default"), "-o", "yaml", "--show-managed-fields")
 		report.Next = append(report.Next, say("To follow a change down to the pods, save the rest too:").With(save))
 	}

@@ -106,7 +106,7 @@ func (f *Finder) Given(path field.Path) *field.Node {
 }
 
 func historyOf(holdings *ownership.Holdings, revisions []workload.Revision) *workload.History {
-	return workload.NewHistory(workload.HistoryLimitOf(holdings.Set), revisions, holdings.Set.LastWrite(object.Template(), holdings.IsOperator))
+	return workload.NewHistory(workload.HistoryLimitOf(holdings.Set), revisions, holdings.OperatorTemplateWritten())
 }
 
 // lastWritten is the intent by the two sources that tell what the operator wrote before someone took the field.

@@ -92,7 +92,7 @@ func (f *File) add(kind string, saved *object.Object) {
 				f.pods[key] = append(f.pods[key], workload.ReadPod(saved))
 			}
 		}
-	case "ControllerRevision":
+	case workload.ControllerRevision.Name, workload.ReplicaSet.Name:
 		key := nameOf(controller.Kind, namespace, controller.Name)
 		f.revisions[key] = append(f.revisions[key], saved)
 	case "Event":
@@ -161,7 +161,7 @@ func (f *File) Revisions(_ context.Context, w *workload.Workload) ([]workload.Re
 	var revisions []workload.Revision
 	for _, stored := range f.revisions[nameOf(w.Kind.Name, w.Ref.Namespace, w.Ref.Name)] {
 		if workload.IsSame(w.Ref, stored.Controller()) {
-			revisions = append(revisions, workload.ReadRevision(stored))
+			revisions = append(revisions, w.Kind.Revisions.Read(stored))
 		}
 	}
 	return revisions, revisions != nil

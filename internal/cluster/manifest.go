@@ -30,7 +30,7 @@ type Manifest struct {
 
 var (
 	dependentKinds = []string{"ConfigMap", "Service", "PodDisruptionBudget", "CronJob"}
-	aroundKinds    = append([]string{"Pod", "ControllerRevision", "Event", "PersistentVolumeClaim", "StorageClass", "HorizontalPodAutoscaler"}, dependentKinds...)
+	aroundKinds    = append([]string{"Pod", "ControllerRevision", "ReplicaSet", "Event", "PersistentVolumeClaim", "StorageClass", "HorizontalPodAutoscaler"}, dependentKinds...)
 )
 
 // Merge adds the objects of another file.

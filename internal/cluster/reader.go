@@ -55,7 +55,7 @@ type Reader struct {
 	workloads   map[*workload.Kind]*neighbours[*workload.Workload]
 	pods        map[*workload.Kind]*neighbours[workload.Pod]
 	autoscalers *neighbours[bool]
-	revisions   *neighbours[workload.Revision]
+	revisions   map[*workload.RevisionKind]*neighbours[workload.Revision]
 	claims      *neighbours[chain.Claim]
 	configMaps  *neighbours[time.Time]
 	classes     *neighbours[bool]
@@ -83,9 +83,9 @@ func NewReader(connection Connection, namespace string) *Reader {
 		Connection: connection, scope: namespace,
 		owners: map[schema.GroupKind]*ownersOf{}, unread: map[string]bool{}, events: map[string]*neighbours[chain.Event]{},
 		workloads: map[*workload.Kind]*neighbours[*workload.Workload]{}, pods: map[*workload.Kind]*neighbours[workload.Pod]{},
+		revisions: map[*workload.RevisionKind]*neighbours[workload.Revision]{},
 
 		autoscalers: newNeighbours(client.AutoscalingV1().RESTClient(), "horizontalpodautoscalers", namespace, byTarget),
-		revisions:   newNeighbours(apps, "controllerrevisions", namespace, byController),
 		claims:      newNeighbours(core, "persistentvolumeclaims", namespace, byName(chain.ReadClaim)),
 		classes:     newNeighbours(client.StorageV1().RESTClient(), "storageclasses", "", byName(advice.IsExpandable)),
 		configMaps:  newNeighbours(core, "configmaps", namespace, byName(advice.DataChanged)),
@@ -102,7 +102,9 @@ func NewReader(connection Connection, namespace string) *Reader {
 		r.workloads[kind] = newNeighbours(apps, kind.Resource, namespace, r.byOwner(kind))
 		r.pods[kind] = newNeighbours(core, "pods", namespace, byWorkloadName(kind))
 		r.pods[kind].ofAll.LabelSelector = podLabels[kind]
+		r.revisions[kind.Revisions] = newNeighbours(apps, kind.Revisions.Resource, namespace, byController(kind.Revisions))
 	}
+	r.revisions[workload.ReplicaSet].staysNarrow = true // few of a cluster's many are an operator's
 	return r
 }
 
@@ -116,11 +118,13 @@ func byWorkloadName(kind *workload.Kind) func(*object.Object) (workload.Pod, str
 	}
 }
 
-func byController(stored *object.Object) (workload.Revision, string) {
-	if controller := stored.Controller(); workload.KindOf(controller) != nil {
-		return workload.ReadRevision(stored), controller.UID
+func byController(kind *workload.RevisionKind) func(*object.Object) (workload.Revision, string) {
+	return func(stored *object.Object) (workload.Revision, string) {
+		if controller := stored.Controller(); workload.KindOf(controller) != nil {
+			return kind.Read(stored), controller.UID
+		}
+		return workload.Revision{}, ""
 	}
-	return workload.Revision{}, ""
 }
 
 func byControllersUID(dependent *object.Object) (time.Time, string) {

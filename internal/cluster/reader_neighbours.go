@@ -26,8 +26,8 @@ type neighbours[T any] struct {
 	mu     sync.Mutex
 	narrow map[narrowList]func() (map[string][]T, error)
 	all    map[string][]T
-	// triedAll keeps a user who may not list the whole scope on the narrow lists.
-	triedAll bool
+	// staysNarrow is true where the whole scope is not to be listed, or that has been tried.
+	staysNarrow bool
 }
 
 func newNeighbours[T any](client rest.Interface, resource, scope string, read func(*object.Object) (T, string)) *neighbours[T] {
@@ -51,9 +51,9 @@ func (n *neighbours[T]) listFor(ctx context.Context, namespace string, options m
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	asked := narrowList{namespace, options.LabelSelector, options.FieldSelector}
-	if n.narrow[asked] == nil && len(n.narrow) >= narrowReads && !n.triedAll {
+	if n.narrow[asked] == nil && len(n.narrow) >= narrowReads && !n.staysNarrow {
 		n.all, _ = n.list(ctx, n.scope, n.ofAll)
-		n.triedAll = true
+		n.staysNarrow = true
 	}
 	if n.all != nil {
 		return alreadyRead(n.all)
@@ -76,7 +76,7 @@ func alreadyRead[T any](result T) func() (T, error) {
 func (n *neighbours[T]) know(all map[string][]T) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	n.all, n.triedAll = all, true
+	n.all, n.staysNarrow = all, true
 }
 
 func (n *neighbours[T]) list(ctx context.Context, namespace string, options metav1.ListOptions) (map[string][]T, error) {

@@ -72,12 +72,9 @@ func (r *Reader) Pods(ctx context.Context, w *workload.Workload) ([]workload.Pod
 
 // Revisions implements chain.Source.
 func (r *Reader) Revisions(ctx context.Context, w *workload.Workload) ([]workload.Revision, bool) {
-	if !w.Kind.HasRevisions {
-		return nil, false
-	}
-	revisions, err := r.revisions.selected(ctx, w.Ref.Namespace, metav1.ListOptions{LabelSelector: w.Selector}, w.Ref.UID)
+	revisions, err := r.revisions[w.Kind.Revisions].selected(ctx, w.Ref.Namespace, metav1.ListOptions{LabelSelector: w.Selector}, w.Ref.UID)
 	if err != nil {
-		r.Missed("ControllerRevisions, so earlier templates are unknown", err)
+		r.Missed(w.Kind.Revisions.Name+"s, so earlier templates are unknown", err)
 	}
 	return revisions, err == nil
 }

@@ -11,22 +11,19 @@ import (
 	"github.com/stsguard/stsguard/internal/workload"
 )
 
-// Revisions returns a set's ControllerRevisions.
+// Revisions returns a workload's earlier templates and its present one.
 // They change only with the template, so one list serves a generation.
 func (l *Watches) Revisions(ctx context.Context, w *workload.Workload) ([]workload.Revision, error) {
-	if !w.Kind.HasRevisions {
-		return nil, nil
-	}
 	ref, selector := w.Ref, w.Selector
-	asked := question{lane: ref.Namespace, key: fmt.Sprint(ref.UID, w.Status.Generation, w.Status.UpdateRevision)}
+	asked := question{lane: ref.Namespace, key: fmt.Sprintln(ref.UID, w.Status.Generation, w.Template)}
 	return l.revisions.get(ctx, asked, func(ctx context.Context) ([]workload.Revision, error) {
 		var revisions []workload.Revision
 		list := func() *rest.Request {
-			return asJSON(l.client.AppsV1().RESTClient().Get().Namespace(ref.Namespace).Resource("controllerrevisions"))
+			return asJSON(l.client.AppsV1().RESTClient().Get().Namespace(ref.Namespace).Resource(w.Kind.Revisions.Resource))
 		}
 		err := eachItem(ctx, list, metav1.ListOptions{LabelSelector: selector}, func(stored *object.Object) error {
 			if stored.Controller().UID == ref.UID {
-				revisions = append(revisions, workload.ReadRevision(stored))
+				revisions = append(revisions, w.Kind.Revisions.Read(stored))
 			}
 			return nil
 		})

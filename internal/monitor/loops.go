@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strconv"
 	"time"
 
 	"github.com/stsguard/stsguard/internal/admission"
@@ -14,7 +13,7 @@ import (
 	"github.com/stsguard/stsguard/internal/workload"
 )
 
-// revisionChanges is what the monitor has seen of one workload's update revision.
+// revisionChanges is what the monitor has seen of one workload's template.
 type revisionChanges struct {
 	revision string
 	// previous and latest are the last two times that it changed.
@@ -28,13 +27,13 @@ func (m *Monitor) restartLoops(ctx context.Context, sets []*admission.Summary, n
 	var troubles []trouble
 	seen, reads := map[string]*revisionChanges{}, 0
 	for _, set := range sets {
-		if set.Owner == nil || !set.Kind.HasRevisions {
+		if set.Owner == nil {
 			continue
 		}
-		changes := cmp.Or(m.revisions[set.Ref.UID], &revisionChanges{revision: templateOf(set)})
+		changes := cmp.Or(m.revisions[set.Ref.UID], &revisionChanges{revision: set.Template})
 		seen[set.Ref.UID] = changes
-		if changes.revision != templateOf(set) {
-			changes.revision, changes.previous, changes.latest = templateOf(set), changes.latest, now
+		if changes.revision != set.Template {
+			changes.revision, changes.previous, changes.latest = set.Template, changes.latest, now
 		}
 
 		isSuspect := now.Sub(changes.previous) < workload.LoopWindow
@@ -53,11 +52,6 @@ func (m *Monitor) restartLoops(ctx context.Context, sets []*admission.Summary, n
 	}
 	m.revisions = seen
 	return troubles
-}
-
-// templateOf changes with the template. A DaemonSet's status names no revision.
-func templateOf(set *admission.Summary) string {
-	return cmp.Or(set.Status.UpdateRevision, strconv.FormatInt(set.Status.ObservedGeneration, 10))
 }
 
 func (m *Monitor) recheckAfter() time.Duration { return min(m.Config.Monitor.HeldAfter, time.Minute) }

@@ -24,7 +24,7 @@ func (m *Monitor) troubledSets(ctx context.Context, sets []*admission.Summary, c
 		if found == nil || !m.covers(ctx, set) {
 			continue
 		}
-		found.about, found.labels, found.occasion = set.Ref, []string{set.Ref.Namespace, workload.ShortName(set.Ref)}, templateOf(set)
+		found.about, found.labels, found.occasion = set.Ref, []string{set.Ref.Namespace, workload.ShortName(set.Ref)}, set.Template
 		found.set, found.owner = &set.Ref, set.Owner
 		found.finding.Set, found.origin = set.Ref, set.Origin
 		troubles = append(troubles, *found)

@@ -30,11 +30,20 @@ func (h *Holdings) Workload(compared workload.Compared) *workload.Workload {
 		Owner:                   h.Owner,
 		Operators:               h.Managers().Operators(),
 		Written:                 slices.MaxFunc([]time.Time{w.Created, written}, time.Time.Compare),
-		OperatorTemplateWritten: h.Set.LastWrite(object.Template(), h.IsOperator),
+		OperatorTemplateWritten: h.OperatorTemplateWritten(),
 		Edits:                   h.storedEdits(),
 		Override:                config.OverrideOnWorkload(h.Set, h.IsOperator),
 	}
 	return w
+}
+
+// OperatorTemplateWritten returns the time by which the operator's template is found among the revisions.
+// It is zero for a paused Deployment, which makes no revision of a write.
+func (h *Holdings) OperatorTemplateWritten() time.Time {
+	if h.Set.Get("spec", "paused").Text() == "true" {
+		return time.Time{}
+	}
+	return h.Set.LastWrite(object.Template(), h.IsOperator)
 }
 
 // storedEdits judges what others hold or have removed as admission would have, and lists the protected fields first.

@@ -18,12 +18,12 @@ type Kind struct {
 	ShortName string
 	// Scales is true of the kinds that have spec.replicas and the /scale subresource.
 	Scales bool
-	// HasRevisions is true of the kinds that keep their earlier templates in ControllerRevisions.
-	HasRevisions bool
+	// Revisions is where its controller keeps the earlier templates.
+	Revisions *RevisionKind
 	// Shape names the fields of spec that decide which pods exist, how they roll and what becomes of their volumes.
 	Shape []string
 
-	// ControllersAnnotation is written by the kind's controller, or by the API server inside the writer's own request. It is nobody's edit.
+	// ControllersAnnotation counts the templates. It is written by the kind's controller, or by the API server inside the writer's own request, and is nobody's edit.
 	ControllersAnnotation string
 	// New returns an empty object of the kind's Go type.
 	New func() runtime.Object
@@ -34,18 +34,18 @@ type Kind struct {
 // The kinds.
 var (
 	StatefulSet = &Kind{
-		Name: "StatefulSet", Resource: "statefulsets", ShortName: "sts", Scales: true, HasRevisions: true, rollout: statefulSetRollout,
+		Name: "StatefulSet", Resource: "statefulsets", ShortName: "sts", Scales: true, Revisions: ControllerRevision, rollout: statefulSetRollout,
 		New:   func() runtime.Object { return &appsv1.StatefulSet{} },
 		Shape: []string{"replicas", "ordinals", "updateStrategy", "persistentVolumeClaimRetentionPolicy"},
 	}
 	Deployment = &Kind{
-		Name: "Deployment", Resource: "deployments", ShortName: "deploy", Scales: true, rollout: deploymentRollout,
-		ControllersAnnotation: "deployment.kubernetes.io/revision",
+		Name: "Deployment", Resource: "deployments", ShortName: "deploy", Scales: true, Revisions: ReplicaSet, rollout: deploymentRollout,
+		ControllersAnnotation: deploymentRevision,
 		New:                   func() runtime.Object { return &appsv1.Deployment{} },
 		Shape:                 []string{"replicas", "strategy", "paused"},
 	}
 	DaemonSet = &Kind{
-		Name: "DaemonSet", Resource: "daemonsets", ShortName: "ds", HasRevisions: true, rollout: daemonSetRollout,
+		Name: "DaemonSet", Resource: "daemonsets", ShortName: "ds", Revisions: ControllerRevision, rollout: daemonSetRollout,
 		ControllersAnnotation: appsv1.DeprecatedTemplateGeneration,
 		New:                   func() runtime.Object { return &appsv1.DaemonSet{} },
 		Shape:                 []string{"updateStrategy"},

@@ -17,6 +17,8 @@ type Rollout struct {
 	Plan   Plan
 	Status Status
 	State  State
+	// Template changes with the template, once the controller has taken that up.
+	Template string
 	// Progress is kstatus's account of a Deployment or a DaemonSet.
 	Progress string
 	// PastDeadline is true of a Deployment that has made no progress for progressDeadlineSeconds.
@@ -31,12 +33,13 @@ func (r Rollout) IsHeld() bool { return r.State == Held || r.State == PartlyHeld
 
 func statefulSetRollout(set *object.Object) Rollout {
 	plan, status := PlanOf(set), StatusOf(set)
-	return Rollout{Plan: plan, Status: status, State: StateOf(plan, status)}
+	return Rollout{Plan: plan, Status: status, State: StateOf(plan, status), Template: status.UpdateRevision}
 }
 
 func deploymentRollout(deployment *object.Object) Rollout {
 	spec := deployment.Get("spec")
 	rollout := judgedByKstatus(deployment, "Deployment")
+	rollout.Template = deployment.Annotation(deploymentRevision)
 	rollout.Status = StatusOf(deployment)
 	rollout.Status.Available = int(deployment.Get("status", "availableReplicas").Int(0))
 	rollout.Plan = Plan{
@@ -59,6 +62,7 @@ func deploymentRollout(deployment *object.Object) Rollout {
 func daemonSetRollout(daemonSet *object.Object) Rollout {
 	count := func(name string) int { return int(daemonSet.Get("status", name).Int(0)) }
 	rollout := judgedByKstatus(daemonSet, "DaemonSet")
+	rollout.Template = daemonSet.Annotation(appsv1.DeprecatedTemplateGeneration)
 	rollout.Status = StatusOf(daemonSet)
 	rollout.Status.Pods = count("currentNumberScheduled")
 	rollout.Status.Ready = count("numberReady")

@@ -60,7 +60,7 @@ func TestWhatMakesARestartLoop(t *testing.T) {
 			created := now.Add(-time.Duration(len(row.numbers)-1-i) * cmp.Or(row.apart, time.Minute)).Format(time.RFC3339)
 			stored, err := object.Parse([]byte(apistub.With(fmt.Sprintf("{metadata: {creationTimestamp: %q}, revision: %d, data: {spec: {template: %s}}}", created, number, row.template(i)))))
 			require.NoError(t, err)
-			revisions = append(revisions, workload.ReadRevision(stored))
+			revisions = append(revisions, workload.ControllerRevision.Read(stored))
 		}
 		w := &workload.Workload{HistoryLimit: 10}
 		if row.edited != "" {
@@ -74,4 +74,55 @@ func TestWhatMakesARestartLoop(t *testing.T) {
 			require.Contains(t, fmt.Sprint(loop), row.says, name)
 		}
 	}
+}
+
+// replicaSet is as the deployment controller keeps one. One that came back has the numbers that it had before.
+func replicaSet(t *testing.T, number int, stamp, earlierNumbers string, created, scaled time.Duration) workload.Revision {
+	t.Helper()
+	stored, err := object.Parse([]byte(apistub.With(fmt.Sprintf(`{metadata: {creationTimestamp: %q,
+		annotations: {deployment.kubernetes.io/revision: "%d", deployment.kubernetes.io/revision-history: %q},
+		managedFields: [{manager: kube-controller-manager, time: %q, fieldsV1: {"f:metadata": {"f:annotations": {"f:deployment.kubernetes.io/revision": {}}}}}]},
+		spec: {template: {metadata: {labels: {pod-template-hash: "%[2]d"}, annotations: {%[5]s}}}}}`, apistub.Ago(created), number, earlierNumbers, apistub.Ago(scaled), stamp))))
+	require.NoError(t, err)
+	return workload.ReplicaSet.Read(stored)
+}
+
+func TestADeploymentsRevisionsAreItsReplicaSets(t *testing.T) {
+	const day = 24 * time.Hour
+	loopIn := func(revisions ...workload.Revision) *workload.RestartLoop {
+		return workload.RestartLoopIn(&workload.Workload{HistoryLimit: 10}, revisions, workload.LoopCauses{Now: time.Now()})
+	}
+	inSuccession := func(key string, created time.Duration) (revisions []workload.Revision) {
+		for number := 1; number <= 4; number++ {
+			revisions = append(revisions, replicaSet(t, number, fmt.Sprintf("%s: t%d", key, number), "", created, time.Minute))
+		}
+		return revisions
+	}
+	require.Contains(t, fmt.Sprint(loopIn(inSuccession("at", time.Minute)...)), "annotations.at differed each time")
+	require.Nil(t, loopIn(inSuccession("kubectl.kubernetes.io/restartedAt", time.Minute)...), "the hash label is no change")
+	require.Nil(t, loopIn(inSuccession("at", day)...), "a scale is no new template")
+
+	newest := replicaSet(t, 25, "at: b", "1,23", day, time.Minute)
+	require.Contains(t, fmt.Sprint(loopIn(replicaSet(t, 24, "at: a", "2,22", day, time.Minute), newest)), "back and forth")
+	require.Nil(t, loopIn(replicaSet(t, 24, "at: a", "2,22", day, day), newest), "the turns ended long ago")
+}
+
+func TestAReplicaSetThatCameBackTellsTheOperatorsValueOnlyIfTheOrderIsSure(t *testing.T) {
+	at := field.NewPath("spec", "template", "metadata", "annotations", "at")
+	before := func(revisions ...workload.Revision) (string, bool) {
+		value, isKnown := workload.NewHistory(10, revisions, time.Now().Add(-time.Hour)).Before(at, workload.DigestOf(field.String("edited")))
+		return value.Text(), isKnown
+	}
+	value, isKnown := before(replicaSet(t, 1, "at: first", "", 3*time.Hour, 0), replicaSet(t, 2, "at: second", "", 2*time.Hour, 0), replicaSet(t, 3, "at: edited", "", 0, 0))
+	require.True(t, isKnown)
+	require.Equal(t, "second", value)
+
+	// The operator went back to the first an hour ago, and the hand edit has just scaled that one down.
+	_, isKnown = before(replicaSet(t, 3, "at: first", "1", 3*time.Hour, 0), replicaSet(t, 2, "at: second", "", 2*time.Hour, time.Hour), replicaSet(t, 4, "at: edited", "", 0, 0))
+	require.False(t, isKnown)
+
+	// The operator's template came back after an edit, which was made after the operator's write.
+	value, isKnown = before(replicaSet(t, 2, "at: tried", "", time.Minute, 0), replicaSet(t, 3, "at: first", "1", 3*time.Hour, 0), replicaSet(t, 4, "at: edited", "", 0, 0))
+	require.True(t, isKnown)
+	require.Equal(t, "first", value)
 }

@@ -1,8 +1,6 @@
 package workload
 
 import (
-	"bytes"
-	"cmp"
 	"slices"
 	"time"
 
@@ -10,7 +8,7 @@ import (
 	"github.com/stsguard/stsguard/internal/kube/object"
 )
 
-// Revision is one template of a set. It is safe to share.
+// Revision is one template of a workload. It is safe to share.
 type Revision struct {
 	Name string
 	// Number rises each time that the template is put in place, also when it comes back.
@@ -19,17 +17,10 @@ type Revision struct {
 	Created, Placed time.Time
 	// HasPlaced is false where no managedFields show Placed, which is then Created.
 	HasPlaced bool
+	// MayBeEarlier is true where Placed is only the latest that it can have been.
+	MayBeEarlier bool
 
 	data []byte
-}
-
-// ReadRevision takes what it needs of a ControllerRevision. The controller renumbers one that comes back, and its managedFields tell when.
-func ReadRevision(stored *object.Object) Revision {
-	placed := stored.LastWrite(field.NewPath("revision"), object.AnyManager)
-	return Revision{
-		Name: stored.Ref.Name, Number: stored.Get("revision").Int(0), data: bytes.Clone(stored.Get("data").Raw()),
-		Created: stored.Created(), Placed: cmp.Or(placed, stored.Created()), HasPlaced: !placed.IsZero(),
-	}
 }
 
 // Template is a revision that is open for reading. It is not safe for concurrent use.

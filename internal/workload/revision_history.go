@@ -12,7 +12,7 @@ import (
 // controllerLag is how much later than a write its revision may be dated. Both times count in seconds.
 const controllerLag = time.Second
 
-// History is the templates that a set has had, set against its operator's last write.
+// History is the templates that a workload has had, set against its operator's last write.
 // It is not safe for concurrent use.
 type History struct {
 	// Templates are in the order of their numbers.
@@ -48,7 +48,7 @@ func NewHistory(limit int, revisions []Revision, written time.Time) *History {
 	count := int64(len(revisions))
 	h.hasGaps = highest != count+returns
 	h.mayBePruned = h.hasGaps && count > int64(limit)
-	if written.IsZero() || !slices.IsSortedFunc(h.Templates, func(a, b *Template) int { return a.Placed.Compare(b.Placed) }) {
+	if written.IsZero() || !h.dateByPredecessors() || !slices.IsSortedFunc(h.Templates, func(a, b *Template) int { return a.Placed.Compare(b.Placed) }) {
 		return h // the times say nothing, or contradict the numbers
 	}
 
@@ -68,6 +68,24 @@ func NewHistory(limit int, revisions []Revision, written time.Time) *History {
 		}
 	}
 	return h
+}
+
+// dateByPredecessors gives a revision with no exact time the earliest that it can have, which is that of the one before it.
+// It is false if the operator's write falls between the earliest and the latest, as their order is then unknown.
+func (h *History) dateByPredecessors() bool {
+	var predecessor time.Time
+	for _, template := range h.Templates {
+		if template.MayBeEarlier {
+			earliest := slices.MaxFunc([]time.Time{template.Created, predecessor}, time.Time.Compare)
+			isBeforeWrite := template.HasPlaced && template.Placed.Before(h.written)
+			if !isBeforeWrite && !h.isAfterWrite(earliest) {
+				return false
+			}
+			template.Placed = earliest
+		}
+		predecessor = template.Placed
+	}
+	return true
 }
 
 func (h *History) isAfterWrite(at time.Time) bool { return at.After(h.written.Add(controllerLag)) }

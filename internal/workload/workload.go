@@ -51,7 +51,7 @@ type Ownership struct {
 	Operators []string
 	// Written is the operator's last write, or else the workload's creation.
 	Written time.Time
-	// OperatorTemplateWritten is the operator's last write that left it holding a field of the template.
+	// OperatorTemplateWritten is the operator's last write that left it holding a field of the template, or zero.
 	OperatorTemplateWritten time.Time
 	Edits                   []Edit
 	Override                config.Override

@@ -68,7 +68,7 @@ func TestOnlyTheHistorySaysThatAnUnknownOperatorUndoesEdits(t *testing.T) {
 	s := inParallel(t, config.Annotate).withSet(unknownKind)
 	s.patch(s.operator, `{"spec":{"minReadySeconds":1}}`).isSilent()
 	s.atRest()
-	s.admin(explain).says("The operator rewrites this set").omits(undone)
+	s.admin(explain).says("The operator rewrites it").omits(undone)
 
 	s.dev(setImage).warns("edit recorded")
 	s.patch(s.operator, patchToImage("example/db:1")).succeeds()

@@ -23,6 +23,12 @@ func (s *space) withWorkload(kind string) *space {
 	s.t.Helper()
 	owner, err := s.CreateOwner(harness.KindOf(derivedKind), s.name, "db", map[string]any{"replicas": int64(2), "image": "example/db:1"})
 	require.NoError(s.t, err)
+	s.withWorkloadOf(kind, owner).admin("stsguard wait depot/db -n $NS --settle=0s --timeout=1m").succeeds()
+	return s
+}
+
+func (s *space) withWorkloadOf(kind string, owner metav1.OwnerReference) *space {
+	s.t.Helper()
 	labels := map[string]string{"app": "web"}
 	metadata := metav1.ObjectMeta{Name: "web", OwnerReferences: []metav1.OwnerReference{owner}}
 	selector := &metav1.LabelSelector{MatchLabels: labels}
@@ -30,10 +36,11 @@ func (s *space) withWorkload(kind string) *space {
 		ObjectMeta: metav1.ObjectMeta{Labels: labels},
 		Spec: corev1.PodSpec{
 			Containers:  []corev1.Container{{Name: "web", Image: "example/db:1"}},
-			Tolerations: []corev1.Toleration{{Operator: corev1.TolerationOpExists}}, // the one node is never ready
+			Tolerations: []corev1.Toleration{{Operator: corev1.TolerationOpExists}}, // the nodes are never ready
 		},
 	}
 	apps := s.operator.AppsV1()
+	var err error
 	if kind == "Deployment" {
 		spec := appsv1.DeploymentSpec{Replicas: new(int32(2)), Selector: selector, Template: template}
 		_, err = apps.Deployments(s.name).Create(s.t.Context(), &appsv1.Deployment{ObjectMeta: metadata, Spec: spec}, metav1.CreateOptions{})
@@ -42,18 +49,19 @@ func (s *space) withWorkload(kind string) *space {
 		_, err = apps.DaemonSets(s.name).Create(s.t.Context(), &appsv1.DaemonSet{ObjectMeta: metadata, Spec: spec}, metav1.CreateOptions{})
 	}
 	require.NoError(s.t, err)
-	s.admin("stsguard wait depot/db -n $NS --settle=0s --timeout=1m").succeeds()
 	return s
 }
 
-// siteWithNode has Depots, and a Node without which a DaemonSet would have no pod.
+// siteWithNode has Depots, and Nodes without which a DaemonSet would have no pod.
 func siteWithNode(t *testing.T) *site {
 	t.Helper()
 	own := siteToBreak(t, "")
 	require.NoError(t, own.AddKinds(harness.KindOf(derivedKind)))
 	require.NoError(t, own.Grant(operatorUser, harness.Rule("example.com", "depots,depots/status", "update")))
-	_, err := own.Admin.CoreV1().Nodes().Create(t.Context(), &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "for-daemons"}}, metav1.CreateOptions{})
-	require.NoError(t, err)
+	for _, name := range []string{"first", "second"} {
+		_, err := own.Admin.CoreV1().Nodes().Create(t.Context(), &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}}, metav1.CreateOptions{})
+		require.NoError(t, err)
+	}
 	return own
 }
 

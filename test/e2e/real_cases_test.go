@@ -24,7 +24,7 @@ func TestRealCases(t *testing.T) {
 		s.dev(`stsguard explain -f "$1"`, realFiles(t, "cases/"+name)[0]).succeeds().says(says...).omits("Complete", "Nothing to do", " new]")
 	}
 	for name, says := range map[string]string{
-		"edit-already-reverted.yaml":         "The operator rewrites this set, and changes belong in the Ledger",
+		"edit-already-reverted.yaml":         "The operator rewrites it, and changes belong in the Ledger",
 		"owner-without-controller-flag.yaml": ".spec.replicas: kubectl holds it at 2",
 		"scaled-to-zero.yaml":                "an unknown writer set it to 0 through /scale",
 	} {

@@ -79,7 +79,7 @@ func (s *Scenario) revisions() []workload.Revision {
 	for _, kept := range s.templates {
 		stored := fmt.Appendf(nil, `{"metadata":{"name":%q,"creationTimestamp":%q,"managedFields":[{"time":%q,"fieldsV1":{"f:revision":{}}}]},"revision":%d,"data":{"spec":{"template":%s}}}`,
 			kept.name, kept.created.Format(time.RFC3339), kept.placed.Format(time.RFC3339), kept.number, must(json.Marshal(kept.content))(s.t))
-		revisions = append(revisions, workload.ReadRevision(must(object.Parse(stored))(s.t)))
+		revisions = append(revisions, workload.ControllerRevision.Read(must(object.Parse(stored))(s.t)))
 	}
 	return revisions
 }

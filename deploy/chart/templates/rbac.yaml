@@ -28,7 +28,7 @@ rules:
   - {apiGroups: [""], resources: [namespaces], verbs: [get, list, watch]}
   - {apiGroups: [""], resources: [events], verbs: [create]}
   - {apiGroups: [apps], resources: {{ include "stsguard.resources" . }}, verbs: [get, list, watch]}
-  - {apiGroups: [apps], resources: [controllerrevisions], verbs: [list]}
+  - {apiGroups: [apps], resources: [controllerrevisions{{ if has "Deployment" (include "stsguard.kinds" . | fromJsonArray) }}, replicasets{{ end }}], verbs: [list]}
   - apiGroups: [admissionregistration.k8s.io]
     resources: [validatingwebhookconfigurations, mutatingwebhookconfigurations]
     resourceNames: [{{ $name }}]

@@ -18,7 +18,7 @@ rules:
   - {apiGroups: [apps], resources: [statefulsets, deployments, daemonsets], verbs: [get, list, watch]}
   - {apiGroups: [""], resources: [pods], verbs: [list, watch]}
   - {apiGroups: [""], resources: [events, persistentvolumeclaims], verbs: [list]}
-  - {apiGroups: [apps], resources: [controllerrevisions], verbs: [list]}
+  - {apiGroups: [apps], resources: [controllerrevisions, replicasets], verbs: [list]}
   - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [list]}
   # A write to one of these shows that the operator has seen a change. Only their metadata is read.
   - {apiGroups: [""], resources: [configmaps, services], verbs: [list]}

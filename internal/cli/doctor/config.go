@@ -14,6 +14,7 @@ import (
 	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/finding"
 	"github.com/stsguard/stsguard/internal/kube/text"
+	"github.com/stsguard/stsguard/internal/workload"
 )
 
 // checkConfig finds a config that asks for calls which the webhook entries do not make. The
@@ -59,6 +60,7 @@ func (p parts) mismatches(settings config.Settings) []string {
 		}
 		faults = append(faults, fault)
 	}
+	faults = append(faults, p.kindsLeftOut(settings.Catalog)...)
 	if settings.Deletion == config.DenyDeletion && !p.has(finding.DeletionWebhook) {
 		faults = append(faults, "deletion is deny, but there is no webhook "+finding.DeletionWebhook)
 	}
@@ -68,6 +70,25 @@ func (p parts) mismatches(settings config.Settings) []string {
 	for _, operator := range settings.Catalog.Profiles() {
 		if operator.Match != nil && !p.looksFor(operator.Match.Labels) {
 			faults = append(faults, fmt.Sprintf("the sets of %s are found by labels, which the matchConditions of webhook %s do not test", operator.Owner, finding.SetsWebhook))
+		}
+	}
+	return faults
+}
+
+// kindsLeftOut wants each entry that is called for StatefulSets to be called for the other guarded kinds too.
+func (p parts) kindsLeftOut(catalog *config.Catalog) []string {
+	var faults []string
+	for _, kind := range workload.Kinds {
+		if kind == workload.StatefulSet || !catalog.Watches(kind.Name) {
+			continue
+		}
+		for _, registered := range p.entries() {
+			expected := expectedEntry(registered.name)
+			subresource, isForWorkloads := strings.CutPrefix(expected.resource, workload.StatefulSet.Resource)
+			expected.resource = kind.Resource + subresource
+			if isForWorkloads && (subresource == "" || kind.Scales) && !slices.ContainsFunc(registered.rules, expected.isMetBy) {
+				faults = append(faults, fmt.Sprintf("workloads has %s, but webhook %s has no rule for %s, so %s", kind.Name, registered.name, expected.resource, expected.loses))
+			}
 		}
 	}
 	return faults

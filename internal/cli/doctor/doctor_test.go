@@ -51,12 +51,14 @@ func TestAFaultInTheInstalledObjectsIsNamed(t *testing.T) {
 		"fail broken entry: webhook record.stsguard.io does not call /mutate": {"path: /mutate", "path: /other"},
 		"fail broken entry: webhook scale.stsguard.io has no rule for UPDATE": {"statefulsets/scale", "deployments/scale"},
 		"fail wrong caBundle: webhook record.stsguard.io":                     {`caBundle: \S+`, "caBundle: " + apistub.Certificate("other")},
-		"fail wrong certificate":                                                 {`tls.crt: [^}]+`, "tls.crt: " + apistub.Certificate("other")},
-		"fail no certificate in Secret stsguard-system/stsguard-tls":             {`data: \{tls.crt: [^}]+\}`, ""},
-		"fail bad config: ConfigMap stsguard: line 3: moed: unknown key":         {mode, "    moed: enforce\n"},
-		"fail config mismatch: the ConfigMap says mode warn":                     {mode, "    mode: warn\n"},
-		"fail no such ServiceAccount: system:serviceaccount:ops:tpyo":            {mode, mode + "    operators: [{owner: DB.example.com, users: ['system:serviceaccount:ops:tpyo']}]\n"},
-		"fail no registration: no ValidatingWebhookConfiguration with the label": {"name: statefulsets.stsguard.io", "name: other.example.com"},
+		"fail wrong certificate":                                                                                         {`tls.crt: [^}]+`, "tls.crt: " + apistub.Certificate("other")},
+		"fail no certificate in Secret stsguard-system/stsguard-tls":                                                     {`data: \{tls.crt: [^}]+\}`, ""},
+		"fail bad config: ConfigMap stsguard: line 3: moed: unknown key":                                                 {mode, "    moed: enforce\n"},
+		"fail config mismatch: the ConfigMap says mode warn":                                                             {mode, "    mode: warn\n"},
+		"webhook scale.stsguard.io has no rule for deployments/scale":                                                    {mode, mode + "    workloads: [StatefulSet, Deployment]\n"},
+		"fail config mismatch: workloads has DaemonSet, but webhook statefulsets.stsguard.io has no rule for daemonsets": {mode, mode + "    operators: [{owner: DB.example.com, workloads: [DaemonSet]}]\n"},
+		"fail no such ServiceAccount: system:serviceaccount:ops:tpyo":                                                    {mode, mode + "    operators: [{owner: DB.example.com, users: ['system:serviceaccount:ops:tpyo']}]\n"},
+		"fail no registration: no ValidatingWebhookConfiguration with the label":                                         {"name: statefulsets.stsguard.io", "name: other.example.com"},
 	} {
 		api := installed(t, edit...)
 		if strings.Contains(expected, "no registration") {

@@ -35,9 +35,9 @@ func conclusion(report *advice.Report) string {
 	case report.LaggingSibling != nil:
 		return "up to date, and its sibling " + report.LaggingSibling.Name + " lags"
 	case report.OwnerStatus == nil:
-		return "the pods match the set, and the owner was not read"
+		return "the pods match the " + report.Kind + ", and the owner was not read"
 	}
-	return "the pods match the set, and the owner's last change is not confirmed"
+	return "the pods match the " + report.Kind + ", and the owner's last change is not confirmed"
 }
 
 func isTroubled(report *advice.Report) bool { return faultsOf(report) != nil }
@@ -52,7 +52,7 @@ func faultsOf(report *advice.Report) []string {
 		faults = append(faults, "the operator keeps restarting the pods")
 	}
 	if report.RecreatedBy != "" {
-		faults = append(faults, "the set was made anew by hand")
+		faults = append(faults, "the "+report.Kind+" was made anew by hand")
 	}
 	if handEdits(report) != nil {
 		faults = append(faults, "a hand edit is in place")

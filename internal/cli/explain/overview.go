@@ -72,8 +72,8 @@ func summary(pages []page) lines {
 	}
 	var out lines
 	for _, concluded := range conclusions {
-		out.add("%s (%s): %s", text.Count(len(names[concluded]), "more set"), text.Fold(names[concluded], 60, text.Line), concluded)
+		out.add("%s (%s): %s", text.Count(len(names[concluded]), "more workload"), text.Fold(names[concluded], 60, text.Line), concluded)
 	}
-	out.add("For the details, explain one set, or add -o wide.")
+	out.add("For the details, explain one of them, or add -o wide.")
 	return out
 }

@@ -95,6 +95,6 @@ func TestTwentySetsFitOnOneScreenWithTheTroubleFirst(t *testing.T) {
 			require.Contains(t, screen[0], fmt.Sprintf("db-%d: the partition", 20-held))
 			require.Contains(t, screen[:12], fmt.Sprint("    kubectl get db-", 20-held))
 		}
-		require.Contains(t, strings.Join(screen, "\n"), "more set")
+		require.Contains(t, strings.Join(screen, "\n"), "more workload")
 	}
 }

@@ -31,7 +31,7 @@ func NewProgress(out io.Writer) *Progress {
 // Count counts one more set.
 func (p *Progress) Count() {
 	if sets := int(p.sets.Add(1)); sets == 1 || sets%progressEvery == 0 {
-		fmt.Fprint(p.out, eraseLine, "read ", text.Count(sets, "StatefulSet"))
+		fmt.Fprint(p.out, eraseLine, "read ", text.Count(sets, "workload"))
 	}
 }
 

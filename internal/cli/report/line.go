@@ -18,6 +18,8 @@ import (
 
 // line is one of the guard's log lines.
 type line struct {
+	// kind is that of the workload that the line is about, if any.
+	kind                          string
 	time                          time.Time
 	message, reason, note         string
 	resource, namespace, name     string
@@ -54,6 +56,7 @@ func parseLine(raw []byte) (line, error) {
 		return l, errMoreJSON
 	}
 	if kind := workload.KindOfResource(schema.GroupResource{Group: "apps", Resource: l.resource}); kind != nil {
+		l.kind = kind.Name
 		l.name = workload.ShortName(kind.Ref(object.Ref{Name: l.name}))
 	}
 	if !l.isFinding() && !slices.Contains([]string{finding.OperatorSeen, finding.Heartbeat, finding.Serving}, l.message) {

@@ -110,9 +110,13 @@ func (p Period) String() string {
 func (w Writer) String() string {
 	changed := slices.Clone(w.Fields)
 	if w.Deletes > 0 {
-		changed = slices.Insert(changed, 0, "deleting the set")
+		changed = slices.Insert(changed, 0, "deleting it")
 	}
-	return fmt.Sprintf("%s, %s, last at %s: %s", w.User, text.Count(w.Count, "time"), stamp(w.Last), text.Fold(changed, 160, text.Line))
+	times := text.Count(w.Count, "time")
+	if w.WorkloadKinds != nil {
+		times += " on a " + strings.Join(w.WorkloadKinds, " or ")
+	}
+	return fmt.Sprintf("%s, %s, last at %s: %s", w.User, times, stamp(w.Last), text.Fold(changed, 160, text.Line))
 }
 
 func (o Override) String() string {

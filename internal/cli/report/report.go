@@ -76,12 +76,13 @@ type Writer struct {
 	User  string    `json:"user"`
 	Count int       `json:"count"`
 	Last  time.Time `json:"last"`
-	// Deletes is how many of them were deletes of a set.
-	Deletes    int      `json:"deletes,omitempty"`
-	Fields     []string `json:"fields,omitempty"`
-	Managers   []string `json:"managers,omitempty"`
-	Rules      []string `json:"writerRules,omitempty"`
-	Namespaces []string `json:"namespaces,omitempty"`
+	// Deletes is how many of them were deletes of a workload.
+	Deletes       int      `json:"deletes,omitempty"`
+	WorkloadKinds []string `json:"workloadKinds,omitempty"`
+	Fields        []string `json:"fields,omitempty"`
+	Managers      []string `json:"managers,omitempty"`
+	Rules         []string `json:"writerRules,omitempty"`
+	Namespaces    []string `json:"namespaces,omitempty"`
 }
 
 // Override is what one user did with overrides of one reason on one object.

@@ -106,6 +106,11 @@ func TestWhatStandsInTheWayOfEnforce(t *testing.T) {
 	}
 }
 
+func TestAWritersKindsOfWorkloadAreNamed(t *testing.T) {
+	report := reportOn(t, start, warned(time.Second, person, `,"resource":"deployments"`), warned(time.Minute, person, `,"resource":"daemonsets"`))
+	require.Contains(t, report.Kinds[0].Denied[0].String(), "2 times on a Deployment or DaemonSet")
+}
+
 func TestEachLineIsAccountedFor(t *testing.T) {
 	report := reportOn(t, start,
 		"\ufeff[pod/stsguard-a/stsguard] 2030-01-02T00:00:09Z "+strings.Replace(warned(9*time.Second, person, `,"generation":1`), "\n", "\r\n", 1),

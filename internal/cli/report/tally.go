@@ -64,6 +64,7 @@ type writers map[string]*Writer
 
 func (w writers) add(l line) {
 	seen := Writer{User: l.user, Count: 1, Last: l.time, Fields: l.fields, Managers: []string{l.manager}, Rules: []string{l.rule}, Namespaces: []string{l.namespace}}
+	seen.WorkloadKinds = []string{l.kind}
 	if l.operation == string(admissionv1.Delete) {
 		seen.Deletes = 1
 	}
@@ -80,6 +81,7 @@ func (w writers) include(seen Writer) {
 	writer := w[seen.User]
 	writer.Count, writer.Deletes = writer.Count+seen.Count, writer.Deletes+seen.Deletes
 	writer.Last = latest(writer.Last, seen.Last)
+	writer.WorkloadKinds = union(writer.WorkloadKinds, seen.WorkloadKinds)
 	writer.Fields, writer.Managers = union(writer.Fields, seen.Fields), union(writer.Managers, seen.Managers)
 	writer.Rules, writer.Namespaces = union(writer.Rules, seen.Rules), union(writer.Namespaces, seen.Namespaces)
 }
