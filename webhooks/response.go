@@ -8,9 +8,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"gomodules.xyz/jsonpatch/v2"
 	admissionv1 "k8s.io/api/admission/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
 	"github.com/stsguard/stsguard/internal/admission"
 )
@@ -30,7 +30,7 @@ func respond(request *admission.Request, outcome admission.Outcome) []byte {
 		response.Result = &metav1.Status{Message: outcome.Denial, Reason: metav1.StatusReasonForbidden, Code: http.StatusForbidden}
 	}
 	if outcome.Annotate != nil {
-		response.Patch, _ = json.Marshal([]jsonpatch.Operation{annotate(outcome.Annotate)}) // strings always encode
+		response.Patch, _ = json.Marshal([]webhook.JSONPatchOp{annotate(outcome.Annotate)}) // strings always encode
 		response.PatchType = new(admissionv1.PatchTypeJSONPatch)
 	}
 
@@ -47,14 +47,14 @@ func respond(request *admission.Request, outcome admission.Outcome) []byte {
 	return encoded
 }
 
-func annotate(annotation *admission.Annotation) jsonpatch.Operation {
+func annotate(annotation *admission.Annotation) webhook.JSONPatchOp {
 	const annotations = "/metadata/annotations"
 	path := annotations + "/" + strings.ReplaceAll(annotation.Key, "/", "~1")
 	switch {
 	case annotation.Value == "":
-		return jsonpatch.NewOperation("remove", path, nil)
+		return webhook.JSONPatchOp{Operation: "remove", Path: path}
 	case annotation.First:
-		return jsonpatch.NewOperation("add", annotations, map[string]string{annotation.Key: annotation.Value})
+		return webhook.JSONPatchOp{Operation: "add", Path: annotations, Value: map[string]string{annotation.Key: annotation.Value}}
 	}
-	return jsonpatch.NewOperation("add", path, annotation.Value)
+	return webhook.JSONPatchOp{Operation: "add", Path: path, Value: annotation.Value}
 }

@@ -11,10 +11,10 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
-	"gomodules.xyz/jsonpatch/v2"
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 	"sigs.k8s.io/yaml"
 
 	"github.com/stsguard/stsguard/test/harness"
@@ -58,10 +58,10 @@ func TestRealOwnersGetRightPatchesWithoutAProfile(t *testing.T) {
 				if patch == "false" {
 					return ""
 				}
-				operations, err := jsonpatch.CreatePatch([]byte(before), []byte(s.admin(patch+" --dry-run=server -o json").succeeds().Stdout))
-				require.NoError(t, err)
+				difference := admission.PatchResponseFromRaw([]byte(before), []byte(s.admin(patch+" --dry-run=server -o json").succeeds().Stdout))
+				require.True(t, difference.Allowed, difference.Result)
 				var paths []string
-				for _, operation := range operations {
+				for _, operation := range difference.Patches {
 					if path, inSpec := strings.CutPrefix(operation.Path, "/spec/"); inSpec {
 						paths = append(paths, strings.TrimSuffix(path, "/limits/cpu"))
 					}

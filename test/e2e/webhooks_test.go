@@ -8,11 +8,11 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
-	"gomodules.xyz/jsonpatch/v2"
 	registrationv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/webhook"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/stsguard/stsguard/test/harness"
@@ -22,9 +22,9 @@ func TestAnotherWebhooksChangesAreNotTheWriters(t *testing.T) {
 	s := inParallel(t, "").withSet(unknownKind)
 	s.addMutatingWebhook(func() admission.Response {
 		return admission.Patched("",
-			jsonpatch.NewOperation("replace", "/spec/template/spec/containers/0/image", "mirror.example.com/db:1"),
-			jsonpatch.NewOperation("add", "/spec/template/spec/containers/0/args", []string{"--injected"}),
-			jsonpatch.NewOperation("remove", "/spec/template/spec/containers/0/env/0", nil))
+			webhook.JSONPatchOp{Operation: "replace", Path: "/spec/template/spec/containers/0/image", Value: "mirror.example.com/db:1"},
+			webhook.JSONPatchOp{Operation: "add", Path: "/spec/template/spec/containers/0/args", Value: []string{"--injected"}},
+			webhook.JSONPatchOp{Operation: "remove", Path: "/spec/template/spec/containers/0/env/0"})
 	})
 	eventually(t, "the other webhook", func() bool {
 		return strings.Contains(s.dev(`kubectl patch statefulset db -p '{"metadata":{"labels":{"a":"b"}}}' --dry-run=server -o yaml`).isSilent().Stdout, "mirror.example.com")
