@@ -1,6 +1,7 @@
 package explain_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -91,5 +92,25 @@ func TestEachKindOfPodFieldIsCompared(t *testing.T) {
 		for way, result := range everyWay(t, store, apistub.Set("db", owned, "spec: {template: {spec: {"+pod+"}}}")) {
 			require.Equal(t, chain.Applied, result.Items[0].OwnerStatus.State, "%s: %s", way, asked)
 		}
+	}
+}
+
+// There are more workloads than are read one by one, and their owners are gone or have no namespace.
+func TestScanOfOneNamespaceReadsNoOther(t *testing.T) {
+	api := apistub.New(t, apistub.Owner("Store", "other"), apistub.Owner("Fleet", "all", "metadata: {namespace: null}"))
+	for i := range 50 {
+		name := fmt.Sprint("db", i)
+		api.Add(apistub.Set(name, apistub.OwnedBy("Store", name)), apistub.Pod(name), apistub.Deployment(name, apistub.OwnedBy("Fleet", "all")))
+	}
+	for _, selector := range []string{"", "!other"} {
+		query := cluster.Query{Namespace: "shop", Selector: selector}
+		survey, err := explain.Start(t.Context(), cluster.Connection{Client: api.Client, Mapper: api.Mapper}, query, "")
+		require.NoError(t, err)
+		result, err := survey.Scan(t.Context(), func() {})
+		require.NoError(t, err)
+		require.Len(t, result.Items, 100)
+	}
+	for _, call := range api.Calls() {
+		require.Regexp(t, "/namespaces/shop|/fleets/all$|webhookconfigurations", call)
 	}
 }
