@@ -5,6 +5,7 @@ import (
 	"os"
 	"runtime/debug"
 	"runtime/metrics"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -17,25 +18,34 @@ const (
 	runtimeOverhead = 8 << 20
 	// gcPercent lets the heap grow towards the limit. At the default, a heap of a few MiB is collected every few dozen reviews.
 	gcPercent = 600
+	// longerThanABurst keeps large reviews from raising the limit. What the watches keep does raise it.
+	longerThanABurst = 30 * time.Second
+	sampleEvery      = 200 * time.Millisecond
 )
 
-// limitMemory leaves alone what the user has chosen.
-func limitMemory(ctx context.Context) {
+// limitMemory leaves alone what the user has chosen. The limit grows with the memory that has been in use for a whole span.
+func limitMemory(ctx context.Context, span time.Duration) {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(gcPercent)
 	}
-	if os.Getenv("GOMEMLIMIT") == "" {
-		go wait.UntilWithContext(ctx, followLiveHeap, 200*time.Millisecond)
+	if os.Getenv("GOMEMLIMIT") != "" {
+		return
 	}
+	recent := make([]int64, 1+span/sampleEvery)
+	go wait.UntilWithContext(ctx, func(context.Context) {
+		recent = append(recent[1:], liveHeap())
+		debug.SetMemoryLimit(memoryLimitFor(recent))
+	}, sampleEvery)
 }
 
-func followLiveHeap(context.Context) {
+func liveHeap() int64 {
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
-	debug.SetMemoryLimit(memoryLimitFor(int64(live[0].Value.Uint64())))
+	return int64(live[0].Value.Uint64())
 }
 
 // memoryLimitFor leaves room for garbage in a large cluster. Go collects without pause once the live heap reaches a fixed limit.
-func memoryLimitFor(liveHeap int64) int64 {
-	return max(leastMemoryLimit, runtimeOverhead+liveHeap+liveHeap/3)
+func memoryLimitFor(liveHeapSamples []int64) int64 {
+	inUse := slices.Min(liveHeapSamples)
+	return max(leastMemoryLimit, runtimeOverhead+inUse+inUse/3)
 }

@@ -18,7 +18,7 @@ func newScan() *cobra.Command {
 	flags := addSurveyFlags(cmd)
 	noHeaders := cmd.Flags().Bool("no-headers", false, "Leave out the table's first line")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		limitMemory(cmd.Context())
+		limitMemory(cmd.Context(), 0)
 		result, namespace, err := flags.scan(cmd)
 		if err != nil {
 			return err

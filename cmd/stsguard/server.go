@@ -63,7 +63,7 @@ type server struct {
 // answer from the API server to start.
 func runServer(ctx context.Context, options serverOptions, log *zap.Logger) error {
 	s := &server{serverOptions: options, log: log, registry: prometheus.NewRegistry()}
-	limitMemory(ctx)
+	limitMemory(ctx, longerThanABurst)
 	if err := s.connect(); err != nil {
 		return err
 	}
