@@ -48,6 +48,8 @@ type Monitor struct {
 	stalled, stuck, notApplied, looping *alarm
 	revisions                           map[string]*revisionChanges
 	unreadable                          unreadableOwners
+	// lastComplete has the template that each Deployment and DaemonSet last rolled out whole, by UID.
+	lastComplete map[string]string
 	// states spares working out anew the state of an owner of which nothing has changed.
 	states map[string]assessment
 	edits  handEdits
@@ -76,6 +78,7 @@ func (m *Monitor) Run(ctx context.Context) {
 
 func (m *Monitor) review(ctx context.Context, sets []*admission.Summary, now time.Time) {
 	m.stalled.update(ctx, m.troubledSets(ctx, sets, m.stall), now)
+	m.noteCompleteRollouts(sets)
 	m.stuck.update(ctx, m.troubledSets(ctx, sets, m.stuckPod), now)
 	m.looping.update(ctx, m.restartLoops(ctx, sets, now), now)
 	owners := byOwner(sets)

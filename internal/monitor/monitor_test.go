@@ -294,6 +294,53 @@ func TestWhatStallsEachKind(t *testing.T) {
 	}
 }
 
+// changing is a oneSet whose workload a test replaces while the monitor runs.
+type changing struct {
+	oneSet
+	current *atomic.Pointer[admission.Summary]
+}
+
+func (c changing) Workloads() ([]*admission.Summary, bool) {
+	return []*admission.Summary{c.current.Load()}, true
+}
+
+func TestADaemonSetWhoseLastPodFailsIsStuckOnlyInARollout(t *testing.T) {
+	type step struct{ template, ready int }
+	for name, row := range map[string]struct {
+		steps []step
+		stuck int
+	}{
+		"on a new template":          {[]step{{1, 1}, {2, 0}}, 1},
+		"at rest":                    {[]step{{1, 1}, {1, 0}}, 0},
+		"after the rollout":          {[]step{{1, 1}, {2, 1}, {2, 0}}, 0},
+		"since before the guard ran": {[]step{{2, 0}}, 0},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			settings, err := config.Read(strings.NewReader("workloads: [DaemonSet]"))
+			require.NoError(t, err)
+			cluster := changing{oneSet{covered: labels.Everything()}, &atomic.Pointer[admission.Summary]{}}
+			registry := prometheus.NewRegistry()
+			watcher := &Monitor{
+				Config: settings, Registry: registry, Cluster: cluster, Report: func(finding.Finding, ...zap.Field) {},
+				WriteEvent: func(context.Context, object.Ref, finding.Finding, string) error { return nil },
+			}
+			for i, step := range row.steps {
+				onOneNode := fmt.Sprintf(`{kind: DaemonSet, metadata: {annotations: {deprecated.daemonset.template.generation: "%d"}},
+  status: {desiredNumberScheduled: 1, currentNumberScheduled: 1, updatedNumberScheduled: 1, numberReady: %d, numberAvailable: %[2]d}}`, step.template, step.ready)
+				summary := admission.Summarise(parse(t, apistub.Set("db", apistub.OwnedBy("Store", "db"), onOneNode)), settings.Catalog)
+				cluster.current.Store(&summary)
+				if i == 0 {
+					go watcher.Run(t.Context())
+				}
+				time.Sleep(15 * time.Minute)
+			}
+			stuck, err := testutil.GatherAndCount(registry, "stsguard_rollout_stuck")
+			require.NoError(t, err)
+			require.Equal(t, row.stuck, stuck, name)
+		})
+	}
+}
+
 func TestTheEventGoesOnTheReleaseToo(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const deployed = "{metadata: {labels: {helm.toolkit.fluxcd.io/name: shop, helm.toolkit.fluxcd.io/namespace: flux}}, spec: {replicas: 2}}"

@@ -43,8 +43,23 @@ func (m *Monitor) stall(_ context.Context, set *admission.Summary) *trouble {
 	return &trouble{progress: strconv.Itoa(set.Status.Updated), finding: finding.New(finding.RolloutStalled, message)}
 }
 
+// noteCompleteRollouts lets a DaemonSet whose last new pod fails be told from one with a pod that fails at rest.
+func (m *Monitor) noteCompleteRollouts(sets []*admission.Summary) {
+	templates := map[string]string{}
+	for _, set := range sets {
+		switch {
+		case set.Kind == workload.StatefulSet: // its status says it
+		case set.State == workload.Complete:
+			templates[set.Ref.UID] = set.Template
+		default:
+			templates[set.Ref.UID] = m.lastComplete[set.Ref.UID]
+		}
+	}
+	m.lastComplete = templates
+}
+
 func (m *Monitor) stuckPod(ctx context.Context, set *admission.Summary) *trouble {
-	if !set.WaitsOnAPod() || m.isPaused(ctx, set.Owner) {
+	if !set.WaitsOnAPod(m.lastComplete[set.Ref.UID]) || m.isPaused(ctx, set.Owner) {
 		return nil
 	}
 	status := set.Status

@@ -65,12 +65,14 @@ func (w *Workload) Summary() string {
 }
 
 // WaitsOnAPod reports whether the status shows an unfinished rollout with a pod that is unready or missing.
-func (w *Workload) WaitsOnAPod() bool {
+// Only a StatefulSet's status names the template that last rolled out whole. For the others that is lastComplete, if it is known.
+func (w *Workload) WaitsOnAPod(lastComplete string) bool {
 	if w.Kind == StatefulSet {
 		return waitsOnAPod(w.Plan, w.Status)
 	}
-	hasOldPods := w.Status.Updated < max(w.Status.Pods, w.Plan.Replicas)
-	return w.State == Progressing && (w.PastDeadline || hasOldPods && w.Status.Ready < max(w.Status.Pods, w.Plan.Replicas))
+	pods := max(w.Status.Pods, w.Plan.Replicas)
+	unfinished := w.Status.Updated < pods || lastComplete != "" && lastComplete != w.Template
+	return w.State == Progressing && (w.PastDeadline || unfinished && w.Status.Ready < pods)
 }
 
 // Title is the name with the kind in front, as a sentence has it.

@@ -98,6 +98,7 @@ func TestAllThatASetGetsAppliesToTheOtherKinds(t *testing.T) {
 		"warnings on the owner":   {check: warnsOnTheOwner},
 		"a held rollout":          {check: reportsAHeldRollout},
 		"a stuck rollout":         {check: reportsAStuckRollout},
+		"a last pod that fails":   {only: "DaemonSet", check: reportsALastPodThatFails},
 		"a restart loop":          {check: reportsARestartLoop},
 		"two templates in turns":  {check: reportsTemplatesInTurns},
 		"scaling is no loop":      {only: "Deployment", check: takesNoScalingForALoop},
@@ -237,6 +238,13 @@ func reportsAStuckRollout(w web) {
 	require.Contains(w.t, w.awaitEvent("RolloutStuck").Message, "the rollout of "+w.kind+" web has waited on a pod")
 	w.write(w.operator, webContainer(`"image":"example/db:1"`)).isSilent()
 	eventually(w.t, "the gauge to clear", func() bool { return w.gauge("stsguard_rollout_stuck") == 0 })
+}
+
+// reportsALastPodThatFails replaces all pods at once, so that the status shows no old one.
+func reportsALastPodThatFails(w web) {
+	w.write(w.operator, `{"spec":{"updateStrategy":{"rollingUpdate":{"maxUnavailable":"100%"}}}}`).isSilent()
+	w.rolledOut().write(w.operator, webContainer(`"image":"`+harness.BrokenImage+`"`)).isSilent()
+	require.Contains(w.t, w.awaitEvent("RolloutStuck").Message, "0 of 2 pods are ready, and 2 are on the new revision")
 }
 
 // rewritesUntilReported has the operator write the annotation that stamp gives for each pass.
