@@ -14,18 +14,22 @@ import (
 // proof is what one finished workload shows.
 type proof struct {
 	workloads, pods int
-	// replaced counts the pods that are younger than the last change to the template, and unread those that could not be told.
-	replaced, unread int
+	// replaced counts the pods that are younger than the last change to the template, and untold those of which that is not known.
+	replaced, untold int
 }
 
 func (s *scope) proofOf(ctx context.Context, w *workload.Workload) proof {
 	found := proof{workloads: 1, pods: w.Status.Updated}
 	if !w.TemplateWritten.After(w.Created) {
+		// Times count in seconds, so a later generation may hide a template that changed in the first one.
+		if w.Status.Generation > 1 {
+			found.untold = found.pods
+		}
 		return found
 	}
 	pods, isRead := s.reader.Pods(ctx, w)
 	if !isRead {
-		found.unread = found.pods
+		found.untold = found.pods
 	}
 	for _, pod := range workload.OwnPods(w.Ref, pods) {
 		if !pod.Created.Before(w.TemplateWritten) {
@@ -43,7 +47,7 @@ func proven(items []item) string {
 		total.workloads += one.proof.workloads
 		total.pods += one.proof.pods
 		total.replaced += one.proof.replaced
-		total.unread += one.proof.unread
+		total.untold += one.proof.untold
 		switch {
 		case one.verdict.State == chain.Unconfirmed, one.verdict.State == chain.Applied && !one.verdict.IsSeen:
 			unconfirmed = append(unconfirmed, one.Name)
@@ -56,7 +60,7 @@ func proven(items []item) string {
 	}
 
 	clauses := []string{fmt.Sprintf("%s of %s on the template and available", text.Count(total.pods, "pod"), text.Count(total.workloads, "workload"))}
-	if total.unread == 0 {
+	if total.untold == 0 {
 		clauses[0] += fmt.Sprintf(", %d of them replaced since it last changed", total.replaced)
 	}
 	if sawAndLeft != nil {

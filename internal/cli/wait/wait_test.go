@@ -170,6 +170,14 @@ func TestTheLastLineSaysWhatWasProven(t *testing.T) {
 	}
 }
 
+func TestNoPodsAreCountedAsReplacedWhereTheTimesCannotTell(t *testing.T) {
+	changedInItsFirstSecond := apistub.Set("db", "metadata: {generation: 2}", "status: {observedGeneration: 2}")
+	done, output, err := run(t, apistub.New(t, changedInItsFirstSecond, pod), wait.Options{Strict: true}, nil, "db")
+	require.NoError(t, err)
+	require.True(t, done, output)
+	require.Contains(t, output, "Done: 1 pod of 1 workload on the template and available.\n")
+}
+
 func TestAnotherKindsBrokenConversionIsNoError(t *testing.T) {
 	theirs := []string{apistub.Owner("Queue", "jobs", "apiVersion: other.example.org/v1"), apistub.Set("jobs", apistub.OwnedBy("Queue", "jobs"))}
 	theirs[1] = strings.Replace(theirs[1], "example.com/v1", "other.example.org/v1", 1)
