@@ -43,9 +43,8 @@ type Report struct {
 	RecreatedBy string                   `json:"recreatedBy,omitempty"`
 	Recorded    []ownership.RecordedEdit `json:"recordedEdits,omitempty"`
 
-	// OwnerStatus is absent where the owner was not read, and OwnerUnread true if that was tried.
+	// OwnerStatus is absent where the owner was not read.
 	OwnerStatus *OwnerStatus `json:"ownerStatus,omitempty"`
-	OwnerUnread bool         `json:"-"`
 	// LaggingSibling is the workload that the owner's state is about, where that is another one.
 	LaggingSibling *object.Ref           `json:"laggingSibling,omitempty"`
 	RestartLoop    *workload.RestartLoop `json:"restartLoop,omitempty"`
@@ -123,7 +122,7 @@ func (r *Report) hasFault() bool {
 
 // IsClean is what --strict goes by: the whole chain holds, from the owner to the pods.
 func (r *Report) IsClean() bool {
-	applied := !r.OwnerUnread && (r.OwnerStatus == nil || r.OwnerStatus.State == chain.Applied)
+	applied := r.Owner == nil || r.OwnerStatus != nil && r.OwnerStatus.State == chain.Applied
 	return applied && r.Rollout.State == workload.Complete && !r.hasFault()
 }
 

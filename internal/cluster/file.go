@@ -3,6 +3,7 @@ package cluster
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"time"
 
@@ -42,12 +43,13 @@ func NewFile(contents Manifest, catalog *config.Catalog) *File {
 		claims: map[string]chain.Claim{}, autoscaled: map[string]bool{}, configMaps: map[string]time.Time{}, expandable: map[string]bool{},
 		dependents: map[string]time.Time{},
 	}
-	for _, resource := range contents.CustomResources {
-		f.date(resource)
-		f.owners[keyOf(resource.Ref)] = resource
+	// An object of any kind may be an owner, as a leader's pod is of its workers.
+	around := slices.Concat(slices.Collect(maps.Values(contents.Around))...)
+	for _, saved := range slices.Concat(contents.CustomResources, contents.Workloads, around) {
+		f.date(saved)
+		f.owners[keyOf(saved.Ref)] = saved
 	}
 	for _, live := range contents.Workloads {
-		f.date(live)
 		if w := ownership.ReadWorkload(live, catalog); w.Owner != nil {
 			key := f.keyOfOwner(w.Owner)
 			f.workloads[key] = append(f.workloads[key], w)
@@ -55,7 +57,6 @@ func NewFile(contents Manifest, catalog *config.Catalog) *File {
 	}
 	for kind, objects := range contents.Around {
 		for _, saved := range objects {
-			f.date(saved)
 			f.add(kind, saved)
 		}
 	}

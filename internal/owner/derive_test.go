@@ -95,7 +95,7 @@ func TestTheOwnersFieldIsDerivedOrLeftOpen(t *testing.T) {
 }
 
 func TestNoOtherValueOfTheOwnerIsKept(t *testing.T) {
-	resource, err := object.Parse([]byte(`{"metadata":{},"spec":{"image":"db:1","password":"hunter2","users":["hunter2"],"args":["hunter2"],
+	resource, err := object.Parse([]byte(`{"apiVersion":"example.com/v1","metadata":{},"spec":{"image":"db:1","password":"hunter2","users":["hunter2"],"args":["hunter2"],
 		"env":[{"name":"A","value":"hunter2"}],"repository":"https://user:hunter2@example.com","nodeSelector":{"key":"hunter2"}}}`))
 	require.NoError(t, err)
 	kept := dump.Pretty(owner.Read(resource, &config.Profile{}))

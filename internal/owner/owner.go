@@ -72,14 +72,15 @@ type extraReplicas struct {
 
 // Read takes what is needed of an owner.
 func Read(resource *object.Object, operator *config.Profile) Owner {
+	spec := specForWorkloads(resource, operator)
 	owner := Owner{
 		Presence: Present, Ref: resource.Ref, Version: resource.Version(), Created: resource.Created(), Changed: resource.Created(),
-		Terminating: resource.Terminating(), PausedBy: operator.PausedBy(resource), Stopped: isStopped(resource.Get("spec")),
+		Terminating: resource.Terminating(), PausedBy: operator.PausedBy(resource), Stopped: isStopped(spec),
 		Generation: resource.Generation(), Observed: observedGeneration(resource.Get("status")), Health: healthOf(resource),
 		GeneratedBy: resource.Controller(), ManagedBy: OriginOf(resource), Override: config.OverrideOn(config.OnOwner, resource),
-		spec:        readSpec(resource.Get("spec"), operator),
+		spec:        readSpec(spec, operator),
 		GrowsClaims: operator.GrowsClaimsOf(resource),
-		HasStatus:   resource.Get("status").Len() > 0, isOnEveryNode: runsOnEveryNode(resource.Get("spec")),
+		HasStatus:   resource.Get("status").Len() > 0, isOnEveryNode: runsOnEveryNode(spec),
 	}
 	owner.podKeys = podKeysIn(owner.spec)
 	owner.readManagers(resource, operator)
@@ -89,6 +90,14 @@ func Read(resource *object.Object, operator *config.Profile) Owner {
 		}
 	}
 	return owner
+}
+
+// specForWorkloads is nil for a built-in kind that no profile describes. A Pod's spec is about the Pod, and not about what it owns.
+func specForWorkloads(resource *object.Object, operator *config.Profile) *field.Node {
+	if !resource.Ref.IsCustom() && len(operator.Components) == 0 {
+		return nil
+	}
+	return resource.Get("spec")
 }
 
 // readManagers leaves the operator's own writes out of the time of the last change. Where a kind

@@ -19,7 +19,7 @@ func TestALongListIsKeptOnlyIfItMayBeOneOfPools(t *testing.T) {
 		for i := range items {
 			items[i] = fmt.Sprintf(`{"name":"item-%d",%q:3}`, i, key)
 		}
-		resource, err := object.Parse([]byte(`{"metadata":{"name":"db"},"spec":{"items":[` + strings.Join(items, ",") + `]}}`))
+		resource, err := object.Parse([]byte(`{"apiVersion":"example.com/v1","metadata":{"name":"db"},"spec":{"items":[` + strings.Join(items, ",") + `]}}`))
 		require.NoError(t, err)
 		return owner.Read(resource, &config.Profile{}).Size()
 	}

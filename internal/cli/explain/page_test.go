@@ -66,7 +66,7 @@ func TestTheConclusionAndTheNextStepComeWithinTwelveLines(t *testing.T) {
 
 func TestOnlyAWholeChainIsUpToDate(t *testing.T) {
 	for name, spoil := range map[string]func(*advice.Report){
-		"an unread owner":      func(r *advice.Report) { r.OwnerStatus, r.OwnerUnread = nil, true },
+		"an unread owner":      func(r *advice.Report) { r.OwnerStatus = nil },
 		"an unconfirmed owner": func(r *advice.Report) { r.OwnerStatus.State = chain.Unconfirmed },
 		"a settling owner":     func(r *advice.Report) { r.OwnerStatus.State = chain.Settling },
 		"a pause":              func(r *advice.Report) { r.OwnerStatus.Paused = true },

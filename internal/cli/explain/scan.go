@@ -60,7 +60,6 @@ func (s *Survey) addChains(ctx context.Context, source listed) {
 			chains[of.Key()] = chain.Assess(ctx, source, of, s.options())
 		}
 		one.report.AddChain(including(ctx, source, chains[of.Key()], one.workload, s.options()))
-		one.report.OwnerUnread = one.report.OwnerStatus == nil
 	}
 }
 

@@ -56,9 +56,7 @@ func (s *Survey) explain(ctx context.Context) (Result, error) {
 			return stored.Explain(ctx, s, nil)
 		}
 		whole := s.chains.Get(w.Owner.Key(), func() *chain.Chain { return chain.Assess(ctx, s, w.Owner, s.options()) })
-		report := stored.Explain(ctx, s, including(ctx, s, whole, w, s.options()))
-		report.OwnerUnread = report.Owner != nil && report.OwnerStatus == nil
-		return report
+		return stored.Explain(ctx, s, including(ctx, s, whole, w, s.options()))
 	})
 	if of := s.query.Owner; err == nil && len(found.Items) == 0 && of.Kind != "" && owner.ToolOf(of) == "" {
 		whole := chain.Assess(ctx, s, &config.OwnerRef{Ref: of, Profile: s.Catalog.For(of.GroupKind())}, s.options())

@@ -72,6 +72,26 @@ func TestOwnersOfOneNameInTwoNamespacesAreKeptApart(t *testing.T) {
 	}
 }
 
+func TestAWorkloadIsNotCleanWithoutItsOwner(t *testing.T) {
+	for way, result := range everyWay(t,
+		apistub.Owner("Store", "other"),
+		apistub.Set("db", apistub.OwnedBy("Store", "db")), apistub.Pod("db"),
+		apistub.Set("plain"), apistub.Pod("plain"),
+	) {
+		require.False(t, result.Items[0].IsClean(), way)
+		require.True(t, result.Items[1].IsClean(), way)
+	}
+}
+
+// A LeaderWorkerSet's workers belong to their leader's pod.
+func TestAnOwnerOfABuiltInKindIsReadAndAsksForNothing(t *testing.T) {
+	leader := apistub.Pod("leader", "spec: {containers: [{name: db, image: 'example/db:1', args: [lead]}], tolerations: [{operator: Exists}]}")
+	const ownedByAPod = "metadata: {ownerReferences: [{apiVersion: v1, kind: Pod, name: leader-0, uid: pod-leader, controller: true}]}"
+	for way, result := range everyWay(t, leader, apistub.Set("workers", ownedByAPod), apistub.Pod("workers")) {
+		require.True(t, result.Items[0].IsClean(), way)
+	}
+}
+
 // A live scan keeps no more of a pod than its owner has fields for.
 func TestEachKindOfPodFieldIsCompared(t *testing.T) {
 	const (
