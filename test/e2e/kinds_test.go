@@ -103,6 +103,7 @@ func TestOtherKindsAreOnlyPreviewedByDefault(t *testing.T) {
 	s.admin("kubectl set image deployment web web=example/db:2").isSilent()
 	s.scanExits(0).says("deployment/web", "image", "leave out Deployments")
 	s.admin("stsguard explain depot/db -n $NS --strict").exits(1).says("Deployment "+s.name+"/web", "spec.image asks for example/db:1")
+	s.admin("stsguard wait depot/db -n $NS --timeout=0s").exits(1).says("spec.image asks for example/db:1")
 }
 
 // The expectation comes from the pods' images and conditions alone.

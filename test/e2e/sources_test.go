@@ -73,3 +73,11 @@ func TestAClusterScopedOwnersNamesakesAreToldApart(t *testing.T) {
 	clean.admin("stsguard wait fleet/all --timeout=0s").exits(1).says("spec.image asks for example/db:1")
 	clean.admin("stsguard explain fleet/all").says(edited.name + "/db: ")
 }
+
+func TestAnOwnerWithManySettingsIsCompared(t *testing.T) {
+	s := inParallel(t, "").withSet(derivedKind, replicas(1))
+	tables := strings.Repeat(`{"name":"orders","size":10},`, 2000) + "{}"
+	require.Greater(t, len(tables), 45<<10)
+	s.patchOwner(derivedKind, `{"spec":{"replicas":5,"tables":[`+tables+`]}}`)
+	s.admin("stsguard wait depot/db -n $NS --timeout=0s").exits(1).says("spec.replicas asks for 5, and db has 1")
+}
