@@ -84,7 +84,7 @@ func TestAWorkloadIsNotCleanWithoutItsOwner(t *testing.T) {
 }
 
 // A LeaderWorkerSet's workers belong to their leader's pod.
-func TestAnOwnerOfABuiltInKindIsReadAndAsksForNothing(t *testing.T) {
+func TestAnOwnerThatIsNoCustomResourceIsReadAndAsksForNothing(t *testing.T) {
 	leader := apistub.Pod("leader", "spec: {containers: [{name: db, image: 'example/db:1', args: [lead]}], tolerations: [{operator: Exists}]}")
 	const ownedByAPod = "metadata: {ownerReferences: [{apiVersion: v1, kind: Pod, name: leader-0, uid: pod-leader, controller: true}]}"
 	for way, result := range everyWay(t, leader, apistub.Set("workers", ownedByAPod), apistub.Pod("workers")) {
