@@ -14,8 +14,7 @@ const recentFindings = 10
 // latestWarnings returns the last few Warning Events on an object, and none on an earlier one of its name.
 func latestWarnings(events []chain.Event, about object.Ref, count int) []chain.Event {
 	warnings := inOrder(events, func(e chain.Event) bool {
-		sameUID := e.About.UID == "" || about.UID == "" || e.About.UID == about.UID
-		return e.IsWarning && e.About.Kind == about.Kind && e.About.Name == about.Name && sameUID
+		return e.IsWarning && e.About.Kind == about.Kind && e.About.Name == about.Name && e.About.MayHaveUIDOf(about)
 	})
 	return warnings[max(len(warnings)-count, 0):]
 }

@@ -171,7 +171,7 @@ func (f *File) Revisions(_ context.Context, w *workload.Workload) ([]workload.Re
 // Events implements chain.Source. It leaves out those on an earlier object of the same name.
 func (f *File) Events(_ context.Context, about object.Ref) ([]chain.Event, bool) {
 	return slices.DeleteFunc(slices.Clone(f.events[nameOf(about.Kind, about.Namespace, about.Name)]), func(event chain.Event) bool {
-		return event.About.UID != "" && about.UID != "" && event.About.UID != about.UID
+		return !event.About.MayHaveUIDOf(about)
 	}), f.kinds["Event"]
 }
 

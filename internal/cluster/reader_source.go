@@ -46,7 +46,7 @@ func (r *Reader) Workloads(ctx context.Context, of *config.OwnerRef, kind *workl
 
 // ownedBy picks among workloads whose owners have one name.
 func ownedBy(of *config.OwnerRef, workloads []*workload.Workload) []*workload.Workload {
-	return slices.DeleteFunc(slices.Clone(workloads), func(w *workload.Workload) bool { return !of.MayHaveUIDOf(w.Owner) })
+	return slices.DeleteFunc(slices.Clone(workloads), func(w *workload.Workload) bool { return !of.Ref.MayHaveUIDOf(w.Owner.Ref) })
 }
 
 // KnowWorkloads spares a second list to a caller that has seen all the workloads of a kind that it will ask about.

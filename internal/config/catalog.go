@@ -96,8 +96,3 @@ func (c *Catalog) NearlyMatching(set *object.Object) *Profile {
 	}
 	return nil
 }
-
-// MayHaveUIDOf is false of an earlier or a later owner of the same name. A workload that names its owner by labels has no UID for it.
-func (o *OwnerRef) MayHaveUIDOf(other *OwnerRef) bool {
-	return o.Ref.UID == "" || other.Ref.UID == "" || o.Ref.UID == other.Ref.UID
-}

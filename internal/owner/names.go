@@ -58,14 +58,7 @@ func termsOf(name string) []string {
 // wholeTerm is for a name that is one word on one side and two on the other, as in vmselect and vmSelect.
 func wholeTerm(name string) string { return singular(strings.Join(wordsOf(name), "")) }
 
-func termsAndWhole(name string) []string {
-	terms := wordsOf(name)
-	terms = append(terms, strings.Join(terms, ""))
-	for i, word := range terms {
-		terms[i] = singular(word)
-	}
-	return terms
-}
+func termsAndWhole(name string) []string { return append(termsOf(name), wholeTerm(name)) }
 
 // lacking returns the terms that are none of the workload's words.
 func (n names) lacking(terms []string) []string {

@@ -92,7 +92,7 @@ func Read(resource *object.Object, operator *config.Profile) Owner {
 	return owner
 }
 
-// specForWorkloads is nil for a built-in kind that no profile describes. A Pod's spec is about the Pod, and not about what it owns.
+// specForWorkloads is nil for one of Kubernetes' own kinds that no profile describes. A Pod's spec is about the Pod, and not about what it owns.
 func specForWorkloads(resource *object.Object, operator *config.Profile) *field.Node {
 	if !resource.Ref.IsCustom() && len(operator.Components) == 0 {
 		return nil
@@ -161,7 +161,7 @@ func (o Owner) AsksForNoPods() bool {
 
 // For returns the owner as it bears on a reference. An object of the same name that was made later is not the owner.
 func (o Owner) For(reference object.Ref) Owner {
-	if o.Presence == Present && reference.UID != "" && o.Ref.UID != "" && o.Ref.UID != reference.UID {
+	if o.Presence == Present && !o.Ref.MayHaveUIDOf(reference) {
 		return Owner{Presence: Missing}
 	}
 	return o

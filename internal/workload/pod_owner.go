@@ -24,9 +24,8 @@ func NameOfPodsWorkload(kind *Kind, pod string, controller object.Ref) string {
 
 // IsSame reports whether a reference is to this workload. It goes by names where a tidied file has no UIDs.
 func IsSame(w, reference object.Ref) bool {
-	hasSameUID := w.UID == "" || reference.UID == "" || w.UID == reference.UID
 	hasSameNamespace := w.Namespace == "" || reference.Namespace == "" || w.Namespace == reference.Namespace
-	return KindOf(reference) == KindOf(w) && reference.Name == w.Name && hasSameNamespace && hasSameUID
+	return KindOf(reference) == KindOf(w) && reference.Name == w.Name && hasSameNamespace && w.MayHaveUIDOf(reference)
 }
 
 // OwnPods leaves out the pods of other controllers.

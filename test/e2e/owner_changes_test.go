@@ -29,15 +29,13 @@ func TestTheGuardsRecordTellsARemovalFromANewLabel(t *testing.T) {
 	changes := func(count int) {
 		eventually(t, "the Event OwnerChanged", func() bool { return len(s.events("OwnerChanged")) == count })
 	}
-	time.Sleep(1100 * time.Millisecond) // managedFields count in seconds
-	s.patchOwner(derivedKind, `{"spec":{"replicas":1,`+tolerates+`}}`)
+	s.apart().patchOwner(derivedKind, `{"spec":{"replicas":1,`+tolerates+`}}`)
 	changes(1)
 	s.admin(gate).exits(1).says("spec.tolerations")
 	s.patch(s.operator, `{"spec":{"template":{"spec":{`+tolerates+`}}}}`).succeeds()
 	s.admin(gate + " --timeout=1m").succeeds().says("1 of them replaced")
 
-	time.Sleep(1100 * time.Millisecond)
-	s.patchOwner(derivedKind, `{"metadata":{"labels":{"chart":"2"}}}`)
+	s.apart().patchOwner(derivedKind, `{"metadata":{"labels":{"chart":"2"}}}`)
 	changes(2)
 	s.admin(gate).succeeds()
 

@@ -77,7 +77,7 @@ func (l listed) Workloads(ctx context.Context, of *config.OwnerRef, kind *worklo
 	}
 	var ofKind []*workload.Workload
 	for _, one := range l.workloads {
-		if one.workload.Kind == kind && of.MayHaveUIDOf(one.workload.Owner) {
+		if one.workload.Kind == kind && of.Ref.MayHaveUIDOf(one.workload.Owner.Ref) {
 			ofKind = append(ofKind, one.workload)
 		}
 	}

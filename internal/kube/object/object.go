@@ -42,6 +42,11 @@ func (r Ref) IsCustom() bool {
 	return strings.Contains(group, ".") && (!isKubernetes || !slices.Contains(builtInGroups, name))
 }
 
+// MayHaveUIDOf is false of an earlier or a later object of the same name. A tidied file has no UIDs, and nor has an owner that is named by labels.
+func (r Ref) MayHaveUIDOf(other Ref) bool {
+	return r.UID == "" || other.UID == "" || r.UID == other.UID
+}
+
 // IsSet is false for another group's StatefulSet, such as OpenKruise's. A tidied file may leave the version out.
 func (r Ref) IsSet() bool {
 	return r.Kind == "StatefulSet" && (r.APIVersion == "" || r.GroupKind().Group == "apps")
