@@ -101,7 +101,7 @@ func (d deletion) warn(verdict Verdict, deleter writer, override *config.Overrid
 
 func (d deletion) deny(verdict Verdict, deleter writer, holdings *ownership.Holdings, overrides []config.Override) Verdict {
 	set := d.Subject()
-	count := field.Change{Path: field.NewPath("spec", "replicas")}
+	count := field.Change{Path: object.Replicas()}
 	bindings, _ := deleter.bindings(holdings, []field.Change{count}) // without the count, no command is printed
 	orphan := advice.Orphaning(bindings)
 	verdict.Denial = denial{

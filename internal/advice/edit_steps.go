@@ -7,6 +7,7 @@ import (
 	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/finding"
 	"github.com/stsguard/stsguard/internal/kube/field"
+	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/kube/text"
 	"github.com/stsguard/stsguard/internal/workload"
 )
@@ -59,7 +60,7 @@ func (c *Stored) detour(reason string, around evidence) Detour {
 // claimsLostOnTheWayBack is for a set that was scaled up by hand.
 func (c *Stored) claimsLostOnTheWayBack(values *chain.Finder) []finding.Step {
 	back := c.workload.Plan
-	back.Replicas = int(values.Of(field.NewPath("spec", "replicas")).Value.Int(int64(back.Replicas)))
+	back.Replicas = int(values.Of(object.Replicas()).Value.Int(int64(back.Replicas)))
 	var steps []finding.Step
 	for _, loss := range workload.ScaleLoss(c.workload.Plan, back) {
 		steps = append(steps, say("Take care before you or the operator go back to %s, as %s.", text.Count(back.Replicas, "pod"), loss.Message))

@@ -3,6 +3,7 @@ package advice
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/stsguard/stsguard/internal/chain"
 	"github.com/stsguard/stsguard/internal/kube/object"
@@ -18,6 +19,8 @@ type evidence struct {
 	// State is nil for a workload that has no owner.
 	State *chain.Verdict
 
+	// Refusal is also there for a workload that has no owner, whose state does not depend on it.
+	Refusal *chain.Event
 	// Events are those on the workload.
 	Events    []chain.Event
 	Revisions []workload.Revision
@@ -32,6 +35,10 @@ func (c *Stored) readAll(ctx context.Context, source chain.Source, node *chain.N
 	w := node.Workload
 	found := evidence{Workload: w, Expandable: map[string]bool{}}
 	found.Events, _ = source.Events(ctx, w.Ref)
+	found.Refusal = w.Refusal
+	if w.Bindings == nil {
+		found.Refusal = chain.StandingRefusal(w.Workload, found.Events, time.Time{})
+	}
 	if w.Edits != nil || w.Kind.HasOrdinals && (w.Status.Updated < w.Status.Pods || w.Status.Lags()) {
 		found.Revisions, _ = source.Revisions(ctx, w.Workload)
 	}

@@ -19,14 +19,9 @@ import (
 	"github.com/stsguard/stsguard/internal/workload"
 )
 
-// refusal is the chain's, and for a workload that has no owner that of anyone's update.
-func (e evidence) refusal() *chain.Event {
-	return chain.StandingRefusal(e.Workload.Workload, e.Events, e.Owner.Changed)
-}
-
 // refusedClaims names the claims that a refused update would have resized.
 func (c *Stored) refusedClaims(around evidence) []string {
-	refusal := around.refusal()
+	refusal := around.Refusal
 	if refusal == nil || refusal.Resize == nil {
 		return nil
 	}
@@ -36,7 +31,7 @@ func (c *Stored) refusedClaims(around evidence) []string {
 // refusalSteps covers what cannot change in a set: an update that was refused, and a storage size that the owner asks for.
 func (c *Stored) refusalSteps(report *Report, around evidence) []finding.Step {
 	var steps []finding.Step
-	refusal := around.refusal()
+	refusal := around.Refusal
 	wasRefused := refusal != nil
 	var refused *workload.Resize
 	if wasRefused {

@@ -12,7 +12,7 @@ import (
 	"github.com/stsguard/stsguard/internal/workload"
 )
 
-// Node is a release, an owner or a workload, with all that lies below it. The commands and the monitor only print it.
+// Node is a release, an owner or a workload, with all that lies below it. The commands print it, and the controller stores it.
 type Node struct {
 	Ref object.Ref
 	// State is a verdict's, or for a workload that of its rollout. Summary says why.

@@ -1,14 +1,14 @@
 package record
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"slices"
 	"sync"
 	"sync/atomic"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/stsguard/stsguard/internal/chain"
@@ -74,13 +74,16 @@ func (c *Controller) Reconcile(ctx context.Context, key Key) (reconcile.Result, 
 	if err != nil {
 		return reconcile.Result{}, err
 	}
+	failure := own.failure()
 	for _, check := range r.declared {
-		if err := r.write(ctx, check, r.lookFor(ctx, check, own).statusOf(check)); err != nil {
+		found := r.lookFor(ctx, check, own)
+		if err := r.write(ctx, check, found.statusOf(check)); err != nil {
 			return reconcile.Result{}, err
 		}
+		failure = cmp.Or(failure, found.failure())
 	}
-	if own.hasFailed() {
-		return reconcile.Result{}, errors.New(own.message)
+	if failure != nil {
+		return reconcile.Result{}, failure
 	}
 	return r.next(own), nil
 }
@@ -131,15 +134,13 @@ func (r *reconciling) assess(ctx context.Context, target chain.Target, isStrict 
 	read := node.Tree.Owner
 	found.stored = rolloutcheck.Version{Ref: read.Ref, Generation: read.Generation}
 	if found.isReady && !r.isStored(ctx, node) {
-		found.verdict, found.isBehind = verdict{reason: chain.NotRead, message: errBehind.Error()}, true
+		found.verdict, found.isBehind = verdict{reason: chain.NotRead, message: "the watch of its workloads is behind"}, true
 	}
 	if read.Presence == owner.Present && read.Ref.Namespace == "" && node.Children == nil && !node.HasFailedRead() {
 		found.verdict = verdict{reason: chain.OwnerNotApplied, message: "its owner has no workload in this namespace"}
 	}
 	return found
 }
-
-var errBehind = errors.New("the watch of its workloads is behind")
 
 // isStored reports whether the workloads are at the generations that were judged. They come from a watch, which can stall unnoticed.
 func (r *reconciling) isStored(ctx context.Context, owner *chain.Node) bool {
@@ -181,7 +182,7 @@ func (r *reconciling) write(ctx context.Context, check *rolloutcheck.Check, stat
 	if isSame(check.Status, status) {
 		return nil
 	}
-	return ignoreNotFound(r.Store.updateStatus(ctx, &next))
+	return client.IgnoreNotFound(r.Store.updateStatus(ctx, &next))
 }
 
 // isSame compares as the API server stores, with times in whole seconds.
@@ -189,11 +190,4 @@ func isSame[T any](a, b T) bool {
 	first, _ := json.Marshal(a) // these types always encode
 	second, _ := json.Marshal(b)
 	return slices.Equal(first, second)
-}
-
-func ignoreNotFound(err error) error {
-	if apierrors.IsNotFound(err) {
-		return nil
-	}
-	return err
 }

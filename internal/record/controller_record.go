@@ -5,6 +5,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/stsguard/stsguard/internal/chain"
 	"github.com/stsguard/stsguard/internal/kube/object"
@@ -35,7 +36,7 @@ func (r *reconciling) keepRecord(ctx context.Context) (look, error) {
 	case r.record == nil:
 		return own, nil
 	case live == nil && !own.hasFailed() && r.isAbandoned(own):
-		return own, ignoreNotFound(r.Store.delete(ctx, r.record))
+		return own, client.IgnoreNotFound(r.Store.delete(ctx, r.record))
 	}
 
 	status := own.statusOf(r.record)

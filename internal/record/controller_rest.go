@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/owner"
 	"github.com/stsguard/stsguard/internal/rolloutcheck"
+	"github.com/stsguard/stsguard/internal/workload"
 )
 
 // isAtRest spares all reads where the watches show that nothing has moved since every check turned ready, or that none is due.
@@ -55,7 +57,7 @@ func (c *Controller) isRecordDue(ctx context.Context, key Key) (bool, error) {
 		return false, nil
 	}
 	if isCovered, err := c.Cluster.Covers(ctx, c.Options.Settings, of); !isCovered {
-		return false, ignoreNotFound(err)
+		return false, client.IgnoreNotFound(err)
 	}
 	node := c.glance(ctx, key)
 	if node.HasFailedRead() {
@@ -67,8 +69,9 @@ func (c *Controller) isRecordDue(ctx context.Context, key Key) (bool, error) {
 }
 
 const (
-	// No watch shows a pod that has ended, so those are polled for. Anything else that no watch shows is rare.
-	pollEnding, pollOthers, pollAtLeast = 500 * time.Millisecond, 10 * time.Second, 5 * time.Minute
+	pollOthers, pollAtLeast = 10 * time.Second, 5 * time.Minute
+	// No watch shows that a terminating pod has gone, so that is polled for this many times as often. All else that no watch shows is rare.
+	oftenerForEndingPods = 20
 	// justAfter keeps a reconcile from coming a moment before the time that it is for.
 	justAfter = 50 * time.Millisecond
 )
@@ -78,15 +81,15 @@ func (r *reconciling) next(own look) reconcile.Result {
 	var due []time.Duration
 	// However many owners are not ready, together they are polled about once a second.
 	poll := max(pollOthers, time.Duration(r.busy.Load())*time.Second)
+	if waitsOnEndingPods(own.node) {
+		poll /= oftenerForEndingPods
+	}
 	for _, check := range r.written {
 		status := check.Status
 		if meta.IsStatusConditionTrue(status.Conditions, rolloutcheck.Ready) {
 			continue
 		}
 		still := own.now.Sub(status.LastProgressTime.Time)
-		if waitsOnEndingPods(own.node) {
-			poll = pollEnding
-		}
 		due = append(due, min(max(poll, still/10), pollAtLeast))
 		if len(status.Admitted) > 0 {
 			due = append(due, rolloutcheck.StoredWithin)
@@ -115,10 +118,14 @@ func waitsOnEndingPods(owner *chain.Node) bool {
 		return false
 	}
 	for node := range owner.All {
-		isCompleteByStatus := node.Workload != nil && !node.Workload.IsRolling()
-		if node.Verdict.Cause == chain.ByTerminatingPods || isCompleteByStatus && !node.Passes {
+		if node.Verdict.Cause == chain.ByTerminatingPods {
+			return true
+		}
+		if w := node.Workload; w != nil && !w.IsRolling() && slices.ContainsFunc(w.Evidence.Pods, isEnding) {
 			return true
 		}
 	}
 	return false
 }
+
+func isEnding(pod workload.Pod) bool { return pod.Terminating && !pod.Ended }

@@ -414,3 +414,19 @@ func TestARefusalJustAfterAChangeHasLandedIsNoRevert(t *testing.T) {
 		s.is("OwnerFailing", "refused")
 	})
 }
+
+func TestOnlyATerminatingPodIsPolledForOften(t *testing.T) {
+	for patch, isOften := range map[string]bool{
+		`metadata: {deletionTimestamp: "2000-01-01T00:00:00Z"}`: true,
+		`spec: {containers: [{name: db, image: "other/db:9"}]}`: false,
+	} {
+		inShop(t, "", "", func(s *shop) {
+			s.pod = apistub.With(s.pod, patch)
+			s.change("tuning: fast")
+			s.observe()
+			before := len(s.api.Calls())
+			time.Sleep(3 * time.Second)
+			require.Equal(t, isOften, len(s.api.Calls()) > before, patch)
+		})
+	}
+}

@@ -81,6 +81,14 @@ type look struct {
 
 func (l look) hasFailed() bool { return l.isBehind || l.node != nil && l.node.HasFailedRead() }
 
+// failure has the controller look again soon.
+func (l look) failure() error {
+	if l.hasFailed() {
+		return errors.New(l.message)
+	}
+	return nil
+}
+
 // statusOf returns a check's next status. Where nothing has changed it is the same as before, so that it need not be written.
 func (l look) statusOf(check *rolloutcheck.Check) rolloutcheck.Status {
 	earlier := check.Status

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -161,13 +162,7 @@ func TestTheKeptAccountMayDeleteClaimsAndAPipelineMayNot(t *testing.T) {
 		set.Spec.PersistentVolumeClaimRetentionPolicy = &appsv1.StatefulSetPersistentVolumeClaimRetentionPolicy{WhenDeleted: "Delete", WhenScaled: "Delete"}
 		require.NoError(t, yaml.Unmarshal([]byte(`[{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]`), &set.Spec.VolumeClaimTemplates))
 	}).patchOwner(derivedKind, `{"spec":{"replicas":1}}`)
-	// A note is best effort, and the operator's next write repeats it.
-	writes := 0
-	eventually(t, "a denial", func() bool {
-		writes++
-		s.patch(operator, fmt.Sprintf(`{"spec":{"revisionHistoryLimit":%d}}`, 10+writes)).succeeds()
-		return s.as(pipeline, "kubectl delete statefulset db --dry-run=server").denied()
-	})
+	eventually(t, "a denial", func() bool { return s.as(pipeline, "kubectl delete statefulset db --dry-run=server").denied() })
 	s.as(pipeline, "kubectl scale statefulset db --replicas=0").isDenied()
 	s.patch(operator, `{"spec":{"replicas":0}}`, "scale").isSilent()
 }
@@ -238,4 +233,33 @@ func TestACheckSpeaksOnlyOfItsOwnNamespace(t *testing.T) {
 	require.Equal(t, "0/0", bystander.awaitCheck("curious", "no workload in this namespace").Status.UpdatedPods)
 	healthy.apart().admin(`kubectl patch wide db --type=merge -p '{"spec":{"tuning":"fast"}}'`).succeeds()
 	require.Equal(t, []string{"spec.tuning"}, healthy.awaitCheck(record, "OwnerUnconfirmed").Status.Changes[0].Set)
+}
+
+func TestOnlyTheOperatorClosesARemovalThatTheGuardMissed(t *testing.T) {
+	const (
+		gate      = "stsguard wait store/db" + lookOnce
+		record    = "db.store.example.com"
+		tolerates = `"tolerations":[{"key":"a","operator":"Exists"}]`
+	)
+	own := ownSite(t)
+	own.guard(t, "{mode: warn, rolloutChecks: {settle: 0s}, "+readsStores+"}")
+	s := own.space(t, "", "").withSet(unknownKind, replicas(1)).patchOwner(unknownKind, `{"spec":{"replicas":1,`+tolerates+`}}`)
+	s.patch(s.operator, `{"spec":{"template":{"spec":{`+tolerates+`}}}}`).succeeds()
+	s.dev("kubectl rollout restart statefulset db").succeeds()
+	s.apart().awaitCheck(record, "Complete")
+
+	own.addon.Withdraw(own.replica)
+	own.replica.Signal(syscall.SIGTERM)
+	own.replica.Wait()
+	s.patchOwner(unknownKind, `{"spec":{"tolerations":null}}`)
+	s.admin(gate).exits(1).says("OwnerUnconfirmed", "spec.tolerations")
+
+	s.dev("kubectl set env statefulset db DEBUG=1 && kubectl set env statefulset db DEBUG-").succeeds()
+	s.apart().admin(gate).exits(1).says("OwnerUnconfirmed", "spec.tolerations")
+	own.replaceGuard(t)
+	s.awaitCheck(record, "OwnerUnconfirmed", "spec.tolerations")
+
+	s.patch(s.operator, `{"spec":{"template":{"spec":{"tolerations":null}}}}`).succeeds()
+	s.awaitCheck(record, "Complete")
+	s.admin(gate).succeeds()
 }

@@ -12,7 +12,6 @@ import (
 
 	"github.com/stsguard/stsguard/internal/cli/installation"
 	"github.com/stsguard/stsguard/internal/cluster"
-	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/rolloutcheck"
 )
 
@@ -35,7 +34,7 @@ func (d *Doctor) checkRolloutChecks(ctx context.Context, installed *installation
 		return
 	}
 	service := installed.Service()
-	logs := "read its pods' logs: " + object.Kubectl("logs", "deployment", object.Ref{Namespace: service.Namespace, Name: service.Name})
+	logs := "read its pods' logs: " + d.onDeployment("logs", service)
 	if !d.checkLease(ctx, installed) {
 		return
 	}

@@ -13,7 +13,6 @@ import (
 
 	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/finding"
-	"github.com/stsguard/stsguard/internal/kube/text"
 	"github.com/stsguard/stsguard/internal/workload"
 )
 
@@ -37,9 +36,8 @@ func (d *Doctor) checkConfig(ctx context.Context, installed parts, answer string
 	}
 	if _, running, answered := strings.Cut(answer, finding.ProbeMode); answered && config.Mode(running) != settings.Mode {
 		service := installed.Service()
-		restart := text.Command("kubectl", "rollout", "restart", "deployment", service.Name, "-n", service.Namespace)
 		d.fail(fmt.Sprintf("config mismatch: the ConfigMap says mode %s, and the pod that answered runs with %s", settings.Mode, running),
-			"pods read the config only when they start: "+text.WithFlags(restart, d.ClusterFlags))
+			"pods read the config only when they start: "+d.onDeployment("rollout restart", service))
 	} else if faults == nil {
 		d.pass("the config fits the webhook entries")
 	}

@@ -20,6 +20,7 @@ import (
 	"github.com/stsguard/stsguard/internal/cluster"
 	"github.com/stsguard/stsguard/internal/finding"
 	"github.com/stsguard/stsguard/internal/kube/object"
+	"github.com/stsguard/stsguard/internal/kube/text"
 )
 
 // Status is how a check came out.
@@ -200,7 +201,7 @@ func (d *Doctor) checkEndpoints(ctx context.Context, installed *installation.Ins
 		}
 	}
 	d.fail("no endpoints: no pod behind Service "+name.String()+" is ready",
-		"see why with "+object.Kubectl("describe", "deployment", object.Ref{Namespace: name.Namespace, Name: name.Name})+", and in its pods' logs")
+		"see why with "+d.onDeployment("describe", name)+", and in its pods' logs")
 }
 
 func (d *Doctor) failUnreachable(installed *installation.Installation, probeErr error) {
@@ -212,4 +213,10 @@ func (d *Doctor) failUnreachable(installed *installation.Installation, probeErr 
 		cause += ": " + probeErr.Error()
 	}
 	d.fail(cause, "let the control plane reach the pods' webhook port (firewall, NetworkPolicy), or set hostNetwork where it cannot reach pod addresses")
+}
+
+// onDeployment returns a command on the guard's Deployment, which has the name of its Service.
+func (d *Doctor) onDeployment(verb string, service types.NamespacedName) string {
+	command := object.Kubectl(verb, "deployment", object.Ref{Namespace: service.Namespace, Name: service.Name})
+	return text.WithFlags(command, d.ClusterFlags)
 }

@@ -29,11 +29,14 @@ func installed(t *testing.T, edits ...string) *apistub.Server {
 // examine returns a line for each check that is not ok.
 func examine(t *testing.T, api *apistub.Server) (remarks string, healthy bool) {
 	t.Helper()
-	examiner := doctor.Doctor{Connection: cluster.Connection{Client: api.Client, Mapper: api.Mapper}, Namespace: "shop"}
+	examiner := doctor.Doctor{Connection: cluster.Connection{Client: api.Client, Mapper: api.Mapper}, Namespace: "shop", ClusterFlags: []string{"--context=prod"}}
 	checks, err := examiner.Examine(t.Context())
 	require.NoError(t, err)
 	var lines []string
 	for _, check := range checks {
+		if strings.Contains(check.Fix, "kubectl ") {
+			require.Contains(t, check.Fix, "--context=prod")
+		}
 		if check.Status != doctor.OK {
 			lines = append(lines, string(check.Status)+" "+check.Text+" | "+check.Fix)
 		}

@@ -19,6 +19,6 @@ func AccountOf(user string) (namespace, name string, isAccount bool) {
 
 // GroupsOfServiceAccount returns the groups that the API server gives such a user.
 func GroupsOfServiceAccount(user string) []string {
-	namespace, _, _ := strings.Cut(strings.TrimPrefix(user, "system:serviceaccount:"), ":")
+	namespace, _, _ := AccountOf(user)
 	return []string{"system:authenticated", "system:serviceaccounts", "system:serviceaccounts:" + namespace}
 }
