@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [recorded, node]
+  build-tags: [recorded, node, gitops]
 linters:
   enable: [bodyclose, copyloopvar, depguard, errorlint, forbidigo, gocritic, intrange, misspell, nilerr, nolintlint, revive, unconvert, unparam, usestdlibvars]
   settings:

@@ -23,7 +23,7 @@ CONCURRENT := ./certs ./webhooks ./internal/cli/... ./internal/admission ./inter
 RULES := ./internal/config,./internal/workload,./internal/ownership,./internal/owner,./internal/chain,./internal/advice,./internal/admission
 OTHERS = $(filter-out $(shell go list $(CONCURRENT) $(WITH_PROGRAMS)),$(shell go list ./...))
 
-.PHONY: build demo playground test test-unit test-recorded test-real test-helm3 test-node test-matrix golden fuzz bench lint manifests image image-push dist
+.PHONY: build demo playground test test-unit test-recorded test-real test-helm3 test-node test-gitops test-matrix golden fuzz bench lint manifests image image-push dist
 
 build:
 	go build -o bin/ ./cmd/stsguard
@@ -62,6 +62,12 @@ test-node:
 	STSGUARD_HELM3=$${STSGUARD_HELM3:-$$(HELM_VERSION=3.19.0 STSGUARD_TOOLS= hack/tools.sh helm)/helm}; export STSGUARD_HELM3; \
 	$(call with,$(CLUSTER) kubelet) go test -count=1 -timeout 30m -v -tags node ./test/node
 
+# Runs deploy/examples under the real Flux and Argo CD, in a network namespace of its own. docs/development.md says what to pass.
+test-gitops:
+	go mod download
+	$(call with,$(CLUSTER)) STSGUARD_GITOPS_PROGRAMS="$(PROGRAMS)" STSGUARD_GITOPS_CRDS="$(CRDS)" \
+	  unshare --net --map-root-user sh -c 'ip link set lo up && $(UNCACHED_TEST) -v -tags gitops $(TEST_FLAGS) ./test/gitops'
+
 test-matrix:
 	for versions in 1.30.3/3.19.0 1.32.3/3.19.0 1.34.3/4.2.0; do \
 	  export KUBERNETES_VERSION=$${versions%/*} HELM_VERSION=$${versions#*/}; unset STSGUARD_TOOLS; \
@@ -83,7 +89,7 @@ bench:
 
 lint:
 	$(call with,golangci-lint) "$$STSGUARD_TOOLS/golangci-lint" run
-	go vet -tags recorded,node ./...
+	go vet -tags recorded,node,gitops ./...
 	GOOS=darwin go vet ./...
 	go build ./...
 

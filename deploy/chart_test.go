@@ -198,16 +198,6 @@ func TestTheSchemaTakesEveryKeyOfAProfile(t *testing.T) {
 	}
 }
 
-// Flux gives Helm no writer for a hook's log, so a hook that asks for its log crashes helm-controller when it fails.
-func TestTheGateDoesNotAskHelmForItsLog(t *testing.T) {
-	for _, hook := range []string{"post-upgrade", "test", "argocd"} {
-		result := templateOf(t, "gate", "{hook: "+hook+", targets: [{resource: dbs.example.com, name: orders}]}")
-		require.NoError(t, result.Err())
-		require.Contains(t, result.Stdout, "kind: Job")
-		require.NotContains(t, result.Stdout, "hook-output-log-policy")
-	}
-}
-
 func TestRolloutChecksCanBeLeftOut(t *testing.T) {
 	for _, part := range []string{"CustomResourceDefinition", "rolloutchecks", "--rollout-checks-lease", "coordination.k8s.io", "persistentvolumeclaims", "accounts.stsguard.io"} {
 		require.Contains(t, template(t, "").Stdout, part)

@@ -62,6 +62,7 @@ func TestTheDocumentedQueryIsTheDashboards(t *testing.T) {
 	_, after, found := strings.Cut(read(t, "../docs/enforce.md"), "```promql\n")
 	require.True(t, found)
 	query, _, _ := strings.Cut(after, "```")
+	dashboard := strings.ReplaceAll(read(t, "chart/files/dashboard.json"), `cluster=~\"$cluster\",`, "")
 	squeeze := func(text string) string { return strings.Join(strings.Fields(text), "") }
-	require.Contains(t, squeeze(read(t, "chart/files/dashboard.json")), squeeze(strings.ReplaceAll(query, `"`, `\"`)))
+	require.Contains(t, squeeze(dashboard), squeeze(strings.ReplaceAll(query, `"`, `\"`)))
 }

@@ -158,7 +158,7 @@ func (s *server) startGuard(ctx context.Context) map[string]http.Handler {
 	judge.WarnsOnOwners = s.WarnsOnOwners
 	watcher := &monitor.Monitor{Config: s.Config, Cluster: lookups, WriteEvent: events.Write, Report: reporter.Finding, Registry: s.registry}
 	if s.Lease.Name != "" {
-		store := s.startRecords(ctx, lookups)
+		store := s.startRecords(ctx, lookups, events)
 		judge.Records, watcher.Records = record.NewNotes(store, lookups, s.log, s.registry), store.Records
 	}
 	if s.Config.Monitor.Enabled {
@@ -168,10 +168,10 @@ func (s *server) startGuard(ctx context.Context) map[string]http.Handler {
 	return webhooks.Handlers(judge.Validate, judge.Mutate, reporter)
 }
 
-func (s *server) startRecords(ctx context.Context, watches *cluster.Watches) *record.Store {
+func (s *server) startRecords(ctx context.Context, watches *cluster.Watches, events *telemetry.Events) *record.Store {
 	store := record.NewStore(s.client.Discovery().RESTClient(), s.dynamic)
 	leader := &record.Leader{
-		Lease: s.Lease, Leases: s.client.CoordinationV1(), Store: store, Watches: watches, Log: s.log,
+		Lease: s.Lease, Leases: s.client.CoordinationV1(), Store: store, Watches: watches, Events: events, Log: s.log,
 		Options: chain.Options{Settings: s.Config.Settings, Settle: s.Settle}, Journal: record.NewJournal(s.log, s.registry),
 	}
 	s.background(func() { store.Run(ctx, s.log) })

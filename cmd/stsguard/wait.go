@@ -22,6 +22,7 @@ type waitFlags struct {
 	selector, configPath string
 	files                files
 	strict               bool
+	revision             chain.WantedRevision
 }
 
 func newWait() *cobra.Command {
@@ -32,6 +33,7 @@ func newWait() *cobra.Command {
 			"Exits 0 when they are done, 1 when they are not with what they wait on, and 2 on an error.",
 		Example: "  stsguard wait db -n production --timeout 20m\n" +
 			"  stsguard wait nebulacluster/nebula\n" +
+			"  stsguard wait kustomization/apps -n flux-system --revision $(git rev-parse HEAD)\n" +
 			"  helm get manifest RELEASE | stsguard wait -f -",
 		DisableFlagsInUseLine: true,
 	}
@@ -41,6 +43,7 @@ func newWait() *cobra.Command {
 	flags.StringVar(&f.configPath, "config", "", "Config file with your own operators' profiles, in place of the installed one")
 	flags.DurationVar(&f.Timeout, "timeout", 10*time.Minute, "How long to wait; 0 looks once")
 	flags.DurationVar(&f.Settle, "settle", chain.DefaultSettle, "How long things must be quiet before an operator counts as finished")
+	flags.Var(&f.revision, "revision", "The commit, its prefix, or the chart version that a Flux or Argo CD release must be at")
 	flags.BoolVar(&f.AcceptsCanary, "allow-partition", false, "Accept a canary: a partition that lets the change reach some pods")
 	flags.BoolVar(&f.strict, "strict", true, "Fail on an owner that is Unconfirmed; --strict=false accepts one")
 	flags.BoolVar(&f.IgnoresHealth, "ignore-owner-conditions", false, "Leave out what an owner's own conditions and phase say")
@@ -67,6 +70,9 @@ func (f *waitFlags) run(cmd *cobra.Command, args []string) error {
 		waiter.Selected = &cluster.Query{Kind: workload.StatefulSet, Namespace: connected.namespace, Selector: f.selector}
 	}
 	waiter.Targets, waiter.Skipped, err = f.targets(cmd, args, connected)
+	if err == nil && f.revision != "" {
+		err = wait.RequireRevision(waiter.Targets, f.revision)
+	}
 	if err != nil {
 		return err
 	}

@@ -69,7 +69,7 @@ rbac:
   # On install and upgrade, look up the custom kinds that own guarded workloads, and cover them too.
   # That lists every such workload and every CRD, so an installer that may not do so needs false.
   discoverOwners: true
-  # Get a Flux HelmRelease or Kustomization, or an Argo CD Application, to put the monitor's Events on it.
+  # Read Flux HelmReleases and Kustomizations, and Argo CD Applications, to put Events on them.
   readReleases: true
   # Further owner kinds: [{group: example.com, resources: [dbs]}]
   extraOwners: []

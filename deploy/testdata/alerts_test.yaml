@@ -216,3 +216,27 @@ tests:
               summary: A StatefulSet of a DB in shop was edited under an override.
               runbook: docs/runbook.md#stsguardoverrideused
               runbook_url: https://wiki.example.com/stsguard#stsguardoverrideused
+  - interval: 1m
+    input_series:
+      - {series: 'stsguard_owner_not_ready{cluster="a",pod="1",owner_namespace="shop",owner_kind="DB",owner_name="db",reason="PodNotReady"}', values: '1x30 stale'}
+      - {series: 'stsguard_owner_not_ready{cluster="a",pod="1",owner_namespace="shop",owner_kind="DB",owner_name="db",reason="PartitionHolds"}', values: '_x31 1x40'}
+      - {series: 'stsguard_owner_not_ready{cluster="a",pod="1",owner_namespace="shop",owner_kind="DB",owner_name="quick",reason="PodNotReady"}', values: '_x40 1x30'}
+      - {series: 'stsguard_hand_edit{cluster="a",pod="1",set_namespace="shop",set_name="deployment/proxy",owner_kind="DB"}', values: '1x30'}
+      - {series: 'stsguard_hand_edit{cluster="a",pod="2",set_namespace="shop",set_name="deployment/proxy",owner_kind="DB"}', values: '1x30'}
+    alert_rule_test:
+      - alertname: StsguardOwnerNotReady
+        eval_time: 65m
+        exp_alerts:
+          - exp_labels: {cluster: a, owner_namespace: shop, owner_kind: DB, owner_name: db, severity: info}
+            exp_annotations:
+              summary: The RolloutCheck of the DB shop/db has not been ready for an hour.
+              runbook: docs/runbook.md#stsguardownernotready
+              runbook_url: https://wiki.example.com/stsguard#stsguardownernotready
+      - alertname: StsguardHandEdit
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {cluster: a, set_namespace: shop, set_name: deployment/proxy, owner_kind: DB, severity: info}
+            exp_annotations:
+              summary: The workload shop/deployment/proxy has a hand edit that its DB does not ask for.
+              runbook: docs/runbook.md#stsguardhandedit
+              runbook_url: https://wiki.example.com/stsguard#stsguardhandedit

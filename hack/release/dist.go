@@ -37,7 +37,7 @@ func (r release) dist(helm string) error {
 	}
 	number := strings.TrimPrefix(r.version, "v")
 	names := []string{"stsguard-" + number + ".tgz"}
-	if output, err := exec.Command(helm, "package", "deploy/chart", "deploy/gate", "--version", number, "--app-version", r.version, "--destination", r.out).CombinedOutput(); err != nil {
+	if output, err := exec.Command(helm, "package", "deploy/chart", "--version", number, "--app-version", r.version, "--destination", r.out).CombinedOutput(); err != nil {
 		return fmt.Errorf("helm package: %w: %s", err, output)
 	}
 	for _, target := range r.platforms {

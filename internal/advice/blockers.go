@@ -34,6 +34,7 @@ func Blockers(ctx context.Context, source chain.Source, node *chain.Node, catalo
 // AddScanned is Add for a scan, which reads a workload again only to see whether it is a hand edit that is held.
 func (r *Report) AddScanned(ctx context.Context, source chain.Source, node *chain.Node, catalog *config.Catalog) {
 	r.Add(node)
+	r.addRelease(ctx, source, node)
 	if node.Workload.Edits != nil {
 		r.sayWhyHeld(ctx, source, node.Workload, catalog)
 	}
@@ -53,7 +54,7 @@ func stepFor(node *chain.Node) finding.Step {
 	case node.Verdict.Cause == chain.ByFailedRead:
 		return readAgain
 	case node.IsRelease():
-		return say("See what the %s says of itself:", node.Ref.Kind).With(Command(node.Ref, "describe"))
+		return releaseStep(node.Ref, node.Verdict)
 	}
 	return say("Find out what deleted it, and whether that makes it anew.")
 }

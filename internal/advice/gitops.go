@@ -2,9 +2,7 @@ package advice
 
 import (
 	"cmp"
-	"strings"
 
-	"github.com/stsguard/stsguard/internal/kube/text"
 	"github.com/stsguard/stsguard/internal/owner"
 )
 
@@ -17,10 +15,9 @@ func suspension(origin owner.Origin) (suspend, resume string) {
 	if origin.Tool != owner.FluxHelmRelease && origin.Tool != owner.FluxKustomization {
 		return "", ""
 	}
-	flux := func(verb string) string {
-		return text.Command("flux", verb, strings.ToLower(origin.Ref().Kind), origin.Name, "-n", cmp.Or(origin.Namespace, "flux-system"))
-	}
-	return flux("suspend"), flux("resume")
+	release := origin.Ref()
+	release.Namespace = cmp.Or(release.Namespace, "flux-system")
+	return flux("suspend", release), flux("resume", release)
 }
 
 // stopArgoCD has no command. An ApplicationSet or a parent application puts a sync policy back, and we cannot see what it was.

@@ -44,6 +44,7 @@ func (c *Stored) nextSteps(report *Report, values *chain.Finder, around evidence
 		steps = append(steps, finding.Step{Text: "There are no managedFields, so who holds which field is unknown. Save it with them:", Commands: []string{
 			object.Kubectl("get", c.workload.Kind.Singular(), c.set.Ref, "-o", "yaml", "--show-managed-fields"),
 		}})
+	case report.Release.Holds(), report.IsPatchedByHand():
 	case c.holdings != nil && (steps == nil || len(steps) == 1 && isMerelyUnproven(around.State)):
 		steps = append(steps, c.atRest(report, values.Bindings))
 	}

@@ -49,6 +49,9 @@ type Report struct {
 	OwnerStatus *OwnerStatus `json:"ownerStatus,omitempty"`
 	// Generator is the nearest owner above that one which is not applied.
 	Generator *Generator `json:"generator,omitempty"`
+	// Release deploys the topmost owner, or the workload itself. HandPatches are what people have changed in that owner.
+	Release     *ReleaseStatus    `json:"release,omitempty"`
+	HandPatches []owner.HandPatch `json:"ownerPatchedByHand,omitempty"`
 	// Done is true if the workload's rollout is complete, and each owner above it is applied.
 	Done bool `json:"done"`
 	// LaggingSibling is the workload that the owner's state is about, where that is another one.
@@ -145,9 +148,13 @@ func verdictFor(node *chain.Node) chain.Verdict {
 func Alone(node *chain.Node, isFromFile bool) *Report {
 	ref := node.Ref
 	report := &Report{
-		apiVersion: ref.APIVersion, Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name, Owner: &ref, NotGuarded: "it is no workload", Done: node.Done,
-		OwnerStatus: &OwnerStatus{State: node.State, Message: node.Summary},
-		Rollout:     Rollout{State: workload.Unknown, Summary: "no workload of it was found"},
+		apiVersion: ref.APIVersion, Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name, NotGuarded: "it is no workload", Done: node.Done,
+		Rollout: Rollout{State: workload.Unknown, Summary: "no workload of it was found"}, HandPatches: node.HandPatches(),
+	}
+	if node.IsRelease() {
+		report.Release = releaseStatusOf(node)
+	} else {
+		report.Owner, report.OwnerStatus = &ref, &OwnerStatus{State: node.State, Message: node.Summary}
 	}
 	if node.Tree != nil && node.Tree.Owner.Presence != owner.Unread {
 		report.OwnerStatus = StatusOf(node.Tree.Owner, node.Verdict)
@@ -172,10 +179,8 @@ func Alone(node *chain.Node, isFromFile bool) *Report {
 	return report
 }
 
-// IsOfOwner is true of a report from Alone.
-func (r *Report) IsOfOwner() bool {
-	return r.Owner != nil && r.Kind == r.Owner.Kind && r.Name == r.Owner.Name && workload.KindOf(*r.Owner) == nil
-}
+// IsAlone is true of a report from Alone.
+func (r *Report) IsAlone() bool { return workload.KindOf(r.Ref()) == nil }
 
 // NeedsAttention is what --exit-code goes by. A kind that the config leaves out is only a preview.
 func (r *Report) NeedsAttention() bool { return r.hasFault() && !r.isOfUnguardedKind }
@@ -184,5 +189,7 @@ func (r *Report) hasFault() bool {
 	return r.Rollout.State == workload.Held || r.RecreatedBy != "" || r.RestartLoop != nil || slices.ContainsFunc(r.ForeignFields, func(f ForeignField) bool { return f.Protected })
 }
 
-// IsClean is what --strict goes by: the chain is done, and nobody has edited the workload by hand.
-func (r *Report) IsClean() bool { return r.Done && !r.hasFault() }
+// IsClean is what --strict goes by: the chain is done from the source down, and nobody has edited the owner or the workload by hand.
+func (r *Report) IsClean() bool {
+	return r.Done && !r.hasFault() && !r.Release.Holds() && !r.IsPatchedByHand()
+}

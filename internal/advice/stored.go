@@ -120,7 +120,8 @@ func (c *Stored) Explain(ctx context.Context, source chain.Source, node *chain.N
 		report.OwnerStatus.Warnings = chain.LatestWarnings(onOwner, recentOwnerEvents)
 	}
 	report.ByHand = c.waysRound(report, around)
-	report.Next = slices.Concat(stepsAbove(node), c.nextSteps(report, values, around))
+	releaseSteps := report.addRelease(ctx, source, node)
+	report.Next = slices.Concat(releaseSteps, stepsAbove(node), c.nextSteps(report, values, around))
 	if accept := Acceptance(verdictFor(node)); accept != nil && report.ForeignFields == nil {
 		report.Next = append(report.Next, *accept)
 	}

@@ -31,6 +31,8 @@ type Target struct {
 	object.Ref
 	// Declared is the object as a manifest has it, or nil.
 	Declared *object.Object
+	// Revision is what a release must be at, or "" for whatever it has fetched.
+	Revision WantedRevision
 	// IsListed is true of what a manifest or a release holds, and nobody asked for by name. That need not be an owner at all.
 	IsListed bool
 }
@@ -84,7 +86,7 @@ func (a *Assessor) assessAll(ctx context.Context, targets []Target, releases []o
 	// The owners are read first, so that the lists of workloads which they share are older than none of them.
 	inParallel(targets, func(_ int, target Target) {
 		if workload.KindOf(target.Ref) == nil {
-			_, _ = a.source.Owner(ctx, a.reference(target.Ref)) // the source keeps its answer
+			_, _ = a.source.Owner(ctx, a.Catalog.Reference(target.Ref)) // the source keeps its answer
 		}
 	})
 	nodes := make([]*Node, len(targets))
@@ -109,20 +111,16 @@ func (a *Assessor) assess(ctx context.Context, target Target, releases []object.
 	var node *Node
 	switch {
 	case owner.ToolOf(target.Ref) != "":
-		node = a.assessRelease(ctx, target.Ref, releases)
+		node = a.assessRelease(ctx, target, releases)
 	case workload.KindOf(target.Ref) != nil:
 		node = a.assessAlone(ctx, target.Ref)
 	default:
-		node = a.assessOwner(ctx, ownerTarget{Target: target, of: a.reference(target.Ref)})
+		node = a.assessOwner(ctx, ownerTarget{Target: target, of: a.Catalog.Reference(target.Ref)})
 	}
 	if target.Declared != nil && node.Err == nil {
 		a.compare(ctx, node, target.Declared)
 	}
 	return node.conclude(a.Options)
-}
-
-func (a *Assessor) reference(ref object.Ref) *config.OwnerRef {
-	return &config.OwnerRef{Ref: ref, Profile: a.Catalog.For(ref.GroupKind())}
 }
 
 // read returns a whole object, or else the node of one that is gone or could not be read.
@@ -191,7 +189,7 @@ func (a *Assessor) Lineage(ctx context.Context, of *config.OwnerRef) []*config.O
 		if read.GeneratedBy.Kind == "" {
 			break
 		}
-		parent := a.reference(read.GeneratedBy)
+		parent := a.Catalog.Reference(read.GeneratedBy)
 		if read, _ = a.source.Owner(ctx, parent); read.For(parent.Ref).Presence != owner.Present {
 			break
 		}

@@ -54,6 +54,7 @@ func (a *Assessor) assessOwner(ctx context.Context, target ownerTarget) *Node {
 		return node
 	}
 	if read.Presence == owner.Present {
+		node.Caveats = append(node.Caveats, j.patchCaveats()...)
 		j.followTies(ctx, a.source)
 		j.readSigns(ctx, a.source)
 	}

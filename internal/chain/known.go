@@ -56,8 +56,13 @@ func (Known) Object(context.Context, object.Ref) (*object.Object, error) {
 	return nil, ErrWithheld
 }
 
+// Release implements Source.
+func (Known) Release(context.Context, owner.Origin, object.Ref) (*Release, error) {
+	return nil, ErrWithheld
+}
+
 // Marked implements Source.
-func (Known) Marked(context.Context, Release) ([]object.Ref, error) {
+func (Known) Marked(context.Context, *Release) ([]object.Ref, error) {
 	return nil, ErrWithheld
 }
 

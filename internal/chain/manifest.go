@@ -91,10 +91,7 @@ func (m Manifest) compare(declared, live *field.Node, path field.Path) []field.P
 func (m Manifest) compareLists(declared, live *field.Node, path field.Path) []field.Path {
 	var differences []field.Path
 	declaredByName, liveByName := byName(declared), byName(live)
-	var liveItems []*field.Node
-	for _, item := range live.Items {
-		liveItems = append(liveItems, item)
-	}
+	liveItems := itemsOf(live)
 	matches := func(item *field.Node) func(*field.Node) bool {
 		return func(candidate *field.Node) bool { return len(m.compare(item, candidate, path)) == 0 }
 	}

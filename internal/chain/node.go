@@ -30,6 +30,8 @@ type Node struct {
 
 	// Verdict is a release's or an owner's. A workload that was asked for alone has its owner's, as far as that bears on it.
 	Verdict Verdict
+	// Revisions are the commits or chart versions that a release has applied.
+	Revisions []string
 	// Tree is the owner with its fields and workloads, wherever the verdict is an owner's.
 	Tree *owner.Tree
 	// Workload is nil for a release, an owner and a workload that is gone.
@@ -52,6 +54,12 @@ const (
 	OwnerUnconfirmed workload.Reason = "OwnerUnconfirmed"
 	ManifestDiffers  workload.Reason = "ManifestDiffers"
 	NotRead          workload.Reason = "NotRead"
+
+	ReleaseNotApplied workload.Reason = "ReleaseNotApplied"
+	ReleaseSuspended  workload.Reason = "ReleaseSuspended"
+	ReleaseRolledBack workload.Reason = "ReleaseRolledBack"
+	ReleaseOutOfSync  workload.Reason = "ReleaseOutOfSync"
+	ReleaseFailing    workload.Reason = "ReleaseFailing"
 )
 
 // Outdated is the state of an object that is not what its manifest declares.
@@ -91,8 +99,12 @@ func (n *Node) concludeVerdict(options Options) {
 		n.Summary = "its owner " + finding.Name(n.Tree.Reference.String()) + " is not known to be applied: " + verdict.Message
 	}
 	n.Passes = verdict.State == Unconfirmed && verdict.Cause != ByFailedRead && options.AcceptsUnconfirmed
+	reason := verdict.reason()
+	if n.IsRelease() {
+		reason = verdict.releaseReason()
+	}
 	if !n.Passes {
-		n.Blockers = []workload.Blocker{{Reason: verdict.reason(), Message: verdict.Message}}
+		n.Blockers = []workload.Blocker{{Reason: reason, Message: verdict.Message}}
 	}
 }
 
@@ -129,6 +141,24 @@ func (n *Node) FirstBlocker() (*Node, workload.Blocker) {
 		return first, first.Blockers[0]
 	}
 	return n, workload.Blocker{Reason: workload.UnderWay, Message: "a rollout is under way"}
+}
+
+// lastingReasons do not mend themselves.
+var lastingReasons = []workload.Reason{
+	ManifestDiffers, OwnerPaused, OwnerFailing, NotRead, ReleaseSuspended, ReleaseRolledBack, ReleaseFailing,
+	workload.Terminating, workload.ImagePull, workload.CrashLoop, workload.VolumeFault, workload.PodEdited, workload.PodNameTaken,
+	workload.DeploymentPaused, workload.ProgressDeadlineExceeded,
+}
+
+// NeedsAPerson is true of a blocker of the node that will not mend itself. A partition and OnDelete may, where there is an operator.
+func (n *Node) NeedsAPerson(blocker workload.Blocker) bool {
+	switch difference := n.Verdict.Difference; {
+	case blocker.Reason == workload.PartitionHolds, blocker.Reason == workload.WaitsForDeletion:
+		return n.Workload.Bindings == nil
+	case difference != nil && difference.Edit != nil:
+		return true
+	}
+	return n.Verdict.Cause == ByUnread || slices.Contains(lastingReasons, blocker.Reason)
 }
 
 // BriefCaveats returns the caveats at and below the node, each with its name, and without an owner's free text.

@@ -30,8 +30,10 @@ type Source interface {
 	Record(ctx context.Context, of object.Ref) (*rolloutcheck.Check, error)
 	// Generated returns the owners that this one controls, and below which a workload lies.
 	Generated(ctx context.Context, of *config.OwnerRef) ([]*config.OwnerRef, error)
+	// Release returns the one that the marks on an object name, or nil if there is none that deploys it.
+	Release(ctx context.Context, origin owner.Origin, deployed object.Ref) (*Release, error)
 	// Marked returns the workloads and custom resources that have a release's labels or annotations.
-	Marked(ctx context.Context, release Release) ([]object.Ref, error)
+	Marked(ctx context.Context, release *Release) ([]object.Ref, error)
 	// Pods returns a workload's pods. Among a StatefulSet's are all that have its name and an ordinal, whoever controls them.
 	Pods(ctx context.Context, w *workload.Workload) ([]workload.Pod, error)
 	// Deleted returns the workloads that no longer exist in a namespace, while pods of theirs still terminate.

@@ -79,6 +79,12 @@ const (
 	ByTimeout
 	ByUnread
 	ByFailedRead
+	// The rest are a release's. ByRoutine is Flux's reconcile at each interval, and ByDrift is Argo CD's OutOfSync.
+	ByRollback
+	ByRequest
+	ByRoutine
+	ByDrift
+	ByRevision
 )
 
 // Brief is the message for what the guard stores and shows widely. It quotes no free text, which may hold a password.
@@ -106,6 +112,22 @@ func (v Verdict) reason() workload.Reason {
 		return OwnerUnconfirmed
 	}
 	return OwnerNotApplied
+}
+
+func (v Verdict) releaseReason() workload.Reason {
+	switch {
+	case v.Cause == ByFailedRead:
+		return NotRead
+	case v.State == Paused:
+		return ReleaseSuspended
+	case v.Cause == ByRollback:
+		return ReleaseRolledBack
+	case v.Cause == ByDrift:
+		return ReleaseOutOfSync
+	case v.State == Failing:
+		return ReleaseFailing
+	}
+	return ReleaseNotApplied
 }
 
 // judging is an owner with the facts that the rows rest on.

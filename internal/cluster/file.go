@@ -25,6 +25,7 @@ type File struct {
 
 	objects     map[string]*object.Object
 	generations generations
+	releases    map[string][]*chain.Release
 	workloads   map[string][]*workload.Workload
 	pods        map[string][]workload.Pod
 	revisions   map[string][]*object.Object
@@ -40,12 +41,16 @@ func NewFile(contents Manifest, catalog *config.Catalog) *File {
 		kinds: map[string]bool{}, objects: map[string]*object.Object{}, workloads: map[string][]*workload.Workload{},
 		pods: map[string][]workload.Pod{}, revisions: map[string][]*object.Object{}, events: map[string][]chain.Event{},
 		claims: map[string]chain.Claim{}, autoscaled: map[string]bool{}, dependents: map[string][]chain.Write{},
+		releases: map[string][]*chain.Release{},
 	}
 	// An object of any kind may be an owner, as a leader's pod is of its workers.
 	around := slices.Concat(slices.Collect(maps.Values(contents.Around))...)
 	for _, saved := range slices.Concat(contents.CustomResources, contents.Workloads, around) {
 		f.date(saved.Scratch())
 		f.objects[keyOf(saved.Ref)] = saved
+		if owner.ToolOf(saved.Ref) != "" {
+			f.releases[saved.Ref.Name] = append(f.releases[saved.Ref.Name], chain.ReadRelease(saved.Scratch()))
+		}
 	}
 	var owned []*workload.Workload
 	for _, live := range contents.Workloads {
@@ -179,8 +184,13 @@ func (f *File) Generated(_ context.Context, of *config.OwnerRef) ([]*config.Owne
 	return f.generations.generated[f.keyOfOwner(of)], nil
 }
 
+// Release implements chain.Source.
+func (f *File) Release(_ context.Context, origin owner.Origin, deployed object.Ref) (*chain.Release, error) {
+	return deployerAmong(f.releases[origin.Name], origin, deployed), nil
+}
+
 // Marked implements chain.Source.
-func (f *File) Marked(_ context.Context, release chain.Release) ([]object.Ref, error) {
+func (f *File) Marked(_ context.Context, release *chain.Release) ([]object.Ref, error) {
 	var marked []object.Ref
 	for _, key := range slices.Sorted(maps.Keys(f.objects)) {
 		if saved := f.objects[key]; saved.Controller().Kind == "" && owner.OriginOf(saved).Is(release.Ref) {

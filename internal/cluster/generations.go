@@ -39,7 +39,7 @@ func generationsOf(workloads []*workload.Workload, catalog *config.Catalog, key 
 			if controller.Kind == "" {
 				break
 			}
-			at = &config.OwnerRef{Ref: controller, Profile: catalog.For(controller.GroupKind())}
+			at = catalog.Reference(controller)
 			if workload.KindOf(at.Ref) == nil {
 				found.generated[key(at)] = append(found.generated[key(at)], child)
 				child = at

@@ -57,6 +57,7 @@ type Reader struct {
 	hasRecords  func() (bool, error)
 
 	objects  once.Each[schema.GroupKind, objectsOf]
+	releases once.Each[schema.GroupKind, *neighbours[*chain.Release]]
 	events   once.Each[string, *neighbours[chain.Event]]
 	families once.Each[string, *families]
 	schemas  once.Each[schema.GroupVersion, []byte]

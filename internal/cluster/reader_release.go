@@ -6,8 +6,11 @@ import (
 	"slices"
 
 	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/api/validate/content"
+	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/kubernetes"
 
 	"github.com/stsguard/stsguard/internal/chain"
 	"github.com/stsguard/stsguard/internal/kube/object"
@@ -16,8 +19,51 @@ import (
 	"github.com/stsguard/stsguard/internal/workload"
 )
 
+// Release implements chain.Source.
+func (r *Reader) Release(ctx context.Context, origin owner.Origin, deployed object.Ref) (*chain.Release, error) {
+	ref := origin.Ref()
+	kind := r.objectsOf(ref.GroupKind())
+	if kind.mapping == nil {
+		return nil, kind.err
+	}
+	releases := r.releases.Get(ref.GroupKind(), func() *neighbours[*chain.Release] { return releasesOf(r.Client, kind.mapping.Resource, ref) })
+	found, err := findRelease(ctx, releases, origin, deployed)
+	return found, r.Missed(ref.Kind+"s, so it is unknown whether they have applied their sources", err)
+}
+
+// releasesOf files the releases of a reference's kind by their names.
+func releasesOf(client kubernetes.Interface, resource schema.GroupVersionResource, kind object.Ref) *neighbours[*chain.Release] {
+	return &neighbours[*chain.Release]{client: client, resource: resource, read: func(live *object.Object) (*chain.Release, string) {
+		live.Ref.APIVersion, live.Ref.Kind = resource.GroupVersion().String(), kind.Kind // an item of a list may lack them
+		return chain.ReadRelease(live), live.Ref.Name
+	}}
+}
+
+// findRelease looks in every namespace for an Application that is not in argocd. Its marks leave out Argo CD's own namespace.
+func findRelease(ctx context.Context, releases *neighbours[*chain.Release], origin owner.Origin, deployed object.Ref) (*chain.Release, error) {
+	ref := origin.Ref()
+	if len(content.IsDNS1123Subdomain(ref.Name)) > 0 || len(content.IsDNS1123Label(ref.Namespace)) > 0 {
+		return nil, nil
+	}
+	named, err := releases.selected(ctx, selection{namespace: ref.Namespace, name: ref.Name}, ref.Name)
+	if found := deployerAmong(named, origin, deployed); found != nil || origin.Namespace != "" {
+		return found, err
+	}
+	named, err = releases.selected(ctx, selection{fields: fields.OneTermEqualSelector("metadata.name", ref.Name).String()}, ref.Name)
+	return deployerAmong(named, origin, deployed), err
+}
+
+func deployerAmong(releases []*chain.Release, origin owner.Origin, deployed object.Ref) *chain.Release {
+	for _, release := range releases {
+		if origin.Is(release.Ref) && release.Deploys(deployed) {
+			return release
+		}
+	}
+	return nil
+}
+
 // Marked implements chain.Source. Nothing says which kinds a release has, so it looks at every custom kind.
-func (r *Reader) Marked(ctx context.Context, release chain.Release) ([]object.Ref, error) {
+func (r *Reader) Marked(ctx context.Context, release *chain.Release) ([]object.Ref, error) {
 	kinds, err := r.deployableKinds()
 	if err != nil {
 		return nil, err
@@ -61,7 +107,7 @@ func (r *Reader) deployableKinds() ([]deployableKind, error) {
 }
 
 // markedOfKind leaves out what has a controller, as operators copy their owner's marks to all that they make.
-func (r *Reader) markedOfKind(ctx context.Context, release chain.Release, kind deployableKind) ([]object.Ref, error) {
+func (r *Reader) markedOfKind(ctx context.Context, release *chain.Release, kind deployableKind) ([]object.Ref, error) {
 	wanted := selection{labels: owner.SelectorFor(release.Ref)}
 	if kind.isNamespaced {
 		wanted.namespace = release.TargetNamespace

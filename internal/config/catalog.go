@@ -96,3 +96,8 @@ func (c *Catalog) NearlyMatching(set *object.Object) *Profile {
 	}
 	return nil
 }
+
+// Reference names an owner together with its kind's profile.
+func (c *Catalog) Reference(owner object.Ref) *OwnerRef {
+	return &OwnerRef{Ref: owner, Profile: c.For(owner.GroupKind())}
+}

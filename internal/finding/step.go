@@ -1,6 +1,10 @@
 package finding
 
-import "github.com/stsguard/stsguard/internal/kube/text"
+import (
+	"strings"
+
+	"github.com/stsguard/stsguard/internal/kube/text"
+)
 
 // Step is something to do next.
 type Step struct {
@@ -18,7 +22,11 @@ func (s Step) With(commands ...string) Step {
 func (s *Step) AddFlags(flags []string) {
 	commands := make([]string, len(s.Commands))
 	for i, command := range s.Commands {
-		commands[i] = text.WithFlags(command, flags)
+		commands[i] = command
+		// argocd talks to its own server, and its --server is that one.
+		if !strings.HasPrefix(command, "argocd ") {
+			commands[i] = text.WithFlags(command, flags)
+		}
 	}
 	s.Commands = commands
 }

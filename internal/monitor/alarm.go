@@ -16,9 +16,6 @@ import (
 	"github.com/stsguard/stsguard/internal/telemetry"
 )
 
-// eventEvery renews an Event well before the API server drops it, after an hour.
-const eventEvery = 30 * time.Minute
-
 // trouble is one thing that is wrong now.
 type trouble struct {
 	// about is what the log names, and labels are those of its gauge.
@@ -88,7 +85,7 @@ func (a *alarm) update(ctx context.Context, troubles []trouble, now time.Time) {
 
 // raise reports a trouble once for each occasion and period, and tries again after a failed Event.
 func (a *alarm) raise(ctx context.Context, one *lasting, now time.Time) {
-	occasion := fmt.Sprint(one.about.UID, one.occasion, one.progress, now.Truncate(eventEvery).Unix())
+	occasion := fmt.Sprint(one.about.UID, one.occasion, one.progress, now.Truncate(telemetry.RenewEventsAfter).Unix())
 	if one.reported == occasion {
 		return
 	}

@@ -9,8 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
-
 	"github.com/stsguard/stsguard/internal/admission"
 	"github.com/stsguard/stsguard/internal/advice"
 	"github.com/stsguard/stsguard/internal/chain"
@@ -33,16 +31,13 @@ const (
 
 // handEdits is what the monitor knows of the hand edits that are in place. Sets go by their UIDs.
 type handEdits struct {
-	gauge  *prometheus.GaugeVec
-	places map[place]int
-	known  map[string]*inspection
+	byOwnerKind, byWorkload *gauge
+	known                   map[string]*inspection
 
 	mu sync.Mutex
 	// overridden has when a set was last known to be under an override.
 	overridden map[string]time.Time
 }
-
-type place struct{ namespace, ownerKind string }
 
 // inspection is the hand edits of one generation of a set and its owner.
 type inspection struct {
@@ -76,7 +71,7 @@ func (e *handEdits) takeOverridden(now time.Time) map[string]bool {
 }
 
 func (m *Monitor) reviewEdits(ctx context.Context, owners map[string][]*admission.Summary, now time.Time) {
-	places, known := map[place]int{}, map[string]*inspection{}
+	byOwnerKind, byWorkload, known := counts{}, counts{}, map[string]*inspection{}
 	wasOverridden, reads := m.edits.takeOverridden(now), 0
 	for _, sets := range owners {
 		var tree *owner.Tree
@@ -99,12 +94,14 @@ func (m *Monitor) reviewEdits(ctx context.Context, owners map[string][]*admissio
 			if inspected == nil || inspected.edits == nil {
 				continue
 			}
-			places[place{set.Ref.Namespace, finding.Name(set.Owner.Ref.Kind)}]++
+			byOwnerKind.add(set.Ref.Namespace, finding.Name(set.Owner.Ref.Kind))
+			byWorkload.add(set.Ref.Namespace, workload.ShortName(set.Ref), finding.Name(set.Owner.Ref.Kind))
 			m.followOverride(ctx, set, read, inspected, wasOverridden[set.Ref.UID], now)
 		}
 	}
 	m.edits.known = known
-	m.edits.export(places)
+	m.edits.byOwnerKind.export(byOwnerKind)
+	m.edits.byWorkload.export(byWorkload)
 }
 
 func (m *Monitor) bind(ctx context.Context, watched owner.Owner, sets []*admission.Summary) *owner.Tree {
@@ -117,18 +114,6 @@ func (m *Monitor) bind(ctx context.Context, watched owner.Owner, sets []*admissi
 		workloads[i] = set.Workload
 	}
 	return chain.Bind(of, watched, workloads, workload.Unwatched(m.Config.Catalog))
-}
-
-func (e *handEdits) export(places map[place]int) {
-	for at := range e.places {
-		if places[at] == 0 {
-			e.gauge.DeleteLabelValues(at.namespace, at.ownerKind)
-		}
-	}
-	for at, sets := range places {
-		e.gauge.WithLabelValues(at.namespace, at.ownerKind).Set(float64(sets))
-	}
-	e.places = places
 }
 
 func (m *Monitor) mayBeEdited(set *admission.Summary) bool {

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promauto"
 	"go.uber.org/zap"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -50,7 +49,7 @@ type Monitor struct {
 
 	stalled, stuck, notApplied, looping *alarm
 	revisions                           map[string]*revisionChanges
-	unreadable                          unreadableOwners
+	unreadable, notReady                *gauge
 	// lastComplete has the template that each Deployment and DaemonSet last rolled out whole, by UID.
 	lastComplete map[string]string
 	edits        handEdits
@@ -63,12 +62,10 @@ func (m *Monitor) Run(ctx context.Context) {
 	m.notApplied = m.newAlarm("stsguard_owner_not_applied", "1 for each owner that has been Pending or Failing for too long.", "owner_namespace", "owner_kind", "owner_name")
 	m.looping = m.newAlarm("stsguard_restart_loop", "1 for each workload whose operator keeps rewriting its template.", "set_namespace", "set_name")
 	m.looping.after = 0 // a loop has lasted by the time that it shows
-	m.unreadable.gauge = promauto.With(m.Registry).NewGaugeVec(prometheus.GaugeOpts{
-		Name: "stsguard_unreadable_owners", Help: "Owners of guarded workloads that the guard may not read, by kind.",
-	}, []string{"owner_kind"})
-	m.edits.gauge = promauto.With(m.Registry).NewGaugeVec(prometheus.GaugeOpts{
-		Name: "stsguard_hand_edited_sets", Help: "Sets that have a hand edit of a protected field in place.",
-	}, []string{"set_namespace", "owner_kind"})
+	m.unreadable = m.newGauge("stsguard_unreadable_owners", "Owners of guarded workloads that the guard may not read, by kind.", "owner_kind")
+	m.notReady = m.newGauge("stsguard_owner_not_ready", "1 for each owner whose record is not ready.", "owner_namespace", "owner_kind", "owner_name", "reason")
+	m.edits.byOwnerKind = m.newGauge("stsguard_hand_edited_sets", "Workloads that have a hand edit of a protected field in place.", "set_namespace", "owner_kind")
+	m.edits.byWorkload = m.newGauge("stsguard_hand_edit", "1 for each workload that has a hand edit of a protected field in place.", "set_namespace", "set_name", "owner_kind")
 	interval := min(max(m.Config.Monitor.HeldAfter/10, 100*time.Millisecond), 10*time.Second)
 	wait.UntilWithContext(ctx, func(ctx context.Context) {
 		if sets, current := m.Cluster.Workloads(); current {
@@ -86,6 +83,7 @@ func (m *Monitor) review(ctx context.Context, sets []*admission.Summary, now tim
 		// A lost watch ends no trouble.
 		if records, areCurrent := m.Records(); areCurrent {
 			m.notApplied.update(ctx, m.troubledOwners(ctx, records), now)
+			m.notReady.export(m.ownersNotReady(ctx, records))
 		}
 	}
 	owners := byOwner(sets)

@@ -211,7 +211,8 @@ func TestAnOverrideThatEndsWithItsEditIsReportedOnce(t *testing.T) {
 			defer cancel()
 			watcher.Run(ctx)
 			require.Equal(t, row.events, events, name)
-			require.InDelta(t, row.edits, testutil.ToFloat64(watcher.edits.gauge.WithLabelValues("shop", "Store")), 0, name)
+			require.InDelta(t, row.edits, testutil.ToFloat64(watcher.edits.byOwnerKind.series.WithLabelValues("shop", "Store")), 0, name)
+			require.InDelta(t, row.edits, testutil.ToFloat64(watcher.edits.byWorkload.series.WithLabelValues("shop", "db", "Store")), 0, name)
 		})
 	}
 }

@@ -35,12 +35,22 @@ func (m *Monitor) troubledOwners(ctx context.Context, records []*record.Summary)
 		if kept.Alarm.State == "" {
 			continue
 		}
-		of := &config.OwnerRef{Ref: kept.Owner.Ref, Profile: m.Config.Catalog.For(kept.Owner.GroupKind())}
-		if m.coversNamespace(ctx, of.Ref.Namespace, of) {
+		if of := m.Config.Catalog.Reference(kept.Owner.Ref); m.coversNamespace(ctx, of.Ref.Namespace, of) {
 			troubles = append(troubles, m.ownerTrouble(m.Cluster.EventSubject(ctx, of), of, kept))
 		}
 	}
 	return troubles
+}
+
+func (m *Monitor) ownersNotReady(ctx context.Context, records []*record.Summary) counts {
+	notReady := counts{}
+	for _, kept := range records {
+		ref := kept.Owner.Ref
+		if kept.NotReady != "" && m.coversNamespace(ctx, ref.Namespace, m.Config.Catalog.Reference(ref)) {
+			notReady.add(ref.Namespace, finding.Name(ref.Kind), finding.Name(ref.Name), kept.NotReady)
+		}
+	}
+	return notReady
 }
 
 func (m *Monitor) ownerTrouble(ref object.Ref, of *config.OwnerRef, kept *record.Summary) trouble {

@@ -51,6 +51,7 @@ type Owner struct {
 	// GeneratedBy is the owner's own controller, which undoes edits to it.
 	GeneratedBy object.Ref
 	ManagedBy   Origin
+	HandPatches []HandPatch
 	// StatusWriters are the managers of its status, and so names of the operator's. StatusWritten has the time of each.
 	StatusWriters []string
 	StatusWritten []time.Time
@@ -91,6 +92,9 @@ func Read(resource *object.Object, operator *config.Profile) Owner {
 	owner.Observed, owner.ReportsGeneration = observedGeneration(resource.Get("status"))
 	if owner.OnRefusal == config.DeletesPods {
 		owner.fixed = readFixedFields(spec)
+	}
+	if owner.IsDeployed() {
+		owner.HandPatches = handPatchesOf(resource)
 	}
 	owner.podKeys = podKeysIn(owner.spec)
 	owner.readManagers(resource, operator)

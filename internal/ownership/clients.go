@@ -2,6 +2,7 @@ package ownership
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/stsguard/stsguard/internal/kube/object"
@@ -22,13 +23,20 @@ const (
 )
 
 // A name that ends in "-" stands for itself with any suffix.
-var clients = map[Client][]string{
-	Product: {
-		"argocd-", "kustomize-controller", "helm-controller", "flux", "flux-client-side-apply", "fleetagent", "kapp",
+var (
+	deployers = []string{
+		"argocd-", "kustomize-controller", "helm-controller", "fleetagent", "kapp",
 		"hashicorp", "terraform", "terraform-provider-", "pulumi-kubernetes-", "pulumi-resource-kubernetes",
+	}
+	// consoles are what people edit with, besides kubectl.
+	consoles = []string{
 		"dashboard", "dashboard-api", "kubernetes-dashboard", "headlamp", "headlamp-server", "rancher", "lens", "k9s", "ks-apiserver",
-		"mozilla", "postmanruntime", "velero", "velero-server", "reloader",
-	},
+		"mozilla", "postmanruntime", "flux", "flux-client-side-apply",
+	}
+)
+
+var clients = map[Client][]string{
+	Product:     slices.Concat(deployers, consoles, []string{"velero", "velero-server", "reloader"}),
 	CommandLine: {"kubectl-", "oc", "helm"},
 	Library: {
 		"apache-httpclient", "okhttp", "java", "java-http-client", "kubernetes java client", "fabric8", "fabric8-kubernetes-client",
@@ -47,14 +55,30 @@ func ClientOf(manager string) Client {
 		return Other // as argocd-operator, which runs sets of its own
 	}
 	for client, known := range clients {
-		for _, candidate := range known {
-			stem, anySuffix := strings.CutSuffix(candidate, "-")
-			if rest, found := strings.CutPrefix(name, stem); found && (rest == "" || anySuffix && rest[0] == '-' || version.MatchString(rest)) {
-				return client
-			}
+		if isAmong(name, known...) {
+			return client
 		}
 	}
 	return Other
+}
+
+func isAmong(name string, known ...string) bool {
+	return slices.ContainsFunc(known, func(candidate string) bool {
+		stem, anySuffix := strings.CutSuffix(candidate, "-")
+		rest, found := strings.CutPrefix(name, stem)
+		return found && (rest == "" || anySuffix && rest[0] == '-' || version.MatchString(rest))
+	})
+}
+
+// IsDeployer reports whether a manager is Helm, or a GitOps or infrastructure tool.
+func IsDeployer(manager string) bool {
+	name := strings.ToLower(manager)
+	return IsTool(manager) && (isAmong(name, "helm") || isAmong(name, deployers...))
+}
+
+// IsByHand reports whether a manager is kubectl, oc or a console.
+func IsByHand(manager string) bool {
+	return ClientOf(manager) == CommandLine && !IsDeployer(manager) || IsTool(manager) && isAmong(strings.ToLower(manager), consoles...)
 }
 
 // IsTool reports whether a manager name is that of a general-purpose client.

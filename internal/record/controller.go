@@ -6,13 +6,13 @@ import (
 	"encoding/json"
 	"slices"
 	"sync"
-	"sync/atomic"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/stsguard/stsguard/internal/chain"
 	"github.com/stsguard/stsguard/internal/config"
+	"github.com/stsguard/stsguard/internal/finding"
 	"github.com/stsguard/stsguard/internal/kube/field"
 	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/owner"
@@ -25,6 +25,7 @@ type Cluster interface {
 	IsCurrent() bool
 	Watched(namespace string) chain.Source
 	Live(namespace string) chain.Source
+	ReleaseOf(ctx context.Context, deployed object.Ref, origin owner.Origin) (object.Ref, bool)
 	Covers(ctx context.Context, settings config.Settings, of *config.OwnerRef) (bool, error)
 }
 
@@ -36,10 +37,43 @@ type Controller struct {
 	Journal *Journal
 	// Wake has another owner reconciled.
 	Wake func(Key)
+	// WriteEvent writes an Event once for each identity.
+	WriteEvent func(ctx context.Context, subject object.Ref, found finding.Finding, identity string) error
 
-	// memories has a *chain.Memory for each owner that is not at rest.
-	memories sync.Map
-	busy     atomic.Int64
+	mu sync.Mutex
+	// busy has the owners that are not at rest.
+	busy map[Key]*busyOwner
+}
+
+// busyOwner is what is kept from one reconcile to the next. Only one of those runs at a time.
+type busyOwner struct {
+	memory chain.Memory
+	// announced has the last Event on each release.
+	announced map[owner.Origin]string
+}
+
+func (c *Controller) markBusy(key Key) *busyOwner {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.busy == nil {
+		c.busy = map[Key]*busyOwner{}
+	}
+	if c.busy[key] == nil {
+		c.busy[key] = &busyOwner{announced: map[owner.Origin]string{}}
+	}
+	return c.busy[key]
+}
+
+func (c *Controller) markAtRest(key Key) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.busy, key)
+}
+
+func (c *Controller) busyOwners(key Key) (count int, hasKey bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return len(c.busy), c.busy[key] != nil
 }
 
 // reconciling is one reconcile.
@@ -52,7 +86,7 @@ type reconciling struct {
 	declared []*rolloutcheck.Check
 	// asAssessed is the record without what it had of an earlier owner. It is empty if there is none.
 	asAssessed rolloutcheck.Check
-	memory     *chain.Memory
+	state      *busyOwner
 	// written has the statuses as this reconcile leaves them.
 	written []*rolloutcheck.Check
 }
@@ -62,11 +96,7 @@ func (c *Controller) Reconcile(ctx context.Context, key Key) (reconcile.Result, 
 	if isAtRest, err := c.isAtRest(ctx, key); isAtRest || err != nil {
 		return reconcile.Result{}, err
 	}
-	memory, wasBusy := c.memories.LoadOrStore(key, &chain.Memory{})
-	if !wasBusy {
-		c.busy.Add(1)
-	}
-	r := &reconciling{Controller: c, key: key, source: c.Cluster.Live(key.Namespace), memory: memory.(*chain.Memory)}
+	r := &reconciling{Controller: c, key: key, source: c.Cluster.Live(key.Namespace), state: c.markBusy(key)}
 	if err := r.readChecks(ctx); err != nil {
 		return reconcile.Result{}, err
 	}
@@ -77,7 +107,7 @@ func (c *Controller) Reconcile(ctx context.Context, key Key) (reconcile.Result, 
 	failure := own.failure()
 	for _, check := range r.declared {
 		found := r.lookFor(ctx, check, own)
-		if err := r.write(ctx, check, found.statusOf(check)); err != nil {
+		if err := r.write(ctx, check, found.statusOf(check), found); err != nil {
 			return reconcile.Result{}, err
 		}
 		failure = cmp.Or(failure, found.failure())
@@ -128,7 +158,8 @@ func (s withRecord) Record(ctx context.Context, of object.Ref) (*rolloutcheck.Ch
 
 func (r *reconciling) assess(ctx context.Context, target chain.Target, isStrict bool) look {
 	options := r.Options
-	options.Memory, options.OneNamespace, options.KeepsRecord, options.AcceptsUnconfirmed = r.memory, r.key.Namespace, true, !isStrict
+	options.Memory, options.KeepsRecord = &r.state.memory, true
+	options.OneNamespace, options.AcceptsUnconfirmed = r.key.Namespace, !isStrict
 	node := chain.Assess(ctx, withRecord{r.source, r.key, &r.asAssessed}, target, options)
 	found := look{verdict: verdictOn(node), node: node, now: r.source.Now()}
 	read := node.Tree.Owner
@@ -175,14 +206,17 @@ func expected(check *rolloutcheck.Check) *object.Object {
 	return &object.Object{Ref: check.Owner(), Node: field.Object(map[string]*field.Node{"spec": field.NewNode(check.Spec.Expect)})}
 }
 
-func (r *reconciling) write(ctx context.Context, check *rolloutcheck.Check, status rolloutcheck.Status) error {
+func (r *reconciling) write(ctx context.Context, check *rolloutcheck.Check, status rolloutcheck.Status, found look) error {
 	next := *check
 	next.Status = status
 	r.written = append(r.written, &next)
-	if isSame(check.Status, status) {
-		return nil
+	if !isSame(check.Status, status) {
+		if err := r.Store.updateStatus(ctx, &next); err != nil {
+			return client.IgnoreNotFound(err)
+		}
 	}
-	return client.IgnoreNotFound(r.Store.updateStatus(ctx, &next))
+	r.announce(ctx, &next, found)
+	return nil
 }
 
 // isSame compares as the API server stores, with times in whole seconds.

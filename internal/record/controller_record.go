@@ -46,7 +46,7 @@ func (r *reconciling) keepRecord(ctx context.Context) (look, error) {
 		status.Record = own.node.NextRecord(r.record.Status.Record)
 	}
 	earlier := r.record.Status.Changes
-	if err := r.write(ctx, r.record, status); err != nil {
+	if err := r.write(ctx, r.record, status, own); err != nil {
 		return look{}, err
 	}
 	r.Journal.note(own.node, r.key.Namespace, earlier, status.Changes)
@@ -66,23 +66,18 @@ func (r *reconciling) adoptRecord(ctx context.Context, live *object.Object) (err
 	ref.Namespace = r.key.Namespace
 	made := rolloutcheck.NewRecord(ref)
 	made.OwnerReferences = []metav1.OwnerReference{{APIVersion: ref.APIVersion, Kind: ref.Kind, Name: ref.Name, UID: types.UID(ref.UID)}}
-	switch {
-	case r.record == nil:
+	if r.record == nil {
 		if isDue, err := r.isRecordDue(ctx, r.key); !isDue {
 			return err
 		}
-		r.record, err = r.Store.create(ctx, made)
-	case live.Terminating():
-	case !isSame(r.record.Spec, made.Spec) || !isSame(r.record.OwnerReferences, made.OwnerReferences) || r.record.Accepted() > live.Generation():
-		// Nobody can have checked a generation that is yet to come, or that of a later owner.
-		if uid := r.record.Status.Owner.UID; uid != "" && uid != ref.UID || r.record.Accepted() > live.Generation() {
-			delete(r.record.Annotations, rolloutcheck.AcceptedGeneration)
+		if r.record, err = r.Store.create(ctx, made); err != nil {
+			return err
 		}
-		r.record.Spec, r.record.OwnerReferences = made.Spec, made.OwnerReferences
-		r.record, err = r.Store.update(ctx, r.record)
 	}
-	if err != nil {
-		return err
+	if !live.Terminating() {
+		if err := r.mendRecord(ctx, made, live); err != nil {
+			return err
+		}
 	}
 	r.asAssessed = *r.record
 	status := &r.asAssessed.Status
@@ -94,4 +89,23 @@ func (r *reconciling) adoptRecord(ctx context.Context, live *object.Object) (err
 		status.Owner.APIVersion, status.Workloads, status.LastDone = ref.APIVersion, nil, rolloutcheck.LastDone{} // the old version is no longer served
 	}
 	return nil
+}
+
+func (r *reconciling) mendRecord(ctx context.Context, made *rolloutcheck.Check, live *object.Object) (err error) {
+	record := r.record
+	isOfEarlierOwner := record.Status.Owner.UID != "" && record.Status.Owner.UID != live.Ref.UID
+	isAcceptedInAdvance := record.Accepted() > live.Generation()
+	isAsMade := isSame(record.Spec, made.Spec) && isSame(record.OwnerReferences, made.OwnerReferences)
+	if isAsMade && !isAcceptedInAdvance && record.ManagedFields == nil {
+		return nil
+	}
+	// Nobody can have checked a generation that is yet to come, or that of a later owner.
+	if isOfEarlierOwner || isAcceptedInAdvance {
+		delete(record.Annotations, rolloutcheck.AcceptedGeneration)
+	}
+	record.Spec, record.OwnerReferences = made.Spec, made.OwnerReferences
+	// One empty entry makes the API server drop managedFields, and keep none from then on. Every write of an owner waits for a patch of this object.
+	record.ManagedFields = []metav1.ManagedFieldsEntry{{}}
+	r.record, err = r.Store.update(ctx, record)
+	return err
 }

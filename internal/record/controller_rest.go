@@ -12,7 +12,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/stsguard/stsguard/internal/chain"
-	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/owner"
 	"github.com/stsguard/stsguard/internal/rolloutcheck"
 	"github.com/stsguard/stsguard/internal/workload"
@@ -20,7 +19,7 @@ import (
 
 // isAtRest spares all reads where the watches show that nothing has moved since every check turned ready, or that none is due.
 func (c *Controller) isAtRest(ctx context.Context, key Key) (bool, error) {
-	if _, isBusy := c.memories.Load(key); isBusy {
+	if _, isBusy := c.busyOwners(key); isBusy {
 		return false, nil
 	}
 	checks, record := c.Store.checksOf(key), c.Store.recordOf(key)
@@ -52,7 +51,7 @@ func (c *Controller) wakeGenerator(node *chain.Node, key Key) {
 
 // isRecordDue is true of an owner in a guarded namespace that has a profile or a workload there. The webhook makes the records of the others.
 func (c *Controller) isRecordDue(ctx context.Context, key Key) (bool, error) {
-	of := &config.OwnerRef{Ref: key.ref(), Profile: c.Options.Catalog.For(key.GroupKind)}
+	of := c.Options.Catalog.Reference(key.ref())
 	if !mayBeOwner(of.Ref) {
 		return false, nil
 	}
@@ -80,7 +79,8 @@ const (
 func (r *reconciling) next(own look) reconcile.Result {
 	var due []time.Duration
 	// However many owners are not ready, together they are polled about once a second.
-	poll := max(pollOthers, time.Duration(r.busy.Load())*time.Second)
+	busy, _ := r.busyOwners(r.key)
+	poll := max(pollOthers, time.Duration(busy)*time.Second)
 	if waitsOnEndingPods(own.node) {
 		poll /= oftenerForEndingPods
 	}
@@ -94,13 +94,14 @@ func (r *reconciling) next(own look) reconcile.Result {
 		if len(status.Admitted) > 0 {
 			due = append(due, rolloutcheck.StoredWithin)
 		}
-		if left := check.Spec.StalledAfter.Duration - still; left > 0 {
-			due = append(due, left+justAfter)
+		for _, limit := range []time.Duration{check.Spec.StalledAfter.Duration, r.Options.Settle} {
+			if limit > still {
+				due = append(due, limit-still+justAfter)
+			}
 		}
 	}
 	if due == nil {
-		r.memories.Delete(r.key)
-		r.busy.Add(-1)
+		r.markAtRest(r.key)
 		return reconcile.Result{}
 	}
 	if own.node != nil {

@@ -430,3 +430,35 @@ func TestOnlyATerminatingPodIsPolledForOften(t *testing.T) {
 		})
 	}
 }
+
+func TestAReleaseIsToldOnceOfWhatWillNotMendItself(t *testing.T) {
+	const (
+		byFlux  = "metadata: {labels: {helm.toolkit.fluxcd.io/name: shop, helm.toolkit.fluxcd.io/namespace: shop}}"
+		held    = "{spec: {updateStrategy: {rollingUpdate: {partition: 1}}}, status: {updatedReplicas: 0, updateRevision: b}}"
+		unready = "status: {readyReplicas: 0}"
+	)
+	waiting := func(reason string) string {
+		return "status: {conditions: null, containerStatuses: [{name: db, state: {waiting: {reason: " + reason + "}}}]}"
+	}
+	for name, row := range map[string]struct {
+		set, pod, says string
+		atOnce         bool
+	}{
+		"a crash":            {unready, waiting("CrashLoopBackOff"), "CrashLoop", true},
+		"a partition":        {held, "", "PartitionHolds", false},
+		"a pod that is slow": {unready, waiting("ContainerCreating"), "", false},
+	} {
+		inShop(t, byFlux, "", func(s *shop) {
+			s.pod = apistub.With(s.pod, row.pod)
+			s.writeSet(row.set)
+			require.Equal(t, row.atOnce, len(s.Events) == 1, name)
+			time.Sleep(chain.DefaultSettle)
+			require.Equal(t, row.says != "", len(s.Events) == 1, name)
+			time.Sleep(10 * time.Minute)
+			if row.says != "" {
+				require.Contains(t, <-s.Events, "HelmRelease/shop: Store/db is not ready: "+row.says, name)
+			}
+			require.Empty(t, s.Events, name)
+		})
+	}
+}

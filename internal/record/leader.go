@@ -26,6 +26,7 @@ import (
 	"github.com/stsguard/stsguard/internal/chain"
 	"github.com/stsguard/stsguard/internal/cluster"
 	"github.com/stsguard/stsguard/internal/kube/object"
+	"github.com/stsguard/stsguard/internal/telemetry"
 )
 
 const (
@@ -45,6 +46,7 @@ type Leader struct {
 	Watches *cluster.Watches
 	Options chain.Options
 	Journal *Journal
+	Events  *telemetry.Events
 	Log     *zap.Logger
 }
 
@@ -66,7 +68,7 @@ func (l *Leader) Run(ctx context.Context) {
 
 func (l *Leader) lead(ctx context.Context) {
 	l.Log.Info("leading", zap.Stringer("lease", l.Lease))
-	checks := &Controller{Store: l.Store, Options: l.Options, Journal: l.Journal}
+	checks := &Controller{Store: l.Store, Options: l.Options, Journal: l.Journal, WriteEvent: l.Events.Write}
 	running, err := controller.NewTypedUnmanaged("rolloutcheck", controller.TypedOptions[Key]{
 		Reconciler: l.logging(checks), MaxConcurrentReconciles: workers, ReconciliationTimeout: reconcileTimeout,
 		RateLimiter:        workqueue.NewTypedItemExponentialFailureRateLimiter[Key](20*time.Millisecond, pollOthers),

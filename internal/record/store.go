@@ -48,6 +48,8 @@ type Summary struct {
 	Alarm rolloutcheck.Alarm
 	// UpdatedPods tells the monitor of progress.
 	UpdatedPods string
+	// NotReady is the reason of a check that is not ready.
+	NotReady string
 
 	isRecord bool
 	// isSettled is true of a ready check in which nothing waits for the controller.
@@ -75,6 +77,9 @@ func summarise(item runtime.Object) *Summary {
 	kept.Owner.UID = status.Owner.UID
 	isJudged := status.ObservedGeneration == check.Generation && len(status.Admitted)+len(status.Refusals) == 0
 	kept.isSettled = isJudged && meta.IsStatusConditionTrue(status.Conditions, rolloutcheck.Ready)
+	if ready := meta.FindStatusCondition(status.Conditions, rolloutcheck.Ready); ready != nil && ready.Status != metav1.ConditionTrue {
+		kept.NotReady = ready.Reason
+	}
 	kept.admitted = slices.Sorted(maps.Keys(status.Admitted))
 	kept.input = fmt.Sprint(check.UID, check.Generation, check.Accepted(), len(check.OwnerReferences), status.Refusals)
 	return kept

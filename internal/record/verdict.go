@@ -19,9 +19,9 @@ import (
 
 // verdict is what a check's conditions say.
 type verdict struct {
-	isReady, isStalled bool
-	reason             workload.Reason
-	message            string
+	isReady, isStalled, needsAPerson bool
+	reason                           workload.Reason
+	message                          string
 }
 
 const complete = workload.Reason(workload.Complete)
@@ -35,7 +35,7 @@ func verdictOn(node *chain.Node) verdict {
 	case errors.Is(node.Err, chain.ErrNotFound):
 		return verdict{reason: chain.OwnerNotApplied, message: name + " does not exist"}
 	case errors.Is(node.Err, chain.ErrWithheld):
-		return verdict{reason: chain.NotRead, message: "stsguard may not read " + name + "; list its kind under the chart's rbac.extraOwners"}
+		return verdict{needsAPerson: true, reason: chain.NotRead, message: "stsguard may not read " + name + "; list its kind under the chart's rbac.extraOwners"}
 	case node.Done && node.BriefCaveats() != nil:
 		return verdict{isReady: true, reason: complete, message: name + " has rolled out, with caveats: " + strings.Join(node.BriefCaveats(), "; ")}
 	case node.Done:
@@ -45,7 +45,8 @@ func verdictOn(node *chain.Node) verdict {
 	if blocker.Message == held.Verdict.Message {
 		blocker.Message = held.Verdict.Brief()
 	}
-	return verdict{reason: blocker.Reason, message: finding.Name(held.Ref.Kind+"/"+held.Ref.Name) + ": " + blocker.Message}
+	message := finding.Name(held.Ref.Kind+"/"+held.Ref.Name) + ": " + blocker.Message
+	return verdict{needsAPerson: held.NeedsAPerson(blocker), reason: blocker.Reason, message: message}
 }
 
 // conditions starts each message with its reason, as Helm prints only the message.

@@ -34,6 +34,9 @@ const (
 	maxEventMessage = 1024
 )
 
+// RenewEventsAfter is how often an Event on something that lasts is written anew. The API server drops it after an hour.
+const RenewEventsAfter = 30 * time.Minute
+
 // Events writes Events. An Event's name is derived from what it says, so the
 // API server drops the copy that a second replica sends; client-go's recorder
 // only merges within one process.

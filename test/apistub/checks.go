@@ -59,6 +59,7 @@ func (s *Server) writeCheck(w http.ResponseWriter, r *http.Request, selected []*
 	case !strings.HasSuffix(r.URL.Path, "/status"):
 		written.Object["status"] = selected[0].Object["status"]
 	}
+	written.SetManagedFields(nil) // nothing here tracks them
 	s.version++
 	written.SetResourceVersion(strconv.Itoa(s.version))
 	s.objects[checks] = append(slices.DeleteFunc(s.objects[checks], isSame(written)), written)

@@ -26,22 +26,23 @@ func (t *tour) run() {
 }
 
 func (t *tour) incident() {
-	t.say("A Helm release holds a DB. Its operator keeps the partition at 3, and never lowers it.")
-	t.show("helm install graph test/demo/graph", "deployed")
-	t.settle("graph", 3)
+	const upgrade = "helm upgrade graph deploy/examples/chart --reuse-values --wait "
+	t.say("A Helm release holds a DB and a RolloutCheck. The DB's operator keeps the partition at 3, and never lowers it.")
+	t.show("helm install graph deploy/examples/chart --set keepsPartition=true --wait", "deployed")
 
-	t.say("An upgrade succeeds, and will change no pod. stsguard says so, where kubectl sees nothing wrong.")
-	t.show("helm upgrade graph test/demo/graph --set image=example/db:2", "only if the operator lowers partition 3")
-	t.settle("graph", 0)
+	t.say("An upgrade will change no pod. kubectl sees nothing wrong, but Helm fails and says why.")
+	t.show(upgrade+"--timeout=5s --set image=example/db:2", "PartitionHolds")
 	t.show("kubectl rollout status statefulset graph", "complete")
-
-	t.say("The gate fails, and explain says why.")
-	t.show("helm get manifest graph | stsguard wait -f - --timeout=2s", "PartitionHolds")
+	t.show("kubectl get rolloutchecks", "PartitionHolds")
 	t.show("stsguard explain graph", "reaches 0 of 3 pods")
 
 	t.say("A hand edit is denied, and points to the release.")
 	t.show("kubectl set image statefulset graph db=example/db:3", "Helm release default/graph")
-	t.show("helm uninstall graph", "uninstalled")
+
+	t.say("Once the operator rolls the pods, the upgrade succeeds.")
+	t.show(upgrade+"--set image=example/db:3,keepsPartition=false", "has been upgraded")
+	t.show("kubectl get rolloutchecks", "Complete")
+	t.show("helm uninstall graph --cascade=foreground --wait", "uninstalled")
 }
 
 func (t *tour) handEdits() {

@@ -39,7 +39,7 @@ func TestWaitTakesNoPartOfAManifestForTheWhole(t *testing.T) {
 	done := s.admin("kubectl get statefulset db -o yaml").succeeds().Stdout
 	s.admin(wait, done).succeeds()
 
-	absent := s.admin("helm template absent test/demo/graph").succeeds().Stdout
+	absent := s.admin("helm template absent deploy/examples/chart -s templates/db.yaml").succeeds().Stdout
 	for _, end := range []string{"metadata:", "metadata:\n", "metadata:\n  name:", "metadata:\n  name: abs"} {
 		before, _, isCut := strings.Cut(absent, end)
 		require.True(t, isCut)

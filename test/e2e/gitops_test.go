@@ -1,13 +1,11 @@
 package e2e
 
 import (
-	"encoding/json"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
-	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -34,27 +32,6 @@ func TestTheChartCoversTheOwnersThatItFinds(t *testing.T) {
 	s.warnsOfChange(unknownKind, retuned, "lowers partition 1")
 	s.admin("stsguard scan -n $NS").omits("partly")
 	s.admin("kubectl get clusterrole stsguard -o json").says("stores").omits("secrets")
-}
-
-func TestTheGateChartsJobNeedsNoMoreThanItsRole(t *testing.T) {
-	s := inParallel(t, "").withSet(derivedKind, replicas(1), partition(1))
-	const render = `helm template shop deploy/gate -n $NS --set 'targets[0].resource=depots.example.com,targets[0].name=db,timeout=0s'`
-	s.admin("kubectl label namespace $NS pod-security.kubernetes.io/warn=restricted").succeeds()
-	s.admin(render + " --no-hooks | kubectl apply -f -").succeeds()
-	var job batchv1.Job
-	created := s.admin(render + " --show-only templates/job.yaml | kubectl create --dry-run=server --warnings-as-errors -o json -f -").succeeds()
-	require.NoError(t, json.Unmarshal([]byte(created.Stdout), &job))
-
-	pod := job.Spec.Template.Spec
-	gate := func() outcome {
-		const script = `stsguard "$@" --settle=0s --cache-dir="$(mktemp -d)"`
-		return s.admin(script, append(pod.Containers[0].Args, "--as=system:serviceaccount:"+s.name+":"+pod.ServiceAccountName)...)
-	}
-	eventually(t, "the Role", func() bool { return gate().Code == 0 })
-	gate().omits("could not read")
-	s.patch(s.operator, imagePatch).succeeds()
-	s.atRest()
-	gate().exits(1).says("PartitionHolds", "Not proven").omits("could not read")
 }
 
 func TestAHelmReleaseIsExplainedAndGetsTheMonitorsEvent(t *testing.T) {

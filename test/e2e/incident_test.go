@@ -14,7 +14,7 @@ import (
 
 // make test-helm3 runs this with Helm 3 as well.
 func TestTheIncidentFromStartToEnd(t *testing.T) {
-	const upgrade = "helm upgrade --install db test/demo/graph "
+	const upgrade = "helm upgrade --install db deploy/examples/chart --set keepsPartition=true "
 	s := inParallel(t, "")
 	s.admin(upgrade).succeeds().omits("partition")
 	s.settle(3)
@@ -36,7 +36,7 @@ func TestTheIncidentFromStartToEnd(t *testing.T) {
 }
 
 func TestTheIncidentsPatchCostsWhatTheDenialSays(t *testing.T) {
-	const upgrade = "helm upgrade --install db test/demo/graph "
+	const upgrade = "helm upgrade --install db deploy/examples/chart --set keepsPartition=true "
 	s := inParallel(t, "")
 	s.admin(upgrade).succeeds()
 	s.settle(3)

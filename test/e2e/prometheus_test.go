@@ -2,9 +2,11 @@ package e2e
 
 import (
 	"encoding/json"
-	"errors"
+	"fmt"
+	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -16,7 +18,7 @@ import (
 
 func TestEveryDashboardQueryHasAnAnswerFromARealPrometheus(t *testing.T) {
 	own := ownSite(t)
-	own.guard(t, "{mode: warn, config: {monitor: {heldAfter: 1s}}, "+readsStores+"}")
+	own.guard(t, "{mode: warn, rolloutChecks: {settle: 0s}, config: {monitor: {heldAfter: 1s}}, "+readsStores+"}")
 	query, err := own.StartPrometheus(own.replica)
 	require.NoError(t, err)
 	s := own.space(t, "", "").withSet(unknownKind, replicas(1), partition(1))
@@ -25,6 +27,9 @@ func TestEveryDashboardQueryHasAnAnswerFromARealPrometheus(t *testing.T) {
 	require.InDelta(t, 1, own.replica.Metric("stsguard_foreign_edits_total", `{owner_kind="Store",result="warned",set_namespace="`+s.name+`"}`), 0)
 
 	own.space(t, "", "").withStuckRollout()
+	landing := own.space(t, "", "").withSet(unknownKind, replicas(1))
+	landing.awaitCheck("db.store.example.com", "Complete")
+	landing.apart().patchOwner(unknownKind, `{"spec":{"image":"example/db:2"}}`).operatorSets(`"image":"example/db:2"`)
 
 	content, err := os.ReadFile(filepath.Join(harness.Root(), "deploy/chart/files/dashboard.json"))
 	require.NoError(t, err)
@@ -36,20 +41,34 @@ func TestEveryDashboardQueryHasAnAnswerFromARealPrometheus(t *testing.T) {
 	}
 	require.NoError(t, json.Unmarshal(content, &dashboard))
 	require.NotEmpty(t, dashboard.Panels)
-	for _, panel := range dashboard.Panels {
-		var answer model.Vector
-		require.NoError(t, harness.Eventually(func() (err error) {
-			s.dev("kubectl set env statefulset db DEBUG=1 --dry-run=server").succeeds() // rates need calls
-			answer, err = query(strings.ReplaceAll(panel.Targets[0].Expr, "$__rate_interval", "1m"))
-			if err == nil && len(answer) == 0 {
-				err = errors.New("no series")
-			}
-			return err
-		}), panel.Title)
-		if strings.Contains(panel.Title, "would have denied") {
-			require.Len(t, answer, 1)
-			require.Equal(t, model.Metric{"cluster": "test", "owner_kind": "Store", "set_namespace": model.LabelValue(s.name)}, answer[0].Metric)
-			require.EqualValues(t, 1, answer[0].Value, "the one edit was missed")
-		}
+	expected := map[string]model.Metric{
+		"What enforce would have denied in the last 7 days": {"cluster": "test", "owner_kind": "Store", "set_namespace": model.LabelValue(s.name)},
+		"Workloads with a hand edit":                        {"cluster": "test", "owner_kind": "Store", "set_namespace": model.LabelValue(s.name), "set_name": "db"},
+		"Owners that are not ready": {
+			"cluster": "test", "owner_kind": "Store", "owner_namespace": model.LabelValue(s.name), "owner_name": "db", "reason": "PartitionHolds",
+		},
 	}
+	for _, panel := range dashboard.Panels {
+		for _, target := range panel.Targets {
+			inCluster := func(name string) (model.Vector, error) {
+				return query(strings.NewReplacer("$__rate_interval", "1m", "$cluster", name).Replace(target.Expr))
+			}
+			require.NoError(t, harness.Eventually(func() error {
+				s.dev("kubectl set env statefulset db DEBUG=1 --dry-run=server").succeeds() // rates need calls
+				answer, err := inCluster("test")
+				if err == nil && !slices.ContainsFunc(answer, func(sample *model.Sample) bool {
+					labels, isKnown := expected[panel.Title]
+					return !math.IsNaN(float64(sample.Value)) && (!isKnown || sample.Metric.Equal(labels) && sample.Value == 1)
+				}) {
+					err = fmt.Errorf("the answer is %v", answer)
+				}
+				return err
+			}), panel.Title)
+			elsewhere, err := inCluster("other")
+			require.NoError(t, err)
+			require.Empty(t, elsewhere, panel.Title)
+		}
+		delete(expected, panel.Title)
+	}
+	require.Empty(t, expected)
 }

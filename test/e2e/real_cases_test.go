@@ -47,6 +47,8 @@ func TestRealCasesOfTheWholeChain(t *testing.T) {
 		strict int
 		says   []string
 	}{
+		"flux-owner-patched-by-hand":    {1, []string{"the owner was patched by hand", "spec.image (kubectl-patch)"}},
+		"flux-release-rolled-back":      {1, []string{"the HelmRelease was rolled back", "flux reconcile helmrelease remed -n shop --reset"}},
 		"args-in-another-order":         {1, []string{"is Pending", "args"}},
 		"event-of-an-autoscaler":        {1, []string{"is Unconfirmed"}},
 		"false-against-true":            {1, []string{"is Pending"}},

@@ -20,6 +20,12 @@ const (
 	CrashingImage = "crashing:1"
 )
 
+// SlowRepository has the images whose pods take slowStart to get ready.
+const (
+	SlowRepository = "example/slow"
+	slowStart      = 6 * time.Second
+)
+
 // runKubelet writes the status that a node would, which is all that the
 // StatefulSet controller needs of one. It leaves the real scheduler's pods alone.
 func (c *Cluster) runKubelet() {
@@ -29,7 +35,11 @@ func (c *Cluster) runKubelet() {
 		CrashingImage: fmt.Sprintf(container, CrashingImage, `"state":{"waiting":{"reason":"CrashLoopBackOff"}},"lastState":{"terminated":{"exitCode":137,"reason":"OOMKilled"}}`),
 	}
 	start := func(item any) {
-		if pod := item.(*corev1.Pod); pod.Status.Phase == corev1.PodPending && pod.Status.ContainerStatuses == nil && pod.Spec.SchedulerName != RealScheduler {
+		pod := item.(*corev1.Pod)
+		if strings.HasPrefix(pod.Spec.Containers[0].Image, SlowRepository) && time.Since(pod.CreationTimestamp.Time) < slowStart {
+			return
+		}
+		if pod.Status.Phase == corev1.PodPending && pod.Status.ContainerStatuses == nil && pod.Spec.SchedulerName != RealScheduler {
 			status := cmp.Or(statuses[pod.Spec.Containers[0].Image], Readiness(true))
 			// The UID keeps a late patch from a successor of the same name, and the next resync tries again.
 			status = fmt.Sprintf(`{"metadata":{"uid":%q},%s`, pod.UID, status[1:])

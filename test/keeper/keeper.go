@@ -18,6 +18,7 @@ import (
 	"github.com/stsguard/stsguard/internal/chain"
 	"github.com/stsguard/stsguard/internal/cluster"
 	"github.com/stsguard/stsguard/internal/config"
+	"github.com/stsguard/stsguard/internal/finding"
 	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/owner"
 	"github.com/stsguard/stsguard/internal/record"
@@ -29,6 +30,8 @@ import (
 type Keeper struct {
 	cluster.Connection
 	Settings config.Settings
+	// Events gets the message of each Event that the controller writes, behind the name of its subject.
+	Events chan string
 
 	t     *testing.T
 	api   *apistub.Server
@@ -47,7 +50,8 @@ func New(t *testing.T, api *apistub.Server, of object.Ref) *Keeper {
 	client := kubernetes.NewForConfigOrDie(dated)
 	return &Keeper{
 		Connection: cluster.Connection{Client: client, Mapper: api.Mapper, Catalog: settings.Catalog, Clock: clock}, Settings: settings.Settings,
-		t: t, api: api, owner: of, store: record.NewStore(client.Discovery().RESTClient(), dynamic.NewForConfigOrDie(api.Config)),
+		Events: make(chan string, 1000),
+		t:      t, api: api, owner: of, store: record.NewStore(client.Discovery().RESTClient(), dynamic.NewForConfigOrDie(api.Config)),
 	}
 }
 
@@ -69,6 +73,11 @@ func (*Keeper) Covers(context.Context, config.Settings, *config.OwnerRef) (bool,
 	return true, nil
 }
 
+// ReleaseOf implements record.Cluster.
+func (*Keeper) ReleaseOf(_ context.Context, _ object.Ref, origin owner.Origin) (object.Ref, bool) {
+	return origin.Ref(), origin.Ref().Kind != ""
+}
+
 // Owner implements record.Owners.
 func (k *Keeper) Owner(ctx context.Context, of *config.OwnerRef, _ time.Time) (owner.Owner, error) {
 	return k.Live(of.Ref.Namespace).Owner(ctx, of)
@@ -82,6 +91,10 @@ func (k *Keeper) Lead(lag time.Duration) (stop func()) {
 	controller := &record.Controller{
 		Store: k.store, Cluster: k, Wake: func(record.Key) {}, Journal: record.NewJournal(zap.NewNop(), prometheus.NewRegistry()),
 		Options: chain.Options{Settings: k.Settings, Settle: chain.DefaultSettle},
+		WriteEvent: func(_ context.Context, subject object.Ref, found finding.Finding, _ string) error {
+			k.Events <- subject.Kind + "/" + subject.Name + ": " + found.Message
+			return nil
+		},
 	}
 	ctx, cancel := context.WithCancel(k.t.Context())
 	changes, ended := k.api.Changes(), make(chan struct{})

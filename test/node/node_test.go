@@ -64,8 +64,8 @@ func TestTheImageAndTheChartOnARealNode(t *testing.T) {
 
 	r.lifeCycle(r.StartTraffic(t.Context(), operator, "busy"))
 	require.Contains(t, r.run("stsguard report"), "dev@example.com", "the report reads the pods' own logs")
-	r.gatedUpgrades("helm")
-	r.gatedUpgrades("helm3")
+	r.incident("helm", " --wait --timeout=$1")
+	r.incident("helm3", " && helm3 get manifest graph | stsguard wait -n $HELM_NAMESPACE -f - --timeout=$1")
 	r.failedPull()
 	r.run("helm uninstall stsguard -n stsguard-system --wait")
 	require.Contains(t, r.run("stsguard scan -n busy"), "no: not installed")
@@ -89,7 +89,7 @@ func (r rig) lifeCycle(traffic *harness.Traffic) {
 		{"roll back", "rollback stsguard", released, "", true},
 		{"upgrade again", "upgrade stsguard deploy/chart -f -", current, "networkPolicy: {enabled: true}", true},
 		{"switch to a supplied certificate", "upgrade stsguard deploy/chart -f - " + r.ForceConflicts(), current, ca.Values("own-tls"), false},
-		{"switch back", "upgrade stsguard deploy/chart -f -", current, "certificate: {source: self-managed}", false},
+		{"switch back", "upgrade stsguard deploy/chart -f -", current, "{certificate: {source: self-managed}, rbac: {extraOwners: [{group: example.com, resources: [dbs]}]}}", false},
 	} {
 		before, start := traffic.Counts(), time.Now()
 		r.helm(step.command, step.version, step.values)

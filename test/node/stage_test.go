@@ -43,7 +43,7 @@ func stage(dir string) error {
 		mkdir "$stage/bin" "$stage/tmp"
 		cp -L "$@" "$stage/bin"
 		cp -L "${STSGUARD_HELM3:?must name the program of Helm 3}" "$stage/bin/helm3"
-		cp -r --parents go.mod deploy/chart deploy/gate test/demo/db.yaml test/demo/graph "$stage"
+		cp -r --parents go.mod deploy/chart deploy/examples test/demo/db.yaml "$stage"
 		go build -o "$stage/bin/" ./cmd/stsguard ./test/node/sleep
 		tar -cf "$stage/sleep-layer.tar" -C "$stage/bin" --mode=755 --owner=0 --group=0 sleep
 		image() {

@@ -83,6 +83,23 @@ groups:
           summary: The operator has not applied the {{ $labels.owner_kind }} {{ $labels.owner_namespace }}/{{ $labels.owner_name }}.
           runbook: docs/runbook.md#stsguardownernotapplied
           runbook_url: https://github.com/stsguard/stsguard/blob/main/docs/runbook.md#stsguardownernotapplied
+      # The reason is left out, as a new one would restart the hour.
+      - alert: StsguardOwnerNotReady
+        expr: max by (cluster, owner_namespace, owner_kind, owner_name) (stsguard_owner_not_ready) > 0
+        for: 1h
+        labels: {severity: info}
+        annotations:
+          summary: The RolloutCheck of the {{ $labels.owner_kind }} {{ $labels.owner_namespace }}/{{ $labels.owner_name }} has not been ready for an hour.
+          runbook: docs/runbook.md#stsguardownernotready
+          runbook_url: https://github.com/stsguard/stsguard/blob/main/docs/runbook.md#stsguardownernotready
+      - alert: StsguardHandEdit
+        expr: max by (cluster, set_namespace, set_name, owner_kind) (stsguard_hand_edit) > 0
+        for: 15m
+        labels: {severity: info}
+        annotations:
+          summary: The workload {{ $labels.set_namespace }}/{{ $labels.set_name }} has a hand edit that its {{ $labels.owner_kind }} does not ask for.
+          runbook: docs/runbook.md#stsguardhandedit
+          runbook_url: https://github.com/stsguard/stsguard/blob/main/docs/runbook.md#stsguardhandedit
       - alert: StsguardOperatorUnlisted
         expr: sum by (cluster) (increase(stsguard_findings_total{reason="OperatorUnlisted"}[1h])) > 0
         labels: {severity: warning}

@@ -46,7 +46,7 @@ rules:
   {{- if .Values.rbac.readReleases }}
   - {apiGroups: [helm.toolkit.fluxcd.io], resources: [helmreleases], verbs: [get]}
   - {apiGroups: [kustomize.toolkit.fluxcd.io], resources: [kustomizations], verbs: [get]}
-  - {apiGroups: [argoproj.io], resources: [applications], verbs: [get]}
+  - {apiGroups: [argoproj.io], resources: [applications], verbs: [get, list]}
   {{- end }}
   {{- range $owners }}
   - {apiGroups: [{{ .group | quote }}], resources: {{ toJson .resources }}, verbs: [get, list, watch]}

@@ -16,6 +16,16 @@ var ownerFaults = map[chain.State]string{
 	chain.Pending: "what the owner asks for is not applied",
 }
 
+// releaseFaults completes a sentence that starts with the release's kind.
+var releaseFaults = map[workload.Reason]string{
+	chain.ReleaseSuspended:  "is suspended",
+	chain.ReleaseRolledBack: "was rolled back",
+	chain.ReleaseOutOfSync:  "is OutOfSync",
+	chain.ReleaseFailing:    "is failing",
+	chain.ReleaseNotApplied: "has not applied its source yet",
+	chain.NotRead:           "could not be read",
+}
+
 var rolloutFaults = map[workload.State]string{
 	workload.Unknown:     "nothing is known of the pods",
 	workload.Progressing: "the rollout is not done",
@@ -44,9 +54,15 @@ func conclusion(report *advice.Report) string {
 
 func isTroubled(report *advice.Report) bool { return faultsOf(report) != nil }
 
-// faultsOf follows the chain from the owner down to the pods.
+// faultsOf follows the chain from the release down to the pods.
 func faultsOf(report *advice.Report) []string {
 	var faults []string
+	if release := report.Release; release.Holds() {
+		faults = append(faults, "the "+release.Object.Kind+" "+releaseFaults[release.Reason])
+	}
+	if report.IsPatchedByHand() {
+		faults = append(faults, "the owner was patched by hand")
+	}
 	if above := report.Generator; above != nil && ownerFaults[above.State] != "" {
 		faults = append(faults, above.Object.Kind+"/"+above.Object.Name+", which generates the owner, is "+string(above.State))
 	}
@@ -95,7 +111,9 @@ var podFaults = map[workload.Reason]string{
 func rolloutFault(report *advice.Report) string {
 	state := report.Rollout
 	switch {
-	case report.IsOfOwner() && state.State != workload.Complete:
+	case report.IsAlone() && report.Release != nil:
+		return ""
+	case report.IsAlone() && state.State != workload.Complete:
 		return state.Summary
 	case len(state.Blockers) > 0 && state.Blockers[0].Reason == workload.DeploymentPaused:
 		return "the Deployment is paused, so a change reaches no pod"

@@ -54,7 +54,7 @@ func (p *Printer) Table(result Result, withNamespace, withHeader bool) error {
 		if report.Override != nil {
 			override = "until " + report.Override.Until
 		}
-		row(report.Namespace, shortName(report), owner, p.modeCell(report), p.foreignCell(report), chainCell(report), override, guardedCell(report))
+		row(report.Namespace, shortName(report), owner, p.modeCell(report), p.foreignCell(report), chainCell(report)+sourceCell(report), override, guardedCell(report))
 	}
 	if err := table.Flush(); err != nil {
 		return err
@@ -140,6 +140,18 @@ func chainCell(report *advice.Report) string {
 	return "owner " + string(status.State)
 }
 
+// sourceCell says why a workload may not run what its source asks for, whatever its rollout.
+func sourceCell(report *advice.Report) string {
+	var cell string
+	if report.Release.Holds() {
+		cell += ", " + string(report.Release.Reason)
+	}
+	if report.IsPatchedByHand() {
+		cell += ", owner patched by hand"
+	}
+	return cell
+}
+
 // rolloutCell adds the first blocker, unless the state says as much.
 func rolloutCell(state advice.Rollout) string {
 	cell := string(state.State)
@@ -155,7 +167,7 @@ func rolloutCell(state advice.Rollout) string {
 }
 
 func shortName(report *advice.Report) string {
-	if report.IsOfOwner() {
+	if report.IsAlone() {
 		return strings.ToLower(report.Kind) + "/" + report.Name
 	}
 	return workload.ShortName(report.Ref())

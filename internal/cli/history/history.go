@@ -102,7 +102,7 @@ func recordsFor(ctx context.Context, reader *cluster.Reader, query Query) ([]*ro
 // itemsOf asks the chain unless the record is up to date and all has landed. A dead server leaves a record's conditions standing.
 func itemsOf(ctx context.Context, reader *cluster.Reader, assessor *chain.Assessor, record *rolloutcheck.Check) []Item {
 	ref, changes := record.Owner(), record.Status.Changes
-	read, _ := reader.Owner(ctx, &config.OwnerRef{Ref: ref, Profile: reader.Catalog.For(ref.GroupKind())}) // unread, the record is all there is
+	read, _ := reader.Owner(ctx, reader.Catalog.Reference(ref)) // unread, the record is all there is
 	var waitsOn *Blocker
 	if read.Generation > record.Status.Owner.Generation || len(changes) == 0 || !changes[0].Landed {
 		node := assessor.AssessAll(ctx, []chain.Target{{Ref: ref}})[0]

@@ -37,11 +37,14 @@ func (p *proof) add(w *chain.Workload) {
 // proven is the last line of a pipeline's log.
 func proven(items []item) string {
 	var total proof
-	var sawAndLeft, unconfirmed []string
+	var revisions, sawAndLeft, unconfirmed []string
 	for _, one := range items {
 		node := one.node
 		if node.Workload != nil {
 			total.add(node.Workload)
+		}
+		if node.Revisions != nil {
+			revisions = append(revisions, one.Name+" is at "+strings.Join(node.Revisions, " and "))
 		}
 		isOwnerOfAny := node.Tree != nil && node.Children != nil
 		switch {
@@ -58,6 +61,9 @@ func proven(items []item) string {
 	clauses := []string{fmt.Sprintf("%s of %s on the template and available", text.Count(total.pods, "pod"), text.Count(total.workloads, "workload"))}
 	if !total.isUntold {
 		clauses[0] += fmt.Sprintf(", %d of them replaced since it last changed", total.replaced)
+	}
+	if revisions != nil {
+		clauses = append(clauses, text.Fold(revisions, 400, text.Line))
 	}
 	if sawAndLeft != nil {
 		clauses = append(clauses, "the operator saw the change to "+text.Fold(sawAndLeft, 80, finding.Name)+" and wrote no workload")

@@ -1,6 +1,7 @@
 package wait_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -23,6 +24,13 @@ func TestAReleaseIsFollowedToItsPods(t *testing.T) {
 			status: {sync: {status: Synced, comparedTo: {source: {targetRevision: v1}}}, health: {status: Healthy},
 				resources: [{group: example.com, version: v1, kind: Store, namespace: shop, name: db}]}}`
 	)
+	const (
+		requested  = "metadata: {annotations: {reconcile.fluxcd.io/requestedAt: now}}"
+		syncFailed = "status: {operationState: {phase: Failed, syncResult: {revision: aaaa}}}"
+		repository = `{apiVersion: source.toolkit.fluxcd.io/v1, kind: GitRepository, metadata: {name: git, namespace: shop}, status: {artifact: {revision: 'main@sha1:aaaa1111'}}}`
+	)
+	fromGit := apistub.With(kustomization, "spec: {sourceRef: {kind: GitRepository, name: git}}",
+		"status: {lastAppliedRevision: 'main@sha1:aaaa1111', lastAttemptedRevision: 'main@sha1:aaaa1111'}")
 	listing, lagging := apistub.With(helmRelease, listsStore), apistub.With(store, asksForMore)
 	onDelete := apistub.Set("db", marks, "{spec: {updateStrategy: {type: OnDelete}}, status: {updatedReplicas: 0, updateRevision: b}}")
 	for name, row := range map[string]struct {
@@ -31,23 +39,42 @@ func TestAReleaseIsFollowedToItsPods(t *testing.T) {
 		done   bool
 		says   string
 	}{
-		"all is applied":          {"helmrelease/shop", []string{listing, store, set}, true, "shop/Store/db: Complete"},
-		"its owner lags":          {"helmrelease/shop", []string{listing, lagging, set}, false, "spec.image asks for example/db:2"},
-		"by the owner's marks":    {"helmrelease/shop", []string{helmRelease, apistub.With(lagging, marks), set}, false, "spec.image asks for example/db:2"},
-		"by a set's marks":        {"helmrelease/shop", []string{helmRelease, onDelete}, false, "OnDelete"},
-		"a new generation":        {"helmrelease/shop", []string{apistub.With(listing, "metadata: {generation: 2}"), store, set}, false, "generation 2"},
-		"it is not ready":         {"helmrelease/shop", []string{apistub.With(listing, "status: {conditions: [{type: Ready, status: 'False', message: hook failed}]}"), store, set}, false, "hook failed"},
-		"it is suspended":         {"helmrelease/shop", []string{apistub.With(listing, "spec: {suspend: true}"), store, set}, false, "suspended"},
-		"through a Kustomization": {"kustomization/all", []string{kustomization, listing, lagging, set}, false, "spec.image asks for example/db:2"},
-		"an Application":          {"application/shop", []string{application, store, set}, true, "shop/Store/db: Complete"},
-		"its owner lags too":      {"application/shop", []string{application, lagging, set}, false, "spec.image asks for example/db:2"},
-		"its source is new":       {"application/shop", []string{apistub.With(application, "spec: {source: {targetRevision: v2}}"), store, set}, false, "has not compared"},
-		"it is out of sync":       {"application/shop", []string{apistub.With(application, "status: {sync: {status: OutOfSync}}"), store, set}, false, "OutOfSync"},
+		"all is applied":           {"helmrelease/shop", []string{listing, store, set}, true, "shop/Store/db: Complete"},
+		"its owner lags":           {"helmrelease/shop", []string{listing, lagging, set}, false, "spec.image asks for example/db:2"},
+		"by the owner's marks":     {"helmrelease/shop", []string{helmRelease, apistub.With(lagging, marks), set}, false, "spec.image asks for example/db:2"},
+		"by a set's marks":         {"helmrelease/shop", []string{helmRelease, onDelete}, false, "OnDelete"},
+		"a new generation":         {"helmrelease/shop", []string{apistub.With(listing, "metadata: {generation: 2}"), store, set}, false, "generation 2"},
+		"it is not ready":          {"helmrelease/shop", []string{apistub.With(listing, "status: {conditions: [{type: Ready, status: 'False', message: hook failed}]}"), store, set}, false, "hook failed"},
+		"it is suspended":          {"helmrelease/shop", []string{apistub.With(listing, "spec: {suspend: true}"), store, set}, false, "suspended"},
+		"through a Kustomization":  {"kustomization/all", []string{kustomization, listing, lagging, set}, false, "spec.image asks for example/db:2"},
+		"an Application":           {"application/shop", []string{application, store, set}, true, "shop/Store/db: Complete"},
+		"its owner lags too":       {"application/shop", []string{application, lagging, set}, false, "spec.image asks for example/db:2"},
+		"its source is new":        {"application/shop", []string{apistub.With(application, "spec: {source: {targetRevision: v2}}"), store, set}, false, "has not compared"},
+		"a reconcile is asked for": {"helmrelease/shop", []string{apistub.With(listing, requested), store, set}, false, "was requested"},
+		"and was answered":         {"helmrelease/shop", []string{apistub.With(listing, requested, "status: {lastHandledReconcileAt: now}"), store, set}, true, "Flux has applied"},
+		"it reconciles beside an old Ready": {"helmrelease/shop", []string{
+			apistub.With(listing, "status: {conditions: [{type: Ready, status: 'True'}, {type: Reconciling, status: 'True'}]}"), store, set,
+		}, false, "ReleaseNotApplied"},
+		"its source is as applied": {"kustomization/all", []string{fromGit, repository, listing, store, set}, true, "Kustomization/all is at main@sha1:aaaa1111"},
+		"its source is ahead":      {"kustomization/all", []string{fromGit, apistub.With(repository, "status: {artifact: {revision: 'main@sha1:bbbb2222'}}"), listing, store, set}, false, "GitRepository/git has main@sha1:bbbb2222"},
+		"its source is asked":      {"kustomization/all", []string{fromGit, apistub.With(repository, requested), listing, store, set}, false, "GitRepository/git was requested"},
+		"its source fails":         {"kustomization/all", []string{fromGit, apistub.With(repository, "status: {conditions: [{type: Ready, status: 'False'}]}"), listing, store, set}, true, "a newer revision would not show"},
+		"a refresh is asked for":   {"application/shop", []string{apistub.With(application, "metadata: {annotations: {argocd.argoproj.io/refresh: normal}}"), store, set}, false, "was requested"},
+		"its copy differs in empty values": {"application/shop", []string{
+			apistub.With(application, "spec: {source: {path: '', helm: {skipCrds: false}}}", "status: {sync: {comparedTo: {source: {directory: {jsonnet: {}}}}}}"), store, set,
+		}, true, "Argo CD has synced"},
+		"a value was emptied":         {"application/shop", []string{apistub.With(application, "status: {sync: {comparedTo: {source: {helm: {skipCrds: true}}}}}"), store, set}, false, "has not compared"},
+		"this revision's sync failed": {"application/shop", []string{apistub.With(application, syncFailed, "status: {sync: {revision: aaaa}}"), store, set}, false, "argocd app sync shop/shop"},
+		"an earlier one's did":        {"application/shop", []string{apistub.With(application, syncFailed, "status: {sync: {revision: bbbb}}"), store, set}, true, "is at bbbb"},
+		"it is out of sync":           {"application/shop", []string{apistub.With(application, "status: {sync: {status: OutOfSync}}"), store, set}, false, "OutOfSync"},
 	} {
 		done, output, err := run(t, apistub.New(t, append(row.live, pod)...), flags{Strict: true}, nil, row.target)
 		require.NoError(t, err, name)
 		require.Equal(t, row.done, done, "%s: %s", name, output)
 		require.Contains(t, output, row.says, name)
+		if !strings.Contains(name, "owner") && !strings.Contains(name, "through") {
+			require.NotRegexp(t, "Owner[A-Z]", output, name)
+		}
 	}
 
 	done, output, err := run(t, apistub.New(t, listing, lagging, set, pod), flags{}, []string{helmRelease})

@@ -31,8 +31,10 @@ type Item struct {
 	Object object.Ref `json:"object"`
 	Done   bool       `json:"done"`
 	// State is a rollout's or an owner's.
-	State       string              `json:"state"`
-	Summary     string              `json:"summary"`
+	State   string `json:"state"`
+	Summary string `json:"summary"`
+	// Revisions are the commits or chart versions that a release has applied.
+	Revisions   []string            `json:"revisions,omitempty"`
 	Blockers    []workload.Blocker  `json:"blockers,omitempty"`
 	OwnerStatus *advice.OwnerStatus `json:"ownerStatus,omitempty"`
 	// Accept is the way out if what holds an owner is a false alarm.
@@ -82,7 +84,7 @@ func (w *Waiter) itemsOf(ctx context.Context, seen sight) (items, bystanders []i
 
 // itemOf gives an owner or a release that is applied the state of what lies below it.
 func itemOf(node *chain.Node) item {
-	found := Item{Name: nameOf(node.Ref), Object: node.Ref, Done: node.Done, State: string(node.State), Summary: node.Summary}
+	found := Item{Name: nameOf(node.Ref), Object: node.Ref, Done: node.Done, State: string(node.State), Summary: node.Summary, Revisions: node.Revisions}
 	if node.Tree != nil {
 		found.OwnerStatus = advice.StatusOf(node.Tree.Owner, node.Verdict)
 	}
@@ -123,25 +125,6 @@ func resultOf(seen sight, skipped []string) Result {
 // String leaves out the blockers. In a healthy rollout those come and go, and read like faults.
 func (i Item) String() string {
 	return text.Line(fmt.Sprintf("%s: %s: %s", i.Name, i.State, i.Summary))
-}
-
-// lastingReasons do not mend themselves.
-var lastingReasons = []workload.Reason{
-	chain.ManifestDiffers, chain.OwnerPaused, chain.OwnerFailing, chain.NotRead,
-	workload.Terminating, workload.ImagePull, workload.CrashLoop, workload.VolumeFault, workload.PodEdited, workload.PodNameTaken,
-	workload.DeploymentPaused, workload.ProgressDeadlineExceeded,
-}
-
-// needsAPerson is also true of a partition and of OnDelete, unless an operator may see to those.
-func (i item) needsAPerson(blocker workload.Blocker) bool {
-	verdict := i.node.Verdict
-	switch {
-	case blocker.Reason == workload.PartitionHolds, blocker.Reason == workload.WaitsForDeletion:
-		return i.node.Workload.Bindings == nil
-	case verdict.Difference != nil && verdict.Difference.Edit != nil:
-		return true
-	}
-	return verdict.Cause == chain.ByUnread || slices.Contains(lastingReasons, blocker.Reason)
 }
 
 func (i item) pods() []workload.Slot {

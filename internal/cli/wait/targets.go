@@ -2,6 +2,7 @@ package wait
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/stsguard/stsguard/internal/chain"
 	"github.com/stsguard/stsguard/internal/cluster"
+	"github.com/stsguard/stsguard/internal/owner"
 	"github.com/stsguard/stsguard/internal/workload"
 )
 
@@ -52,4 +54,15 @@ func Declared(mapper meta.RESTMapper, namespace string, contents cluster.Manifes
 		skipped = append(skipped, "objects of these kinds: "+strings.Join(slices.Sorted(slices.Values(contents.OtherKinds)), ", "))
 	}
 	return targets, skipped, nil
+}
+
+// RequireRevision has every release among the targets wait for a revision.
+func RequireRevision(targets []chain.Target, revision chain.WantedRevision) error {
+	err := errors.New("--revision needs a HelmRelease, a Kustomization or an Application to wait for")
+	for i, target := range targets {
+		if owner.ToolOf(target.Ref) != "" {
+			targets[i].Revision, err = revision, nil
+		}
+	}
+	return err
 }

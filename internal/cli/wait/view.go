@@ -63,7 +63,7 @@ type standstill struct {
 func (v *view) lasting(one item) []workload.Blocker {
 	hasStoodStill := time.Since(v.stillSince[one.Name].since) >= lastsAfter
 	return slices.DeleteFunc(slices.Clone(one.Blockers), func(blocker workload.Blocker) bool {
-		return one.node.Passes || !one.needsAPerson(blocker) && (!hasStoodStill || blocker.Reason == workload.UnderWay)
+		return one.node.Passes || !one.node.NeedsAPerson(blocker) && (!hasStoodStill || blocker.Reason == workload.UnderWay)
 	})
 }
 

@@ -261,8 +261,8 @@ func TestReleasesThatWaitOnOneThingSayItOnce(t *testing.T) {
 	require.NoError(t, err)
 	progress, end, _ := strings.Cut(output, "Not done after")
 	require.Contains(t, progress, "shop/Kustomization/a, shop/Kustomization/b, shop/Kustomization/c, shop/Kustomization/d: Failing")
-	require.Equal(t, 1, strings.Count(progress, "OwnerFailing"), progress)
-	require.Equal(t, 1, strings.Count(end, "OwnerFailing"), end)
+	require.Equal(t, 1, strings.Count(progress, "ReleaseFailing"), progress)
+	require.Equal(t, 1, strings.Count(end, "ReleaseFailing"), end)
 }
 
 func TestAWriteThatMovesNoPodDoesNotEndTheSettleTime(t *testing.T) {

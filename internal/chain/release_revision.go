@@ -1,0 +1,81 @@
+package chain
+
+import (
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/stsguard/stsguard/internal/finding"
+	"github.com/stsguard/stsguard/internal/kube/object"
+)
+
+// WantedRevision is a commit, the start of one, or a chart's version. It is the value of wait's --revision.
+type WantedRevision string
+
+var (
+	commitPattern  = regexp.MustCompile(`^[0-9a-f]{4,64}$`)
+	versionPattern = regexp.MustCompile(`^v?\d+\.\d+\.\d+([-+][0-9A-Za-z.+-]+)?$`)
+)
+
+// Set implements pflag.Value. It also takes a commit as Flux prints it, such as main@sha1:4f2a9c1.
+func (r *WantedRevision) Set(written string) error {
+	if commit := strings.ToLower(commitIn(written)); commitPattern.MatchString(commit) {
+		*r = WantedRevision(commit)
+		return nil
+	}
+	if !versionPattern.MatchString(written) {
+		return errors.New("give a commit or a chart version such as 1.4.0; a branch would match the commit before yours too")
+	}
+	*r = WantedRevision(written)
+	return nil
+}
+
+func (r *WantedRevision) String() string { return string(*r) }
+
+// Type implements pflag.Value.
+func (*WantedRevision) Type() string { return "revision" }
+
+func commitIn(revision string) string {
+	return revision[strings.LastIndexAny(revision, ":/")+1:]
+}
+
+// matches takes a revision from a release's status: main@sha1:COMMIT, a bare COMMIT, 1.4.0, or v1.4.0@sha1:COMMIT for a tag.
+// Flux gives a chart from Git a version such as 1.4.0+COMMIT, with the first twelve digits.
+func (r *WantedRevision) matches(applied string) bool {
+	wanted := string(*r)
+	name, _, _ := strings.Cut(applied, "@")
+	version, build, _ := strings.Cut(strings.TrimPrefix(name, "v"), "+")
+	if !commitPattern.MatchString(wanted) {
+		return slices.Contains([]string{version, version + "+" + build}, strings.TrimPrefix(wanted, "v"))
+	}
+	if commit := commitIn(applied); commitPattern.MatchString(commit) {
+		return strings.HasPrefix(commit, wanted)
+	}
+	short, _, _ := strings.Cut(build, ".")
+	return len(short) == 12 && strings.HasPrefix(short, wanted[:min(len(wanted), len(short))])
+}
+
+func (r *Release) addRevisions(revisions ...string) {
+	for _, revision := range revisions {
+		if revision != "" {
+			r.Revisions = append(r.Revisions, finding.Name(revision))
+		}
+	}
+}
+
+func (r *Release) revisionText() string {
+	if r.Revisions == nil {
+		return "a revision that its status does not name"
+	}
+	return strings.Join(r.Revisions, " and ")
+}
+
+// verdictAt needs no word from the release's source, as the caller knows what it waits for.
+func (r *Release) verdictAt(wanted WantedRevision) Verdict {
+	isIdle := r.Verdict.State == Applied || r.Verdict.Cause == ByRoutine
+	if isIdle && !slices.ContainsFunc(r.Revisions, wanted.matches) {
+		return *because(Pending, nil, "it is at %s, and not at %s", r.revisionText(), wanted).by(ByRevision, object.Ref{})
+	}
+	return r.Verdict
+}

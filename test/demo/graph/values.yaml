@@ -1,2 +1,0 @@
-image: example/db:1
-keepsPartition: true
