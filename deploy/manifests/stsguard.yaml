@@ -421,7 +421,7 @@ rules:
   - {apiGroups: [batch], resources: [cronjobs], verbs: [list]}
   - {apiGroups: [helm.toolkit.fluxcd.io], resources: [helmreleases], verbs: [get]}
   - {apiGroups: [kustomize.toolkit.fluxcd.io], resources: [kustomizations], verbs: [get]}
-  - {apiGroups: [argoproj.io], resources: [applications], verbs: [get]}
+  - {apiGroups: [argoproj.io], resources: [applications], verbs: [get, list]}
   - {apiGroups: ["acid.zalan.do"], resources: ["postgresqls"], verbs: [get, list, watch]}
   - {apiGroups: ["apps.emqx.io"], resources: ["emqxes"], verbs: [get, list, watch]}
   - {apiGroups: ["apps.nebula-graph.io"], resources: ["nebulaclusters"], verbs: [get, list, watch]}

@@ -46,17 +46,35 @@ func (r *Report) addRelease(ctx context.Context, source chain.Source, node *chai
 	}
 
 	var steps []finding.Step
-	if release := chain.ReleaseAbove(ctx, source, deployed, origin); release != nil {
+	switch release := chain.ReleaseAbove(ctx, source, deployed, origin); {
+	case release != nil:
 		r.Release, r.Notes = releaseStatusOf(release), append(r.Notes, release.Verdict.Caveats...)
 		if !release.Passes {
 			steps = append(steps, releaseStep(release.Ref, release.Verdict))
 		}
+	case origin.Ref().Kind != "":
+		r.Notes = append(r.Notes, origin.String()+" was not read, so it is unknown whether that has applied its source.")
 	}
 	if r.HandPatches = top.HandPatches(); r.IsPatchedByHand() {
-		steps = append(steps, say("To keep the patch of the %s, give its source in %s the same value. To drop it, set the source's value again.",
-			finding.Name(deployed.Kind), origin))
+		steps = append(steps, r.patchStep(origin))
 	}
 	return steps
+}
+
+// patchStep has the tool take the fields back, which is also the only way to show that the source has the same values.
+func (r *Report) patchStep(origin owner.Origin) finding.Step {
+	step := say("To keep the patch, put it into the source of %s. Then deploy that again, which undoes all that still differs from it.", origin)
+	if r.Release == nil || r.Release.Holds() {
+		return step
+	}
+	switch release := r.Release.Object; origin.Tool {
+	case owner.ArgoCD:
+		return step.With(argocd("sync", release))
+	case owner.FluxHelmRelease:
+		return step.With(flux("reconcile", release, "--force"))
+	default:
+		return step.With(flux("reconcile", release))
+	}
 }
 
 // IsPatchedByHand leaves out a patch whose value the source may have by now.
@@ -70,6 +88,10 @@ func releaseStep(ref object.Ref, verdict chain.Verdict) finding.Step {
 	switch {
 	case verdict.Cause == chain.ByFailedRead:
 		return readAgain
+	case verdict.Cause == chain.BySource:
+		return say("Find out why, and mend that. Flux then goes on by itself:").With(Command(verdict.Workload, "describe"))
+	case verdict.Cause == chain.ByValues:
+		return say("Flux reads them at its next interval. To have it do so now:").With(flux("reconcile", ref))
 	case isAtWork:
 		return say("If that lasts, see what the %s says of itself, and check that its controller runs:", ref.Kind).With(Command(ref, "describe"))
 	case owner.ToolOf(ref) == owner.ArgoCD:
@@ -88,16 +110,19 @@ func releaseStep(ref object.Ref, verdict chain.Verdict) finding.Step {
 }
 
 func applicationStep(ref object.Ref, verdict chain.Verdict) finding.Step {
-	argocd := func(verb string, flags ...string) string {
-		return text.Command(append([]string{"argocd", "app", verb, ref.Namespace + "/" + ref.Name}, flags...)...)
-	}
 	switch {
 	case verdict.Cause == chain.ByRevision:
-		return say("Once the source has what you wait for, have Argo CD fetch it:").With(argocd("get", "--refresh"))
+		return say("Once the source has what you wait for, have Argo CD fetch it:").With(argocd("get", ref, "--refresh"))
+	case verdict.Cause == chain.ByLeftover:
+		return say("A sync with --prune deletes what the source no longer has, with its data. First see what that is:").With(argocd("diff", ref))
 	case verdict.State == chain.Failing:
-		return say("Once the cause is mended, have Argo CD try again:").With(argocd("sync"))
+		return say("Once the cause is mended, have Argo CD try again:").With(argocd("sync", ref))
 	}
-	return say("See what differs. If the source is right, sync it, which also undoes what was done by hand:").With(argocd("diff"), argocd("sync"))
+	return say("See what differs. If the source is right, sync it, which also undoes what was done by hand:").With(argocd("diff", ref), argocd("sync", ref))
+}
+
+func argocd(verb string, application object.Ref, flags ...string) string {
+	return text.Command(append([]string{"argocd", "app", verb, application.Namespace + "/" + application.Name}, flags...)...)
 }
 
 func flux(verb string, release object.Ref, flags ...string) string {

@@ -82,7 +82,7 @@ func (a *Assessor) AssessAll(ctx context.Context, targets []Target) []*Node {
 	return a.assessAll(ctx, targets, nil)
 }
 
-func (a *Assessor) assessAll(ctx context.Context, targets []Target, releases []object.Ref) []*Node {
+func (a *Assessor) assessAll(ctx context.Context, targets []Target, releases []*Release) []*Node {
 	// The owners are read first, so that the lists of workloads which they share are older than none of them.
 	inParallel(targets, func(_ int, target Target) {
 		if workload.KindOf(target.Ref) == nil {
@@ -107,7 +107,7 @@ func inParallel(targets []Target, do func(int, Target)) {
 }
 
 // assess is told the releases that the target lies below.
-func (a *Assessor) assess(ctx context.Context, target Target, releases []object.Ref) *Node {
+func (a *Assessor) assess(ctx context.Context, target Target, releases []*Release) *Node {
 	var node *Node
 	switch {
 	case owner.ToolOf(target.Ref) != "":

@@ -8,6 +8,7 @@ import (
 	"github.com/stsguard/stsguard/internal/kube/text"
 	"github.com/stsguard/stsguard/internal/owner"
 	"github.com/stsguard/stsguard/internal/ownership"
+	"github.com/stsguard/stsguard/internal/rolloutcheck"
 )
 
 // HandPatches returns what people have changed in an owner that a tool deploys. It is nil for any other node.
@@ -18,17 +19,26 @@ func (n *Node) HandPatches() []owner.HandPatch {
 	return n.judging.handPatches()
 }
 
-// handPatches adds a removal from the record, as that leaves nothing in managedFields.
+// handPatches adds a removal from the record, as that leaves nothing in managedFields. One that takes back an earlier patch is none.
 func (j *judging) handPatches() []owner.HandPatch {
 	patches, change := j.owner.HandPatches, j.record.lastChange()
-	if j.owner.IsDeployed() && change != nil && change.Removed != nil && ownership.IsByHand(change.Manager) {
-		return append(slices.Clip(patches), owner.HandPatch{Manager: change.Manager, Fields: change.Removed})
+	if !j.owner.IsDeployed() || change == nil || change.Removed == nil || !ownership.IsByHand(change.Manager) {
+		return patches
 	}
-	return patches
+	isTakenBack := func(earlier rolloutcheck.Change) bool {
+		return ownership.IsByHand(earlier.Manager) && earlier.Overlaps(*change)
+	}
+	if slices.ContainsFunc(j.record.changes[1:], isTakenBack) {
+		return patches
+	}
+	return append(slices.Clip(patches), owner.HandPatch{Manager: change.Manager, Fields: change.Removed})
 }
 
 func (j *judging) patchCaveats() []string {
 	var caveats []string
+	if origin := j.owner.ManagedBy; origin.SkippedBy != "" {
+		caveats = append(caveats, fmt.Sprintf("it has %s, so %s does not update it", origin.SkippedBy, origin))
+	}
 	for _, patch := range j.handPatches() {
 		caveats = append(caveats, fmt.Sprintf("%s has changed %s by hand, so it may not be what %s declares",
 			finding.Name(patch.Manager), text.Fold(patch.Fields, 120, finding.Name), j.owner.ManagedBy))

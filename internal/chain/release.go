@@ -1,10 +1,12 @@
 package chain
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/owner"
@@ -31,8 +33,13 @@ type Release struct {
 	origin owner.Origin
 	// isSynced has each of the Objects, and is true where Argo CD calls that very object Synced.
 	isSynced map[object.Ref]bool
-	// source is where Flux gets the release from.
+	// source is where Flux gets the release from, and values are the ConfigMaps and Secrets that it reads besides.
 	source fluxSource
+	values []object.Ref
+	// reconciled is when Flux last wrote its status.
+	reconciled time.Time
+	// fetchedFrom names the repository and the branch of each of the Revisions, where other releases may share those.
+	fetchedFrom []string
 
 	readSourceOnce sync.Once
 	withSource     Verdict
@@ -64,19 +71,19 @@ func (r *Release) Deploys(ref object.Ref) bool {
 	return !r.IsRemote && (isListed || r.TargetNamespace == ref.Namespace || r.Ref.Namespace == ref.Namespace)
 }
 
-// verdictWithSource also holds a release whose source has something newer, or has been asked to look for it.
+// verdictWithSource also holds a release whose source or values have something newer, or whose source cannot tell.
 func (r *Release) verdictWithSource(ctx context.Context, source Source) Verdict {
 	r.readSourceOnce.Do(func() {
-		r.withSource = r.Verdict
-		if r.Verdict.State == Applied {
-			r.withSource = r.source.follow(ctx, source, r.Verdict)
+		r.withSource = r.verdictWithValues(ctx, source)
+		if r.withSource.State == Applied {
+			r.withSource = r.source.follow(ctx, source, r.withSource)
 		}
 	})
 	return r.withSource
 }
 
 // assessRelease follows a release's inventory, or where it has none the marks on what it has deployed.
-func (a *Assessor) assessRelease(ctx context.Context, target Target, above []object.Ref) *Node {
+func (a *Assessor) assessRelease(ctx context.Context, target Target, above []*Release) *Node {
 	ref := target.Ref
 	live, absent := a.read(ctx, ref)
 	if absent != nil {
@@ -84,10 +91,10 @@ func (a *Assessor) assessRelease(ctx context.Context, target Target, above []obj
 	}
 	release := ReadRelease(live)
 	node := &Node{Ref: ref, Revisions: release.Revisions}
-	if target.Revision == "" {
-		node.Verdict = release.verdictWithSource(ctx, a.source)
+	if wanted := cmp.Or(target.Revision, release.revisionAbove(above)); wanted != "" {
+		node.Verdict = release.verdictAt(ctx, a.source, wanted)
 	} else {
-		node.Verdict = release.verdictAt(target.Revision)
+		node.Verdict = release.verdictWithSource(ctx, a.source)
 	}
 
 	objects := release.Objects
@@ -104,12 +111,13 @@ func (a *Assessor) assessRelease(ctx context.Context, target Target, above []obj
 		return node
 	}
 
-	above = append(slices.Clip(above), nameOnly(ref))
+	above = append(slices.Clip(above), release)
 	var targets []Target
 	for _, listed := range objects {
 		isJudged := workload.KindOf(listed) != nil || listed.IsCustom() && !workload.IsLookalike(listed) && !rolloutcheck.Is(listed)
 		// Flux's own Kustomization lists itself.
-		if isJudged && !slices.Contains(above, nameOnly(listed)) {
+		isAbove := slices.ContainsFunc(above, func(other *Release) bool { return nameOnly(other.Ref) == nameOnly(listed) })
+		if isJudged && !isAbove {
 			targets = append(targets, Target{Ref: listed, IsListed: true})
 		}
 	}
@@ -127,6 +135,10 @@ func ReleaseAbove(ctx context.Context, source Source, deployed object.Ref, origi
 	for range maxDepth {
 		if origin.Ref().Kind == "" {
 			break
+		}
+		if origin.SkippedBy != "" {
+			skipped := because(Paused, nil, "it skips %s/%s, which has %s", deployed.Kind, deployed.Name, origin.SkippedBy)
+			return (&Node{Ref: origin.Ref(), Verdict: *skipped.by(BySource, deployed)}).conclude(Options{})
 		}
 		release, err := source.Release(ctx, origin, deployed)
 		if HasFailed(err) {

@@ -10,6 +10,7 @@ import (
 	"github.com/stsguard/stsguard/internal/finding"
 	"github.com/stsguard/stsguard/internal/kube/field"
 	"github.com/stsguard/stsguard/internal/kube/object"
+	"github.com/stsguard/stsguard/internal/workload"
 )
 
 func (r *Release) readApplication(live *object.Object) {
@@ -29,7 +30,35 @@ func (r *Release) readApplication(live *object.Object) {
 		}, resource.Get("status").Text() == "Synced")
 	}
 	r.addRevisions(revisionsIn(status.Get("sync"))...)
+	sources := itemsOf(live.Get("spec", "sources"))
+	if sources == nil {
+		sources = []*field.Node{live.Get("spec", "source")}
+	}
+	for _, source := range sources {
+		r.fetchedFrom = append(r.fetchedFrom, source.Get("repoURL").Text()+" "+source.Get("chart").Text()+" "+source.Get("targetRevision").Text())
+	}
+
 	r.Verdict = *r.applicationVerdict(live)
+	for _, synced := range status.Get("operationState", "syncResult", "resources").Items {
+		ref := object.Ref{APIVersion: synced.Get("group").Text() + "/", Kind: synced.Get("kind").Text(), Name: synced.Get("name").Text()}
+		if synced.Get("hookType").Text() != "" && (ref.IsCustom() || workload.KindOf(ref) != nil) {
+			r.Verdict.Caveats = append(r.Verdict.Caveats, finding.Name(ref.Kind+"/"+ref.Name)+" is a hook, which Argo CD does not compare with its source")
+		}
+	}
+}
+
+// onlyToPrune names an object that is gone from the source, if nothing else is out of sync. Otherwise it is "".
+func onlyToPrune(status *field.Node) string {
+	var name string
+	for _, resource := range status.Get("resources").Items {
+		switch {
+		case resource.Get("requiresPruning").Text() == "true":
+			name = finding.Name(resource.Get("kind").Text() + "/" + resource.Get("name").Text())
+		case resource.Get("status").Text() == "OutOfSync":
+			return ""
+		}
+	}
+	return name
 }
 
 func revisionsIn(sync *field.Node) []string {
@@ -57,6 +86,8 @@ func (r *Release) applicationVerdict(live *object.Object) *Verdict {
 		return because(Pending, nil, "a sync is under way").by(ByStatus, object.Ref{})
 	case (phase == "Failed" || phase == "Error") && isLastSyncCurrent(live):
 		return because(Failing, nil, "its last sync failed: %s", quoted(status.Get("operationState", "message").Text()))
+	case sync == "OutOfSync" && onlyToPrune(status) != "":
+		return because(Pending, nil, "it is OutOfSync, as %s is no longer in its source", onlyToPrune(status)).by(ByLeftover, object.Ref{})
 	case sync == "OutOfSync":
 		return because(Pending, nil, "it is OutOfSync with %s", r.revisionText()).by(ByDrift, object.Ref{})
 	case sync != "Synced" && firstError(status) != "":

@@ -35,7 +35,40 @@ func (r *Release) readFlux(live *object.Object) {
 	// A Kustomization of an OCI artifact also names the commit that the artifact was built from.
 	r.addRevisions(applied, status.Get("lastAppliedOriginRevision").Text())
 	r.source = sourceOf(live)
+	if spec.Get("sourceRef") != nil {
+		r.fetchedFrom = []string{r.source.ref.Namespace + "/" + r.source.ref.Kind + "/" + r.source.ref.Name}
+	}
+	for _, values := range cmp.Or(spec.Get("valuesFrom"), spec.Get("postBuild", "substituteFrom")).Items {
+		r.values = append(r.values, object.Ref{APIVersion: "v1", Kind: values.Get("kind").Text(), Namespace: live.Ref.Namespace, Name: values.Get("name").Text()})
+	}
+	for _, entry := range live.Managed {
+		if entry.IsStatus() {
+			r.reconciled = latest(r.reconciled, entry.Time)
+		}
+	}
+
 	r.Verdict = *r.fluxVerdict(live)
+	chart := spec.Get("chart", "spec")
+	if chart.Get("sourceRef", "kind").Text() == "GitRepository" && chart.Get("reconcileStrategy").Text() != "Revision" {
+		r.Verdict.Caveats = []string{"it takes a commit only if that changes the chart's version, as its reconcileStrategy is not Revision"}
+	}
+}
+
+// verdictWithValues holds a release whose values were written after its last reconcile. By default Flux does not watch those.
+func (r *Release) verdictWithValues(ctx context.Context, source Source) Verdict {
+	if r.Verdict.State != Applied || r.reconciled.IsZero() {
+		return r.Verdict
+	}
+	for _, ref := range r.values {
+		values, err := source.Object(ctx, ref)
+		if HasFailed(err) {
+			return *notRead("its values", err)
+		}
+		if values != nil && values.LastWrite(field.NewPath("data"), object.AnyManager).After(r.reconciled) {
+			return *because(Pending, nil, "%s/%s has changed since Flux last read its values", ref.Kind, finding.Name(ref.Name)).by(ByValues, ref)
+		}
+	}
+	return r.Verdict
 }
 
 func (r *Release) fluxVerdict(live *object.Object) *Verdict {
@@ -128,23 +161,34 @@ func (s fluxSource) follow(ctx context.Context, source Source, applied Verdict) 
 		if HasFailed(err) {
 			return *notRead("its source", err)
 		}
-		if live == nil {
+		if err != nil {
 			break
 		}
-		name, latest := finding.Name(s.ref.Kind+"/"+s.ref.Name), live.Get("status", "artifact", "revision").Text()
-		switch ready := fluxCondition(live, "Ready"); {
-		case latest == "":
-			return applied // as a HelmRepository of the type oci, which is never fetched
-		case !strings.HasSuffix(latest, s.taken):
-			return *because(Pending, nil, "%s has %s, which Flux has not applied yet", name, finding.Name(latest)).by(ByStatus, object.Ref{})
-		case isSuspended(live):
-			applied.Caveats = append(applied.Caveats, name+" is suspended, so a newer revision would not show")
-		case hasUnansweredRequest(live):
-			return *because(Pending, nil, "a reconcile of %s was requested, and Flux has not finished it", name).by(ByRequest, object.Ref{})
-		case ready.Get("status").Text() == "False":
-			applied.Caveats = append(applied.Caveats, name+" is not ready, so a newer revision would not show: "+fluxMessage(ready))
+		if held := s.holds(live); held != nil {
+			return *held
 		}
 		s = sourceOf(live)
 	}
 	return applied
+}
+
+func (s fluxSource) holds(live *object.Object) *Verdict {
+	name := finding.Name(s.ref.Kind + "/" + s.ref.Name)
+	if live == nil {
+		return because(Failing, nil, "its source %s does not exist", name).by(BySource, s.ref)
+	}
+	fetched := live.Get("status", "artifact", "revision").Text()
+	switch ready := fluxCondition(live, "Ready"); {
+	case fetched == "":
+		return nil // as a HelmRepository of the type oci, which is never fetched
+	case !strings.HasSuffix(fetched, s.taken):
+		return because(Pending, nil, "%s has %s, which Flux has not applied yet", name, finding.Name(fetched)).by(ByStatus, object.Ref{})
+	case isSuspended(live):
+		return because(Paused, nil, "its source %s is suspended, so a change there is not applied", name).by(BySource, s.ref)
+	case hasUnansweredRequest(live):
+		return because(Pending, nil, "a reconcile of %s was requested, and Flux has not finished it", name).by(ByRequest, object.Ref{})
+	case ready.Get("status").Text() == "False":
+		return because(Failing, nil, "its source %s reports Ready=False: %s", name, fluxMessage(ready)).by(BySource, s.ref)
+	}
+	return nil
 }

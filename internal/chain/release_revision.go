@@ -1,6 +1,7 @@
 package chain
 
 import (
+	"context"
 	"errors"
 	"regexp"
 	"slices"
@@ -71,11 +72,28 @@ func (r *Release) revisionText() string {
 	return strings.Join(r.Revisions, " and ")
 }
 
-// verdictAt needs no word from the release's source, as the caller knows what it waits for.
-func (r *Release) verdictAt(wanted WantedRevision) Verdict {
+// verdictAt asks the release's source only to say why the revision is another.
+func (r *Release) verdictAt(ctx context.Context, source Source, wanted WantedRevision) Verdict {
 	isIdle := r.Verdict.State == Applied || r.Verdict.Cause == ByRoutine
-	if isIdle && !slices.ContainsFunc(r.Revisions, wanted.matches) {
-		return *because(Pending, nil, "it is at %s, and not at %s", r.revisionText(), wanted).by(ByRevision, object.Ref{})
+	if !isIdle || slices.ContainsFunc(r.Revisions, wanted.matches) {
+		return r.verdictWithValues(ctx, source)
 	}
-	return r.Verdict
+	if verdict := r.verdictWithSource(ctx, source); verdict.Cause == BySource {
+		return verdict
+	}
+	other := because(Pending, nil, "it is at %s, and not at %s", r.revisionText(), wanted).by(ByRevision, object.Ref{})
+	other.Caveats = r.Verdict.Caveats
+	return *other
+}
+
+// revisionAbove returns the commit of a release above that follows the same branch, or "". Each Application fetches for itself.
+func (r *Release) revisionAbove(above []*Release) WantedRevision {
+	for _, parent := range above {
+		for i, branch := range parent.fetchedFrom {
+			if i < len(parent.Revisions) && slices.Contains(r.fetchedFrom, branch) {
+				return WantedRevision(commitIn(parent.Revisions[i]))
+			}
+		}
+	}
+	return ""
 }

@@ -42,7 +42,7 @@ type Verdict struct {
 	Cause Cause
 	// Difference is the link that decided the state, or nil.
 	Difference *Link
-	// Workload is the one that the message is about, if any.
+	// Workload is the one that the message is about, if any. For a release it is the source or the object that holds it.
 	Workload object.Ref
 	// Caveats are what an Applied owner is not vouched for in.
 	Caveats []string
@@ -85,6 +85,8 @@ const (
 	ByRoutine
 	ByDrift
 	ByRevision
+	BySource
+	ByValues
 )
 
 // Brief is the message for what the guard stores and shows widely. It quotes no free text, which may hold a password.
@@ -122,7 +124,7 @@ func (v Verdict) releaseReason() workload.Reason {
 		return ReleaseSuspended
 	case v.Cause == ByRollback:
 		return ReleaseRolledBack
-	case v.Cause == ByDrift:
+	case v.Cause == ByDrift, v.Cause == ByLeftover:
 		return ReleaseOutOfSync
 	case v.State == Failing:
 		return ReleaseFailing

@@ -30,14 +30,17 @@ type HandPatch struct {
 func (o Owner) IsDeployed() bool { return o.ManagedBy.Tool != "" && o.GeneratedBy.Kind == "" }
 
 // handPatchesOf leaves out whoever created the owner before a tool took it over, as they hold the CRD's defaults for good.
-func handPatchesOf(resource *object.Object) []HandPatch {
+func handPatchesOf(resource *object.Object, tool Tool) []HandPatch {
+	isTool := func(manager string) bool { return ownership.IsDeployer(manager) && (tool == Helm || manager != "helm") }
 	var patches []HandPatch
 	for _, entry := range resource.Managed {
-		if entry.IsStatus() || !ownership.IsByHand(entry.Manager) {
+		// An older write by helm is from before the release was moved to Flux or Argo CD.
+		isHelmByHand := entry.Manager == "helm" && tool != Helm && entry.Time.After(resource.LastWrite(field.NewPath("metadata"), isTool))
+		if entry.IsStatus() || !ownership.IsByHand(entry.Manager) && !isHelmByHand {
 			continue
 		}
 		isCreator := entry.Fields().Has(field.NewPath("spec")) && !entry.Time.After(resource.Created())
-		if fields := undeclaredFields(resource, entry); fields != nil && !isCreator {
+		if fields := undeclaredFields(resource, entry, isTool); fields != nil && !isCreator {
 			patches = append(patches, HandPatch{finding.Name(entry.Manager), fields, wasDeployedClientSideAfter(resource, entry.Time)})
 		}
 	}
@@ -45,14 +48,14 @@ func handPatchesOf(resource *object.Object) []HandPatch {
 }
 
 // undeclaredFields leaves out what the tool holds too, and what has the value in its last-applied annotation, which Argo CD keeps.
-func undeclaredFields(resource *object.Object, entry *object.Entry) []string {
+func undeclaredFields(resource *object.Object, entry *object.Entry, isTool func(manager string) bool) []string {
 	var declared *field.Node
 	if resource.HeldBy(lastApplied(), ownership.IsDeployer) {
 		declared = field.NewNode([]byte(resource.Annotation(corev1.LastAppliedConfigAnnotation)))
 	}
 	var fields []string
 	for _, path := range entry.Fields().Leaves() {
-		isDeclared := resource.HeldBy(path, ownership.IsDeployer) || field.Equal(declared.At(path), resource.At(path))
+		isDeclared := resource.HeldBy(path, isTool) || field.Equal(declared.At(path), resource.At(path))
 		if path.Under("spec") && !isDeclared && len(fields) < maxPatchedFields {
 			fields = append(fields, strings.TrimPrefix(finding.Path(path), "."))
 		}

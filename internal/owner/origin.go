@@ -30,6 +30,8 @@ type Origin struct {
 	Name      string `json:"name"`
 	// AppliesServerSide is false of a Helm release that Helm 3 installed, which never conflicts.
 	AppliesServerSide bool `json:"-"`
+	// SkippedBy is the annotation or the label that has a Kustomization leave the object as it is.
+	SkippedBy string `json:"-"`
 }
 
 func (o Origin) String() string {
@@ -91,10 +93,23 @@ func OriginOf(resource *object.Object) Origin {
 			origin.AppliesServerSide = slices.ContainsFunc(resource.Managed, func(entry *object.Entry) bool {
 				return entry.Manager == "helm" && entry.Operation == string(metav1.ManagedFieldsOperationApply)
 			})
+			if origin.Tool == FluxKustomization {
+				origin.SkippedBy = skippedBy(resource)
+			}
 			return origin
 		}
 	}
 	return Origin{}
+}
+
+func skippedBy(resource *object.Object) string {
+	for _, mark := range []string{"reconcile=disabled", "ssa=Ignore", "ssa=IfNotPresent"} {
+		key, value, _ := strings.Cut("kustomize.toolkit.fluxcd.io/"+mark, "=")
+		if strings.EqualFold(cmp.Or(resource.Annotation(key), resource.Label(key)), value) {
+			return key + "=" + value
+		}
+	}
+	return ""
 }
 
 // argoOrigin knows that an application outside Argo CD's own namespace is tracked as NAMESPACE_NAME.

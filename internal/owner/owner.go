@@ -94,7 +94,7 @@ func Read(resource *object.Object, operator *config.Profile) Owner {
 		owner.fixed = readFixedFields(spec)
 	}
 	if owner.IsDeployed() {
-		owner.HandPatches = handPatchesOf(resource)
+		owner.HandPatches = handPatchesOf(resource, owner.ManagedBy.Tool)
 	}
 	owner.podKeys = podKeysIn(owner.spec)
 	owner.readManagers(resource, operator)

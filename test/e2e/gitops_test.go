@@ -47,7 +47,7 @@ func TestAHelmReleaseIsExplainedAndGetsTheMonitorsEvent(t *testing.T) {
 		"metadata":{"labels":{"helm.toolkit.fluxcd.io/name":"shop","helm.toolkit.fluxcd.io/namespace":"`+s.name+`"}}}`)
 
 	s.admin("stsguard explain helmrelease/shop -n $NS --strict").exits(1).says("StatefulSet "+s.name+"/db", "asks for example/db:2")
-	s.admin("stsguard wait helmrelease/shop -n $NS --timeout=0s").exits(1).says("HelmRelease/shop: Progressing: Flux has applied it", "Store/db: Pending")
+	s.admin("stsguard wait helmrelease/shop -n $NS --timeout=0s").exits(1).says("HelmRelease/shop: Progressing: Flux has applied", "Store/db: Pending")
 	eventually(t, "the Event", func() bool {
 		return strings.Contains(s.admin("kubectl describe helmrelease shop").Stdout, "OwnerNotApplied")
 	})

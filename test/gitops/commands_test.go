@@ -71,6 +71,11 @@ func TestFluxsCommands(t *testing.T) {
 			m.turnsGreen()
 			m.isClean()
 
+			m.must(`kubectl patch db orders -n $NS --type=merge -p '{"spec":{"image":"example/db:4"}}'`)
+			m.runPrinted(m.isNotClean("owner patched by hand"), "flux reconcile")
+			m.isClean()
+			require.True(t, m.podsHaveIt())
+
 			// The release fails until a ConfigMap of its values exists, and is not due to try again for ten minutes.
 			needsValues := `{"spec":{"valuesFrom":[{"kind":"ConfigMap","name":"extra","valuesKey":"extra"}]}}`
 			if kind == "kustomization" {
@@ -80,6 +85,10 @@ func TestFluxsCommands(t *testing.T) {
 			explained = m.isNotClean("ReleaseFailing")
 			m.must("kubectl create configmap extra -n $NS --from-literal=extra={}")
 			m.runPrinted(explained, "flux reconcile")
+			m.isClean()
+
+			m.must(`sleep 1; kubectl patch configmap extra -n $NS -p '{"data":{"extra":"{a: b}"}}'`)
+			m.runPrinted(m.isNotClean("ReleaseNotApplied"), "flux reconcile")
 			m.isClean()
 		})
 	}

@@ -46,6 +46,8 @@ func conclusion(report *advice.Report) string {
 		return "up to date, and its sibling " + report.LaggingSibling.Name + " lags"
 	case report.Owner == nil:
 		return "its status calls it complete, and not all that bears on that could be read"
+	case report.OwnerStatus != nil && report.OwnerStatus.State == chain.Applied && report.Release != nil:
+		return "up to date, and its release is not"
 	case report.OwnerStatus == nil:
 		return "the pods match the " + report.Kind + ", and the owner was not read"
 	}

@@ -33,6 +33,9 @@ func TestAWorkloadIsCleanOnlyIfItRunsWhatItsSourceSays(t *testing.T) {
 	}
 	patch := "manager: kubectl-patch, operation: Update, time: '" + apistub.Ago(10*time.Minute) + "', " + image
 	later := "time: '" + apistub.Ago(time.Minute) + `', fieldsV1: {"f:spec": {"f:replicas": {}}}`
+	byController := func(age time.Duration) string {
+		return "manager: helm-controller, operation: Apply, time: '" + apistub.Ago(age) + `', fieldsV1: {"f:metadata": {"f:labels": {}}}`
+	}
 	settings, err := config.Load("")
 	require.NoError(t, err)
 	for name, row := range map[string]struct {
@@ -41,9 +44,12 @@ func TestAWorkloadIsCleanOnlyIfItRunsWhatItsSourceSays(t *testing.T) {
 		isClean  bool
 		says     string
 	}{
-		"applied":   {byFlux, []string{release}, true, "HelmRelease/shop is Applied"},
-		"not saved": {byFlux, nil, true, "up to date"},
-		"suspended": {byFlux, []string{apistub.With(release, "spec: {suspend: true}")}, false, "flux resume helmrelease shop -n shop"},
+		"applied":                 {byFlux, []string{release}, true, "HelmRelease/shop is Applied"},
+		"not saved":               {byFlux, nil, true, "HelmRelease shop/shop was not read"},
+		"skipped":                 {apistub.With(byParent, "metadata: {annotations: {kustomize.toolkit.fluxcd.io/reconcile: disabled}}"), []string{parent}, false, "it skips Store/db"},
+		"rolled back by hand":     {writtenBy(byController(time.Hour), strings.Replace(patch, "kubectl-patch", "helm", 1)), []string{release}, false, "shop -n shop --force"},
+		"moved from Helm to Flux": {writtenBy(byController(time.Minute), strings.Replace(patch, "kubectl-patch", "helm", 1)), nil, true, "up to date"},
+		"suspended":               {byFlux, []string{apistub.With(release, "spec: {suspend: true}")}, false, "flux resume helmrelease shop -n shop"},
 		"rolled back": {byFlux, []string{
 			apistub.With(release, "status: {conditions: [{type: Ready, status: 'False'}, {type: Remediated, status: 'True'}]}"),
 		}, false, "the HelmRelease was rolled back"},
@@ -54,15 +60,15 @@ func TestAWorkloadIsCleanOnlyIfItRunsWhatItsSourceSays(t *testing.T) {
 		"in that of a new commit": {byParent, []string{
 			apistub.With(parent, "status: {lastAppliedRevision: a, lastAttemptedRevision: b, conditions: [{type: Ready, status: Unknown}]}"),
 		}, false, "has not applied its source yet"},
-		"OutOfSync":                       {byArgo, []string{calling("OutOfSync")}, false, "argocd app diff gitops/shop"},
-		"a neighbour is OutOfSync":        {byArgo, []string{calling("Synced")}, true, "calls Store/db Synced"},
-		"another team's Application is":   {byArgo, []string{application}, true, "up to date"},
-		"patched":                         {writtenBy(patch), nil, false, "spec.image (kubectl-patch)"},
-		"patched, and deployed since":     {writtenBy(patch, "manager: helm-controller, operation: Apply, "+later), nil, false, "patched by hand"},
-		"patched, and the source agrees":  {writtenBy(patch, "manager: helm-controller, operation: Apply, "+image), nil, true, "up to date"},
-		"patched, and Helm 3 has run":     {writtenBy(patch, "manager: helm, operation: Update, "+later), nil, true, "which the source may have by now"},
-		"patched, and no tool deploys it": {apistub.With(writtenBy(patch), "metadata: {labels: null}"), nil, true, "up to date"},
-		"scaled by an autoscaler":         {writtenBy("manager: kube-controller-manager, " + later), nil, true, "up to date"},
+		"OutOfSync":                         {byArgo, []string{calling("OutOfSync")}, false, "argocd app diff gitops/shop"},
+		"a neighbour is OutOfSync":          {byArgo, []string{calling("Synced")}, true, "calls Store/db Synced"},
+		"another team's Application is":     {byArgo, []string{application}, true, "up to date"},
+		"patched":                           {writtenBy(patch), nil, false, "spec.image (kubectl-patch)"},
+		"patched, and deployed since":       {writtenBy(patch, "manager: helm-controller, operation: Apply, "+later), nil, false, "patched by hand"},
+		"patched, and the source agrees":    {writtenBy(patch, "manager: helm-controller, operation: Apply, "+image), nil, true, "up to date"},
+		"patched, and deployed client-side": {writtenBy(patch, "manager: helm-controller, operation: Update, "+later), nil, true, "which the source may have by now"},
+		"patched, and no tool deploys it":   {apistub.With(writtenBy(patch), "metadata: {labels: null}"), nil, true, "up to date"},
+		"scaled by an autoscaler":           {writtenBy("manager: kube-controller-manager, " + later), nil, true, "up to date"},
 		"created by hand, and adopted": {
 			writtenBy("manager: kubectl-create, time: '" + apistub.AnHourAgo() + `', fieldsV1: {"f:spec": {".": {}, "f:image": {}}}`), nil, true, "up to date",
 		},

@@ -3,6 +3,7 @@ package wait_test
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -31,6 +32,14 @@ func TestAReleaseIsFollowedToItsPods(t *testing.T) {
 	)
 	fromGit := apistub.With(kustomization, "spec: {sourceRef: {kind: GitRepository, name: git}}",
 		"status: {lastAppliedRevision: 'main@sha1:aaaa1111', lastAttemptedRevision: 'main@sha1:aaaa1111'}")
+	parent := apistub.With(application, `{metadata: {name: apps},
+		status: {sync: {revision: bbbb}, resources: [{group: argoproj.io, version: v1alpha1, kind: Application, namespace: shop, name: shop}]}}`)
+	withValues := apistub.With(helmRelease, listsStore, "spec: {valuesFrom: [{kind: ConfigMap, name: values}]}",
+		"metadata: {managedFields: [{manager: helm-controller, subresource: status, time: '"+apistub.Ago(10*time.Minute)+"'}]}")
+	valuesOf := func(age time.Duration) string {
+		return `{apiVersion: v1, kind: ConfigMap, metadata: {name: values, namespace: shop,
+			managedFields: [{manager: kustomize-controller, time: '` + apistub.Ago(age) + `', fieldsV1: {"f:data": {"f:a": {}}}}]}}`
+	}
 	listing, lagging := apistub.With(helmRelease, listsStore), apistub.With(store, asksForMore)
 	onDelete := apistub.Set("db", marks, "{spec: {updateStrategy: {type: OnDelete}}, status: {updatedReplicas: 0, updateRevision: b}}")
 	for name, row := range map[string]struct {
@@ -58,8 +67,19 @@ func TestAReleaseIsFollowedToItsPods(t *testing.T) {
 		"its source is as applied": {"kustomization/all", []string{fromGit, repository, listing, store, set}, true, "Kustomization/all is at main@sha1:aaaa1111"},
 		"its source is ahead":      {"kustomization/all", []string{fromGit, apistub.With(repository, "status: {artifact: {revision: 'main@sha1:bbbb2222'}}"), listing, store, set}, false, "GitRepository/git has main@sha1:bbbb2222"},
 		"its source is asked":      {"kustomization/all", []string{fromGit, apistub.With(repository, requested), listing, store, set}, false, "GitRepository/git was requested"},
-		"its source fails":         {"kustomization/all", []string{fromGit, apistub.With(repository, "status: {conditions: [{type: Ready, status: 'False'}]}"), listing, store, set}, true, "a newer revision would not show"},
-		"a refresh is asked for":   {"application/shop", []string{apistub.With(application, "metadata: {annotations: {argocd.argoproj.io/refresh: normal}}"), store, set}, false, "was requested"},
+		"its source fails":         {"kustomization/all", []string{fromGit, apistub.With(repository, "status: {conditions: [{type: Ready, status: 'False'}]}"), listing, store, set}, false, "its source GitRepository/git reports Ready=False"},
+		"its source is gone":       {"kustomization/all", []string{fromGit, listing, store, set}, false, "does not exist"},
+		"its values are newer":     {"helmrelease/shop", []string{withValues, valuesOf(time.Minute), store, set}, false, "ConfigMap/values has changed"},
+		"its values are older":     {"helmrelease/shop", []string{withValues, valuesOf(time.Hour), store, set}, true, "Flux has applied"},
+		"a child is behind":        {"application/apps", []string{parent, apistub.With(application, "status: {sync: {revision: aaaa}}"), store, set}, false, "at aaaa, and not at bbbb"},
+		"a child is level":         {"application/apps", []string{parent, apistub.With(application, "status: {sync: {revision: bbbb}}"), store, set}, true, "Application/shop is at bbbb"},
+		"only pruning is left": {"application/shop", []string{
+			apistub.With(application, "status: {sync: {status: OutOfSync}, resources: [{kind: ConfigMap, name: old, requiresPruning: true}]}"),
+		}, false, "ConfigMap/old is no longer in its source"},
+		"a hook is not compared": {"application/shop", []string{
+			apistub.With(application, "status: {operationState: {syncResult: {resources: [{group: example.com, kind: Store, name: other, hookType: PreSync}]}}}"), store, set,
+		}, true, "Store/other is a hook"},
+		"a refresh is asked for": {"application/shop", []string{apistub.With(application, "metadata: {annotations: {argocd.argoproj.io/refresh: normal}}"), store, set}, false, "was requested"},
 		"its copy differs in empty values": {"application/shop", []string{
 			apistub.With(application, "spec: {source: {path: '', helm: {skipCrds: false}}}", "status: {sync: {comparedTo: {source: {directory: {jsonnet: {}}}}}}"), store, set,
 		}, true, "Argo CD has synced"},
