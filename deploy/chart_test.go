@@ -95,7 +95,7 @@ func TestWebhooksFailOpenByDefault(t *testing.T) {
 func TestTheChartKnowsTheBuiltInProfiles(t *testing.T) {
 	settings, err := config.Load("")
 	require.NoError(t, err)
-	var readable, granted []string
+	readable, granted := []string{"strimzipodsets.core.strimzi.io"}, []string{}
 	for _, profile := range settings.Catalog.Profiles() {
 		readable = append(readable, harness.KindOf(profile.Owner).Resource().GroupResource().String())
 		if profile.Match != nil {

@@ -14,7 +14,6 @@ import (
 
 	"github.com/stsguard/stsguard/internal/cluster"
 	"github.com/stsguard/stsguard/internal/kube/text"
-	"github.com/stsguard/stsguard/internal/workload"
 )
 
 const howToSave = "save the set with: kubectl get statefulset NAME -o yaml --show-managed-fields > set.yaml"
@@ -111,14 +110,4 @@ func readOneManifest(cmd *cobra.Command, path string) (cluster.Manifest, string,
 
 func badFile(source string, cause error) error {
 	return fmt.Errorf("%s: %w. It must be YAML or JSON alone, with no prompt, code fence or kubectl describe output; %s", source, cause, howToSave)
-}
-
-// noSets names the workload that a file has in the place of Kubernetes' own, if there is one.
-func noSets(source string, contents cluster.Manifest, lack string) error {
-	for _, other := range contents.CustomResources {
-		if workload.IsLookalike(other.Ref) {
-			return fmt.Errorf("%s: %s; %w", source, lack, cluster.Unsupported(other.Ref.GroupKind().String()))
-		}
-	}
-	return badFile(source, errors.New(lack))
 }

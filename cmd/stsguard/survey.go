@@ -11,9 +11,7 @@ import (
 	"github.com/stsguard/stsguard/internal/cli/explain"
 	"github.com/stsguard/stsguard/internal/cluster"
 	"github.com/stsguard/stsguard/internal/config"
-	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/kube/text"
-	"github.com/stsguard/stsguard/internal/workload"
 )
 
 // listedNotes keeps thousands of forbidden namespaces from burying the result.
@@ -56,11 +54,9 @@ func (f *surveyFlags) start(cmd *cobra.Command, name string) (*explain.Survey, c
 		return nil, cluster.Query{}, err
 	}
 	if _, kind, pod := cluster.Split(name); cluster.IsPod(kind) {
-		of, err := cluster.ReadWorkloadOfPod(cmd.Context(), connected.Client, connected.namespace, pod)
-		if err != nil {
+		if name, err = cluster.ReadTargetOfPod(cmd.Context(), connected.Client, connected.namespace, pod); err != nil {
 			return nil, cluster.Query{}, err
 		}
-		name = of.Kind + "/" + of.Name
 	}
 	query, err := cluster.Target(connected.Mapper, f.query(connected.namespace), name)
 	if err != nil {
@@ -114,9 +110,8 @@ func (f *surveyFlags) openFile(cmd *cobra.Command) (*explain.File, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	isOtherSet := func(saved *object.Object) bool { return workload.IsLookalike(saved.Ref) }
-	if len(contents.Workloads) == 0 && (len(contents.CustomResources) == 0 || slices.ContainsFunc(contents.CustomResources, isOtherSet)) {
-		return nil, noSets(source, contents, "holds no StatefulSet, Deployment or DaemonSet")
+	if len(contents.Workloads) == 0 && len(contents.CustomResources) == 0 {
+		return nil, badFile(source, errors.New("holds no StatefulSet, Deployment, DaemonSet or custom resource"))
 	}
 	return explain.OpenFile(contents, settings.Settings), nil
 }

@@ -101,7 +101,7 @@ func (f *waitFlags) targets(cmd *cobra.Command, args []string, connected connect
 	targets, skipped, err = wait.Declared(connected.Mapper, connected.namespace, contents)
 	// A release may hold only ConfigMaps. Text with no object in it is most likely an error message.
 	if err == nil && targets == nil && contents.OtherKinds == nil {
-		err = noSets(source, contents, "holds no object that can be waited for")
+		err = badFile(source, errors.New("holds no object that can be waited for"))
 	}
 	return targets, skipped, err
 }

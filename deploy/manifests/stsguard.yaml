@@ -416,6 +416,7 @@ rules:
   - {apiGroups: [apps], resources: [deployments, daemonsets], verbs: [get, list, watch]}
   - {apiGroups: [apps], resources: [replicasets], verbs: [list]}
   - {apiGroups: [""], resources: [pods, persistentvolumeclaims, configmaps, services], verbs: [list]}
+  - {apiGroups: [""], resources: [configmaps], verbs: [get]}
   - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [list]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list]}
   - {apiGroups: [batch], resources: [cronjobs], verbs: [list]}
@@ -431,15 +432,18 @@ rules:
   - {apiGroups: ["elasticsearch.k8s.elastic.co"], resources: ["elasticsearches"], verbs: [get, list, watch]}
   - {apiGroups: ["fluentbit.fluent.io"], resources: ["collectors"], verbs: [get, list, watch]}
   - {apiGroups: ["fluentd.fluent.io"], resources: ["fluentds"], verbs: [get, list, watch]}
+  - {apiGroups: ["kafka.strimzi.io"], resources: ["kafkaconnects","kafkamirrormaker2s","kafkanodepools","kafkas"], verbs: [get, list, watch]}
   - {apiGroups: ["minio.min.io"], resources: ["tenants"], verbs: [get, list, watch]}
   - {apiGroups: ["mongodbcommunity.mongodb.com"], resources: ["mongodbcommunity"], verbs: [get, list, watch]}
   - {apiGroups: ["monitoring.coreos.com"], resources: ["alertmanagers","prometheusagents","prometheuses","thanosrulers"], verbs: [get, list, watch]}
   - {apiGroups: ["operator.victoriametrics.com"], resources: ["vlagents","vlclusters","vmagents","vmalertmanagers","vmanomalies","vmclusters","vtclusters"], verbs: [get, list, watch]}
   - {apiGroups: ["pingcap.com"], resources: ["dmclusters","tidbclusters"], verbs: [get, list, watch]}
   - {apiGroups: ["postgres-operator.crunchydata.com"], resources: ["pgadmins","postgresclusters"], verbs: [get, list, watch]}
+  - {apiGroups: ["postgresql.cnpg.io"], resources: ["clusters"], verbs: [get, list, watch]}
   - {apiGroups: ["pxc.percona.com"], resources: ["perconaxtradbclusters"], verbs: [get, list, watch]}
   - {apiGroups: ["rabbitmq.com"], resources: ["rabbitmqclusters"], verbs: [get, list, watch]}
   - {apiGroups: ["redis.redis.opstreelabs.in"], resources: ["redis","redisclusters","redisreplications","redissentinels"], verbs: [get, list, watch]}
+  - {apiGroups: ["core.strimzi.io"], resources: ["strimzipodsets"], verbs: [get, list, watch]}
 ---
 # The role view is left out, as spec.expect can hold a copy of an owner's spec.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -849,12 +853,14 @@ webhooks:
       - {apiGroups: ["elasticsearch.k8s.elastic.co"], apiVersions: ["*"], resources: ["elasticsearches"], operations: ["DELETE"]}
       - {apiGroups: ["fluentbit.fluent.io"], apiVersions: ["*"], resources: ["collectors"], operations: ["DELETE"]}
       - {apiGroups: ["fluentd.fluent.io"], apiVersions: ["*"], resources: ["fluentds"], operations: ["DELETE"]}
+      - {apiGroups: ["kafka.strimzi.io"], apiVersions: ["*"], resources: ["kafkaconnects","kafkamirrormaker2s","kafkanodepools","kafkas"], operations: ["DELETE"]}
       - {apiGroups: ["minio.min.io"], apiVersions: ["*"], resources: ["tenants"], operations: ["DELETE"]}
       - {apiGroups: ["mongodbcommunity.mongodb.com"], apiVersions: ["*"], resources: ["mongodbcommunity"], operations: ["DELETE"]}
       - {apiGroups: ["monitoring.coreos.com"], apiVersions: ["*"], resources: ["alertmanagers","prometheusagents","prometheuses","thanosrulers"], operations: ["DELETE"]}
       - {apiGroups: ["operator.victoriametrics.com"], apiVersions: ["*"], resources: ["vlagents","vlclusters","vmagents","vmalertmanagers","vmanomalies","vmclusters","vtclusters"], operations: ["DELETE"]}
       - {apiGroups: ["pingcap.com"], apiVersions: ["*"], resources: ["dmclusters","tidbclusters"], operations: ["DELETE"]}
       - {apiGroups: ["postgres-operator.crunchydata.com"], apiVersions: ["*"], resources: ["pgadmins","postgresclusters"], operations: ["DELETE"]}
+      - {apiGroups: ["postgresql.cnpg.io"], apiVersions: ["*"], resources: ["clusters"], operations: ["DELETE"]}
       - {apiGroups: ["pxc.percona.com"], apiVersions: ["*"], resources: ["perconaxtradbclusters"], operations: ["DELETE"]}
       - {apiGroups: ["rabbitmq.com"], apiVersions: ["*"], resources: ["rabbitmqclusters"], operations: ["DELETE"]}
       - {apiGroups: ["redis.redis.opstreelabs.in"], apiVersions: ["*"], resources: ["redis","redisclusters","redisreplications","redissentinels"], operations: ["DELETE"]}
@@ -902,12 +908,14 @@ webhooks:
       - {apiGroups: ["elasticsearch.k8s.elastic.co"], apiVersions: ["*"], resources: ["elasticsearches","elasticsearches/scale"], operations: ["CREATE","UPDATE"]}
       - {apiGroups: ["fluentbit.fluent.io"], apiVersions: ["*"], resources: ["collectors","collectors/scale"], operations: ["CREATE","UPDATE"]}
       - {apiGroups: ["fluentd.fluent.io"], apiVersions: ["*"], resources: ["fluentds","fluentds/scale"], operations: ["CREATE","UPDATE"]}
+      - {apiGroups: ["kafka.strimzi.io"], apiVersions: ["*"], resources: ["kafkaconnects","kafkamirrormaker2s","kafkanodepools","kafkas","kafkaconnects/scale","kafkamirrormaker2s/scale","kafkanodepools/scale","kafkas/scale"], operations: ["CREATE","UPDATE"]}
       - {apiGroups: ["minio.min.io"], apiVersions: ["*"], resources: ["tenants","tenants/scale"], operations: ["CREATE","UPDATE"]}
       - {apiGroups: ["mongodbcommunity.mongodb.com"], apiVersions: ["*"], resources: ["mongodbcommunity","mongodbcommunity/scale"], operations: ["CREATE","UPDATE"]}
       - {apiGroups: ["monitoring.coreos.com"], apiVersions: ["*"], resources: ["alertmanagers","prometheusagents","prometheuses","thanosrulers","alertmanagers/scale","prometheusagents/scale","prometheuses/scale","thanosrulers/scale"], operations: ["CREATE","UPDATE"]}
       - {apiGroups: ["operator.victoriametrics.com"], apiVersions: ["*"], resources: ["vlagents","vlclusters","vmagents","vmalertmanagers","vmanomalies","vmclusters","vtclusters","vlagents/scale","vlclusters/scale","vmagents/scale","vmalertmanagers/scale","vmanomalies/scale","vmclusters/scale","vtclusters/scale"], operations: ["CREATE","UPDATE"]}
       - {apiGroups: ["pingcap.com"], apiVersions: ["*"], resources: ["dmclusters","tidbclusters","dmclusters/scale","tidbclusters/scale"], operations: ["CREATE","UPDATE"]}
       - {apiGroups: ["postgres-operator.crunchydata.com"], apiVersions: ["*"], resources: ["pgadmins","postgresclusters","pgadmins/scale","postgresclusters/scale"], operations: ["CREATE","UPDATE"]}
+      - {apiGroups: ["postgresql.cnpg.io"], apiVersions: ["*"], resources: ["clusters","clusters/scale"], operations: ["CREATE","UPDATE"]}
       - {apiGroups: ["pxc.percona.com"], apiVersions: ["*"], resources: ["perconaxtradbclusters","perconaxtradbclusters/scale"], operations: ["CREATE","UPDATE"]}
       - {apiGroups: ["rabbitmq.com"], apiVersions: ["*"], resources: ["rabbitmqclusters","rabbitmqclusters/scale"], operations: ["CREATE","UPDATE"]}
       - {apiGroups: ["redis.redis.opstreelabs.in"], apiVersions: ["*"], resources: ["redis","redisclusters","redisreplications","redissentinels","redis/scale","redisclusters/scale","redisreplications/scale","redissentinels/scale"], operations: ["CREATE","UPDATE"]}
@@ -962,12 +970,14 @@ webhooks:
       - {apiGroups: ["elasticsearch.k8s.elastic.co"], apiVersions: ["*"], resources: ["elasticsearches"], operations: ["CREATE","UPDATE"]}
       - {apiGroups: ["fluentbit.fluent.io"], apiVersions: ["*"], resources: ["collectors"], operations: ["CREATE","UPDATE"]}
       - {apiGroups: ["fluentd.fluent.io"], apiVersions: ["*"], resources: ["fluentds"], operations: ["CREATE","UPDATE"]}
+      - {apiGroups: ["kafka.strimzi.io"], apiVersions: ["*"], resources: ["kafkaconnects","kafkamirrormaker2s","kafkanodepools","kafkas"], operations: ["CREATE","UPDATE"]}
       - {apiGroups: ["minio.min.io"], apiVersions: ["*"], resources: ["tenants"], operations: ["CREATE","UPDATE"]}
       - {apiGroups: ["mongodbcommunity.mongodb.com"], apiVersions: ["*"], resources: ["mongodbcommunity"], operations: ["CREATE","UPDATE"]}
       - {apiGroups: ["monitoring.coreos.com"], apiVersions: ["*"], resources: ["alertmanagers","prometheusagents","prometheuses","thanosrulers"], operations: ["CREATE","UPDATE"]}
       - {apiGroups: ["operator.victoriametrics.com"], apiVersions: ["*"], resources: ["vlagents","vlclusters","vmagents","vmalertmanagers","vmanomalies","vmclusters","vtclusters"], operations: ["CREATE","UPDATE"]}
       - {apiGroups: ["pingcap.com"], apiVersions: ["*"], resources: ["dmclusters","tidbclusters"], operations: ["CREATE","UPDATE"]}
       - {apiGroups: ["postgres-operator.crunchydata.com"], apiVersions: ["*"], resources: ["pgadmins","postgresclusters"], operations: ["CREATE","UPDATE"]}
+      - {apiGroups: ["postgresql.cnpg.io"], apiVersions: ["*"], resources: ["clusters"], operations: ["CREATE","UPDATE"]}
       - {apiGroups: ["pxc.percona.com"], apiVersions: ["*"], resources: ["perconaxtradbclusters"], operations: ["CREATE","UPDATE"]}
       - {apiGroups: ["rabbitmq.com"], apiVersions: ["*"], resources: ["rabbitmqclusters"], operations: ["CREATE","UPDATE"]}
       - {apiGroups: ["redis.redis.opstreelabs.in"], apiVersions: ["*"], resources: ["redis","redisclusters","redisreplications","redissentinels"], operations: ["CREATE","UPDATE"]}

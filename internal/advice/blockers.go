@@ -65,6 +65,9 @@ func whyHeld(ctx context.Context, source chain.Source, w *chain.Workload, blocke
 	if !waitsOnOperator || w.Bindings == nil {
 		return blocker.Next
 	}
+	if w.Kind == workload.PodGroup || w.Evidence.Budget != "" {
+		return blocker.Next
+	}
 	if live, _ := source.Object(ctx, w.Ref); live != nil {
 		revisions, _ := source.Revisions(ctx, w.Workload) // without them, nothing shows whose change it is
 		stored := Open(live, Environment{Policy: config.Settings{Catalog: catalog}})

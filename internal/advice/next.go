@@ -36,6 +36,7 @@ func (c *Stored) nextSteps(report *Report, values *chain.Finder, around evidence
 			steps = append(steps, blocker.Next)
 		}
 	}
+	steps = append(steps, buildSteps(around.Workload)...)
 	if c.workload.Kind.HasOrdinals && c.workload.Status.UpdateRevision == "" && report.Rollout.Blockers == nil {
 		steps = append(steps, say("Without a status, nothing is known of the pods. Explain the set in its cluster, or save it from there."))
 	}

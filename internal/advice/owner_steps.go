@@ -22,7 +22,7 @@ func ownerSteps(report *Report, bindings *owner.Bindings, around evidence) []fin
 	state := around.State
 	read, kind := bindings.Tree.Owner, finding.Name(bindings.Tree.Reference.Ref.Kind)
 	if report.LaggingSibling != nil {
-		return []finding.Step{say("This workload has all that the %s asks of it. Its sibling does not:", kind).With(Explain(*report.LaggingSibling))}
+		return []finding.Step{say("This workload has all that the %s asks of it. Its sibling does not:", kind).With(explainWorkload(*report.LaggingSibling, bindings.Tree))}
 	}
 	var steps []finding.Step
 	if read.Presence != owner.Unread && state.State != "" && state.State != chain.Applied && state.State != chain.Paused && !hasOwnSteps(report, state) {
@@ -84,6 +84,8 @@ func OwnerStep(tree *owner.Tree, state chain.Verdict) finding.Step {
 		return describe("The operator does not call the %s done. If that lasts, read its status and Events:", kind)
 	case state.Cause == chain.ByLeftover:
 		return describe("The operator has not removed %s. Some wait until its data has moved, so read the %s's status before you delete anything:", finding.Name(state.Workload.Name), kind)
+	case state.Cause == chain.ByRemoval && workload.KindOf(state.Workload) == nil:
+		return describe("Some operators change a pod only when it is replaced. Check that the operator runs, and read its docs and the %s's status:", kind)
 	case state.Cause == chain.ByRemoval:
 		return say("Some operators never take away what was removed from the %s. Check that the operator runs, and whether %s still has it:", kind, finding.Name(state.Workload.Name)).
 			With(object.Kubectl("get", strings.ToLower(state.Workload.Kind), state.Workload, "-o", "yaml"))
@@ -95,6 +97,8 @@ func OwnerStep(tree *owner.Tree, state chain.Verdict) finding.Step {
 		step := say("A hand edit keeps %s from what the %s asks for. This shows how to take it back or keep it:", finding.Name(difference.Workload.Name), kind)
 		step.Commands = []string{Explain(difference.Workload)}
 		return step
+	case state.State == chain.Pending && difference != nil && workload.KindOf(difference.Workload) == nil:
+		return describe("Not all pods have what the %s asks for in %s. If that lasts, read the operator's log and the owner's Events:", kind, finding.Name(difference.OwnerField))
 	case state.State == chain.Pending && difference != nil:
 		return describe("The %s does not have what the %s asks for in %s. If that lasts, read the operator's log and the owner's Events:",
 			difference.Workload.Kind, kind, finding.Name(difference.OwnerField))
@@ -137,4 +141,13 @@ func Acceptance(verdict chain.Verdict) *finding.Step {
 	}
 	return new(say("If you have checked that the pods have all that the owner asks for, this accepts its latest change:").
 		With(rolloutcheck.AcceptCommand(verdict.Record, verdict.LastChange.Generation)))
+}
+
+// explainWorkload names a group of pods by its owner.
+func explainWorkload(ref object.Ref, tree *owner.Tree) string {
+	if workload.KindOf(ref) == nil {
+		ref = tree.Reference.Ref
+		ref.Name = strings.ToLower(ref.GroupKind().String()) + "/" + ref.Name
+	}
+	return Explain(ref)
 }

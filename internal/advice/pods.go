@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/stsguard/stsguard/internal/chain"
+	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/finding"
-	"github.com/stsguard/stsguard/internal/kube/field"
 	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/kube/text"
 	"github.com/stsguard/stsguard/internal/workload"
@@ -30,44 +30,55 @@ func resizeNotes(w *chain.Workload) []string {
 	return []string{fmt.Sprintf(format, text.Fold(resized, 60, finding.Name), resize)}
 }
 
-// configNotes names the ConfigMaps whose data has changed since a pod started.
-func (c *Stored) configNotes(ctx context.Context, source chain.Source, pods []workload.Pod) []string {
+// configNotes names the ConfigMaps that have changed since a pod started, where that is no fault: they are mounted, or the operator's.
+func configNotes(ctx context.Context, source chain.Source, w *chain.Workload) []string {
 	var notes []string
-	for _, name := range slices.Sorted(slices.Values(c.configMaps())) {
-		configMap, _ := source.Object(ctx, object.Ref{APIVersion: "v1", Kind: "ConfigMap", Namespace: c.workload.Ref.Namespace, Name: name})
-		if configMap == nil {
-			continue
-		}
-		changed := configMap.LastWrite(field.NewPath("data"), object.AnyManager)
-		older := slices.DeleteFunc(slices.Clone(pods), func(pod workload.Pod) bool { return pod.Started.IsZero() || !changed.After(pod.Started) })
-		if len(older) > 0 {
-			notes = append(notes, fmt.Sprintf("ConfigMap %s changed after %s started. A program that does not reload it by itself has the old settings until it is restarted.",
-				finding.Name(name), text.Fold(older, 60, func(pod workload.Pod) string { return finding.Name(pod.Name) })))
+	late, _ := chain.LateWrites(ctx, source, w, func(use workload.ConfigUse) bool { return use.Kind == "ConfigMap" }) // the source notes what is unread
+	for _, write := range late {
+		if !write.IsReadAtStart || w.IsOperators(write.DataWrite) {
+			notes = append(notes, write.String()+". A program that does not reload it by itself has the old settings until it is restarted.")
 		}
 	}
 	return notes
 }
 
-// configMaps names those that the set's pods mount, or take their environment from.
-func (c *Stored) configMaps() []string {
-	var references []*field.Node
-	pod := c.set.Get("spec", "template", "spec")
-	for _, volume := range pod.Get("volumes").Items {
-		references = append(references, volume.Get("configMap"))
-		for _, source := range volume.Get("projected", "sources").Items {
-			references = append(references, source.Get("configMap"))
-		}
+func buildSteps(w *chain.Workload) []finding.Step {
+	if w.MixedBuilds == "" {
+		return nil
 	}
-	for _, container := range pod.Get("containers").Items {
-		for _, source := range container.Get("envFrom").Items {
-			references = append(references, source.Get("configMapRef"))
-		}
+	return []finding.Step{say("Pushing a tag again rolls nothing. Give each build a tag of its own, or restart the pods so that all pull the same one.")}
+}
+
+// OfPodGroup reports on pods that no built-in workload speaks for.
+func OfPodGroup(ctx context.Context, source chain.Source, node *chain.Node, exemptions config.Exemptions) *Report {
+	w, ref := node.Workload, node.Ref
+	report := &Report{
+		apiVersion: ref.APIVersion, Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name, Owner: &w.Owner.Ref,
+		NotGuarded: "its pods have no StatefulSet, Deployment or DaemonSet of apps/v1", Chain: w.AllLinks(exemptions),
 	}
-	var names []string
-	for _, reference := range references {
-		if name := reference.Get("name").Text(); name != "" && !slices.Contains(names, name) {
-			names = append(names, name)
-		}
+	report.Add(node)
+	report.Rollout.Pods = w.Strip(w.Evidence)
+	report.Notes = append(report.Notes, configNotes(ctx, source, w)...)
+	report.Next = slices.Concat(report.addRelease(ctx, source, node), stepsAbove(node))
+	verdict := verdictFor(node)
+	if verdict.State != chain.Applied && (verdict.State != chain.Settling || w.Assessment.Blockers == nil) {
+		report.Next = append(report.Next, OwnerStep(w.Bindings.Tree, verdict))
 	}
-	return names
+	for _, blocker := range report.Rollout.Blockers {
+		report.Next = append(report.Next, blocker.Next)
+	}
+	report.Next = append(report.Next, buildSteps(w)...)
+	if accept := Acceptance(verdict); accept != nil {
+		report.Next = append(report.Next, *accept)
+	}
+	return report
+}
+
+// KindTitle tells a custom set from the built-in kind of the same name, as in StatefulSet.apps.kruise.io.
+func (r *Report) KindTitle() string {
+	ref := object.Ref{APIVersion: r.apiVersion, Kind: r.Kind}
+	if ref.IsCustom() && slices.ContainsFunc(workload.Kinds, func(kind *workload.Kind) bool { return kind.Name == r.Kind }) {
+		return ref.GroupKind().String()
+	}
+	return r.Kind
 }

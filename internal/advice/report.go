@@ -18,6 +18,9 @@ import (
 // Report describes one workload.
 type Report struct {
 	apiVersion string
+	isAlone    bool
+	// RunsTwoBuilds is true where the pods have different digests of one tag. A note says which.
+	RunsTwoBuilds bool `json:"-"`
 
 	Kind      string      `json:"kind"`
 	Namespace string      `json:"namespace"`
@@ -97,6 +100,10 @@ func (r *Report) AddFlags(flags []string) {
 func (r *Report) Add(node *chain.Node) {
 	w := node.Workload
 	r.Rollout, r.Notes, r.Done = rolloutOf(w), resizeNotes(w), node.Holder() == nil
+	r.RunsTwoBuilds = w.MixedBuilds != ""
+	for _, caveat := range node.Caveats {
+		r.Notes = append(r.Notes, strings.ToUpper(caveat[:1])+caveat[1:]+".")
+	}
 	if w.Bindings == nil {
 		return
 	}
@@ -148,7 +155,7 @@ func verdictFor(node *chain.Node) chain.Verdict {
 func Alone(node *chain.Node, isFromFile bool) *Report {
 	ref := node.Ref
 	report := &Report{
-		apiVersion: ref.APIVersion, Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name, NotGuarded: "it is no workload", Done: node.Done,
+		apiVersion: ref.APIVersion, Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name, isAlone: true, NotGuarded: "it is no workload", Done: node.Done,
 		Rollout: Rollout{State: workload.Unknown, Summary: "no workload of it was found"}, HandPatches: node.HandPatches(),
 	}
 	if node.IsRelease() {
@@ -180,7 +187,7 @@ func Alone(node *chain.Node, isFromFile bool) *Report {
 }
 
 // IsAlone is true of a report from Alone.
-func (r *Report) IsAlone() bool { return workload.KindOf(r.Ref()) == nil }
+func (r *Report) IsAlone() bool { return r.isAlone }
 
 // NeedsAttention is what --exit-code goes by. A kind that the config leaves out is only a preview.
 func (r *Report) NeedsAttention() bool { return r.hasFault() && !r.isOfUnguardedKind }

@@ -107,7 +107,7 @@ func (c *Stored) Explain(ctx context.Context, source chain.Source, node *chain.N
 	report.Add(node)
 	report.Rollout.Pods, report.Rollout.Changes = w.Strip(w.Evidence), c.pendingChanges(w, around.Revisions)
 	report.sayWhyHeld(ctx, source, w, c.setting.Policy.Catalog)
-	report.Notes = append(report.Notes, c.configNotes(ctx, source, w.Evidence.Pods)...)
+	report.Notes = append(report.Notes, configNotes(ctx, source, w)...)
 	report.Managers, report.Findings = managersOf(c.set, c.holdings), findingsAmong(around.Events)
 
 	var values *chain.Finder

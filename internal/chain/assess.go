@@ -186,10 +186,10 @@ func (a *Assessor) Lineage(ctx context.Context, of *config.OwnerRef) []*config.O
 	lineage := []*config.OwnerRef{of}
 	read, _ := a.source.Owner(ctx, of) // its node says why it is unread
 	for range maxDepth {
-		if read.GeneratedBy.Kind == "" {
+		if read.Parent.Kind == "" {
 			break
 		}
-		parent := a.Catalog.Reference(read.GeneratedBy)
+		parent := a.Catalog.Reference(read.Parent)
 		if read, _ = a.source.Owner(ctx, parent); read.For(parent.Ref).Presence != owner.Present {
 			break
 		}

@@ -31,22 +31,31 @@ func (a *Assessor) assessOwner(ctx context.Context, target ownerTarget) *Node {
 		node.Err = notFound(of.Ref)
 	}
 
-	j := &judging{Options: a.Options, node: node, now: a.source.Now()}
+	j := &judging{Options: a.Options, node: node, owner: read, now: a.source.Now()}
 	workloads := a.readWorkloads(ctx, target, j)
+	groups, generated := a.readPodGroups(ctx, j, a.readGenerated(ctx, target, j), workloads != nil)
 	j.record = j.readRecord(ctx, a.source, read, workloads)
 	j.change = j.lastChange(read)
 	read.Changed = j.change.at
-	node.Tree = Bind(of, read, workloads, j.unreadKinds())
-	j.Tree, j.owner = node.Tree, read
-
-	for _, bindings := range slices.Concat(node.Tree.Workloads, node.Tree.Superseded) {
-		child := a.assessWorkload(ctx, bindings.Workload, bindings, j.record)
-		node.adopt(child)
-		if !bindings.IsSuperseded {
-			j.workloads = append(j.workloads, child.Workload)
+	j.owner = read
+	tied := workloads
+	for _, group := range groups {
+		if group.isTied {
+			tied = append(tied, group.Workload)
 		}
 	}
-	a.assessGenerated(ctx, target, j)
+	node.Tree = Bind(of, read, tied, j.unreadKinds())
+	j.Tree = node.Tree
+
+	for _, bindings := range slices.Concat(node.Tree.Workloads, node.Tree.Superseded) {
+		if bindings.Workload.Kind != workload.PodGroup {
+			j.add(a.assessWorkload(ctx, bindings.Workload, bindings, j.record))
+		}
+	}
+	for _, group := range groups {
+		j.add(a.openPodGroup(ctx, group, node.Tree))
+	}
+	a.assessGenerated(ctx, generated, target.depth+1, j)
 
 	if node.Err != nil && !HasFailed(err) && a.isBystander(target, node) {
 		node.IsBystander, node.Err = true, nil
@@ -56,6 +65,11 @@ func (a *Assessor) assessOwner(ctx context.Context, target ownerTarget) *Node {
 	if read.Presence == owner.Present {
 		node.Caveats = append(node.Caveats, j.patchCaveats()...)
 		j.followTies(ctx, a.source)
+		for _, child := range node.Children {
+			if child.Workload != nil && child.Workload.group != nil {
+				a.judgePodGroup(ctx, child, j)
+			}
+		}
 		j.readSigns(ctx, a.source)
 	}
 	node.judging, node.Verdict = j, j.verdict(j.workloads)
@@ -79,17 +93,31 @@ func (a *Assessor) readWorkloads(ctx context.Context, target ownerTarget, j *jud
 	return all
 }
 
-func (a *Assessor) assessGenerated(ctx context.Context, target ownerTarget, j *judging) {
+func (j *judging) add(child *Node) {
+	j.node.adopt(child)
+	if !child.Workload.Bindings.IsSuperseded {
+		j.workloads = append(j.workloads, child.Workload)
+	}
+}
+
+func (a *Assessor) readGenerated(ctx context.Context, target ownerTarget, j *judging) []*config.OwnerRef {
 	if target.depth == maxDepth {
-		return
+		return nil
 	}
 	generated, err := a.source.Generated(ctx, target.of)
 	j.node.missed("generated owner", err)
 	j.generatedErr = err
+	return generated
+}
+
+// assessGenerated leaves out one whose pods all run to their end, as a backup's do. A part such as a node pool counts even without pods.
+func (a *Assessor) assessGenerated(ctx context.Context, generated []*config.OwnerRef, depth int, j *judging) {
 	for _, of := range generated {
-		child := a.assessOwner(ctx, ownerTarget{of: of, depth: target.depth + 1}).conclude(a.Options)
-		j.node.adopt(child)
-		j.generated = append(j.generated, child)
+		child := a.assessOwner(ctx, ownerTarget{of: of, depth: depth}).conclude(a.Options)
+		if child.Children != nil || child.Err != nil || child.HasFailedRead() || of.Profile.BelongsTo != nil {
+			j.node.adopt(child)
+			j.generated = append(j.generated, child)
+		}
 	}
 }
 
@@ -121,6 +149,10 @@ func Bind(of *config.OwnerRef, read owner.Owner, workloads []*workload.Workload,
 			cmp.Compare(a.Ref.Namespace, b.Ref.Namespace),
 		)
 	})
+	// The fields of a Kafka are about the brokers below its node pools, and not about the Deployments beside them.
+	if of.Profile.NeedsPods() && !slices.ContainsFunc(sorted, func(w *workload.Workload) bool { return w.Kind == workload.PodGroup }) {
+		unread = append(slices.Clip(unread), workload.PodGroup)
+	}
 	return owner.Bind(of, read, sorted, unread)
 }
 

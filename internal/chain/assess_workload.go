@@ -5,7 +5,6 @@ import (
 	"errors"
 	"sync"
 
-	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/owner"
 	"github.com/stsguard/stsguard/internal/rolloutcheck"
 	"github.com/stsguard/stsguard/internal/workload"
@@ -29,6 +28,11 @@ type Workload struct {
 	// RestartLoop is nil unless the operator keeps rewriting the template.
 	RestartLoop *workload.RestartLoop
 
+	// MixedBuilds describes pods that run two builds of one tag, or is "".
+	MixedBuilds string
+
+	// group is nil for a StatefulSet, a Deployment and a DaemonSet.
+	group *podGroup
 	// recorded is zero where the owner has no record.
 	recorded          rolloutcheck.Workload
 	areClaimsWithheld bool
@@ -45,11 +49,8 @@ func (a *Assessor) assessWorkload(ctx context.Context, read *workload.Workload, 
 	if bindings != nil {
 		a.compareWithOwner(ctx, node)
 	}
-	w.Assessment = w.Assess(w.Evidence)
-	if failed := failedRead(node.Unread); failed != nil {
-		node.Verdict = *failed
-	}
-	return node.conclude(a.Options)
+	a.judgePods(ctx, node)
+	return node
 }
 
 func (a *Assessor) readPods(ctx context.Context, node *Node) {
@@ -61,15 +62,6 @@ func (a *Assessor) readPods(ctx context.Context, node *Node) {
 		pod := &w.Evidence.Pods[i]
 		if w.IsOnTemplate(*pod) {
 			pod.Edit = pod.EditAgainst(w.Containers)
-		}
-		if pod.Ready {
-			continue
-		}
-		about := object.Ref{Kind: "Pod", Namespace: w.Ref.Namespace, Name: pod.Name, UID: pod.UID}
-		events, err := a.source.Events(ctx, about)
-		node.missed("Event", err)
-		for _, warning := range LatestWarnings(events, 1) {
-			pod.Warning = warning.String()
 		}
 	}
 }

@@ -71,6 +71,21 @@ func (Known) Pods(context.Context, *workload.Workload) ([]workload.Pod, error) {
 	return nil, ErrWithheld
 }
 
+// ControlledPods implements Source.
+func (Known) ControlledPods(context.Context, object.Ref) ([]*object.Object, error) {
+	return nil, ErrWithheld
+}
+
+// Config implements Source.
+func (Known) Config(context.Context, object.Ref) ([]DataWrite, error) {
+	return nil, ErrWithheld
+}
+
+// Budgets implements Source.
+func (Known) Budgets(context.Context, string) ([]Budget, error) {
+	return nil, ErrWithheld
+}
+
 // Deleted implements Source.
 func (Known) Deleted(context.Context, string) ([]object.Ref, error) {
 	return nil, ErrWithheld

@@ -32,6 +32,8 @@ type Link struct {
 	// Edit is the hand edit that made the difference, or nil.
 	Edit *workload.Edit `json:"-"`
 
+	// pod is the one that a group of bare pods has its value from.
+	pod string
 	// value is what Asked shows, at its full length.
 	value *field.Node
 	// needsClaims marks a storage size whose claims may not be read. They may have grown without their template.
@@ -42,7 +44,7 @@ const unset = "unset"
 
 // String says how the two differ.
 func (l Link) String() string {
-	name, ownerField := finding.Name(l.Workload.Name), finding.Name(l.OwnerField)
+	name, ownerField := finding.Name(cmp.Or(l.pod, l.Workload.Name)), finding.Name(l.OwnerField)
 	var said string
 	switch {
 	case l.Setting.Type == workload.Env:
@@ -126,6 +128,9 @@ func (w *Workload) linkOf(binding *owner.Binding) Link {
 	}
 	if link.Differs {
 		link.value = binding.Value()
+	}
+	if w.group != nil && !w.group.isSet && setting.Type != workload.Replicas {
+		link.pod = w.group.pods[0].Ref.Name
 	}
 	if binding.IsChoice {
 		link.Note = "the operator's own choice, as the owner has never been changed"

@@ -62,10 +62,13 @@ func asStored(declared *object.Object) *field.Node {
 	if kind == nil {
 		return declared.Node
 	}
-	typed := kind.New()
-	raw, _ := declared.MarshalJSON() // it came from JSON
+	return throughType(declared.Node, kind.New())
+}
+
+func throughType[T any](value *field.Node, typed T) *field.Node {
+	raw, _ := value.MarshalJSON() // it came from JSON
 	if err := strictjson.UnmarshalCaseSensitivePreserveInts(raw, typed); err != nil {
-		return declared.Node
+		return value
 	}
 	stored, _ := json.Marshal(typed) // Kubernetes' types always encode
 	return field.NewNode(stored)

@@ -147,14 +147,14 @@ func (n *Node) FirstBlocker() (*Node, workload.Blocker) {
 var lastingReasons = []workload.Reason{
 	ManifestDiffers, OwnerPaused, OwnerFailing, NotRead, ReleaseSuspended, ReleaseRolledBack, ReleaseFailing,
 	workload.Terminating, workload.ImagePull, workload.CrashLoop, workload.VolumeFault, workload.PodEdited, workload.PodNameTaken,
-	workload.DeploymentPaused, workload.ProgressDeadlineExceeded,
+	workload.VolumeInUse, workload.ConfigNotLoaded, workload.RolloutPaused, workload.DeploymentPaused, workload.ProgressDeadlineExceeded,
 }
 
 // NeedsAPerson is true of a blocker of the node that will not mend itself. A partition and OnDelete may, where there is an operator.
 func (n *Node) NeedsAPerson(blocker workload.Blocker) bool {
 	switch difference := n.Verdict.Difference; {
 	case blocker.Reason == workload.PartitionHolds, blocker.Reason == workload.WaitsForDeletion:
-		return n.Workload.Bindings == nil
+		return n.Workload.Evidence.OwnerKind == ""
 	case difference != nil && difference.Edit != nil:
 		return true
 	}

@@ -14,6 +14,7 @@ func (j *judging) settling(then Verdict) *Verdict {
 	quietSince := latest(j.quietSince, j.past.lastUnfinished)
 	switch {
 	case j.record.hasLanded() && j.Settle <= j.record.stored.Status.LastDone.Settle.Duration:
+	case j.owner.IsPodSet && j.isByTemplates(): // a set does no more than roll its pods
 	case j.node.Children == nil && !j.isOfOne:
 		return j.unlessSettled(quietSince, because(Settling, nil, "it may still make a workload"), &then)
 	case !j.hasFinished(j.change.at) && j.guessed != nil:
@@ -48,7 +49,7 @@ func (j *judging) hasFinished(changed time.Time) bool {
 	case j.isOfOne:
 		return j.isAnswered(j.concerned[0], changed)
 	}
-	return answered == len(j.workloads)+len(j.generated) && !j.HasUntiedCount()
+	return answered == len(j.workloads)+len(j.generated) && (j.isByTemplates() || !j.HasUntiedCount())
 }
 
 // hasGoneFromWorkToDone is asked only while the status does not complain.

@@ -114,7 +114,7 @@ func (a *Assessor) assessRelease(ctx context.Context, target Target, above []*Re
 	above = append(slices.Clip(above), release)
 	var targets []Target
 	for _, listed := range objects {
-		isJudged := workload.KindOf(listed) != nil || listed.IsCustom() && !workload.IsLookalike(listed) && !rolloutcheck.Is(listed)
+		isJudged := workload.KindOf(listed) != nil || listed.IsCustom() && !rolloutcheck.Is(listed)
 		// Flux's own Kustomization lists itself.
 		isAbove := slices.ContainsFunc(above, func(other *Release) bool { return nameOnly(other.Ref) == nameOnly(listed) })
 		if isJudged && !isAbove {

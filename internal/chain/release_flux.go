@@ -3,6 +3,7 @@ package chain
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -60,11 +61,11 @@ func (r *Release) verdictWithValues(ctx context.Context, source Source) Verdict 
 		return r.Verdict
 	}
 	for _, ref := range r.values {
-		values, err := source.Object(ctx, ref)
+		writes, err := source.Config(ctx, ref)
 		if HasFailed(err) {
 			return *notRead("its values", err)
 		}
-		if values != nil && values.LastWrite(field.NewPath("data"), object.AnyManager).After(r.reconciled) {
+		if slices.ContainsFunc(writes, func(write DataWrite) bool { return write.Time.After(r.reconciled) }) {
 			return *because(Pending, nil, "%s/%s has changed since Flux last read its values", ref.Kind, finding.Name(ref.Name)).by(ByValues, ref)
 		}
 	}
@@ -72,17 +73,17 @@ func (r *Release) verdictWithValues(ctx context.Context, source Source) Verdict 
 }
 
 func (r *Release) fluxVerdict(live *object.Object) *Verdict {
-	status, ready := live.Get("status"), fluxCondition(live, "Ready")
+	status, ready := live.Get("status"), conditionOf(live, "Ready")
 	observed := max(status.Get("observedGeneration").Int(0), ready.Get("observedGeneration").Int(0))
 	isFailing := ready.Get("status").Text() == "False" && ready.Get("reason").Text() != "DependencyNotReady"
-	isReconciling := ready.Get("status").Text() != "True" || fluxCondition(live, "Reconciling").Get("status").Text() == "True"
+	isReconciling := ready.Get("status").Text() != "True" || conditionOf(live, "Reconciling").Get("status").Text() == "True"
 	switch {
 	case isSuspended(live):
 		return because(Paused, nil, "it is suspended, so a change to its source is not applied")
 	case observed < live.Generation():
 		return because(Pending, nil, "it is at generation %d, which Flux has not applied yet", live.Generation()).by(ByStatus, object.Ref{})
-	case isFailing && fluxCondition(live, "Remediated").Get("status").Text() == "True":
-		cause := cmp.Or(fluxCondition(live, "Released"), ready)
+	case isFailing && conditionOf(live, "Remediated").Get("status").Text() == "True":
+		cause := cmp.Or(conditionOf(live, "Released"), ready)
 		return because(Failing, nil, "Flux has rolled it back to %s: %s", r.revisionText(), fluxMessage(cause)).by(ByRollback, object.Ref{})
 	case isFailing:
 		return because(Failing, nil, "it reports Ready=False: %s", fluxMessage(ready))
@@ -113,7 +114,7 @@ func hasUnansweredRequest(live *object.Object) bool {
 	return requested != "" && requested != live.Get("status", "lastHandledReconcileAt").Text()
 }
 
-func fluxCondition(live *object.Object, conditionType string) *field.Node {
+func conditionOf(live *object.Object, conditionType string) *field.Node {
 	for _, condition := range live.Get("status", "conditions").Items {
 		if condition.Get("type").Text() == conditionType {
 			return condition
@@ -178,7 +179,7 @@ func (s fluxSource) holds(live *object.Object) *Verdict {
 		return because(Failing, nil, "its source %s does not exist", name).by(BySource, s.ref)
 	}
 	fetched := live.Get("status", "artifact", "revision").Text()
-	switch ready := fluxCondition(live, "Ready"); {
+	switch ready := conditionOf(live, "Ready"); {
 	case fetched == "":
 		return nil // as a HelmRepository of the type oci, which is never fetched
 	case !strings.HasSuffix(fetched, s.taken):

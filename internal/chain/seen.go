@@ -48,6 +48,8 @@ func (j *judging) isSeen(ctx context.Context, source Source) bool {
 		return true
 	case slices.ContainsFunc(j.workloads, j.isWrittenSinceChange), slices.ContainsFunc(j.generated, j.isChangedSinceChange):
 		return true
+	case slices.ContainsFunc(j.workloads, j.hasNewBarePod):
+		return true
 	case isPaused, j.node.Children == nil:
 		return false
 	}
@@ -68,6 +70,11 @@ func (j *judging) isSeen(ctx context.Context, source Source) bool {
 		}
 	}
 	return false
+}
+
+// hasNewBarePod is true if the operator has itself made a pod since the change.
+func (j *judging) hasNewBarePod(w *Workload) bool {
+	return w.group != nil && !w.group.isSet && slices.ContainsFunc(w.Evidence.Pods, func(pod workload.Pod) bool { return j.change.precedes(pod.Created) })
 }
 
 func (j *judging) isPausedInSpec() bool {

@@ -28,7 +28,7 @@ type Source interface {
 	Workloads(ctx context.Context, of *config.OwnerRef, kind *workload.Kind) ([]*workload.Workload, error)
 	// Record returns an owner's record in the namespace of the reference, or nil if it has none.
 	Record(ctx context.Context, of object.Ref) (*rolloutcheck.Check, error)
-	// Generated returns the owners that this one controls, and below which a workload lies.
+	// Generated returns the owners that this one controls, and below which a workload or a pod lies.
 	Generated(ctx context.Context, of *config.OwnerRef) ([]*config.OwnerRef, error)
 	// Release returns the one that the marks on an object name, or nil if there is none that deploys it.
 	Release(ctx context.Context, origin owner.Origin, deployed object.Ref) (*Release, error)
@@ -36,6 +36,12 @@ type Source interface {
 	Marked(ctx context.Context, release *Release) ([]object.Ref, error)
 	// Pods returns a workload's pods. Among a StatefulSet's are all that have its name and an ordinal, whoever controls them.
 	Pods(ctx context.Context, w *workload.Workload) ([]workload.Pod, error)
+	// ControlledPods returns the pods that a custom resource controls with no built-in workload between, but for those that have ended.
+	ControlledPods(ctx context.Context, of object.Ref) ([]*object.Object, error)
+	// Config returns who has written a ConfigMap or a Secret, and when. It reads only the metadata.
+	Config(ctx context.Context, ref object.Ref) ([]DataWrite, error)
+	// Budgets returns the PodDisruptionBudgets of a namespace that allow no eviction though their pods are healthy.
+	Budgets(ctx context.Context, namespace string) ([]Budget, error)
 	// Deleted returns the workloads that no longer exist in a namespace, while pods of theirs still terminate.
 	Deleted(ctx context.Context, namespace string) ([]object.Ref, error)
 	Revisions(ctx context.Context, w *workload.Workload) ([]workload.Revision, error)

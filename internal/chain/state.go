@@ -145,6 +145,8 @@ type judging struct {
 	unlisted     []unlistedKind
 	generated    []*Node
 	generatedErr error
+	// podsErr is why the pods that it may control itself were not read.
+	podsErr error
 
 	// record is nil for an owner that has none.
 	record     *record
@@ -227,6 +229,11 @@ func (j *judging) all() []*Workload {
 		}
 	}
 	return all
+}
+
+// isByTemplates is true if all of the owner's pods are compared with its own templates, so that no field needs a tie.
+func (j *judging) isByTemplates() bool {
+	return j.workloads != nil && !slices.ContainsFunc(j.workloads, func(w *Workload) bool { return w.group == nil || w.group.isTied })
 }
 
 // mayBeFalseAlarm is false while the operator is visibly at work, and of what a right or a resume would mend.

@@ -85,7 +85,7 @@ func (j *judging) missing() *Verdict {
 		return nil
 	case j.node.Children == nil:
 		return j.missingAll()
-	case len(j.workloads) == 0, j.OneNamespace != "" && j.owner.Ref.Namespace == "":
+	case len(j.workloads) == 0, j.isByTemplates(), j.OneNamespace != "" && j.owner.Ref.Namespace == "":
 		return nil
 	}
 	var unlisted []*workload.Kind
@@ -124,7 +124,12 @@ func (j *judging) isSurelyAnOwner() bool {
 func (j *judging) mayHaveUnreadWorkloads() bool {
 	isUnread := j.unreadKinds() != nil || j.generatedErr != nil || j.node.Children == nil && len(j.unlisted) == len(workload.Kinds)
 	mayOwn := j.isSurelyAnOwner() || j.owner.HasSettings() && !j.owner.SaysDone
-	return isUnread && mayOwn && !j.isOfOne
+	return (isUnread || j.lacksItsPods()) && mayOwn && !j.isOfOne
+}
+
+// lacksItsPods is true where the pods were not read, and no built-in workload can speak for them.
+func (j *judging) lacksItsPods() bool {
+	return j.podsErr != nil && (j.Reference.Profile.NeedsPods() || j.owner.IsPodSet && j.node.Children == nil)
 }
 
 func isPaused(of owner.Owner) bool { return of.Paused() || of.SeemsPausedBy != "" }
@@ -279,6 +284,8 @@ func (j *judging) whatIsUnread() string {
 		return "its " + text.Fold(kinds, 60, func(kind *workload.Kind) string { return kind.Name + "s" }) + " may not be read"
 	case j.generatedErr != nil:
 		return text.Clip(j.generatedErr.Error(), finding.MaxMessage)
+	case j.lacksItsPods():
+		return "its pods were not read"
 	}
 	return "its workloads were not read"
 }

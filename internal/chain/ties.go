@@ -36,7 +36,13 @@ func (j *judging) followTies(ctx context.Context, source Source) {
 		}
 		w.recorded = j.advance(earlier, w)
 		isCurrent := r.stored.Status.Owner.Generation == j.owner.Generation && earlier.UID == w.Ref.UID && earlier.Generation == w.Status.Generation
-		if r.resource != nil && (!isCurrent || j.isAccepted()) {
+		switch {
+		case r.resource == nil:
+		case w.group != nil && w.group.isTied:
+			tying{judging: j, w: w, values: values(), live: w.group.live}.follow()
+		case w.group != nil && !w.group.isSet:
+			tying{judging: j, w: w}.followTemplate()
+		case w.group == nil && (!isCurrent || j.isAccepted()):
 			if live := readAt(ctx, source, j.node, w.Ref, w.Status.Generation); live != nil {
 				tying{judging: j, w: w, values: values(), live: live}.follow()
 			}
@@ -171,8 +177,11 @@ func (w *Workload) applyChoices() {
 	}
 }
 
-// openTie returns the first tie that a workload has yet to follow, or nil.
+// openTie returns the first tie that a workload has yet to follow, or nil. While a group of pods rolls, its own blockers say more.
 func (w *Workload) openTie() *rolloutcheck.Tie {
+	if w.group != nil && w.IsRolling() {
+		return nil
+	}
 	if i := slices.IndexFunc(w.recorded.Ties, rolloutcheck.Tie.IsOpen); i >= 0 {
 		return &w.recorded.Ties[i]
 	}
@@ -187,6 +196,9 @@ func (j *judging) areChangedFieldsMet() bool {
 	}
 	met := map[string]bool{}
 	for _, w := range j.workloads {
+		if w.group != nil && !w.group.isTied && !w.group.isSet {
+			met[w.group.templates[0].Path.String()] = !w.IsRolling()
+		}
 		for i := range w.Bindings.All {
 			binding := &w.Bindings.All[i]
 			// A list of containers is tied by their names alone.
@@ -215,7 +227,7 @@ func (j *judging) areChangedFieldsMet() bool {
 // An entry of the owner's spec.containers may win over its spec.image.
 func (j *judging) changedInVain() string {
 	change := j.record.lastChange()
-	if change == nil || j.isOfOne || len(j.workloads) == 0 {
+	if change == nil || j.isOfOne || len(j.workloads) == 0 || j.isByTemplates() {
 		return ""
 	}
 	tied := map[string]bool{}

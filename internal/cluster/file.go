@@ -24,15 +24,19 @@ type File struct {
 	kinds map[string]bool
 
 	objects     map[string]*object.Object
-	generations generations
-	releases    map[string][]*chain.Release
-	workloads   map[string][]*workload.Workload
-	pods        map[string][]workload.Pod
-	revisions   map[string][]*object.Object
-	events      map[string][]chain.Event
-	claims      map[string]chain.Claim
-	autoscaled  map[string]bool
-	dependents  map[string][]chain.Write
+	generations *generations
+	// barePods are filed by the custom resource that controls them.
+	barePods       map[string][]*object.Object
+	podControllers []*config.OwnerRef
+	budgets        map[string][]chain.Budget
+	releases       map[string][]*chain.Release
+	workloads      map[string][]*workload.Workload
+	pods           map[string][]workload.Pod
+	revisions      map[string][]*object.Object
+	events         map[string][]chain.Event
+	claims         map[string]chain.Claim
+	autoscaled     map[string]bool
+	dependents     map[string][]chain.Write
 }
 
 // NewFile files a manifest's objects by what they belong to.
@@ -41,7 +45,7 @@ func NewFile(contents Manifest, catalog *config.Catalog) *File {
 		kinds: map[string]bool{}, objects: map[string]*object.Object{}, workloads: map[string][]*workload.Workload{},
 		pods: map[string][]workload.Pod{}, revisions: map[string][]*object.Object{}, events: map[string][]chain.Event{},
 		claims: map[string]chain.Claim{}, autoscaled: map[string]bool{}, dependents: map[string][]chain.Write{},
-		releases: map[string][]*chain.Release{},
+		releases: map[string][]*chain.Release{}, barePods: map[string][]*object.Object{}, budgets: map[string][]chain.Budget{},
 	}
 	// An object of any kind may be an owner, as a leader's pod is of its workers.
 	around := slices.Concat(slices.Collect(maps.Values(contents.Around))...)
@@ -59,18 +63,52 @@ func NewFile(contents Manifest, catalog *config.Catalog) *File {
 			f.workloads[key], owned = append(f.workloads[key], w), append(owned, w)
 		}
 	}
-	f.generations = generationsOf(owned, catalog, f.keyOfOwner, func(of *config.OwnerRef) (object.Ref, error) {
-		if saved := f.saved(of.Ref); saved != nil {
-			return saved.Controller(), nil
-		}
-		return object.Ref{}, nil
-	})
+	f.addBarePods(contents.Around["Pod"], catalog)
+	f.findGenerations(owned, contents.CustomResources, catalog)
 	for kind, objects := range contents.Around {
 		for _, saved := range objects {
 			f.add(kind, saved.Scratch())
 		}
 	}
 	return f
+}
+
+func (f *File) addBarePods(pods []*object.Object, catalog *config.Catalog) {
+	controllerOf := func(ref object.Ref) object.Ref {
+		if saved := f.saved(ref); saved != nil {
+			return controlledOf(saved.Scratch()).controller
+		}
+		return object.Ref{}
+	}
+	for _, saved := range pods {
+		pod := saved.Scratch()
+		controller := customController(controlledOf(pod).controller, controllerOf)
+		if controller.Kind == "" || isEnded(pod) {
+			continue
+		}
+		of := catalog.Reference(controller)
+		key := f.keyOfOwner(of)
+		if f.barePods[key] == nil {
+			f.podControllers = append(f.podControllers, of)
+		}
+		f.barePods[key] = append(f.barePods[key], saved)
+	}
+}
+
+func (f *File) findGenerations(owned []*workload.Workload, resources []*object.Object, catalog *config.Catalog) {
+	f.generations = newGenerations(catalog, f.keyOfOwner, func(of *config.OwnerRef) (object.Ref, error) {
+		if saved := f.saved(of.Ref); saved != nil {
+			return owner.ParentOf(saved.Scratch(), of.Profile), nil
+		}
+		return object.Ref{}, nil
+	})
+	f.generations.addAboveWorkloads(owned)
+	f.generations.addAbovePods(f.podControllers)
+	for _, saved := range resources {
+		if part := catalog.Reference(saved.Ref); part.Profile.BelongsTo != nil {
+			f.generations.addAbove(part, false)
+		}
+	}
 }
 
 func (f *File) date(saved *object.Object) {
@@ -113,6 +151,10 @@ func (f *File) add(kind string, saved *object.Object) {
 		f.saw(event.Time)
 	case "PersistentVolumeClaim":
 		f.claims[namespace+"/"+name] = chain.ReadClaim(saved)
+	case "PodDisruptionBudget":
+		if budget, allowsNone := chain.ReadBudget(saved); allowsNone {
+			f.budgets[namespace] = append(f.budgets[namespace], budget)
+		}
 	case "HorizontalPodAutoscaler":
 		f.autoscaled[keyOf(scaleTarget(saved))] = true
 	}
@@ -153,9 +195,9 @@ func (f *File) keyOfOwner(of *config.OwnerRef) string {
 	return keyOf(of.Ref)
 }
 
-// OwnsAny reports whether a workload in the file lies below an owner.
+// OwnsAny reports whether a workload or a pod in the file lies below an owner.
 func (f *File) OwnsAny(of object.Ref) bool {
-	return f.workloads[keyOf(of)] != nil || f.generations.generated[keyOf(of)] != nil
+	return f.workloads[keyOf(of)] != nil || f.barePods[keyOf(of)] != nil || f.generations.generated[keyOf(of)] != nil
 }
 
 func (f *File) has(kind string) error {
@@ -207,6 +249,32 @@ func (f *File) Pods(_ context.Context, w *workload.Workload) ([]workload.Pod, er
 		return pods, chain.ErrNotSaved
 	}
 	return pods, nil
+}
+
+// PodControllers returns the custom resources that control pods in the file.
+func (f *File) PodControllers() []*config.OwnerRef { return f.podControllers }
+
+// ControlledPods implements chain.Source.
+func (f *File) ControlledPods(_ context.Context, of object.Ref) ([]*object.Object, error) {
+	var pods []*object.Object
+	for _, saved := range f.barePods[keyOf(of)] {
+		pods = append(pods, saved.Scratch())
+	}
+	return pods, f.has("Pod")
+}
+
+// Config implements chain.Source.
+func (f *File) Config(_ context.Context, ref object.Ref) ([]chain.DataWrite, error) {
+	saved := f.objects[keyOf(ref)]
+	if saved == nil {
+		return nil, chain.ErrNotSaved
+	}
+	return chain.DataWritesTo(saved.Scratch()), nil
+}
+
+// Budgets implements chain.Source.
+func (f *File) Budgets(_ context.Context, namespace string) ([]chain.Budget, error) {
+	return f.budgets[namespace], nil
 }
 
 // Deleted implements chain.Source. A workload that is not in a file may exist all the same.

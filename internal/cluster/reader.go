@@ -48,7 +48,7 @@ type Reader struct {
 	workloads   map[*workload.Kind]*neighbours[*workload.Workload]
 	names       map[*workload.Kind]*neighbours[bool]
 	pods        map[*workload.Kind]*neighbours[workload.Pod]
-	leaving     *neighbours[object.Ref]
+	podReads    podReads
 	revisions   map[*workload.RevisionKind]*neighbours[workload.Revision]
 	autoscalers *neighbours[bool]
 	claims      *neighbours[chain.Claim]
@@ -60,6 +60,7 @@ type Reader struct {
 	releases once.Each[schema.GroupKind, *neighbours[*chain.Release]]
 	events   once.Each[string, *neighbours[chain.Event]]
 	families once.Each[string, *families]
+	barePods once.Each[string, *barePods]
 	schemas  once.Each[schema.GroupVersion, []byte]
 	// rediscover finds the kinds that were installed after the mapper's cache was filled.
 	rediscover sync.Once
@@ -91,7 +92,7 @@ func NewReader(connection Connection, namespace string) *Reader {
 	r.autoscalers = whole(r, autoscalingv1.SchemeGroupVersion.WithResource("horizontalpodautoscalers"), byTarget)
 	r.claims = whole(r, corev1.SchemeGroupVersion.WithResource("persistentvolumeclaims"), byName(chain.ReadClaim))
 	r.records, r.hasRecords = whole(r, rolloutcheck.Resource, recordsByName), sync.OnceValues(r.HasRecords)
-	r.leaving = metadataOf(r, podsResource, workloadOfLeavingPod)
+	r.podReads = newPodReads(r)
 	for _, resource := range dependentResources {
 		r.dependents = append(r.dependents, metadataOf(r, resource, byControllersUID))
 	}
@@ -129,13 +130,6 @@ func byWorkloadName(kind *workload.Kind) func(*object.Object) (workload.Pod, str
 	return func(pod *object.Object) (workload.Pod, string) {
 		return workload.ReadPod(pod), pod.Ref.Namespace + "/" + kind.NameFor(pod.Ref.Name, pod.Controller())
 	}
-}
-
-func workloadOfLeavingPod(pod *object.Object) (object.Ref, string) {
-	if of, hasOne := workload.OfPod(pod.Ref, pod.Controller()); hasOne && pod.Terminating() {
-		return of, pod.Ref.Namespace
-	}
-	return object.Ref{}, ""
 }
 
 func byController(kind *workload.RevisionKind) func(*object.Object) (workload.Revision, string) {

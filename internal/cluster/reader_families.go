@@ -22,7 +22,7 @@ type families struct {
 	byOwner map[string][]*workload.Workload
 	errs    map[*workload.Kind]error
 	// generations reads the owners, and so waits until it is needed.
-	generations once.Each[struct{}, generations]
+	generations once.Each[struct{}, *generations]
 	all         []*workload.Workload
 }
 
@@ -89,27 +89,48 @@ func ownedBy(of *config.OwnerRef, kind *workload.Kind, workloads []*workload.Wor
 
 // Generated implements chain.Source.
 func (r *Reader) Generated(ctx context.Context, of *config.OwnerRef) ([]*config.OwnerRef, error) {
-	around := r.familiesAround(ctx, of)
-	found := around.generations.Get(struct{}{}, func() generations {
-		return generationsOf(around.all, r.Catalog, r.KeyOfOwner, func(other *config.OwnerRef) (object.Ref, error) {
+	namespace, around := cmp.Or(r.asStored(of.Ref).Namespace, r.scope), r.familiesAround(ctx, of)
+	found := around.generations.Get(struct{}{}, func() *generations {
+		parentOf := func(other *config.OwnerRef) (object.Ref, error) {
 			ctx := ctx
 			if other.Ref.GroupKind().Group != of.Ref.GroupKind().Group {
 				var cancel context.CancelFunc
 				ctx, cancel = context.WithTimeout(ctx, strangersPatience)
 				defer cancel()
 			}
-			read, err := r.Owner(ctx, other)
-			return read.GeneratedBy, err
-		})
+			read, err := r.kept(ctx, other.Ref)
+			return read.Parent, classified(err)
+		}
+		found := newGenerations(r.Catalog, r.KeyOfOwner, parentOf)
+		found.addAboveWorkloads(around.all)
+		found.addAbovePods(r.barePodsIn(ctx, namespace).controllers)
+		return found
 	})
-	return found.generated[r.KeyOfOwner(of)], found.mayHide(of.Ref)
+	generated, err := found.below(of)
+	for _, profile := range r.Catalog.PartsOf(of.Ref.GroupKind()) {
+		parts := r.objectsOf(profile.GroupKind())
+		if parts.mapping == nil {
+			err = cmp.Or(err, parts.err)
+			continue
+		}
+		listed := parts.filed(ctx, parts.allIn(namespace))
+		for _, part := range listed.in("") {
+			generated = withPart(generated, of, part.Owner, profile)
+		}
+		err = cmp.Or(err, r.Missed(profile.Owner, listed.err))
+	}
+	return generated, err
 }
 
 // Deleted implements chain.Source.
 func (r *Reader) Deleted(ctx context.Context, namespace string) ([]object.Ref, error) {
-	leaving, err := r.leaving.in(ctx, namespace, namespace)
+	pods, err := r.podReads.census.in(ctx, namespace, namespace)
 	var deleted []object.Ref
-	for _, ref := range slices.Compact(slices.Clone(leaving)) {
+	for _, pod := range pods {
+		ref, hasWorkload := workload.OfPod(pod.ref, pod.controller)
+		if !hasWorkload || !pod.isTerminating || slices.Contains(deleted, ref) {
+			continue
+		}
 		exists, err := r.names[workload.KindOf(ref)].in(ctx, namespace, namespace+"/"+ref.Name)
 		if chain.HasFailed(classified(err)) {
 			return nil, err

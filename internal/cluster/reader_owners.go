@@ -31,7 +31,7 @@ func (r *Reader) Owner(ctx context.Context, of *config.OwnerRef) (owner.Owner, e
 	return found.Owner, r.Missed(of.Profile.Owner+", so what the owner asks for is unknown", err)
 }
 
-// Object implements chain.Source. Of a ConfigMap or a Secret it reads only the metadata.
+// Object implements chain.Source.
 func (r *Reader) Object(ctx context.Context, ref object.Ref) (*object.Object, error) {
 	found, err := r.kept(ctx, ref)
 	if err != nil || found.Gone() {

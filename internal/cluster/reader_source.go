@@ -21,7 +21,7 @@ func (r *Reader) Now() time.Time { return r.Clock.Now() }
 // Pods implements chain.Source.
 func (r *Reader) Pods(ctx context.Context, w *workload.Workload) ([]workload.Pod, error) {
 	pods, err := r.pods[w.Kind].selected(ctx, selection{namespace: w.Ref.Namespace, labels: w.Selector}, w.Ref.Namespace+"/"+w.Ref.Name)
-	return pods, r.Missed("pods, so their revisions are inferred", err)
+	return pods, r.Missed(podsUnread, err)
 }
 
 // Revisions implements chain.Source.

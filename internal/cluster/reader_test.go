@@ -30,10 +30,8 @@ func TestWhatAnArgumentNames(t *testing.T) {
 		require.NoError(t, err, arg)
 		require.Equal(t, expected, query, arg)
 	}
-	for _, arg := range []string{"statefulsets.apps.kruise.io/db", "replicasets.apps/db"} {
-		_, err := cluster.Target(api.Mapper, here, arg)
-		require.ErrorContains(t, err, "is not supported", arg)
-	}
+	_, err := cluster.Target(api.Mapper, here, "replicasets.apps/db")
+	require.ErrorContains(t, err, "is not supported")
 }
 
 // explain returns the reports on the sets of an owner, and what could not be read for them.
@@ -74,7 +72,7 @@ func TestWhatCannotBeReadIsNotedOnce(t *testing.T) {
 	api.Refuses["pods"] = http.StatusForbidden
 	reports, unread := explain(t, api, "store/db")
 	require.True(t, reports[0].Rollout.Pods[0].Inferred)
-	require.Equal(t, []string{"could not read pods, so their revisions are inferred: forbidden"}, unread)
+	require.Equal(t, []string{"could not read pods, so their revisions are inferred, and those that have no StatefulSet, Deployment or DaemonSet are unknown: forbidden"}, unread)
 }
 
 func TestWhyAPodWaits(t *testing.T) {
@@ -104,9 +102,10 @@ func TestWhyAPodWaits(t *testing.T) {
 }
 
 func TestNotesAreNoFault(t *testing.T) {
-	const spec = "{containers: [{name: db, image: 'example/db:1', resources: {requests: {memory: %s}}}], volumes: [{name: settings, configMap: {name: settings}}]}"
+	const spec = "{containers: [{name: db, image: 'example/db:1', resources: {requests: {memory: %s}}, volumeMounts: [{name: settings}]}], volumes: [{name: settings, configMap: {name: settings}}]}"
 	api := apistub.New(t,
-		apistub.Set("db", "spec: {template: {spec: "+fmt.Sprintf(spec, "2Gi")+"}}"), apistub.Pod("db", "spec: "+fmt.Sprintf(spec, "6Gi")),
+		apistub.Set("db", "spec: {template: {spec: "+fmt.Sprintf(spec, "2Gi")+"}}"),
+		apistub.Pod("db", "spec: "+fmt.Sprintf(spec, "6Gi"), "status: {containerStatuses: [{name: db, state: {running: {startedAt: '"+apistub.AnHourAgo()+"'}}}]}"),
 		"{apiVersion: v1, kind: ConfigMap, metadata: {name: settings, namespace: shop, managedFields: [{time: '"+apistub.Ago(0)+"', fieldsV1: {'f:data': {}}}]}}")
 	reports, _ := explain(t, api, "db")
 	require.True(t, reports[0].IsClean())

@@ -42,22 +42,14 @@ func Resolve(mapper meta.RESTMapper, arg string) (object.Ref, error) {
 		return ofWorkload.Ref(object.Ref{Name: name}), nil
 	}
 	resource := schema.ParseGroupResource(strings.ToLower(kind))
-	if kindCalled(resource.Resource) == workload.StatefulSet {
-		return object.Ref{}, Unsupported("StatefulSet." + resource.Group)
-	}
 	found, err := mapper.KindFor(resource.WithVersion(""))
 	switch {
 	case err != nil:
 		return object.Ref{}, fmt.Errorf("the kind %s: %w", kind, err)
-	case found.Kind == workload.StatefulSet.Name, found.Group == workload.StatefulSet.Group:
-		return object.Ref{}, Unsupported(found.GroupKind().String())
+	case found.Group == workload.StatefulSet.Group:
+		return object.Ref{}, fmt.Errorf("%s is not supported: name the StatefulSet, the Deployment or the DaemonSet above it", found.GroupKind())
 	}
 	return object.Ref{APIVersion: found.GroupVersion().String(), Kind: found.Kind, Name: name}, nil
-}
-
-// Unsupported is the error for a workload of another kind than Kubernetes' own three.
-func Unsupported(kind string) error {
-	return fmt.Errorf("%s is not supported: this works on the StatefulSets, Deployments and DaemonSets of apps/v1, and on their owners", kind)
 }
 
 // Target returns the query for an argument: a workload or an owner.

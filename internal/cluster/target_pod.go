@@ -20,20 +20,26 @@ func IsPod(kind string) bool {
 	return slices.Contains([]string{"po", "pod", "pods"}, strings.ToLower(kind))
 }
 
-// WorkloadOfPod returns the workload behind a pod's controller.
-func WorkloadOfPod(controller object.Ref, pod string) (object.Ref, error) {
-	of, hasOne := workload.OfPod(object.Ref{Name: pod}, controller)
-	if !hasOne {
-		return of, fmt.Errorf("the pod %s belongs to no StatefulSet, Deployment or DaemonSet", finding.Name(pod))
-	}
-	return of, nil
+// TargetOfPod returns the argument that names the workload or the custom resource above a pod.
+func TargetOfPod(pod *object.Object) (string, error) {
+	return targetOf(controlledOf(pod).controller, pod.Ref.Name)
 }
 
-// ReadWorkloadOfPod takes a pod that is gone for a set's, as an alert may name one that is just being replaced.
-func ReadWorkloadOfPod(ctx context.Context, client kubernetes.Interface, namespace, name string) (object.Ref, error) {
+func targetOf(controller object.Ref, pod string) (string, error) {
+	if of, hasOne := workload.OfPod(object.Ref{Name: pod}, controller); hasOne {
+		return of.Kind + "/" + of.Name, nil
+	}
+	if !controller.IsCustom() {
+		return "", fmt.Errorf("the pod %s belongs to no StatefulSet, Deployment, DaemonSet or custom resource", finding.Name(pod))
+	}
+	return controller.GroupKind().String() + "/" + controller.Name, nil
+}
+
+// ReadTargetOfPod takes a pod that is gone for a set's, as an alert may name one that is just being replaced.
+func ReadTargetOfPod(ctx context.Context, client kubernetes.Interface, namespace, name string) (string, error) {
 	var controller object.Ref
 	err := visitOne(ctx, asJSON(client.CoreV1().RESTClient().Get().Namespace(namespace).Resource("pods").Name(name)), func(pod *object.Object) error {
-		controller = pod.Controller()
+		controller = controlledOf(pod).controller
 		return nil
 	})
 	_, notOrdinal := strconv.Atoi(name[strings.LastIndex(name, "-")+1:])
@@ -41,7 +47,7 @@ func ReadWorkloadOfPod(ctx context.Context, client kubernetes.Interface, namespa
 	case apierrors.IsNotFound(err) && notOrdinal == nil && strings.Contains(name, "-"):
 		controller = workload.StatefulSet.Ref(object.Ref{})
 	case err != nil:
-		return object.Ref{}, err
+		return "", err
 	}
-	return WorkloadOfPod(controller, name)
+	return targetOf(controller, name)
 }

@@ -48,6 +48,7 @@ func (l *Watches) Follow(ctx context.Context, wake func(owner object.Ref)) *Foll
 		}
 	}
 	go wait.UntilWithContext(ctx, l.rewatchOwners, rewatchAfter)
+	go wait.UntilWithContext(ctx, l.watchOwnersOfPods, time.Minute)
 	return f
 }
 
@@ -70,9 +71,22 @@ func (l *Watches) ownerWatches() []*ownerWatch {
 // rewatchOwners starts the watches again that have failed. A request would do that too, but none need come.
 func (l *Watches) rewatchOwners(ctx context.Context) {
 	for _, watch := range l.ownerWatches() {
-		kind := watch.operator.GroupKind()
-		_, _ = l.WatchedOwner(ctx, &config.OwnerRef{Ref: object.Ref{APIVersion: kind.Group + "/", Kind: kind.Kind}, Profile: watch.operator})
+		l.watchKind(ctx, watch.operator)
 	}
+}
+
+// watchOwnersOfPods is for the kinds that no workload leads to.
+func (l *Watches) watchOwnersOfPods(ctx context.Context) {
+	for _, profile := range l.catalog.Profiles() {
+		if profile.NeedsPods() {
+			l.watchKind(ctx, profile)
+		}
+	}
+}
+
+func (l *Watches) watchKind(ctx context.Context, profile *config.Profile) {
+	kind := profile.GroupKind()
+	_, _ = l.WatchedOwner(ctx, &config.OwnerRef{Ref: object.Ref{APIVersion: kind.Group + "/", Kind: kind.Kind}, Profile: profile})
 }
 
 func (l *Watches) workloadChanged(changed *admission.Summary) {

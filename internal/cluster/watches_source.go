@@ -27,14 +27,16 @@ func (f *Follower) Watched(namespace string) chain.Source {
 func (f *Follower) Live(namespace string) chain.Source {
 	reader := NewReader(Connection{Client: f.client, Catalog: f.catalog}, namespace)
 	reader.hasRecords = func() (bool, error) { return true, nil }
-	return &liveSource{watchedSource: watchedSource{Source: reader, follower: f, namespace: namespace}}
+	return &liveSource{watchedSource: watchedSource{Source: reader, follower: f, namespace: namespace, reader: reader}}
 }
 
 type watchedSource struct {
 	chain.Source
 	follower    *Follower
 	namespace   string
-	generations once.Each[struct{}, generations]
+	generations once.Each[struct{}, *generations]
+	// reader is nil where no pods are read.
+	reader *Reader
 }
 
 func (s *watchedSource) Owner(ctx context.Context, of *config.OwnerRef) (owner.Owner, error) {
@@ -75,30 +77,40 @@ func (s *watchedSource) appendOwned(found []*workload.Workload, kept []*admissio
 }
 
 func (s *watchedSource) Generated(ctx context.Context, of *config.OwnerRef) ([]*config.OwnerRef, error) {
-	key := func(of *config.OwnerRef) string { return of.Profile.Owner + "/" + of.Ref.Name }
-	found := s.generations.Get(struct{}{}, func() generations {
-		var owned []*workload.Workload
+	found := s.generations.Get(struct{}{}, func() *generations {
+		key := func(of *config.OwnerRef) string { return of.Profile.Owner + "/" + of.Ref.Name }
+		found := newGenerations(s.follower.catalog, key, func(other *config.OwnerRef) (object.Ref, error) { return s.parentOf(ctx, other) })
 		for _, mirror := range s.follower.mirrors {
 			all, _ := mirror.All() // Workloads has said so if one is down
-			owned = s.appendOwned(owned, all)
+			found.addAboveWorkloads(s.appendOwned(nil, all))
 		}
-		return generationsOf(owned, s.follower.catalog, key, func(other *config.OwnerRef) (object.Ref, error) {
-			return s.controllerOf(ctx, other)
-		})
+		if s.reader != nil {
+			found.addAbovePods(s.reader.barePodsIn(ctx, s.namespace).controllers)
+		}
+		return found
 	})
-	return found.generated[key(of)], found.mayHide(of.Ref)
+	generated, err := found.below(of)
+	for _, watch := range s.follower.ownerWatches() {
+		if belongsTo := watch.operator.BelongsTo; belongsTo != nil && belongsTo.Owner == of.Profile.Owner {
+			parts, _ := watch.All()
+			for _, part := range parts {
+				generated = withPart(generated, of, part, watch.operator)
+			}
+		}
+	}
+	return generated, err
 }
 
-func (s *watchedSource) controllerOf(ctx context.Context, of *config.OwnerRef) (object.Ref, error) {
+func (s *watchedSource) parentOf(ctx context.Context, of *config.OwnerRef) (object.Ref, error) {
 	if !of.Ref.IsCustom() {
 		return object.Ref{}, nil
 	}
 	read, isWatched := s.follower.WatchedOwner(ctx, of)
 	if isWatched {
-		return read.GeneratedBy, nil
+		return read.Parent, nil
 	}
 	read, err := s.Owner(ctx, of)
-	return read.GeneratedBy, err
+	return read.Parent, err
 }
 
 type liveSource struct {
@@ -133,6 +145,9 @@ func (s *liveSource) Workloads(ctx context.Context, of *config.OwnerRef, kind *w
 }
 
 func (s *liveSource) Object(ctx context.Context, ref object.Ref) (*object.Object, error) {
+	if ref.Kind == "Node" && !ref.IsCustom() {
+		return nil, chain.ErrWithheld
+	}
 	ref.UID, ref.Namespace = "", s.namespace
 	found := s.objects.Get(ref, func() rawObject {
 		raw, err := s.read(ctx, ref)
@@ -159,6 +174,14 @@ func (s *liveSource) read(ctx context.Context, ref object.Ref) ([]byte, error) {
 		}
 	}
 	return s.follower.readWhole(ctx, resource, ref)
+}
+
+// Config never asks for a Secret, whatever rights the guard has been given.
+func (s *liveSource) Config(ctx context.Context, ref object.Ref) ([]chain.DataWrite, error) {
+	if ref.Kind == "Secret" {
+		return nil, chain.ErrWithheld
+	}
+	return s.reader.Config(ctx, ref)
 }
 
 // Events are left out, as they hold free text. The record has the refused updates.

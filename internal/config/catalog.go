@@ -3,6 +3,7 @@ package config
 import (
 	"embed"
 	"io/fs"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -100,4 +101,11 @@ func (c *Catalog) NearlyMatching(set *object.Object) *Profile {
 // Reference names an owner together with its kind's profile.
 func (c *Catalog) Reference(owner object.Ref) *OwnerRef {
 	return &OwnerRef{Ref: owner, Profile: c.For(owner.GroupKind())}
+}
+
+// PartsOf returns the profiles of the kinds that belong to an owner of this kind by a label.
+func (c *Catalog) PartsOf(whole schema.GroupKind) []*Profile {
+	return slices.DeleteFunc(slices.Clone(c.profiles), func(part *Profile) bool {
+		return part.BelongsTo == nil || part.BelongsTo.Owner != whole.String()
+	})
 }

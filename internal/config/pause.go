@@ -39,6 +39,9 @@ func (s Switch) String() string {
 // PausedBy returns the pause switches that are on in the owner.
 func (p *Profile) PausedBy(owner *object.Object) []Switch { return switchedOn(p.Pause, owner) }
 
+// Stops reports whether one of the profile's switches asks for no pods.
+func (p *Profile) Stops(owner *object.Object) bool { return len(switchedOn(p.Stop, owner)) > 0 }
+
 func switchedOn(switches []Switch, owner *object.Object) []Switch {
 	return slices.DeleteFunc(slices.Clone(switches), func(pause Switch) bool {
 		var actual string

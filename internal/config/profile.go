@@ -29,6 +29,11 @@ type Profile struct {
 	Match      *Match      `yaml:"match"`
 	Components []Component `yaml:"components"`
 	Pause      []Switch    `yaml:"pause"`
+	// Stop has the switches that ask for no pods, whatever the owner's counts say.
+	Stop []Switch `yaml:"stop"`
+	// RunsPods operators make pods with no StatefulSet, Deployment or DaemonSet, so nothing is proven without reading those.
+	RunsPods  *bool      `yaml:"runsPods"`
+	BelongsTo *BelongsTo `yaml:"belongsTo"`
 	// DirectEdits are the fields that the operator's docs ask users to edit on the set.
 	DirectEdits []Path `yaml:"directEdits"`
 	// AnnotationSensitive operators rewrite or recreate a set over an unknown annotation.
@@ -75,6 +80,25 @@ type Match struct {
 	// OwnerVersion is the API version that Events name the owner by.
 	OwnerVersion string `yaml:"ownerVersion"`
 }
+
+// BelongsTo names the owner that this one is a part of, where only a label says so.
+type BelongsTo struct {
+	// Owner is Kind.group.
+	Owner     string `yaml:"owner"`
+	NameLabel string `yaml:"nameLabel"`
+}
+
+// WholeOf returns the owner that a resource of this kind belongs to, or the zero Ref.
+func (p *Profile) WholeOf(part *object.Object) object.Ref {
+	if p.BelongsTo == nil || part.Label(p.BelongsTo.NameLabel) == "" {
+		return object.Ref{}
+	}
+	kind := schema.ParseGroupKind(p.BelongsTo.Owner)
+	return object.Ref{APIVersion: kind.Group + "/", Kind: kind.Kind, Namespace: part.Ref.Namespace, Name: part.Label(p.BelongsTo.NameLabel)}
+}
+
+// NeedsPods reports whether the operator is known to make pods that no built-in workload speaks for.
+func (p *Profile) NeedsPods() bool { return isTrue(p.RunsPods) }
 
 func (m *Match) version() string { return cmp.Or(m.OwnerVersion, "v1") }
 
@@ -165,6 +189,9 @@ func (p *Profile) overlay(other *Profile) {
 	overlayList(&p.Consequences, other.Consequences)
 	overlayList(&p.OtherLastAppliedAnnotations, other.OtherLastAppliedAnnotations)
 	overlayList(&p.Pause, other.Pause)
+	overlayList(&p.Stop, other.Stop)
+	p.RunsPods = cmp.Or(other.RunsPods, p.RunsPods)
+	p.BelongsTo = cmp.Or(other.BelongsTo, p.BelongsTo)
 	overlayList(&p.DeletesRefusedSetsWith, other.DeletesRefusedSetsWith)
 	overlayList(&p.DeletesRefusedSetsUnless, other.DeletesRefusedSetsUnless)
 	overlayList(&p.AlsoGrowsVolumesWith, other.AlsoGrowsVolumesWith)

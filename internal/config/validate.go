@@ -91,8 +91,11 @@ func validateProfile(p Profile) (key string, err error) {
 	if p.Match != nil && (len(p.Match.Labels) == 0 || p.Match.OwnerNameLabel == "") {
 		return "match", errors.New("needs both labels and ownerNameLabel")
 	}
+	if p.BelongsTo != nil && (ValidateOwner(p.BelongsTo.Owner) != nil || p.BelongsTo.NameLabel == "") {
+		return "belongsTo", errors.New("needs an owner, as Kind.group, and a nameLabel")
+	}
 	for key, switches := range map[string][]Switch{
-		"pause": p.Pause, "deletesRefusedSetsWith": p.DeletesRefusedSetsWith, "deletesRefusedSetsUnless": p.DeletesRefusedSetsUnless,
+		"pause": p.Pause, "stop": p.Stop, "deletesRefusedSetsWith": p.DeletesRefusedSetsWith, "deletesRefusedSetsUnless": p.DeletesRefusedSetsUnless,
 	} {
 		for i, one := range switches {
 			given := slices.DeleteFunc([]string{one.Field, one.Label, one.Annotation}, func(s string) bool { return s == "" })

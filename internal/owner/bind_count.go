@@ -37,7 +37,9 @@ func (b *binder) deriveCount() {
 		t := derivedTie(replicas, c.Field, []Binding{b.asking(replicas, c.value, c.Field)})
 		// Where spec.instances is met, spec.pooler.primary.replicas may be the pooler's.
 		mayBeAnothers := c.in.isIndirect && isMetDirectly
-		if (!isReplicasKey(c.step.Key) || isAlone || mayBeAnothers) && !b.agrees(t) {
+		// Where there is no workload to count, instances and members are pods.
+		countsPods := isReplicasKey(c.step.Key) || b.Workload.Kind == workload.PodGroup && !hasWord(c.step.Key, "size", "count")
+		if (!countsPods || isAlone || mayBeAnothers) && !b.agrees(t) {
 			t.doubt()
 		}
 		ties = append(ties, t)

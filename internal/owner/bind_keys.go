@@ -88,7 +88,7 @@ func (b *binder) wishing(container workload.Container, f *Field) Binding {
 	if f.fieldType == EnvEntry {
 		named = f.parent
 	}
-	return Binding{Setting: setting, Differs: !b.Workload.Has(setting, f.wish, f.limits), fields: []*Field{named}, wish: f.wish}
+	return Binding{Setting: setting, Differs: !b.Workload.Has(setting, f.wish, f.limits), fields: []*Field{named}, wish: f.wish, limits: f.limits}
 }
 
 // settingFor tells the two kinds of securityContext apart by where the owner has it.

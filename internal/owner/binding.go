@@ -30,6 +30,15 @@ type Binding struct {
 
 	fields []*Field
 	wish   workload.Fingerprint
+	limits *workload.Limits
+}
+
+// IsMetIn reports whether another workload of the same shape, such as a single pod, has what is asked for.
+func (b *Binding) IsMetIn(w *workload.Workload) bool {
+	if b.Setting.Type.IsShown() {
+		return b.isValue(w.Value(b.Setting))
+	}
+	return w.Has(b.Setting, b.wish, b.limits)
 }
 
 // Field names the one or two fields of the owner that give the value.

@@ -50,6 +50,10 @@ type Owner struct {
 
 	// GeneratedBy is the owner's own controller, which undoes edits to it.
 	GeneratedBy object.Ref
+	// Parent is GeneratedBy, or else an owner that this one belongs to in a looser way.
+	Parent object.Ref
+	// IsPodSet is true of a custom set, which is to its parent what a StatefulSet would be.
+	IsPodSet    bool
 	ManagedBy   Origin
 	HandPatches []HandPatch
 	// StatusWriters are the managers of its status, and so names of the operator's. StatusWritten has the time of each.
@@ -82,12 +86,13 @@ func Read(resource *object.Object, operator *config.Profile) Owner {
 	spec := specForWorkloads(resource, operator)
 	owner := Owner{
 		Presence: Present, Ref: resource.Ref, Version: resource.Version(), Created: resource.Created(), Changed: resource.Created(),
-		Terminating: resource.Terminating(), PausedBy: operator.PausedBy(resource), Stopped: isStopped(spec),
+		Terminating: resource.Terminating(), PausedBy: operator.PausedBy(resource), Stopped: isStopped(spec) || operator.Stops(resource),
 		Generation: resource.Generation(), Health: healthOf(resource, operator), SeemsPausedBy: pauseIn(spec),
 		GeneratedBy: resource.Controller(), ManagedBy: OriginOf(resource), Override: config.OverrideOn(config.OnOwner, resource),
 		spec:        readSpec(spec, operator),
 		GrowsClaims: operator.GrowsClaimsOf(resource), OnRefusal: operator.OnRefusal(resource),
 		isOnEveryNode: runsOnEveryNode(spec),
+		Parent:        ParentOf(resource, operator), IsPodSet: isPodSet(spec),
 	}
 	owner.Observed, owner.ReportsGeneration = observedGeneration(resource.Get("status"))
 	if owner.OnRefusal == config.DeletesPods {
@@ -182,13 +187,14 @@ func (o Owner) Precedes(write time.Time) bool {
 
 // HasSettings reports whether the owner has a count, an image, a version, resources or a storage size, as one that makes workloads would.
 func (o Owner) HasSettings() bool {
-	return o.hasPodCount() || o.has(Image, Version, Resources, Size)
+	return o.HasPodCount() || o.has(Image, Version, Resources, Size)
 }
 
 // DescribesPods reports whether the owner has both a count and what to run. A KafkaTopic has only the one, and a backup only the other.
-func (o Owner) DescribesPods() bool { return o.hasPodCount() && o.has(Image, Resources) }
+func (o Owner) DescribesPods() bool { return o.HasPodCount() && o.has(Image, Resources) }
 
-func (o Owner) hasPodCount() bool {
+// HasPodCount reports whether the owner has a count at the top of its spec, or replicas anywhere.
+func (o Owner) HasPodCount() bool {
 	for f := range o.spec.all {
 		if f.fieldType == Count && (f.parent == o.spec || isReplicasKey(f.step.Key)) {
 			return true

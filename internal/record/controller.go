@@ -120,7 +120,7 @@ func (c *Controller) Reconcile(ctx context.Context, key Key) (reconcile.Result, 
 
 // mayBeOwner is false of a release, which leads into other namespaces.
 func mayBeOwner(ref object.Ref) bool {
-	return ref.IsCustom() && owner.ToolOf(ref) == "" && !rolloutcheck.Is(ref) && !workload.IsLookalike(ref)
+	return ref.IsCustom() && owner.ToolOf(ref) == "" && !rolloutcheck.Is(ref)
 }
 
 func (r *reconciling) readChecks(ctx context.Context) (err error) {
@@ -176,7 +176,7 @@ func (r *reconciling) assess(ctx context.Context, target chain.Target, isStrict 
 // isStored reports whether the workloads are at the generations that were judged. They come from a watch, which can stall unnoticed.
 func (r *reconciling) isStored(ctx context.Context, owner *chain.Node) bool {
 	for node := range owner.All {
-		if node.Workload == nil {
+		if node.Workload == nil || node.Workload.Kind == workload.PodGroup {
 			continue
 		}
 		if live, _ := r.source.Object(ctx, node.Ref); live == nil || live.Generation() != node.Workload.Status.Generation {

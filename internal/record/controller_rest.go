@@ -44,7 +44,7 @@ func (c *Controller) glance(ctx context.Context, key Key) *chain.Node {
 }
 
 func (c *Controller) wakeGenerator(node *chain.Node, key Key) {
-	if parent := node.Tree.Owner.GeneratedBy; parent.IsCustom() {
+	if parent := node.Tree.Owner.Parent; parent.IsCustom() {
 		c.Wake(Key{parent.GroupKind(), key.Namespace, parent.Name})
 	}
 }

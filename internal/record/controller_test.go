@@ -462,3 +462,34 @@ func TestAReleaseIsToldOnceOfWhatWillNotMendItself(t *testing.T) {
 		})
 	}
 }
+
+func TestWhatWasRemovedForBarePodsStaysOpenUntilAllAreReplaced(t *testing.T) {
+	const own = "metadata: {ownerReferences: [{apiVersion: example.com/v1, kind: Store, name: db, uid: Store-db, controller: true}]}"
+	template := func(members string) string { return "head: {template: {spec: {" + container(members) + "}}}" }
+	for name, row := range map[string]struct{ before, after string }{
+		"from a field":    {"", "env: null"},
+		"from a template": {"spec: {env: null, " + template(password) + "}", template("")},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				s := &shop{t: t, owner: apistub.Owner("Store", "db", "{spec: {replicas: 2, "+password+"}, status: {observedGeneration: 1}}", row.before)}
+				s.set = apistub.Pod("db", own, "spec: {"+container(password)+"}") // the shop's second object is a pod here
+				s.pod = apistub.With(s.set, "metadata: {name: db-1}")
+				s.api = apistub.NewInMemory(t, s.owner, s.set, s.pod)
+				s.Keeper = keeper.New(t, s.api, store)
+				s.start()
+				defer s.stop()
+				s.is("Complete")
+
+				s.change(row.after)
+				s.observe()
+				for _, pod := range []*string{&s.pod, &s.set} {
+					s.is("OwnerUnconfirmed")
+					*pod = apistub.With(*pod, fmt.Sprintf("metadata: {creationTimestamp: %q}", apistub.Ago(0)), "spec: {"+container("")+"}")
+					s.store()
+				}
+				s.is("Complete")
+			})
+		})
+	}
+}

@@ -36,6 +36,11 @@ const (
 	ScaleDownWaits        Reason = "ScaleDownWaits"
 	PodNotAvailable       Reason = "PodNotAvailable"
 	UnderWay              Reason = "UnderWay"
+	PodOutdated           Reason = "PodOutdated"
+	RolloutPaused         Reason = "RolloutPaused"
+	VolumeInUse           Reason = "VolumeInUse"
+	ResizePending         Reason = "ResizePending"
+	ConfigNotLoaded       Reason = "ConfigNotLoaded"
 )
 
 // Blocker is one thing that keeps a rollout from being done.

@@ -162,7 +162,13 @@ func (s situation) terminatingPods() []Blocker {
 	if leaving.count == 0 {
 		return nil
 	}
-	message := fmt.Sprintf("the controller waits for %s to end", leaving)
+	if i := slices.IndexFunc(leaving.members, func(pod Pod) bool { return pod.IsNodeDown }); i >= 0 {
+		pod := leaving.members[i]
+		return s.blocker(PodTerminating, leaving, finding.Name(pod.Name)+" stays terminating"+pod.onNode(),
+			"No kubelet confirms that it has ended. Bring the node back, or delete the node once you are sure that it is switched off:",
+			text.Command("kubectl", "describe", "node", pod.Node))
+	}
+	message := fmt.Sprintf("the controller waits for %s to end%s", leaving, leaving.members[0].onNode())
 	for _, pod := range leaving.members {
 		finalizers := text.Fold(pod.Finalizers, 120, finding.Name)
 		switch {

@@ -56,6 +56,11 @@ func (s situation) undeletedPods() []Blocker {
 		return nil
 	}
 	message := fmt.Sprintf("an earlier template stays in %s, as pods change only when deleted", s.released)
+	if s.OwnerKind != "" && s.Budget != "" {
+		return s.blocker(WaitsForDeletion, s.released, message+", and the PodDisruptionBudget "+finding.Name(s.Budget)+" allows no eviction though every pod is healthy",
+			"An operator that rolls by evicting pods is refused each time, and no Event shows that. If yours does, let the budget allow one pod, in the place where it is defined:",
+			object.Kubectl("describe", "poddisruptionbudget", object.Ref{Namespace: s.Ref.Namespace, Name: s.Budget}))
+	}
 	if s.OwnerKind != "" {
 		return s.blocker(WaitsForDeletion, s.released, message, "Some operators delete the pods themselves, and others leave that to you. If they stay old, read its docs and its log.")
 	}

@@ -58,11 +58,15 @@ func ContainersOf(spec *field.Node) []Container {
 				Name:      intern(item.Get("name").Text()),
 				Image:     intern(item.Get("image").Text()),
 				Init:      list == "initContainers",
-				resources: intern(pairsIn(item.Get("resources", "limits"), "limits.") + pairsIn(item.Get("resources", "requests"), "requests.")),
+				resources: resourcesOf(item),
 			})
 		}
 	}
 	return containers
+}
+
+func resourcesOf(container *field.Node) pairs {
+	return intern(pairsIn(container.Get("resources", "limits"), "limits.") + pairsIn(container.Get("resources", "requests"), "requests."))
 }
 
 // counterparts yields each container of the template with the pod's own. Injected ones have none.

@@ -114,9 +114,6 @@ func KindOfResource(resource schema.GroupResource) *Kind {
 	return nil
 }
 
-// IsLookalike is true of another group's kind that has the default kind's name, as OpenKruise's StatefulSet has.
-func IsLookalike(ref object.Ref) bool { return ref.Kind == StatefulSet.Name && KindOf(ref) == nil }
-
 // Ref returns the reference with this kind, which neither a Scale nor an item of a list carries.
 func (k *Kind) Ref(ref object.Ref) object.Ref {
 	ref.APIVersion, ref.Kind = k.GroupVersion().String(), k.Name

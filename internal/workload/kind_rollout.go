@@ -10,6 +10,7 @@ import (
 	kstatus "sigs.k8s.io/cli-utils/pkg/kstatus/status"
 
 	"github.com/stsguard/stsguard/internal/kube/object"
+	"github.com/stsguard/stsguard/internal/kube/text"
 )
 
 // Rollout is how a workload is meant to roll, and how far its status says that it has got.
@@ -25,6 +26,8 @@ type Rollout struct {
 	TerminatingPods int
 	// Progress is kstatus's account of a Deployment or a DaemonSet.
 	Progress string
+	// ReplicaFailure is why a Deployment's pods cannot be created, or "".
+	ReplicaFailure string
 	// PastDeadline is true of a Deployment that has made no progress for progressDeadlineSeconds.
 	PastDeadline bool
 }
@@ -54,6 +57,10 @@ func deploymentRollout(deployment *object.Object) Rollout {
 		Replicas: int(max(spec.Get("replicas").Int(1), 0)),
 		Paused:   spec.Get("paused").Text() == "true",
 	}
+	rollout.Plan.MaxUnavailable = scaled(spec.Get("strategy", "rollingUpdate", "maxUnavailable"), rollout.Plan.Replicas, false)
+	if failure := condition(deployment.Get("status"), "ReplicaFailure"); failure.Get("status").Text() == "True" {
+		rollout.ReplicaFailure = text.Mask(failure.Get("message").Text())
+	}
 	status, replicas := rollout.Status, rollout.Plan.Replicas
 	switch {
 	case !rollout.Plan.Paused || rollout.State == Unknown:
@@ -76,6 +83,7 @@ func daemonSetRollout(daemonSet *object.Object) Rollout {
 	rollout.Status.Available = count("numberAvailable")
 	rollout.Status.Updated = count("updatedNumberScheduled")
 	rollout.Plan = Plan{Name: daemonSet.Ref.Name, Replicas: count("desiredNumberScheduled")}
+	rollout.Plan.MaxUnavailable = scaled(daemonSet.Get("spec", "updateStrategy", "rollingUpdate", "maxUnavailable"), rollout.Plan.Replicas, true)
 	rollout.StrategyType = daemonSet.Get("spec", "updateStrategy", "type").Text()
 	if rollout.StrategyType == string(appsv1.OnDeleteDaemonSetStrategyType) {
 		rollout.Plan.Strategy = appsv1.OnDeleteStatefulSetStrategyType

@@ -9,6 +9,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"github.com/stsguard/stsguard/internal/kube/field"
 	"github.com/stsguard/stsguard/internal/kube/object"
 )
 
@@ -53,10 +54,15 @@ func PlanOf(set *object.Object) Plan {
 		ClaimsLostWhenScaled: claimsLost("whenScaled"), ClaimsLostWhenDeleted: claimsLost("whenDeleted"),
 	}
 	if limit := strategy.Get("rollingUpdate", "maxUnavailable"); limit != nil {
-		scaled, _ := intstr.GetScaledValueFromIntOrPercent(new(intstr.Parse(limit.Text())), plan.Replicas, false) // a bad value counts as 1
-		plan.MaxUnavailable = max(scaled, 1)
+		plan.MaxUnavailable = max(scaled(limit, plan.Replicas, false), 1)
 	}
 	return plan
+}
+
+// scaled reads a number of pods, or a percentage of all. An absent or a bad value counts as 0.
+func scaled(value *field.Node, all int, roundsUp bool) int {
+	pods, _ := intstr.GetScaledValueFromIntOrPercent(new(intstr.Parse(value.Text())), all, roundsUp)
+	return max(pods, 0)
 }
 
 // Rolls reports whether the controller replaces pods by itself.

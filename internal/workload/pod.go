@@ -3,6 +3,7 @@ package workload
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/stsguard/stsguard/internal/finding"
 	"github.com/stsguard/stsguard/internal/kube/field"
@@ -24,20 +26,33 @@ type Pod struct {
 	Ready, Terminating  bool
 	// Ended is true once its containers have stopped for good.
 	Ended bool
-	// ReadySince is zero for an unready pod. Started is when its oldest running container did.
-	ReadySince, Started time.Time
-	Created             time.Time
+	// ReadySince is zero for an unready pod.
+	Created, ReadySince time.Time
 	// Trouble and its Cause say why it is not ready.
 	Trouble    Reason
 	Cause      string
 	Finalizers []string
 	Containers []Container
+	Node       string
+	labels     pairs
+	// Running has the containers that run, as the kubelet reports them.
+	Running []RunningContainer
+	// AwaitsRestart is true while a container runs the image that its spec had before a change in place.
+	AwaitsRestart bool
+	// isResizing is true while the kubelet says that it has not carried out a resize.
+	isResizing bool
+	// Configs are the ConfigMaps and Secrets that its running containers read.
+	Configs []ConfigUse
 	// AsCreated is true if managedFields show that only the controller has written its containers.
 	AsCreated bool
 
 	// Warning is its latest Warning Event, and Edit an image that is not its template's. Both need more than the pod.
 	Warning string
 	Edit    *ImageEdit
+	// IsNodeDown is known only of a pod that is unready.
+	IsNodeDown bool
+	// Lacks says how a pod of a PodGroup differs from what is asked of it, and is "" if it does not.
+	Lacks string
 }
 
 // Fails reports whether a pod is unready for a cause that waiting does not mend.
@@ -49,11 +64,12 @@ func ReadPod(pod *object.Object) Pod {
 	phase, ready := corev1.PodPhase(status.Get("phase").Text()), condition(status, corev1.PodReady)
 	summary := Pod{
 		Name: pod.Ref.Name, UID: pod.Ref.UID, Revision: pod.Label(appsv1.ControllerRevisionHashLabelKey), Controller: pod.Controller(),
-		Ready: phase == corev1.PodRunning && ready.Get("status").Text() == "True", Terminating: pod.Terminating(),
+		Ready: phase == corev1.PodRunning && ready.Get("status").Text() == "True" && !hasClosedGate(pod), Terminating: pod.Terminating(),
 		Ended: phase == corev1.PodSucceeded || phase == corev1.PodFailed, Created: pod.Created(),
-		Started: startOf(pod), Finalizers: pod.Finalizers(),
+		Node: intern(pod.Get("spec", "nodeName").Text()), labels: pairsIn(pod.Get("metadata", "labels"), ""), Finalizers: pod.Finalizers(),
 		Containers: ContainersOf(pod.Get("spec")), AsCreated: isAsCreated(pod),
 	}
+	summary.readRunning(pod)
 	if summary.Ready {
 		summary.ReadySince = object.TimeIn(ready.Get("lastTransitionTime"))
 	} else {
@@ -62,18 +78,18 @@ func ReadPod(pod *object.Object) Pod {
 	return summary
 }
 
-func startOf(pod *object.Object) time.Time {
-	var starts []time.Time
-	for _, container := range pod.Get("status", "containerStatuses").Items {
-		if started := container.Get("state", "running", "startedAt"); started != nil {
-			starts = append(starts, object.TimeIn(started))
+// hasClosedGate is ahead of the condition Ready, which the kubelet sets a moment later. OpenKruise closes a gate before it changes an image in place.
+func hasClosedGate(pod *object.Object) bool {
+	for _, gate := range pod.Get("spec", "readinessGates").Items {
+		if condition(pod.Get("status"), corev1.PodConditionType(gate.Get("conditionType").Text())).Get("status").Text() == "False" {
+			return true
 		}
 	}
-	if starts == nil {
-		return pod.Created()
-	}
-	return slices.MinFunc(starts, time.Time.Compare)
+	return false
 }
+
+// Labels returns a copy of the pod's labels.
+func (p Pod) Labels() labels.Set { return maps.Collect(p.labels.all) }
 
 func isAsCreated(pod *object.Object) bool {
 	holders := slices.Concat(pod.Holders(field.NewPath("spec", "containers")), pod.Holders(field.NewPath("spec", "initContainers")))
@@ -138,10 +154,20 @@ func unscheduled(message string) (Reason, string) {
 	return Unschedulable, "cannot be scheduled: " + message
 }
 
-// cause adds the pod's latest Warning Event to what its status says.
+// cause adds the pod's node and its latest Warning Event to what its status says.
 func (p Pod) cause() string {
 	if p.Warning == "" || p.Fails() {
-		return p.Cause
+		return p.Cause + p.onNode()
 	}
-	return p.Cause + "; its latest Warning Event is " + p.Warning
+	return p.Cause + p.onNode() + "; its latest Warning Event is " + p.Warning
+}
+
+func (p Pod) onNode() string {
+	switch {
+	case p.Node == "":
+		return ""
+	case p.IsNodeDown:
+		return " (on node " + finding.Name(p.Node) + ", which is down)"
+	}
+	return " (on node " + finding.Name(p.Node) + ")"
 }

@@ -1,11 +1,15 @@
 package workload
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/stsguard/stsguard/internal/kube/object"
 )
+
+// Stem returns a pod's name without its ordinal or its random end.
+func Stem(pod string) string { return cmp.Or(withoutSuffix(pod), pod) }
 
 func withoutSuffix(name string) string { return name[:max(strings.LastIndex(name, "-"), 0)] }
 

@@ -21,6 +21,8 @@ type Evidence struct {
 	HasAllPods bool
 	// FailedCreate is the message of the controller's latest such Event.
 	FailedCreate string
+	// Budget is a PodDisruptionBudget that allows no eviction of its pods though they are healthy, or "".
+	Budget string
 }
 
 // Assess says where the workload's rollout stands, by the rule of its kind.
@@ -57,6 +59,14 @@ type Assessment struct {
 	Blockers []Blocker
 	// IsCanary is true if all that is left is a partition that lets a new template reach some pods.
 	IsCanary bool
+}
+
+// Hold adds a cause that the workload's controller does not see, and that so leaves its status complete.
+func (a *Assessment) Hold(blocker Blocker) {
+	if a.State == Complete {
+		a.State, a.Summary = Progressing, blocker.Message
+	}
+	a.Blockers, a.IsCanary = append(a.Blockers, blocker), false
 }
 
 // assessByOrdinal is the rule for a StatefulSet: the controller has seen this generation,

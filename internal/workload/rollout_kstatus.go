@@ -1,8 +1,10 @@
 package workload
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/stsguard/stsguard/internal/finding"
 	"github.com/stsguard/stsguard/internal/kube/object"
@@ -18,47 +20,97 @@ const (
 
 // assessByKstatus is the rule for a Deployment and a DaemonSet: kstatus calls it current, and no old pod is left.
 func assessByKstatus(w *Workload, evidence Evidence) Assessment {
-	pods := evidence.Pods
+	s := unordered(w, evidence)
 	assessment := Assessment{State: w.State, Updated: w.Status.Updated, Summary: w.summary()}
-	step := func(text, verb string) finding.Step {
-		return finding.Step{Text: text, Commands: []string{object.Kubectl(verb, w.Kind.Singular(), w.Ref)}}
-	}
-	blocker := Blocker{Reason: NotReady, Message: w.Progress, Next: step("See what it waits for:", "describe")}
-	leaving := slices.IndexFunc(pods, func(pod Pod) bool { return pod.Terminating && !pod.Ended })
-	failing := slices.IndexFunc(pods, func(pod Pod) bool { return pod.Fails() && !pod.Terminating })
-
 	switch {
-	case w.State == Complete && leaving < 0 && !evidence.HasAllPods && w.TerminatingPods > 0:
-		assessment.State = Progressing
-		blocker.Message = "its status counts " + text.Count(w.TerminatingPods, "old pod") + " as terminating"
-	case w.State == Complete && leaving < 0:
-		return assessment
-	case w.State == Complete:
-		assessment.State = Progressing
-		blocker.Message = "the old pod " + finding.Name(pods[leaving].Name) + " is still terminating"
-	case w.State == Held && w.Owner != nil:
-		blocker = Blocker{Reason: DeploymentPaused, Message: changeWhilePaused, Next: finding.Step{
-			Text: "If the operator paused it, look for the cause in the " + finding.Name(w.Owner.Ref.Kind) + ". If someone else did, resume it:",
-		}.With(object.Kubectl("rollout resume", w.Kind.Singular(), w.Ref))}
+	case w.State == Complete && s.leaving.count > 0:
+		assessment.Hold(s.notReady("the old pod " + finding.Name(s.leaving.members[0].Name) + " is still terminating" + s.leaving.members[0].onNode()))
+	case w.State == Complete && !evidence.HasAllPods && w.TerminatingPods > 0:
+		assessment.Hold(s.notReady("its status counts " + text.Count(w.TerminatingPods, "old pod") + " as terminating"))
+	case w.State == Unknown:
+		assessment.Blockers = []Blocker{s.notReady(w.Progress)}
 	case w.State == Held:
-		blocker = Blocker{Reason: DeploymentPaused, Message: changeWhilePaused, Next: step("Resume it:", "rollout resume")}
+		assessment.Blockers = []Blocker{s.pausedDeployment()}
 	case w.State == OnDelete:
-		blocker.Reason, blocker.Message = WaitsForDeletion, changeOnDelete
-		blocker.Next = finding.Step{Text: "Delete the old pods one at a time, unless an operator does that."}
-	case w.PastDeadline:
-		blocker.Reason, blocker.Message = ProgressDeadlineExceeded, "it has made no progress for longer than progressDeadlineSeconds"
-	}
-	if w.State == Complete {
-		assessment.Summary = blocker.Message
-	}
-	assessment.Blockers = []Blocker{blocker}
-	if failing >= 0 && assessment.State == Progressing {
-		pod := pods[failing]
-		assessment.Blockers = append(assessment.Blockers, Blocker{Reason: pod.Trouble, Pods: []string{pod.Name}, Message: finding.Name(pod.Name) + " " + pod.cause(), Next: finding.Step{
-			Text: "See why:", Commands: []string{object.Kubectl("describe", "pod", object.Ref{Namespace: w.Ref.Namespace, Name: pod.Name})},
-		}})
+		assessment.Blockers = s.undeletedPods()
+	case w.State == Progressing:
+		assessment.Blockers = slices.Concat(s.pastDeadline(), s.volumeInUse(), s.unreadyPods(), s.terminatingPods(), s.refusedPods(), s.noRoomForMore())
+		if assessment.Blockers == nil {
+			assessment.Blockers = []Blocker{s.notReady(assessment.Summary)}
+		}
 	}
 	return assessment
+}
+
+// unordered counts the pods of a kind that has no ordinals. Which of them are old only its status tells.
+func unordered(w *Workload, evidence Evidence) situation {
+	s := situation{set: set{w, evidence}}
+	s.released.count = max(w.Status.Pods-w.Status.Updated, 0)
+	for _, pod := range evidence.Pods {
+		switch {
+		case pod.Ended:
+		case pod.Terminating:
+			s.leaving.add(pod)
+		case !pod.Ready:
+			s.unready.add(pod)
+		}
+	}
+	// What is known of single pods holds, even where a file has only some.
+	s.HasAllPods = s.HasAllPods || s.unready.count+s.leaving.count > 0
+	return s
+}
+
+func (s situation) describe() string { return object.Kubectl("describe", s.Kind.Singular(), s.Ref) }
+
+func (s situation) notReady(message string) Blocker {
+	return Blocker{Reason: NotReady, Message: message, Next: finding.Step{Text: "See what it waits for:"}.With(s.describe())}
+}
+
+func (s situation) pausedDeployment() Blocker {
+	next := finding.Step{Text: "Resume it:"}.With(object.Kubectl("rollout resume", s.Kind.Singular(), s.Ref))
+	if s.Owner != nil {
+		next.Text = "If the operator paused it, look for the cause in the " + finding.Name(s.Owner.Ref.Kind) + ". If someone else did, resume it:"
+	}
+	return Blocker{Reason: DeploymentPaused, Message: changeWhilePaused, Next: next}
+}
+
+func (s situation) pastDeadline() []Blocker {
+	if !s.PastDeadline {
+		return nil
+	}
+	blocker := s.notReady("it has made no progress for longer than progressDeadlineSeconds")
+	blocker.Reason = ProgressDeadlineExceeded
+	return []Blocker{blocker}
+}
+
+// volumeInUse: a rolling update ends the old pod only once the new one is ready, and the new one needs the old one's volume.
+func (s situation) volumeInUse() []Blocker {
+	i := slices.IndexFunc(s.unready.members, func(pod Pod) bool { return strings.Contains(pod.Warning, "Multi-Attach") })
+	if i < 0 || s.leaving.count > 0 || s.released.count == 0 || s.Status.Pods <= s.Plan.Replicas {
+		return nil
+	}
+	pod := s.unready.members[i]
+	message := finding.Name(pod.Name) + pod.onNode() + " cannot attach the volume that an old pod has, and that pod stays until this one is ready"
+	return s.blocker(VolumeInUse, group{1, []Pod{pod}}, message,
+		"This never ends by itself. Give the Deployment the strategy Recreate"+s.inOwner()+", under which it is down while the pod is replaced.")
+}
+
+func (s situation) refusedPods() []Blocker {
+	if s.ReplicaFailure == "" && s.FailedCreate == "" {
+		return nil
+	}
+	message := "the controller reports FailedCreate: " + text.Clip(cmp.Or(s.ReplicaFailure, s.FailedCreate), 2*finding.MaxMessage)
+	return s.blocker(PodNotCreated, group{}, message, "Remove that cause. The controller tries again by itself, at growing intervals:", s.describe())
+}
+
+func (s situation) noRoomForMore() []Blocker {
+	unavailable := s.Plan.Replicas - s.Status.Available
+	if s.released.count == 0 || s.Plan.MaxUnavailable == 0 || unavailable < s.Plan.MaxUnavailable {
+		return nil
+	}
+	pods := group{unavailable, slices.Concat(s.unready.members, s.leaving.members)}
+	message := fmt.Sprintf("maxUnavailable (%d) is used up by %s, so the change is kept from the healthy pods", s.Plan.MaxUnavailable, pods)
+	return s.blocker(MaxUnavailable, pods, message, "The rollout goes on once fewer pods are unavailable.")
 }
 
 const changeWhilePaused = "the Deployment is paused: a template change reaches no pod until it is resumed"

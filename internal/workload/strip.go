@@ -1,5 +1,10 @@
 package workload
 
+import (
+	"cmp"
+	"slices"
+)
+
 // PodRevision is which template a pod runs.
 type PodRevision string
 
@@ -24,6 +29,9 @@ type Slot struct {
 
 // Strip lists a set's pods in order. It is nil for a kind whose pods have none.
 func (w *Workload) Strip(evidence Evidence) []Slot {
+	if w.Kind == PodGroup {
+		return slotsOfGroup(evidence.Pods)
+	}
 	if !w.Kind.HasOrdinals {
 		return nil
 	}
@@ -68,4 +76,17 @@ func inferRevision(position int, plan Plan, status Status) PodRevision {
 		return Old
 	}
 	return Unseen
+}
+
+func slotsOfGroup(pods []Pod) []Slot {
+	var strip []Slot
+	for _, pod := range pods[:min(len(pods), maxNamed)] {
+		slot := Slot{Name: pod.Name, Revision: New, Unready: !pod.Ready || pod.Terminating}
+		if pod.Lacks != "" {
+			slot.Revision = Old
+		}
+		strip = append(strip, slot)
+	}
+	slices.SortFunc(strip, func(a, b Slot) int { return cmp.Compare(a.Name, b.Name) })
+	return strip
 }

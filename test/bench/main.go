@@ -70,6 +70,7 @@ var groups = [][]part{
 	{{"pipeline", (*bench).pipeline}, {"gate", (*bench).gate}},
 	{{"checks", (*bench).checks}, {"fleet", (*bench).fleet}},
 	{{"many-pools", (*bench).manyPools}},
+	{{"bare-pods", (*bench).barePods}},
 	{{"files", (*bench).files}},
 	{{"owners", (*bench).largeOwners}},
 }

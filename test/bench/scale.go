@@ -71,24 +71,30 @@ type scanCost struct {
 	peak      float64
 }
 
-func (b *bench) measureScan(sets int, args ...string) (cost scanCost, err error) {
+func (b *bench) measureScan(sets int, args ...string) (scanCost, error) {
+	cost, output, err := b.runMeasured(append([]string{"scan"}, args...)...)
+	if err != nil || bytes.Count(output, []byte("NebulaCluster")) != sets {
+		return cost, errors.Join(err, fmt.Errorf("scan did not list %d sets", sets))
+	}
+	return cost, nil
+}
+
+func (b *bench) runMeasured(args ...string) (cost scanCost, _ []byte, err error) {
 	var output bytes.Buffer
-	cmd := b.Admin.Command(`unset GOGC; exec stsguard scan "$@"`, args...)
+	cmd := b.Admin.Command(`unset GOGC; exec stsguard "$@"`, args...)
 	cmd.Stdout = &output
 	start := time.Now()
 	if err := cmd.Start(); err != nil {
-		return cost, err
+		return cost, nil, err
 	}
 	for now := 1.0; now > 0; time.Sleep(5 * time.Millisecond) {
 		now = memory(cmd.Process.Pid, "VmHWM")
 		cost.peak = max(cost.peak, now)
 	}
-	if err := cmd.Wait(); err != nil || bytes.Count(output.Bytes(), []byte("NebulaCluster")) != sets {
-		return cost, errors.Join(err, fmt.Errorf("scan did not list %d sets", sets))
-	}
+	err = cmd.Wait()
 	cost.took = time.Since(start)
 	cost.cpu = cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
-	return cost, nil
+	return cost, output.Bytes(), err
 }
 
 // soak starts a new guard, so that listing every set is part of its peak.

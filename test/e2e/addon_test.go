@@ -68,7 +68,7 @@ func TestThePlainManifestsApply(t *testing.T) {
 func TestTheServiceAccountHasLeastPrivilege(t *testing.T) {
 	s := inParallel(t, "")
 	for _, right := range []string{
-		"get secrets -A", "list secrets -n stsguard-system", "get configmaps -A", "patch configmaps/stsguard -n stsguard-system", "update controllerrevisions -A", "update statefulsets -A", "patch statefulsets -A",
+		"get secrets -A", "list secrets -n stsguard-system", "watch configmaps -A", "patch configmaps/stsguard -n stsguard-system", "update controllerrevisions -A", "update statefulsets -A", "patch statefulsets -A",
 		"delete pods -A", "get stores.example.com -A", "update validatingwebhookconfigurations/other", "update prometheuses -A",
 	} {
 		s.admin("command kubectl auth can-i --as=system:serviceaccount:stsguard-system:stsguard " + right).exits(1).prints("no\n")

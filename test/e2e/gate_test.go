@@ -7,7 +7,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -58,7 +57,7 @@ func TestEachSituationOfAnOwner(t *testing.T) {
 		{"the owner says phase Failed", "", reports(`{"phase":"Failed"}`), chain.Failing, "OwnerFailing"},
 		{"the owner has lost its set", "", "kubectl delete statefulset db --cascade=orphan", chain.Missing, "OwnerNotApplied"},
 		{"the owner is terminating", "", `kubectl patch depot db --type=merge -p '{"metadata":{"finalizers":["example.com/keep"]}}' && kubectl delete depot db --wait=false`, chain.Missing, "OwnerNotApplied"},
-		{"its Deployment is stuck", "", ownedDeployment(harness.BrokenImage), chain.Applied, "WorkloadNotReady"},
+		{"its Deployment is stuck", "", ownedDeployment(harness.BrokenImage), chain.Applied, "ImagePull"},
 		{"its observedGeneration is no number", "", reports(`{"observedGeneration":"5f7d"}`), chain.Applied, ""},
 		{"the operator is down, and a size has changed", "size=20", "true", chain.Unconfirmed, "OwnerUnconfirmed"},
 		{"an unrelated size differs", "size=20", reports(seen), chain.Applied, ""},
@@ -121,14 +120,10 @@ func TestStuckPodsAdviceWorksUnderABareStrategy(t *testing.T) {
 	s.admin(strings.Join(stuck.Next.Commands, " && ") + " && stsguard wait db -n $NS --timeout=1m").succeeds()
 }
 
-func TestAnEditedPodAndAChangedConfigMapAreSeen(t *testing.T) {
+func TestAnEditedPodIsSeen(t *testing.T) {
 	s := inParallel(t, "")
-	s.admin("kubectl create configmap settings --from-literal=a=1").succeeds()
-	s.withSet("", replicas(1), func(set *appsv1.StatefulSet) {
-		set.Spec.Template.Spec.Containers[0].EnvFrom = []corev1.EnvFromSource{{ConfigMapRef: &corev1.ConfigMapEnvSource{LocalObjectReference: corev1.LocalObjectReference{Name: "settings"}}}}
-	}).apart()
-	s.admin("stsguard explain db -n $NS --strict").succeeds().omits("ConfigMap")
-	s.admin(`kubectl patch configmap settings -p '{"data":{"a":"2"}}' && stsguard explain db -n $NS --strict`).succeeds().says("ConfigMap settings changed after db-0 started")
+	s.withSet("", replicas(1)).apart()
+	s.admin("stsguard explain db -n $NS --strict").succeeds()
 
 	s.admin("kubectl set image pod db-0 db=example/db:debug && stsguard scan -n $NS --strict").exits(1).says("PodEdited")
 	waited := s.admin("stsguard wait db -n $NS --timeout=0s").exits(1).Output()

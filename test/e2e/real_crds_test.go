@@ -103,6 +103,9 @@ func TestRealCRDsHaveEveryPathAndTakeEveryPatch(t *testing.T) {
 	settings, err := config.Load("")
 	require.NoError(t, err)
 	for _, known := range settings.Catalog.Profiles() {
+		if known.NeedsPods() {
+			continue // it names no field
+		}
 		require.Contains(t, kinds, known.Owner)
 		var paths []string
 		for _, c := range known.Components {

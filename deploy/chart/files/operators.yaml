@@ -11,15 +11,21 @@ owners:
   - {group: elasticsearch.k8s.elastic.co, resources: [elasticsearches]}
   - {group: fluentbit.fluent.io, resources: [collectors]}
   - {group: fluentd.fluent.io, resources: [fluentds]}
+  - {group: kafka.strimzi.io, resources: [kafkaconnects, kafkamirrormaker2s, kafkanodepools, kafkas]}
   - {group: minio.min.io, resources: [tenants]}
   - {group: mongodbcommunity.mongodb.com, resources: [mongodbcommunity]}
   - {group: monitoring.coreos.com, resources: [alertmanagers, prometheusagents, prometheuses, thanosrulers]}
   - {group: operator.victoriametrics.com, resources: [vlagents, vlclusters, vmagents, vmalertmanagers, vmanomalies, vmclusters, vtclusters]}
   - {group: pingcap.com, resources: [dmclusters, tidbclusters]}
   - {group: postgres-operator.crunchydata.com, resources: [pgadmins, postgresclusters]}
+  - {group: postgresql.cnpg.io, resources: [clusters]}
   - {group: pxc.percona.com, resources: [perconaxtradbclusters]}
   - {group: rabbitmq.com, resources: [rabbitmqclusters]}
   - {group: redis.redis.opstreelabs.in, resources: [redis, redisclusters, redisreplications, redissentinels]}
+
+# The kinds that lie between a built-in owner and its pods. The guard only reads these.
+podSets:
+  - {group: core.strimzi.io, resources: [strimzipodsets]}
 
 # Labels that mark a set as guarded without an ownerReference.
 matches:

@@ -1,7 +1,8 @@
 {{- if .Values.enabled }}
 {{- $name := include "stsguard.name" . -}}
 {{- $owners := include "stsguard.furtherOwners" . | fromJsonArray -}}
-{{- if .Values.rbac.readOwners }}{{ $owners = concat (.Files.Get "files/operators.yaml" | fromYaml).owners $owners }}{{ end -}}
+{{- $builtIn := .Files.Get "files/operators.yaml" | fromYaml -}}
+{{- if .Values.rbac.readOwners }}{{ $owners = concat $builtIn.owners $builtIn.podSets $owners }}{{ end -}}
 {{- $account := include "stsguard.serviceAccountName" . -}}
 {{- if .Values.serviceAccount.create }}
 apiVersion: v1
@@ -39,6 +40,7 @@ rules:
   - {apiGroups: [apps], resources: [deployments, daemonsets], verbs: [get, list, watch]}
   - {apiGroups: [apps], resources: [replicasets], verbs: [list]}
   - {apiGroups: [""], resources: [pods, persistentvolumeclaims, configmaps, services], verbs: [list]}
+  - {apiGroups: [""], resources: [configmaps], verbs: [get]}
   - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [list]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list]}
   - {apiGroups: [batch], resources: [cronjobs], verbs: [list]}

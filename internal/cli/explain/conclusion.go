@@ -40,6 +40,8 @@ func conclusion(report *advice.Report) string {
 	switch {
 	case faults != nil:
 		return strings.Join(faults, "; ")
+	case report.RunsTwoBuilds:
+		return "the pods have the template, but run two builds of one tag"
 	case report.IsClean():
 		return "up to date"
 	case report.LaggingSibling != nil:
@@ -49,9 +51,9 @@ func conclusion(report *advice.Report) string {
 	case report.OwnerStatus != nil && report.OwnerStatus.State == chain.Applied && report.Release != nil:
 		return "up to date, and its release is not"
 	case report.OwnerStatus == nil:
-		return "the pods match the " + report.Kind + ", and the owner was not read"
+		return "the pods have their template, and the owner was not read"
 	}
-	return "the pods match the " + report.Kind + ", and the owner's last change is not confirmed"
+	return "the pods have their template, and the owner's last change is not confirmed"
 }
 
 func isTroubled(report *advice.Report) bool { return faultsOf(report) != nil }
@@ -106,6 +108,10 @@ var podFaults = map[workload.Reason]string{
 	workload.PodNameTaken:    "is another controller's",
 	workload.PodNotCreated:   "has not been created",
 	workload.PodTerminating:  "is still terminating",
+	workload.PodOutdated:     "lacks the change",
+	workload.ResizePending:   "has not been resized",
+	workload.ConfigNotLoaded: "started before its ConfigMap or Secret changed",
+	workload.VolumeInUse:     "cannot attach its volume",
 	workload.PodNotReady:     "is not ready",
 }
 
@@ -119,6 +125,8 @@ func rolloutFault(report *advice.Report) string {
 		return state.Summary
 	case len(state.Blockers) > 0 && state.Blockers[0].Reason == workload.DeploymentPaused:
 		return "the Deployment is paused, so a change reaches no pod"
+	case len(state.Blockers) > 0 && state.Blockers[0].Reason == workload.RolloutPaused:
+		return "the update is paused, so a change reaches no more pods"
 	}
 	var faults []string
 	for _, blocker := range state.Blockers {

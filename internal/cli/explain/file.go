@@ -16,6 +16,7 @@ import (
 	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/finding"
 	"github.com/stsguard/stsguard/internal/kube/object"
+	"github.com/stsguard/stsguard/internal/kube/text"
 	"github.com/stsguard/stsguard/internal/owner"
 	"github.com/stsguard/stsguard/internal/ownership"
 	"github.com/stsguard/stsguard/internal/workload"
@@ -45,24 +46,38 @@ func (f *File) Explain(ctx context.Context, query cluster.Query, arg string) (Re
 		if i < 0 {
 			return Result{}, fmt.Errorf("the file has no pod %s", finding.Name(name))
 		}
-		of, err := cluster.WorkloadOfPod(f.contents.Around["Pod"][i].Controller(), name)
-		if err != nil {
+		var err error
+		if arg, err = cluster.TargetOfPod(f.contents.Around["Pod"][i]); err != nil {
 			return Result{}, err
 		}
-		arg = of.Kind + "/" + of.Name
 	}
-	return f.report(ctx, query, arg, func(saved *advice.Stored) *advice.Report {
+	isNamed := func(saved *object.Object) bool { return f.isNamed(ctx, saved, arg) }
+	return f.report(ctx, query, arg, isNamed, func(saved *advice.Stored) *advice.Report {
 		return saved.Explain(ctx, f.source, f.assessor.Around(ctx, saved.Workload()))
 	})
 }
 
-// Scan summarises the workloads that the query selects.
+// Scan summarises the workloads that the query selects. As in a cluster, it leaves out the Deployments and DaemonSets of no operator.
 func (f *File) Scan(ctx context.Context, query cluster.Query) (Result, error) {
-	return f.report(ctx, query, "", func(saved *advice.Stored) *advice.Report {
+	var leftOut []string
+	isListed := func(saved *object.Object) bool {
+		if len(f.contents.Workloads) == 1 || cluster.IsListed(saved, f.setting.Policy.Catalog) {
+			return true
+		}
+		leftOut = append(leftOut, workload.ShortName(saved.Ref))
+		return false
+	}
+	result, err := f.report(ctx, query, "", isListed, func(saved *advice.Stored) *advice.Report {
 		report := saved.Summarise(f.ownerOf(ctx, saved.Workload().Owner))
 		report.AddScanned(ctx, f.source, f.assessor.Around(ctx, saved.Workload()), f.setting.Policy.Catalog)
 		return report
 	})
+	summaries(slices.DeleteFunc(slices.Clone(result.Items), (*advice.Report).IsAlone))
+	if leftOut != nil {
+		const format = "left out %s of no operator (%s); explain -f reports on them"
+		result.Unread = append(result.Unread, fmt.Sprintf(format, text.Count(len(leftOut), "workload"), text.Fold(leftOut, 120, finding.Name)))
+	}
+	return result, err
 }
 
 // ownerOf takes nil for a workload that has no owner.
@@ -78,9 +93,9 @@ func (f *File) ownerOf(ctx context.Context, of *config.OwnerRef) owner.Owner {
 // other workloads, one that is done needs no word, and nor does a release.
 func (f *File) withoutWorkloads(ctx context.Context, isSelected func(*object.Object) bool) []*advice.Report {
 	var reports []*advice.Report
-	isAll := len(f.contents.Workloads) == 0
+	isAll := len(f.contents.Workloads) == 0 && f.source.PodControllers() == nil
 	for _, saved := range f.contents.CustomResources {
-		isLeftOut := owner.ToolOf(saved.Ref) != "" || workload.IsLookalike(saved.Ref) || !isSelected(saved)
+		isLeftOut := owner.ToolOf(saved.Ref) != "" || !isSelected(saved)
 		if !isAll && isLeftOut || f.source.OwnsAny(saved.Ref) {
 			continue
 		}
@@ -91,7 +106,7 @@ func (f *File) withoutWorkloads(ctx context.Context, isSelected func(*object.Obj
 	return reports
 }
 
-func (f *File) report(ctx context.Context, query cluster.Query, arg string, describe func(*advice.Stored) *advice.Report) (Result, error) {
+func (f *File) report(ctx context.Context, query cluster.Query, arg string, isNamed func(*object.Object) bool, describe func(*advice.Stored) *advice.Report) (Result, error) {
 	var result Result
 	selector, err := labels.Parse(query.Selector)
 	if err != nil {
@@ -103,7 +118,7 @@ func (f *File) report(ctx context.Context, query cluster.Query, arg string, desc
 	}
 	for _, saved := range f.contents.Workloads {
 		saved = saved.Scratch()
-		if isSelected(saved) && f.isNamed(ctx, saved, arg) {
+		if isSelected(saved) && isNamed(saved) {
 			result.Items = append(result.Items, describe(advice.Open(saved, f.setting)))
 		}
 		if err := saved.Err(); err != nil {
@@ -111,6 +126,10 @@ func (f *File) report(ctx context.Context, query cluster.Query, arg string, desc
 		}
 	}
 	_, kind, name := cluster.Split(arg)
+	isWanted := func(of object.Ref) bool {
+		return cmp.Or(query.Namespace, of.Namespace) == cmp.Or(of.Namespace, query.Namespace) && (arg == "" || isCalled(of, kind, name))
+	}
+	result.Items = append(result.Items, podGroupReports(ctx, f.source, f.assessor, f.source.PodControllers(), isWanted, selector)...)
 	result.Items = append(result.Items, f.withoutWorkloads(ctx, func(saved *object.Object) bool {
 		return isSelected(saved) && (arg == "" || isCalled(saved.Ref, kind, name))
 	})...)
@@ -126,7 +145,7 @@ func (f *File) isNamed(ctx context.Context, saved *object.Object, arg string) bo
 	kind, other, name := cluster.Split(arg)
 	switch {
 	case arg == "":
-		return len(f.contents.Workloads) == 1 || cluster.IsListed(saved, f.setting.Policy.Catalog)
+		return true
 	case kind != nil:
 		return kind == workload.KindOf(saved.Ref) && name == saved.Ref.Name
 	}

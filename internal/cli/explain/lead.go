@@ -16,7 +16,7 @@ import (
 // lead is what a reader in a hurry needs: the conclusion, what it rests on, and the steps to take.
 func (p page) lead(steps []finding.Step) lines {
 	report := p.report
-	out := lines{p.Paint(terminal.Bold, text.Line(report.Kind+" "+fullName(report)+": "+conclusion(report)))}
+	out := lines{p.Paint(terminal.Bold, text.Line(report.KindTitle()+" "+fullName(report)+": "+conclusion(report)))}
 	if release := report.Release; release != nil {
 		out.add("  Release: %s/%s is %s: %s", release.Object.Kind, release.Object.Name, release.State, release.Message)
 	}

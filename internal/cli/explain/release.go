@@ -8,6 +8,7 @@ import (
 	"github.com/stsguard/stsguard/internal/advice"
 	"github.com/stsguard/stsguard/internal/chain"
 	"github.com/stsguard/stsguard/internal/kube/object"
+	"github.com/stsguard/stsguard/internal/workload"
 )
 
 // explainRelease reports on all that a release deploys, and on the releases and the owners without a workload that hold it.
@@ -21,6 +22,8 @@ func (s *Survey) explainRelease(ctx context.Context) (Result, error) {
 	for node := range root.All {
 		switch {
 		case explained[node.Ref]:
+		case node.Workload != nil && node.Workload.Kind == workload.PodGroup:
+			result.Items = append(result.Items, advice.OfPodGroup(ctx, s, node, s.options().Exemptions))
 		case node.Workload != nil:
 			live, err := s.Object(ctx, node.Ref)
 			if live == nil {

@@ -73,7 +73,7 @@ func (p *Printer) Table(result Result, withNamespace, withHeader bool) error {
 
 func (p *Printer) modeCell(report *advice.Report) string {
 	switch {
-	case report.Installation == advice.NotInstalled:
+	case report.Installation == advice.NotInstalled, workload.KindOf(report.Ref()) == nil:
 		return none
 	case report.Mode == "":
 		return unknown
@@ -167,7 +167,7 @@ func rolloutCell(state advice.Rollout) string {
 }
 
 func shortName(report *advice.Report) string {
-	if report.IsAlone() {
+	if workload.KindOf(report.Ref()) == nil {
 		return strings.ToLower(report.Kind) + "/" + report.Name
 	}
 	return workload.ShortName(report.Ref())

@@ -42,6 +42,7 @@ func (s *Survey) Explain(ctx context.Context) (Result, error) {
 	found, err := s.collect(ctx, func(stored *advice.Stored, _ owner.Owner) *advice.Report {
 		return stored.Explain(ctx, s, assessor.Around(ctx, stored.Workload()))
 	})
+	found.Items = append(found.Items, s.podGroups(ctx)...)
 	if of := s.query.Owner; err == nil && len(found.Items) == 0 && of.Kind != "" {
 		if node := chain.Assess(ctx, s, chain.Target{Ref: of}, s.options()); node.Err == nil {
 			found.Items = append(found.Items, advice.Alone(node, false))
@@ -94,12 +95,11 @@ func (s *Survey) collect(ctx context.Context, describe func(*advice.Stored, owne
 
 // isSelected takes a Deployment or a DaemonSet only if it is asked for by name, or an operator owns it.
 func (s *Survey) isSelected(ctx context.Context, live *object.Object, of *config.OwnerRef) bool {
-	wanted := s.query.Owner
-	if wanted.Kind == "" {
+	if s.query.Owner.Kind == "" {
 		return s.query.Kind != nil || cluster.IsListed(live, s.Catalog)
 	}
 	return of != nil && slices.ContainsFunc(chain.NewAssessor(s, s.options()).Lineage(ctx, of), func(above *config.OwnerRef) bool {
-		return above.Ref.GroupKind() == wanted.GroupKind() && above.Ref.Name == wanted.Name
+		return s.isWanted(above.Ref)
 	})
 }
 

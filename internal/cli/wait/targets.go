@@ -3,7 +3,6 @@ package wait
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -12,7 +11,6 @@ import (
 	"github.com/stsguard/stsguard/internal/chain"
 	"github.com/stsguard/stsguard/internal/cluster"
 	"github.com/stsguard/stsguard/internal/owner"
-	"github.com/stsguard/stsguard/internal/workload"
 )
 
 // Named returns the targets of arguments such as db, deployment/web and nebulacluster/nebula.
@@ -40,10 +38,6 @@ func Declared(mapper meta.RESTMapper, namespace string, contents cluster.Manifes
 		targets = append(targets, chain.Target{Ref: ref, Declared: declared, IsListed: true})
 	}
 	for _, declared := range contents.CustomResources {
-		if workload.IsLookalike(declared.Ref) {
-			skipped = append(skipped, fmt.Sprintf("%s/%s is not supported", declared.Ref.GroupKind(), declared.Ref.Name))
-			continue
-		}
 		ref, err := cluster.Place(mapper, declared.Ref, namespace)
 		if err != nil {
 			return nil, nil, err

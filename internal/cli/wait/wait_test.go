@@ -104,7 +104,6 @@ func TestWhatTheGateSays(t *testing.T) {
 		"a resource with no workload":    {live: []string{set, pod, monitor}, declared: []string{set, monitor}, done: true, says: "shop/Monitor/m: it owns no workload"},
 		"a cluster-scoped resource":      {live: []string{set, pod, global}, declared: []string{set, global}, refuses: "issuers", done: true, says: "Issuer/public: it may not be read"},
 		"no right on Deployments":        {live: []string{store, set, pod}, declared: []string{store}, refuses: "deployments", options: flags{Strict: true}, says: "its Deployments may not be read"},
-		"OpenKruise's kind":              {live: []string{set, pod}, declared: []string{set, apistub.Set("db", "apiVersion: apps.kruise.io/v1beta1")}, done: true, says: "StatefulSet.apps.kruise.io/db is not supported"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			api := apistub.New(t, row.live...)

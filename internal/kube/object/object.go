@@ -42,6 +42,15 @@ func (r Ref) IsCustom() bool {
 	return strings.Contains(group, ".") && (!isKubernetes || !slices.Contains(builtInGroups, name))
 }
 
+// SharesDomainWith is true of kinds in groups such as kafka.strimzi.io and core.strimzi.io, which are likely one operator's.
+func (r Ref) SharesDomainWith(other Ref) bool {
+	domain := func(ref Ref) string {
+		labels := strings.Split(ref.GroupKind().Group, ".")
+		return strings.Join(labels[max(len(labels)-2, 0):], ".")
+	}
+	return domain(r) == domain(other)
+}
+
 // MayHaveUIDOf is false of an earlier or a later object of the same name. A tidied file has no UIDs, and nor has an owner that is named by labels.
 func (r Ref) MayHaveUIDOf(other Ref) bool {
 	return r.UID == "" || other.UID == "" || r.UID == other.UID
