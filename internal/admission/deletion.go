@@ -62,7 +62,7 @@ func (d deletion) unguarded(loss []finding.Finding) (Verdict, error) {
 }
 
 func (d deletion) byForeigner(verdict Verdict, deleter writer, holdings *ownership.Holdings) (Verdict, error) {
-	onSet := d.config.Overrides.OnSet(d.old, holdings.IsOperator)
+	onSet := d.config.Overrides.OnWorkload(d.old, holdings.IsOperator)
 	if d.config.Deletion != config.DenyDeletion {
 		return d.warn(verdict, deleter, d.config.Overrides.Active(d.now, onSet, d.namespaceOverride())), nil
 	}

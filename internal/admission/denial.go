@@ -99,7 +99,7 @@ func (w writer) wayRound(set object.Ref, verb string, overrides []config.Overrid
 
 func (w writer) detour(set object.Ref, verb string) advice.Detour {
 	detour := advice.Detour{
-		Owner: w.owner, Read: w.ownerOrUnread(), Set: set, Namespace: w.knownNamespace.value, Limits: w.config.Overrides, Now: w.now,
+		Owner: w.owner, Read: w.ownerOrUnread(), Workload: set, Namespace: w.knownNamespace.value, Limits: w.config.Overrides, Now: w.now,
 		Verb: verb, Reason: "urgent " + verb + " by " + finding.Name(w.User.Username), MustAsk: !w.mayOverride(),
 	}
 	if !w.owner.Profile.ToleratesAnnotations() && detour.Read.Presence == owner.Present {

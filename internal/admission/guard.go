@@ -123,7 +123,7 @@ func (g *Guard) onScale(r *review) (Verdict, error) {
 	}
 	verdict, err := r.judge(s.verdict)
 	if !r.DryRun && verdict.Denial == "" {
-		g.history.Saw(s.scale.Set, SeenScale(s.scale))
+		g.history.Saw(s.scale.Workload, SeenScale(s.scale))
 	}
 	return verdict, err
 }

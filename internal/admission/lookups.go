@@ -23,7 +23,7 @@ import (
 type Cluster interface {
 	Namespace(ctx context.Context, name string, since time.Time) (config.Namespace, error)
 	Summary(ctx context.Context, scale *object.Scale) (Summary, error)
-	Set(ctx context.Context, scale *object.Scale, since time.Time) (*object.Object, error)
+	Scaled(ctx context.Context, scale *object.Scale, since time.Time) (*object.Object, error)
 	Rights(ctx context.Context, user authenticationv1.UserInfo, of object.Ref, asked ownership.Rights, since time.Time) (ownership.Rights, error)
 	Owner(ctx context.Context, of *config.OwnerRef, since time.Time) (owner.Owner, error)
 	JudgesOverridesOn(ctx context.Context, of *config.OwnerRef) (bool, error)
@@ -154,7 +154,7 @@ func (l *lookups) scaled(scale *object.Scale, catalog *config.Catalog) (Summary,
 
 // scaledObject returns the whole of the workload behind a scale.
 func (l *lookups) scaledObject(scale *object.Scale) (*object.Object, error) {
-	set, err := l.knownSet.get(func(since time.Time) (*object.Object, error) { return l.cluster.Set(l.ctx, scale, since) })
+	set, err := l.knownSet.get(func(since time.Time) (*object.Object, error) { return l.cluster.Scaled(l.ctx, scale, since) })
 	if err != nil {
 		return nil, fmt.Errorf("reading the workload: %w", err)
 	}
@@ -223,7 +223,7 @@ func together(tasks ...func()) {
 // workloadOf takes the watch's copy of the same version, which spares reading all of a large object.
 func (l *lookups) workloadOf(holdings *ownership.Holdings, compared workload.Compared) *workload.Workload {
 	watched := l.cluster.Watched(holdings.Ref())
-	if watched != nil && watched.Owner != nil && watched.Version != 0 && watched.Version == holdings.Set.Version() && watched.Ref.UID == holdings.Set.Ref.UID {
+	if watched != nil && watched.Owner != nil && watched.Version != 0 && watched.Version == holdings.Object.Version() && watched.Ref.UID == holdings.Object.Ref.UID {
 		return watched
 	}
 	return holdings.Workload(compared)

@@ -54,7 +54,7 @@ func (o overrideWrite) deny(verdict Verdict, holder string, steps ...finding.Ste
 }
 
 var openedBy = map[string]string{
-	config.OnSet: "this StatefulSet", "deployment": "this Deployment", "daemonset": "this DaemonSet",
+	config.OnWorkload: "this StatefulSet", "deployment": "this Deployment", "daemonset": "this DaemonSet",
 	config.OnOwner: "this owner's workloads", config.OnNamespace: "every workload in this namespace",
 }
 

@@ -81,7 +81,7 @@ func (w ownerWrite) onOverride() Verdict {
 	} else {
 		verdict.Findings = override.findings(refusal)
 	}
-	if verdict.Denial == "" && w.owner.Profile.RestartsOverOwnerAnnotations() && w.old.Ref.Name != "" {
+	if verdict.Denial == "" && w.owner.Profile.CopiesAnnotationsToPods.IsTrue() && w.old.Ref.Name != "" {
 		verdict.Findings = append(verdict.Findings, finding.New(finding.OperatorReacts, fmt.Sprintf(
 			"the operator copies the annotations of %s into the pod template, so setting, changing or removing this override restarts every pod; "+
 				"put it on the workload or its namespace", w.ownerName())))
@@ -109,7 +109,7 @@ func (w ownerWrite) forecastResume(workloads []*workload.Workload, after owner.O
 	if !w.stored.Paused() || after.Paused() {
 		return nil
 	}
-	return advice.ForecastResume(chain.Bind(w.owner, after, workloads, workload.Unwatched(w.config.Catalog)))
+	return advice.ForecastResume(chain.TieFields(w.owner, after, workloads, workload.Unwatched(w.config.Catalog)))
 }
 
 // hasControllersName is true of the operator's manager names, and of that of whatever generates the owner.

@@ -46,7 +46,7 @@ func (s ownerScale) verdict() (Verdict, error) {
 	if !s.warns || object.IsServiceAccount(s.User.Username) && !ownership.IsTool(scale.Manager) {
 		return Verdict{}, nil // an autoscaler reads no warnings
 	}
-	tree := chain.Bind(of, read, workloads, workload.Unwatched(s.config.Catalog))
+	tree := chain.TieFields(of, read, workloads, workload.Unwatched(s.config.Catalog))
 	findings := advice.ForecastScale(tree, scale.From, scale.To)
 	for i := range findings {
 		findings[i].NoEvent = true // a Scale is no object that people describe

@@ -14,7 +14,7 @@ import (
 func knownReaction(holdings *ownership.Holdings, changes []field.Change) []finding.Finding {
 	operator := holdings.Owner.Profile
 	for _, consequence := range operator.Consequences {
-		if consequence.Label != "" && holdings.Set.Label(consequence.Label) == "" {
+		if consequence.Label != "" && holdings.Object.Label(consequence.Label) == "" {
 			continue
 		}
 		if slices.ContainsFunc(changes, func(change field.Change) bool {

@@ -73,7 +73,7 @@ func (s scaling) byForeigner(verdict Verdict, scaler writer) (Verdict, error) {
 		writer:    scaler,
 		holdings:  holdings,
 		edits:     holdings.EditsOfScale(s.scale),
-		overrides: []config.Override{s.config.Overrides.OnSet(set, holdings.IsOperator)},
+		overrides: []config.Override{s.config.Overrides.OnWorkload(set, holdings.IsOperator)},
 	}
 	verdict, err = edit.decide(verdict)
 	return verdict.withConsequences(scaler.reaction(holdings, []field.Change{s.scale.Change()})), err

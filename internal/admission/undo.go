@@ -20,7 +20,7 @@ type remainingEdits struct {
 // withoutUndos reads the owner only if that could turn a protected edit into an undo.
 func (e handEdit) withoutUndos() remainingEdits {
 	edits := e.withRollback()
-	var bindings *owner.Bindings
+	var bindings *owner.Ties
 	var failure error
 	if slices.ContainsFunc(edits.Protected(), ownerMayUndo) {
 		bindings, failure = e.bindings(e.holdings, edits.Protected().Changes())
@@ -46,10 +46,10 @@ func ownerMayUndo(edit ownership.Edit) bool {
 }
 
 // bindings reads the owner, and its other workloads if they bear on the changes. After a failure it returns what is known without them.
-func (w writer) bindings(holdings *ownership.Holdings, changes []field.Change) (*owner.Bindings, error) {
+func (w writer) bindings(holdings *ownership.Holdings, changes []field.Change) (*owner.Ties, error) {
 	read, err := w.readOwner(w.owner)
 	own := w.workloadOf(holdings, read.HasFieldFor)
-	alone := owner.BindAlone(read, own)
+	alone := owner.TieFieldsAlone(read, own)
 	needsSiblings := func(change field.Change) bool {
 		setting, isSetting := workload.SettingOf(change.Path)
 		// Even a count that a profile names may be that of several workloads, as with shards.
@@ -66,7 +66,7 @@ func (w writer) bindings(holdings *ownership.Holdings, changes []field.Change) (
 	others := slices.DeleteFunc(slices.Clone(siblings), func(other *workload.Workload) bool {
 		return other.Kind == own.Kind && other.Ref.Namespace == own.Ref.Namespace && other.Ref.Name == own.Ref.Name
 	})
-	return chain.Bind(w.owner, read, append(others, own), workload.Unwatched(w.config.Catalog)).Of(own.Ref), nil
+	return chain.TieFields(w.owner, read, append(others, own), workload.Unwatched(w.config.Catalog)).Of(own.Ref), nil
 }
 
 // isFreeAddition is true of what anyone may add to the template, unless it is the operator's own that comes back.

@@ -141,7 +141,7 @@ func (u *update) handEdit() handEdit {
 		write:     u.write,
 		holdings:  u.holdings,
 		edits:     u.holdings.EditsOf(u.write, u.manager, u.isFree),
-		overrides: []config.Override{limits.OnSet(u.updated, u.isOperator), limits.OnSet(u.old, u.isOperator)},
+		overrides: []config.Override{limits.OnWorkload(u.updated, u.isOperator), limits.OnWorkload(u.old, u.isOperator)},
 	}
 }
 

@@ -38,7 +38,7 @@ type Advice struct {
 
 // adviser gathers the advice on one write.
 type adviser struct {
-	*owner.Bindings
+	*owner.Ties
 	values *chain.Finder
 	of     *config.OwnerRef
 	Advice
@@ -49,9 +49,9 @@ type adviser struct {
 
 // For translates changes to a workload into changes to its owner.
 func For(values *chain.Finder, changes []field.Change) Advice {
-	of, read := values.Bindings.Tree.Reference, values.Bindings.Tree.Owner
+	of, read := values.Ties.Tree.Reference, values.Ties.Tree.Owner
 	kind := finding.Name(of.Ref.Kind)
-	a := &adviser{Bindings: values.Bindings, values: values, of: of, Advice: Advice{kind: kind, owner: read}}
+	a := &adviser{Ties: values.Ties, values: values, of: of, Advice: Advice{kind: kind, owner: read}}
 	for _, change := range changes {
 		a.translate(change)
 	}
@@ -69,7 +69,7 @@ func For(values *chain.Finder, changes []field.Change) Advice {
 }
 
 // NeedsOwner reports whether reading the owner might give a patch for these changes that is now lacking.
-func NeedsOwner(bindings *owner.Bindings, changes []field.Change) bool {
+func NeedsOwner(bindings *owner.Ties, changes []field.Change) bool {
 	return bindings.Tree.Owner.Presence == owner.Unread && slices.ContainsFunc(changes, func(change field.Change) bool {
 		setting, _ := workload.SettingOf(change.Path)
 		if patchers[setting.Type] == nil || setting.Type == workload.Replicas && bindings.Component.Scaling != "" {

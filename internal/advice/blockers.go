@@ -62,7 +62,7 @@ func stepFor(node *chain.Node) finding.Step {
 // whyHeld replaces "read the operator's log" where the change is not the operator's, or the operator has said why it waits.
 func whyHeld(ctx context.Context, source chain.Source, w *chain.Workload, blocker workload.Blocker, catalog *config.Catalog) finding.Step {
 	waitsOnOperator := blocker.Reason == workload.PartitionHolds || blocker.Reason == workload.WaitsForDeletion
-	if !waitsOnOperator || w.Bindings == nil {
+	if !waitsOnOperator || w.Ties == nil {
 		return blocker.Next
 	}
 	if w.Kind == workload.PodGroup || w.Evidence.Budget != "" {
@@ -76,7 +76,7 @@ func whyHeld(ctx context.Context, source chain.Source, w *chain.Workload, blocke
 		}
 	}
 
-	of := w.Bindings.Tree.Owner
+	of := w.Ties.Tree.Owner
 	var quotes []string
 	for _, condition := range slices.Concat(of.AtWork, of.Failing, of.OtherFalse) {
 		quotes = append(quotes, condition.String())

@@ -18,9 +18,9 @@ import (
 
 // Detour is someone who must edit or delete a set by hand all the same.
 type Detour struct {
-	Owner *config.OwnerRef
-	Read  owner.Owner
-	Set   object.Ref
+	Owner    *config.OwnerRef
+	Read     owner.Owner
+	Workload object.Ref
 	// Namespace is zero where it was not read.
 	Namespace config.Namespace
 	Limits    config.OverrideLimits
@@ -48,7 +48,7 @@ func (d Detour) Pause() []finding.Step {
 	if len(switches) == 0 || d.Read.Paused() {
 		return nil
 	}
-	label := strings.TrimSpace(text.Clip(switches[0].Note, finding.MaxMessage) + " To " + d.Verb + " the " + d.Set.Kind + " by hand, pause the operator")
+	label := strings.TrimSpace(text.Clip(switches[0].Note, finding.MaxMessage) + " To " + d.Verb + " the " + d.Workload.Kind + " by hand, pause the operator")
 	origin, command := d.Read.ManagedBy, pause(d.Owner.Ref, switches[0])
 	pausing := []string{lasting(command, origin.Tool == owner.FluxKustomization)}
 	resuming := []string{Resume(d.Owner.Ref, switches[0])}
@@ -70,7 +70,7 @@ func (d Detour) pauseCaveat() string {
 func (d Detour) place() string {
 	switch operator := d.Owner.Profile; {
 	case operator.ToleratesAnnotations():
-		return config.OnSet
+		return config.OnWorkload
 	case d.OwnerCounts && operator.ToleratesOwnerAnnotations():
 		return config.OnOwner
 	}
@@ -106,7 +106,7 @@ func (d Detour) Override() finding.Step {
 		ask = ". Ask " + Overriders(limits) + " to run"
 	}
 	command := lasting(d.annotate(d.place(), annotations...), d.isPlaceKustomized())
-	label := fmt.Sprintf("To %s the %s by hand, set an override%s. It stops stsguard for %s, but not the operator, which may undo the change%s:", d.Verb, d.Set.Kind, where, span, ask)
+	label := fmt.Sprintf("To %s the %s by hand, set an override%s. It stops stsguard for %s, but not the operator, which may undo the change%s:", d.Verb, d.Workload.Kind, where, span, ask)
 	return finding.Step{Text: label, Commands: []string{command}}
 }
 
@@ -116,7 +116,7 @@ func (d Detour) isPlaceKustomized() bool {
 	if d.place() == config.OnNamespace && d.Namespace.Labels != nil {
 		return d.Namespace.Labels[owner.KustomizationLabel] != ""
 	}
-	return d.place() != config.OnSet && d.Read.ManagedBy.Tool == owner.FluxKustomization
+	return d.place() != config.OnWorkload && d.Read.ManagedBy.Tool == owner.FluxKustomization
 }
 
 // Overriders names those who may set an override.
@@ -156,7 +156,7 @@ func (d Detour) annotate(place string, args ...string) string {
 	case config.OnOwner:
 		return Command(cmp.Or(d.Read.Ref, d.Owner.Ref), "annotate", args...)
 	case config.OnNamespace:
-		return object.Kubectl("annotate", "namespace", object.Ref{Name: d.Set.Namespace}, args...)
+		return object.Kubectl("annotate", "namespace", object.Ref{Name: d.Workload.Namespace}, args...)
 	}
-	return object.Kubectl("annotate", strings.ToLower(d.Set.Kind), d.Set, args...)
+	return object.Kubectl("annotate", strings.ToLower(d.Workload.Kind), d.Workload, args...)
 }

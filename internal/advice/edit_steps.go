@@ -52,7 +52,7 @@ func (c *Stored) editSteps(report *Report, values *chain.Finder, around evidence
 
 func (c *Stored) detour(reason string, around evidence) Detour {
 	return Detour{
-		Owner: c.holdings.Owner, Read: around.Owner, Set: c.workload.Ref, Limits: c.setting.Policy.Overrides, Now: c.setting.Now, Verb: "edit", Reason: reason,
+		Owner: c.holdings.Owner, Read: around.Owner, Workload: c.workload.Ref, Limits: c.setting.Policy.Overrides, Now: c.setting.Now, Verb: "edit", Reason: reason,
 		Namespace: ptr.Deref(c.setting.Namespace, config.Namespace{}), OwnerCounts: around.Guard.HonoursOwnerOverride(),
 	}
 }

@@ -36,14 +36,14 @@ func (c *Stored) readAll(ctx context.Context, source chain.Source, node *chain.N
 	found := evidence{Workload: w, Expandable: map[string]bool{}}
 	found.Events, _ = source.Events(ctx, w.Ref)
 	found.Refusal = w.Refusal
-	if w.Bindings == nil {
+	if w.Ties == nil {
 		found.Refusal = chain.StandingRefusal(w.Workload, found.Events, time.Time{})
 	}
 	if w.Edits != nil || w.Kind.HasOrdinals && (w.Status.Updated < w.Status.Pods || w.Status.Lags()) {
 		found.Revisions, _ = source.Revisions(ctx, w.Workload)
 	}
-	if w.Bindings != nil {
-		found.Owner, found.State = w.Bindings.Tree.Owner, new(verdictFor(node))
+	if w.Ties != nil {
+		found.Owner, found.State = w.Ties.Tree.Owner, new(verdictFor(node))
 		found.Guard = c.setting.guardRights(w.Owner.Ref, w.Edits != nil || found.Owner.Override.Given())
 	}
 

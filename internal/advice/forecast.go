@@ -72,7 +72,7 @@ func eachSet(warn func(owner.Effect) []finding.Finding) func(outlook) []finding.
 		var found []finding.Finding
 		for _, set := range o.Effects {
 			for _, one := range warn(set) {
-				one.Set = set.Ref
+				one.Workload = set.Ref
 				found = append(found, one)
 			}
 		}
@@ -90,10 +90,10 @@ func merged(found []finding.Finding) finding.Finding {
 }
 
 func pluralOf(found []finding.Finding) string {
-	if slices.ContainsFunc(found, func(one finding.Finding) bool { return one.Set.Kind != found[0].Set.Kind }) {
+	if slices.ContainsFunc(found, func(one finding.Finding) bool { return one.Workload.Kind != found[0].Workload.Kind }) {
 		return "workloads"
 	}
-	return found[0].Set.Kind + "s"
+	return found[0].Workload.Kind + "s"
 }
 
 func warning(reason finding.Reason, format string, args ...any) []finding.Finding {
@@ -136,7 +136,7 @@ func (o outlook) notApplied() []finding.Finding {
 		return nil
 	}
 	found := finding.New(finding.OwnerNotApplied, fmt.Sprintf("an earlier change to the %s is not applied yet, and this one may not be either: %s", finding.Name(before.Ref.Kind), state.Brief()))
-	found.Set = state.Workload
+	found.Workload = state.Workload
 	if state.State == chain.Failing {
 		found = found.See(Command(before.Ref, "describe"))
 	}
@@ -161,7 +161,7 @@ func (o outlook) handEdits() []finding.Finding {
 		message := fmt.Sprintf("this change may overwrite a hand edit by %s to %s: %s",
 			finding.Name(cmp.Or(edits[0].Manager, "an unknown writer")), set.Title(), finding.List(changes[:1]))
 		one := finding.New(finding.OwnerHandEdit, message).About(changes)
-		one.Set = set.Ref
+		one.Workload = set.Ref
 		found = append(found, one)
 	}
 	return found

@@ -41,7 +41,7 @@ func fixedChangeOf(set owner.Effect) *fixedChange {
 	return nil
 }
 
-func movedField(after *owner.Bindings, moved owner.FixedField) *fixedChange {
+func movedField(after *owner.Ties, moved owner.FixedField) *fixedChange {
 	name, set := finding.Name(moved.Field), after.Workload.Title()
 	change := &fixedChange{
 		reason: finding.OwnerChangeUnsupported, what: "a new " + name, onRefusal: after.Tree.Owner.OnRefusal,
@@ -80,7 +80,7 @@ func lostWith(plan workload.Plan) string {
 	return "all its pods"
 }
 
-func (c *fixedChange) warning(after *owner.Bindings) []finding.Finding {
+func (c *fixedChange) warning(after *owner.Ties) []finding.Finding {
 	lost := lostWith(after.Workload.Plan)
 	deletes := fmt.Sprintf("%s makes the operator delete %s with %s", c.what, after.Workload.Title(), lost)
 	switch {
@@ -114,7 +114,7 @@ func ForecastResume(tree *owner.Tree) []finding.Finding {
 	var found []finding.Finding
 	for _, set := range podsAtRisk(tree) {
 		one := movedField(set, *set.FixedDifference()).warning(set)[0]
-		one.Set = set.Workload.Ref
+		one.Workload = set.Workload.Ref
 		found = append(found, one)
 	}
 	if found == nil {

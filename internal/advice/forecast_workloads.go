@@ -28,7 +28,7 @@ func waitsBehindHeldChange(set owner.Effect) []finding.Finding {
 
 // replacesImage is true of an update that gives the workload another image, and so takes the place of the change that waits.
 func replacesImage(set owner.Effect) bool {
-	return slices.ContainsFunc(set.After().All, func(asked owner.Binding) bool {
+	return slices.ContainsFunc(set.After().All, func(asked owner.Tie) bool {
 		before := set.Before.Of(asked.Setting)
 		return asked.Setting.Type == workload.Image && asked.IsSure() && (before == nil || before.Asked != asked.Asked)
 	})

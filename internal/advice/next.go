@@ -26,7 +26,7 @@ func (c *Stored) nextSteps(report *Report, values *chain.Finder, around evidence
 	if deadlock != nil {
 		steps = append(steps, deadlock...)
 	} else if c.holdings != nil {
-		steps = slices.Concat(steps, loopSteps(report), ownerSteps(report, values.Bindings, around), c.editSteps(report, values, around))
+		steps = slices.Concat(steps, loopSteps(report), ownerSteps(report, values.Ties, around), c.editSteps(report, values, around))
 		if around.Owner.Paused() || around.State.State == chain.Paused {
 			steps = append(steps, c.unlessPodsAtRisk(around, resumeStep(c.holdings.Owner, around.Owner))...)
 		}
@@ -47,7 +47,7 @@ func (c *Stored) nextSteps(report *Report, values *chain.Finder, around evidence
 		}})
 	case report.Release.Holds(), report.IsPatchedByHand():
 	case c.holdings != nil && (steps == nil || len(steps) == 1 && isMerelyUnproven(around.State)):
-		steps = append(steps, c.atRest(report, values.Bindings))
+		steps = append(steps, c.atRest(report, values.Ties))
 	}
 	return steps
 }
@@ -58,7 +58,7 @@ func isMerelyUnproven(state *chain.Verdict) bool {
 }
 
 // atRest answers whoever wonders where an edit went, or where to make one.
-func (c *Stored) atRest(report *Report, bindings *owner.Bindings) finding.Step {
+func (c *Stored) atRest(report *Report, bindings *owner.Ties) finding.Step {
 	of := c.holdings.Owner
 	found := "The " + c.workload.Kind.Name + " is as the operator of %s wrote it."
 	if len(report.ForeignFields) > 0 || !c.holdings.ShowsOperator() {
@@ -66,7 +66,7 @@ func (c *Stored) atRest(report *Report, bindings *owner.Bindings) finding.Step {
 	}
 	fought := slices.ContainsFunc(report.Findings, func(event chain.Event) bool { return event.Reason == finding.TugOfWar })
 	switch {
-	case of.Profile.RevertsEdits(), c.wasReverted, fought:
+	case of.Profile.UndoesEdits.IsTrue(), c.wasReverted, fought:
 		found += " The operator rewrites it, so hand edits are undone, and changes belong in the %s."
 	case c.set.Generation() > 1 && c.workload.Edits == nil:
 		found += " The operator rewrites it, and changes belong in the %s."
@@ -87,7 +87,7 @@ func (c *Stored) atRest(report *Report, bindings *owner.Bindings) finding.Step {
 }
 
 // ownerFields lists the fields that are known to decide a workload's settings, whether the owner has a value there or not.
-func ownerFields(bindings *owner.Bindings) []string {
+func ownerFields(bindings *owner.Ties) []string {
 	settings := []workload.Setting{{Type: workload.Replicas}}
 	for _, container := range bindings.Workload.Containers {
 		settings = append(settings, container.Setting(workload.Image, ""), container.Setting(workload.Resources, ""), container.Setting(workload.Env, ""))

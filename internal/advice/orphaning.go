@@ -14,12 +14,12 @@ import (
 const orphansPods = "The pods stay. They restart in turn if the new template differs, as when it lacks a restart stamp or a hand edit"
 
 // Orphaning is the step that has an operator make a workload anew. It has a command only where that is known to be safe.
-func Orphaning(bindings *owner.Bindings) finding.Step {
+func Orphaning(bindings *owner.Ties) finding.Step {
 	w := bindings.Workload
 	// A new set gets the owner's count at once, past the care that the operator takes over scaling.
 	count := bindings.Of(workload.Setting{Type: workload.Replicas})
 	switch {
-	case !bindings.Tree.Reference.Profile.BringsSetsBack():
+	case !bindings.Tree.Reference.Profile.RemakesSets.IsTrue():
 		return say("Before you delete the %s alone to have it made anew, check in the operator's docs that this is safe: "+
 			"some leave it deleted, make it with fewer pods, or restart them all.", w.Kind.Name)
 	case count == nil || count.Guess || count.Differs:
@@ -38,18 +38,18 @@ func (c *Stored) remakeStep(around evidence) finding.Step {
 	if c.holdings == nil {
 		return say("Then delete the set alone, and apply your manifest again right after. %s:", orphansPods).With(orphan(c.workload))
 	}
-	step := Orphaning(around.Bindings)
+	step := Orphaning(around.Ties)
 	c.hasPrintedOrphaning = step.Commands != nil
 	step.Text = "Then the set has to be made anew. " + step.Text
 	return step
 }
 
 // podsAtRisk lists the sets that the operator may delete with their pods once it runs, over a field that cannot change.
-func podsAtRisk(tree *owner.Tree) []*owner.Bindings {
-	return slices.DeleteFunc(slices.Clone(tree.Workloads), func(b *owner.Bindings) bool { return b.FixedDifference() == nil })
+func podsAtRisk(tree *owner.Tree) []*owner.Ties {
+	return slices.DeleteFunc(slices.Clone(tree.Workloads), func(b *owner.Ties) bool { return b.FixedDifference() == nil })
 }
 
-func doNotResume(set *owner.Bindings) finding.Step {
+func doNotResume(set *owner.Ties) finding.Step {
 	verb := "may"
 	if set.Tree.Owner.OnRefusal == config.DeletesPods {
 		verb = "will"
@@ -61,8 +61,8 @@ func doNotResume(set *owner.Bindings) finding.Step {
 
 // unlessPodsAtRisk returns the steps that resume the operator, if the steps before them leave it no set to delete.
 func (c *Stored) unlessPodsAtRisk(around evidence, resume ...finding.Step) []finding.Step {
-	for _, set := range podsAtRisk(around.Bindings.Tree) {
-		if set != around.Bindings {
+	for _, set := range podsAtRisk(around.Ties.Tree) {
+		if set != around.Ties {
 			return []finding.Step{doNotResume(set)}
 		}
 		if !c.hasPrintedOrphaning {

@@ -18,7 +18,7 @@ import (
 var readAgain = finding.Step{Text: "Nothing passes until that can be read. If it lasts, check the API server and your rights."}
 
 // ownerSteps covers the first link of the chain, from the owner to the set.
-func ownerSteps(report *Report, bindings *owner.Bindings, around evidence) []finding.Step {
+func ownerSteps(report *Report, bindings *owner.Ties, around evidence) []finding.Step {
 	state := around.State
 	read, kind := bindings.Tree.Owner, finding.Name(bindings.Tree.Reference.Ref.Kind)
 	if report.LaggingSibling != nil {

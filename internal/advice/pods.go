@@ -62,7 +62,7 @@ func OfPodGroup(ctx context.Context, source chain.Source, node *chain.Node, exem
 	report.Next = slices.Concat(report.addRelease(ctx, source, node), stepsAbove(node))
 	verdict := verdictFor(node)
 	if verdict.State != chain.Applied && (verdict.State != chain.Settling || w.Assessment.Blockers == nil) {
-		report.Next = append(report.Next, OwnerStep(w.Bindings.Tree, verdict))
+		report.Next = append(report.Next, OwnerStep(w.Ties.Tree, verdict))
 	}
 	for _, blocker := range report.Rollout.Blockers {
 		report.Next = append(report.Next, blocker.Next)

@@ -104,12 +104,12 @@ func (r *Report) Add(node *chain.Node) {
 	for _, caveat := range node.Caveats {
 		r.Notes = append(r.Notes, strings.ToUpper(caveat[:1])+caveat[1:]+".")
 	}
-	if w.Bindings == nil {
+	if w.Ties == nil {
 		return
 	}
 	verdict := verdictFor(node)
 	r.ForeignFields, r.RestartLoop = foreignFields(w), w.RestartLoop
-	r.OwnerStatus = StatusOf(w.Bindings.Tree.Owner, verdict)
+	r.OwnerStatus = StatusOf(w.Ties.Tree.Owner, verdict)
 	if verdict.Workload.Name != "" && !workload.IsSame(w.Ref, verdict.Workload) {
 		r.LaggingSibling = &verdict.Workload
 	}

@@ -100,7 +100,7 @@ func (c *Stored) Summarise(of owner.Owner) *Report {
 // Explain returns the full report on the workload of a node.
 func (c *Stored) Explain(ctx context.Context, source chain.Source, node *chain.Node) *Report {
 	w, around := node.Workload, c.readAll(ctx, source, node)
-	if c.holdings != nil && w.Bindings == nil {
+	if c.holdings != nil && w.Ties == nil {
 		around.Owner.Presence = owner.NoSuchKind
 	}
 	report := c.report(around)
@@ -112,7 +112,7 @@ func (c *Stored) Explain(ctx context.Context, source chain.Source, node *chain.N
 
 	var values *chain.Finder
 	if c.holdings != nil {
-		values = chain.NewFinder(c.holdings, w.Bindings, around.Revisions)
+		values = chain.NewFinder(c.holdings, w.Ties, around.Revisions)
 		report.Chain = w.AllLinks(c.setting.Policy.Exemptions)
 	}
 	if around.Owner.Presence == owner.Present {
@@ -165,7 +165,7 @@ func (c *Stored) report(around evidence) *Report {
 
 // activeOverride goes by what the guard can see.
 func (c *Stored) activeOverride(around evidence) *config.Override {
-	onWorkload := cmp.Or(c.workload.Override, config.OverrideOn(config.OnSet, c.set))
+	onWorkload := cmp.Or(c.workload.Override, config.OverrideOn(config.OnWorkload, c.set))
 	of := around.Owner
 	if around.Guard.Known && !around.Guard.Owner {
 		of = owner.Owner{}

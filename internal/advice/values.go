@@ -30,7 +30,7 @@ var patchers = map[workload.SettingType]func(*adviser, owner.Location, field.Cha
 }
 
 func (a *adviser) countValues(location owner.Location, change field.Change) []assignment {
-	sharing := slices.DeleteFunc(slices.Clone(a.Tree.Workloads), func(other *owner.Bindings) bool {
+	sharing := slices.DeleteFunc(slices.Clone(a.Tree.Workloads), func(other *owner.Ties) bool {
 		return !slices.Equal(other.Location(workload.Setting{Type: workload.Replicas}).Path, location.Path)
 	})
 	if len(sharing) > 1 {

@@ -28,7 +28,7 @@ func (c *Stored) wayBack(report *Report, values *chain.Finder, paths []field.Pat
 	plan, status := c.workload.Plan, c.workload.Status
 	heldOnEdit := inTemplate && plan.Held() > 0 && status.Updated > plan.Replicas-plan.Held()
 	if !inTemplate || !heldOnEdit && !slices.ContainsFunc(paths, isStrategy) {
-		return slices.Concat([]finding.Step{c.backStep(report, values.WayBack(paths), values.Bindings, around)}, c.leavingSteps(report, around, false))
+		return slices.Concat([]finding.Step{c.backStep(report, values.WayBack(paths), values.Ties, around)}, c.leavingSteps(report, around, false))
 	}
 
 	// Each of these steps may need the override, so it is set once, and ahead of them.
@@ -94,7 +94,7 @@ func (c *Stored) leavingSteps(report *Report, around evidence, hasSetOverride bo
 }
 
 // backStep says "needs no override" only where the guard, with its own rights, would agree.
-func (c *Stored) backStep(report *Report, way *chain.WayBack, bindings *owner.Bindings, around evidence) finding.Step {
+func (c *Stored) backStep(report *Report, way *chain.WayBack, bindings *owner.Ties, around evidence) finding.Step {
 	kind := finding.Name(c.holdings.Owner.Ref.Kind)
 	if way == nil {
 		return say("To take the edit back, give those fields the values that the %s asks for. Nothing shows them for certain, so that needs an override.", kind)

@@ -44,7 +44,7 @@ func (a *Assessor) assessOwner(ctx context.Context, target ownerTarget) *Node {
 			tied = append(tied, group.Workload)
 		}
 	}
-	node.Tree = Bind(of, read, tied, j.unreadKinds())
+	node.Tree = TieFields(of, read, tied, j.unreadKinds())
 	j.Tree = node.Tree
 
 	for _, bindings := range slices.Concat(node.Tree.Workloads, node.Tree.Superseded) {
@@ -95,7 +95,7 @@ func (a *Assessor) readWorkloads(ctx context.Context, target ownerTarget, j *jud
 
 func (j *judging) add(child *Node) {
 	j.node.adopt(child)
-	if !child.Workload.Bindings.IsSuperseded {
+	if !child.Workload.Ties.IsSuperseded {
 		j.workloads = append(j.workloads, child.Workload)
 	}
 }
@@ -140,8 +140,8 @@ func bystanderCaveat(read owner.Owner) string {
 	return "it may not be read"
 }
 
-// Bind is owner.Bind with the workloads in an order that does not depend on their source.
-func Bind(of *config.OwnerRef, read owner.Owner, workloads []*workload.Workload, unread []*workload.Kind) *owner.Tree {
+// TieFields is owner.TieFields with the workloads in an order that does not depend on their source.
+func TieFields(of *config.OwnerRef, read owner.Owner, workloads []*workload.Workload, unread []*workload.Kind) *owner.Tree {
 	sorted := slices.SortedFunc(slices.Values(workloads), func(a, b *workload.Workload) int {
 		return cmp.Or(
 			cmp.Compare(slices.Index(workload.Kinds, a.Kind), slices.Index(workload.Kinds, b.Kind)),
@@ -150,16 +150,16 @@ func Bind(of *config.OwnerRef, read owner.Owner, workloads []*workload.Workload,
 		)
 	})
 	// The fields of a Kafka are about the brokers below its node pools, and not about the Deployments beside them.
-	if of.Profile.NeedsPods() && !slices.ContainsFunc(sorted, func(w *workload.Workload) bool { return w.Kind == workload.PodGroup }) {
+	if of.Profile.RunsPods.IsTrue() && !slices.ContainsFunc(sorted, func(w *workload.Workload) bool { return w.Kind == workload.PodGroup }) {
 		unread = append(slices.Clip(unread), workload.PodGroup)
 	}
-	return owner.Bind(of, read, sorted, unread)
+	return owner.TieFields(of, read, sorted, unread)
 }
 
 // OwnersVerdict returns the state of a workload's owner as far as it bears on that workload.
 // It leaves out the owner's health, and what the siblings lack.
 func (n *Node) OwnersVerdict() Verdict {
-	if n.Workload.Bindings.IsSuperseded {
+	if n.Workload.Ties.IsSuperseded {
 		return Verdict{}
 	}
 	ofOne := *n.Parent.judging

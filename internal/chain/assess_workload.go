@@ -18,8 +18,8 @@ type Workload struct {
 	// Refusal is the Event of an update that the API server has refused, or nil.
 	Refusal *Event
 
-	// Bindings is nil for a workload that has no owner, and the rest is then empty.
-	Bindings *owner.Bindings
+	// Ties is nil for a workload that has no owner, and the rest is then empty.
+	Ties *owner.Ties
 	// Links are those that differ, and those of storage sizes.
 	Links      []Link
 	HandEdits  []HandEdit
@@ -41,8 +41,8 @@ type Workload struct {
 }
 
 // assessWorkload takes nil for the bindings of a workload that has no owner, and for the record of an owner that has none.
-func (a *Assessor) assessWorkload(ctx context.Context, read *workload.Workload, bindings *owner.Bindings, kept *record) *Node {
-	w := &Workload{Workload: read, Bindings: bindings}
+func (a *Assessor) assessWorkload(ctx context.Context, read *workload.Workload, bindings *owner.Ties, kept *record) *Node {
+	w := &Workload{Workload: read, Ties: bindings}
 	node := &Node{Ref: read.Ref, Workload: w}
 	a.readPods(ctx, node)
 	a.readEvents(ctx, node, kept)
@@ -69,19 +69,19 @@ func (a *Assessor) readPods(ctx context.Context, node *Node) {
 // readEvents spares a workload that has no owner and all its pods. No Event could hold that.
 func (a *Assessor) readEvents(ctx context.Context, node *Node, kept *record) {
 	w := node.Workload
-	if w.Bindings == nil && w.Status.Pods >= w.Plan.Replicas {
+	if w.Ties == nil && w.Status.Pods >= w.Plan.Replicas {
 		return
 	}
 	events, err := a.source.Events(ctx, w.Ref)
 	node.missed("Event", err)
 	w.Evidence.FailedCreate = failedCreate(events)
-	if w.Bindings != nil {
-		w.Refusal = kept.refusalOf(w.Workload, events, w.Bindings.Tree.Owner.Changed)
+	if w.Ties != nil {
+		w.Refusal = kept.refusalOf(w.Workload, events, w.Ties.Tree.Owner.Changed)
 	}
 }
 
 func (a *Assessor) compareWithOwner(ctx context.Context, node *Node) {
-	w, tree := node.Workload, node.Workload.Bindings.Tree
+	w, tree := node.Workload, node.Workload.Ties.Tree
 	revisions := sync.OnceValue(func() []workload.Revision {
 		read, err := a.source.Revisions(ctx, w.Workload)
 		node.missed(w.Kind.Revisions.Name, err)
@@ -94,11 +94,11 @@ func (a *Assessor) compareWithOwner(ctx context.Context, node *Node) {
 	})
 
 	w.Evidence.OwnerKind = tree.Reference.Ref.Kind
-	w.HandEdits = HandEdits(w.Bindings, a.Exemptions, revisions, isAutoscaled)
+	w.HandEdits = HandEdits(w.Ties, a.Exemptions, revisions, isAutoscaled)
 	if w.IsRetired {
 		node.Caveats = append(node.Caveats, "its operator has retired it, so it gets no change to the owner")
 	}
-	if w.Bindings.IsSuperseded {
+	if w.Ties.IsSuperseded {
 		return
 	}
 	if w.mayLoop(a.source.Now()) {
@@ -108,7 +108,7 @@ func (a *Assessor) compareWithOwner(ctx context.Context, node *Node) {
 		return
 	}
 	w.hasOnlyStepped = w.mayHaveOnlyStepped(tree.Owner.Changed) && w.isTemplateOlder(tree.Owner.Changed, revisions)
-	for _, binding := range w.Bindings.All {
+	for _, binding := range w.Ties.All {
 		switch {
 		case binding.Setting.Type == workload.Replicas && binding.Differs:
 			w.Autoscaled = isAutoscaled()

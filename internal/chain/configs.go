@@ -106,10 +106,10 @@ func (l *LateWrite) addPod(pod workload.Pod, isWanted func(workload.ConfigUse) b
 
 // IsOperators is true of a write by the workload's own operator, which restarts the pods itself where they need it.
 func (w *Workload) IsOperators(write DataWrite) bool {
-	if w.Bindings == nil {
+	if w.Ties == nil {
 		return false
 	}
-	of := w.Bindings.Tree
+	of := w.Ties.Tree
 	isOwners := write.Controller.Kind == of.Reference.Ref.Kind && write.Controller.Name == of.Reference.Ref.Name
 	return isOwners || slices.Contains(slices.Concat(w.Operators, of.Owner.StatusWriters, of.Reference.Profile.Managers), write.Manager)
 }
@@ -134,7 +134,7 @@ func (a *Assessor) checkConfigs(ctx context.Context, node *Node) {
 
 // RestartStep prints no command for an operator's workload, as some operators take a restart back and others roll in an order of their own.
 func (w *Workload) RestartStep() finding.Step {
-	if w.Bindings != nil || !w.Plan.Rolls() && w.Kind.HasOrdinals {
+	if w.Ties != nil || !w.Plan.Rolls() && w.Kind.HasOrdinals {
 		return finding.Step{Text: "Restart the pods one at a time, in the way that their operator or their docs prescribe."}
 	}
 	return finding.Step{Text: "When they can be restarted:"}.With(object.Kubectl("rollout restart", w.Kind.Singular(), w.Ref))

@@ -26,7 +26,7 @@ type HandEdit struct {
 // that are exempt, those that the operator holds under a new name, and those that have the operator's value again.
 //
 // Few workloads need their revisions or their autoscaler for that. Without revisions, an edit that was taken back is still listed.
-func HandEdits(bindings *owner.Bindings, exemptions config.Exemptions, revisions func() []workload.Revision, isAutoscaled func() bool) []HandEdit {
+func HandEdits(bindings *owner.Ties, exemptions config.Exemptions, revisions func() []workload.Revision, isAutoscaled func() bool) []HandEdit {
 	w := bindings.Workload
 	history := sync.OnceValue(func() *workload.History {
 		return workload.NewHistory(w.HistoryLimit, revisions(), w.OperatorTemplateWritten)

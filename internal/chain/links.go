@@ -69,8 +69,8 @@ func (l Link) String() string {
 // doubts returns the links that differ. A storage size is always among them, as the claims decide.
 func (w *Workload) doubts(exemptions config.Exemptions) []Link {
 	var links []Link
-	for i := range w.Bindings.All {
-		binding := &w.Bindings.All[i]
+	for i := range w.Ties.All {
+		binding := &w.Ties.All[i]
 		isStorage := binding.Setting.Type == workload.Storage
 		if (binding.Differs || isStorage) && w.isOperators(binding, exemptions) {
 			link := w.linkOf(binding)
@@ -84,19 +84,19 @@ func (w *Workload) doubts(exemptions config.Exemptions) []Link {
 // AllLinks returns every count, image and quantity, whatever else differs, and the resources that the operator has added.
 func (w *Workload) AllLinks(exemptions config.Exemptions) []Link {
 	var links []Link
-	for i := range w.Bindings.All {
-		if binding := &w.Bindings.All[i]; (binding.Differs || binding.Setting.Type.IsShown()) && w.isOperators(binding, exemptions) {
+	for i := range w.Ties.All {
+		if binding := &w.Ties.All[i]; (binding.Differs || binding.Setting.Type.IsShown()) && w.isOperators(binding, exemptions) {
 			links = append(links, w.linkOf(binding))
 		}
 	}
-	if w.Bindings.Tree.Owner.Presence != owner.Present {
+	if w.Ties.Tree.Owner.Presence != owner.Present {
 		return links
 	}
 	for _, container := range w.Containers {
 		for amount := range container.Resources {
 			setting := container.Setting(workload.Resources, amount.Name)
-			location := w.Bindings.Location(setting)
-			if location.Basis >= owner.Derived && w.Bindings.Of(setting) == nil && w.EditOf(setting) == nil {
+			location := w.Ties.Location(setting)
+			if location.Basis >= owner.Derived && w.Ties.Of(setting) == nil && w.EditOf(setting) == nil {
 				links = append(links, Link{
 					Path: setting.Path().String(), Live: shown(amount.Quantity), OwnerField: location.Path.String(), Asked: unset,
 					Note: "the operator added it", Setting: setting, Workload: w.Ref,
@@ -109,7 +109,7 @@ func (w *Workload) AllLinks(exemptions config.Exemptions) []Link {
 }
 
 // isOperators is false of a setting that is exempt, or under an autoscaler.
-func (w *Workload) isOperators(binding *owner.Binding, exemptions config.Exemptions) bool {
+func (w *Workload) isOperators(binding *owner.Tie, exemptions config.Exemptions) bool {
 	if binding.Setting.Type == workload.Replicas && w.Autoscaled {
 		return false
 	}
@@ -117,11 +117,11 @@ func (w *Workload) isOperators(binding *owner.Binding, exemptions config.Exempti
 	if edit := w.EditOf(binding.Setting); edit != nil {
 		manager = edit.Manager
 	}
-	return !exemptions.CoverManager(manager, w.Bindings.Tree.Reference.Profile, binding.Setting.Path())
+	return !exemptions.CoverManager(manager, w.Ties.Tree.Reference.Profile, binding.Setting.Path())
 }
 
-func (w *Workload) linkOf(binding *owner.Binding) Link {
-	setting, of := binding.Setting, w.Bindings.Tree.Owner
+func (w *Workload) linkOf(binding *owner.Tie) Link {
+	setting, of := binding.Setting, w.Ties.Tree.Owner
 	link := Link{
 		Path: setting.Path().String(), OwnerField: binding.Field(), Differs: binding.Differs, Guess: binding.Guess,
 		Live: shown(w.Value(setting)), Asked: shown(binding.Asked), Setting: setting, Workload: w.Ref,

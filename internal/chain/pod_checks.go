@@ -18,7 +18,7 @@ import (
 func (a *Assessor) judgePods(ctx context.Context, node *Node) {
 	w := node.Workload
 	a.explainUnreadyPods(ctx, node)
-	if w.State == workload.OnDelete && w.Bindings != nil {
+	if w.State == workload.OnDelete && w.Ties != nil {
 		a.findBudget(ctx, node)
 	}
 	w.Assessment = w.Assess(w.Evidence)

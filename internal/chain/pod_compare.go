@@ -147,8 +147,8 @@ func (g *podGroup) compareWithTemplate(pods []workload.Pod, j *judging) {
 func (w *Workload) compareWithTies() {
 	for i, pod := range w.group.pods {
 		alone, _ := workload.AsWorkload(pod.Ref, nil, 1, pod.Get("spec"))
-		for k := range w.Bindings.All {
-			binding := &w.Bindings.All[k]
+		for k := range w.Ties.All {
+			binding := &w.Ties.All[k]
 			isChoice := slices.ContainsFunc(w.Links, func(link Link) bool { return link.Setting == binding.Setting && link.Guess })
 			if !binding.IsSure() || isChoice || binding.Setting.Type == workload.Replicas || binding.IsMetIn(alone) {
 				continue

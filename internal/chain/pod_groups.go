@@ -223,9 +223,9 @@ func (g *podGroup) useTemplate(template owner.Template) {
 
 // openPodGroup returns a group's node, which judgePodGroup completes once the record's ties are known.
 func (a *Assessor) openPodGroup(ctx context.Context, group *podGroup, tree *owner.Tree) *Node {
-	w := &Workload{Workload: group.Workload, group: group, Bindings: tree.Of(group.Ref)}
-	if w.Bindings == nil {
-		w.Bindings = &owner.Bindings{Workload: group.Workload, Tree: tree}
+	w := &Workload{Workload: group.Workload, group: group, Ties: tree.Of(group.Ref)}
+	if w.Ties == nil {
+		w.Ties = &owner.Ties{Workload: group.Workload, Tree: tree}
 	}
 	w.Owner = tree.Reference
 	w.Evidence = workload.Evidence{HasAllPods: true, OwnerKind: tree.Reference.Ref.Kind}
@@ -236,7 +236,7 @@ func (a *Assessor) openPodGroup(ctx context.Context, group *podGroup, tree *owne
 		w.Evidence.Pods = append(w.Evidence.Pods, workload.ReadPod(pod))
 	}
 	node := &Node{Ref: group.Ref, Workload: w}
-	if count := w.Bindings.Of(workload.Setting{Type: workload.Replicas}); group.isSet && count != nil && count.Differs {
+	if count := w.Ties.Of(workload.Setting{Type: workload.Replicas}); group.isSet && count != nil && count.Differs {
 		var err error
 		w.Autoscaled, err = a.source.IsAutoscaled(ctx, group.Ref)
 		node.missed("HorizontalPodAutoscaler", err)

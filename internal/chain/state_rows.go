@@ -129,7 +129,7 @@ func (j *judging) mayHaveUnreadWorkloads() bool {
 
 // lacksItsPods is true where the pods were not read, and no built-in workload can speak for them.
 func (j *judging) lacksItsPods() bool {
-	return j.podsErr != nil && (j.Reference.Profile.NeedsPods() || j.owner.IsPodSet && j.node.Children == nil)
+	return j.podsErr != nil && (j.Reference.Profile.RunsPods.IsTrue() || j.owner.IsPodSet && j.node.Children == nil)
 }
 
 func isPaused(of owner.Owner) bool { return of.Paused() || of.SeemsPausedBy != "" }
@@ -305,7 +305,7 @@ func (j *judging) hasNeverBeenFollowed() bool {
 func (w *Workload) unaskedScheduling() []string {
 	var unasked []string
 	for _, key := range w.Scheduling {
-		if w.Bindings.Of(workload.Setting{Type: workload.PodField, Key: key}) == nil {
+		if w.Ties.Of(workload.Setting{Type: workload.PodField, Key: key}) == nil {
 			unasked = append(unasked, key)
 		}
 	}

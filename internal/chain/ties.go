@@ -82,8 +82,8 @@ func (t tying) follow() {
 			ties, isKept[settingOf(tie)] = append(ties, next), true
 		}
 	}
-	for i := range t.w.Bindings.All {
-		binding := &t.w.Bindings.All[i]
+	for i := range t.w.Ties.All {
+		binding := &t.w.Ties.All[i]
 		if (isWorthKeeping(binding) || binding.IsChoice) && !isKept[binding.Setting] {
 			ties = append(ties, t.tieOf(binding))
 		}
@@ -93,14 +93,14 @@ func (t tying) follow() {
 }
 
 // isWorthKeeping leaves out a storage size, for which the claims decide.
-func isWorthKeeping(binding *owner.Binding) bool {
+func isWorthKeeping(binding *owner.Tie) bool {
 	return binding.IsSure() && !binding.Differs && binding.Setting.Type != workload.Storage
 }
 
 // carry returns a tie as it stands now. It is false for one that is closed, or that the present binding replaces.
 func (t tying) carry(tie rolloutcheck.Tie) (rolloutcheck.Tie, bool) {
 	setting := settingOf(tie)
-	binding, isByHand := t.w.Bindings.Of(setting), t.w.EditOf(setting) != nil
+	binding, isByHand := t.w.Ties.Of(setting), t.w.EditOf(setting) != nil
 	if slices.Equal(t.asked(tie.Fields), tie.Asked) {
 		tie.OpenAt = 0
 		if !isByHand {
@@ -125,7 +125,7 @@ func (t tying) answersLatestChange(tie rolloutcheck.Tie) bool {
 }
 
 // isMet reports whether the setting has the field's new value, and the field has lost nothing that the setting could still have.
-func (t tying) isMet(tie rolloutcheck.Tie, binding *owner.Binding) bool {
+func (t tying) isMet(tie rolloutcheck.Tie, binding *owner.Tie) bool {
 	if binding == nil || binding.Differs && !binding.BelowMinimum {
 		return false
 	}
@@ -138,10 +138,10 @@ func (t tying) isLeftAlone(tie rolloutcheck.Tie) bool {
 	setting := settingOf(tie)
 	isCountGone := setting.Type == workload.Replicas && t.values[tie.Fields[0]] == nil
 	hasNoPods := t.w.Plan.Replicas == 0 && (setting.Type != workload.Replicas || t.owner.Stopped)
-	return isCountGone || hasNoPods || !t.w.isOperators(&owner.Binding{Setting: setting}, t.Exemptions)
+	return isCountGone || hasNoPods || !t.w.isOperators(&owner.Tie{Setting: setting}, t.Exemptions)
 }
 
-func (t tying) tieOf(binding *owner.Binding) rolloutcheck.Tie {
+func (t tying) tieOf(binding *owner.Tie) rolloutcheck.Tie {
 	setting, fields := binding.Setting, binding.FieldPaths()
 	return rolloutcheck.Tie{
 		Setting: rolloutcheck.Setting{Type: setting.Type.String(), Container: setting.Container, Init: setting.Init, Key: setting.Key},
@@ -199,8 +199,8 @@ func (j *judging) areChangedFieldsMet() bool {
 		if w.group != nil && !w.group.isTied && !w.group.isSet {
 			met[w.group.templates[0].Path.String()] = !w.IsRolling()
 		}
-		for i := range w.Bindings.All {
-			binding := &w.Bindings.All[i]
+		for i := range w.Ties.All {
+			binding := &w.Ties.All[i]
 			// A list of containers is tied by their names alone.
 			isWhole := !strings.HasSuffix(strings.ToLower(binding.Setting.Key), "containers")
 			for _, path := range binding.FieldPaths() {
@@ -232,8 +232,8 @@ func (j *judging) changedInVain() string {
 	}
 	tied := map[string]bool{}
 	for _, w := range j.workloads {
-		for i := range w.Bindings.All {
-			binding := &w.Bindings.All[i]
+		for i := range w.Ties.All {
+			binding := &w.Ties.All[i]
 			for _, path := range binding.FieldPaths() {
 				tied[path] = tied[path] || binding.Setting.Type.IsShown()
 			}

@@ -48,29 +48,29 @@ func (i Intent) Is(value *field.Node) bool {
 
 // Finder finds the intents for one stored workload. It is not safe for concurrent use.
 type Finder struct {
-	// Bindings is nil where the owner has no say.
-	Bindings *owner.Bindings
+	// Ties is nil where the owner has no say.
+	Ties *owner.Ties
 
 	holdings *ownership.Holdings
 	history  func() *workload.History
 }
 
 // NewFinder returns the finder for a workload. The bindings and the revisions may be absent.
-func NewFinder(holdings *ownership.Holdings, bindings *owner.Bindings, revisions []workload.Revision) *Finder {
+func NewFinder(holdings *ownership.Holdings, bindings *owner.Ties, revisions []workload.Revision) *Finder {
 	history := sync.OnceValue(func() *workload.History { return historyOf(holdings, revisions) })
-	return &Finder{Bindings: bindings, holdings: holdings, history: history}
+	return &Finder{Ties: bindings, holdings: holdings, history: history}
 }
 
 // Of returns the intent for a field.
 func (f *Finder) Of(path field.Path) Intent {
 	if f.holdings.OperatorHolds(path) {
-		return Intent{Basis: Held, Value: f.holdings.Set.At(path)}
+		return Intent{Basis: Held, Value: f.holdings.Object.At(path)}
 	}
-	if f.Bindings == nil {
+	if f.Ties == nil {
 		return f.lastWritten(path)
 	}
 
-	binding := f.Bindings.At(path)
+	binding := f.Ties.At(path)
 	isAsked := func(value *field.Node) bool { return binding.Is(path, value) }
 	if binding.IsSure() && binding.Setting.Type.IsShown() {
 		return Intent{Basis: Owner, Value: binding.Value(), is: isAsked}
@@ -84,7 +84,7 @@ func (f *Finder) Of(path field.Path) Intent {
 		either := written
 		either.is = func(value *field.Node) bool { return isAsked(value) || written.Is(value) }
 		return either
-	case written.Basis != Declared && f.Bindings.LacksQuantity(path):
+	case written.Basis != Declared && f.Ties.LacksQuantity(path):
 		return Intent{Basis: Owner}
 	}
 	return written
@@ -94,24 +94,24 @@ func (f *Finder) Of(path field.Path) Intent {
 func (f *Finder) Given(path field.Path) *field.Node {
 	h := f.holdings
 	if h.OperatorHolds(path) {
-		return h.Set.At(path)
+		return h.Object.At(path)
 	}
 	if written := f.lastWritten(path); written.Basis != Unknown {
 		return written.Value
 	}
 	if h.HasOperatorsValue(path) || !h.ShowsOperator() {
-		return h.Set.At(path)
+		return h.Object.At(path)
 	}
 	return nil
 }
 
 func historyOf(holdings *ownership.Holdings, revisions []workload.Revision) *workload.History {
-	return workload.NewHistory(workload.HistoryLimitOf(holdings.Set), revisions, holdings.OperatorTemplateWritten())
+	return workload.NewHistory(workload.HistoryLimitOf(holdings.Object), revisions, holdings.OperatorTemplateWritten())
 }
 
 // lastWritten is the intent by the two sources that tell what the operator wrote before someone took the field.
 func (f *Finder) lastWritten(path field.Path) Intent {
-	live := f.holdings.Set.At(path)
+	live := f.holdings.Object.At(path)
 	if declared := f.holdings.Declared(path); declared != nil {
 		// A list item that comes back has the server's defaults on top.
 		is := func(value *field.Node) bool {
@@ -133,8 +133,8 @@ func (f *Finder) lastWritten(path field.Path) Intent {
 }
 
 func (f *Finder) mayBeRenamed(path field.Path) bool {
-	return f.holdings.Set.HeldBy(path, func(manager string) bool {
-		return f.holdings.Name(manager).MayBeRenamedOperator() || f.Bindings != nil && slices.Contains(f.Bindings.Tree.Owner.StatusWriters, manager)
+	return f.holdings.Object.HeldBy(path, func(manager string) bool {
+		return f.holdings.Name(manager).MayBeRenamedOperator() || f.Ties != nil && slices.Contains(f.Ties.Tree.Owner.StatusWriters, manager)
 	})
 }
 
@@ -145,5 +145,5 @@ func IsRollback(holdings *ownership.Holdings, revisions []workload.Revision, upd
 
 // isHandEditedTemplate is true of a field of the template that a manager holds which does not stand for the operator.
 func isHandEditedTemplate(holdings *ownership.Holdings, path field.Path) bool {
-	return path.Under("spec", "template") && holdings.ShowsOperator() && holdings.Set.HeldBy(path, object.AnyManager) && !holdings.HasOperatorsValue(path)
+	return path.Under("spec", "template") && holdings.ShowsOperator() && holdings.Object.HeldBy(path, object.AnyManager) && !holdings.HasOperatorsValue(path)
 }

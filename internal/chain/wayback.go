@@ -104,7 +104,7 @@ func (f *Finder) rollBack(edits []field.Change) *WayBack {
 		if slices.ContainsFunc(edits, leavesEdit) {
 			continue
 		}
-		if changes := changesBackTo(template, f.holdings.Set); f.areUndos(changes) {
+		if changes := changesBackTo(template, f.holdings.Object); f.areUndos(changes) {
 			return &WayBack{set: f.holdings.Ref(), changes: changes, toRevision: template.Number}
 		}
 	}

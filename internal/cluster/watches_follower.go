@@ -78,7 +78,7 @@ func (l *Watches) rewatchOwners(ctx context.Context) {
 // watchOwnersOfPods is for the kinds that no workload leads to.
 func (l *Watches) watchOwnersOfPods(ctx context.Context) {
 	for _, profile := range l.catalog.Profiles() {
-		if profile.NeedsPods() {
+		if profile.RunsPods.IsTrue() {
 			l.watchKind(ctx, profile)
 		}
 	}

@@ -99,10 +99,10 @@ func (l *Watches) Watched(ref object.Ref) *workload.Workload {
 
 // Summary returns the workload behind a scale in short. It waits only if the watch does not have it.
 func (l *Watches) Summary(ctx context.Context, scale *object.Scale) (admission.Summary, error) {
-	if kept := l.watched(scale.Set); kept == unowned || kept != nil && kept.Ref.UID == scale.Set.UID {
+	if kept := l.watched(scale.Workload); kept == unowned || kept != nil && kept.Ref.UID == scale.Workload.UID {
 		return *kept, nil
 	}
-	live, err := l.Set(ctx, scale, time.Time{})
+	live, err := l.Scaled(ctx, scale, time.Time{})
 	if err != nil {
 		return admission.Summary{}, err
 	}
@@ -110,13 +110,13 @@ func (l *Watches) Summary(ctx context.Context, scale *object.Scale) (admission.S
 	return summary, live.Err()
 }
 
-// Set reads the set behind a scale. The retries of one write share one read, and no other write does.
-func (l *Watches) Set(ctx context.Context, scale *object.Scale, since time.Time) (*object.Object, error) {
-	asked := question{lane: scale.Set.Namespace, key: fmt.Sprint(scale.Set, scale.User.Username, scale.From, scale.To, scale.DryRun), since: since}
-	set, err := l.readSet(ctx, asked, scale.Set)
+// Scaled reads the set behind a scale. The retries of one write share one read, and no other write does.
+func (l *Watches) Scaled(ctx context.Context, scale *object.Scale, since time.Time) (*object.Object, error) {
+	asked := question{lane: scale.Workload.Namespace, key: fmt.Sprint(scale.Workload, scale.User.Username, scale.From, scale.To, scale.DryRun), since: since}
+	set, err := l.readSet(ctx, asked, scale.Workload)
 	// Anyone who reaches our port can make up a review. Only someone who may read the set knows its uid.
-	if apierrors.IsNotFound(err) || err == nil && set.Ref.UID != scale.Set.UID {
-		return nil, fmt.Errorf("no %s has that name and uid", scale.Set.Kind)
+	if apierrors.IsNotFound(err) || err == nil && set.Ref.UID != scale.Workload.UID {
+		return nil, fmt.Errorf("no %s has that name and uid", scale.Workload.Kind)
 	}
 	return set, err
 }

@@ -23,8 +23,8 @@ type Exemptions []Exemption
 // Cover reports whether user may change the field on a set of this owner kind.
 func (e Exemptions) Cover(user authenticationv1.UserInfo, owner *Profile, path field.Path) bool {
 	if AnyCovers(owner.DirectEdits, path) ||
-		isOn(owner.ExemptRestartStamps) && IsRestartStamp(path) ||
-		isOn(owner.ExemptAutoscalers) && isAutoscalerUser(user.Username) && path.Under("spec", "replicas") {
+		!owner.ExemptRestartStamps.IsFalse() && IsRestartStamp(path) ||
+		!owner.ExemptAutoscalers.IsFalse() && isAutoscalerUser(user.Username) && path.Under("spec", "replicas") {
 		return true
 	}
 	return slices.ContainsFunc(e, func(exemption Exemption) bool {
@@ -53,8 +53,6 @@ func admits(given []string, actual ...string) bool { return given == nil || hasA
 func hasAny(given, actual []string) bool {
 	return slices.ContainsFunc(actual, func(name string) bool { return slices.Contains(given, name) })
 }
-
-func isOn(setting *bool) bool { return setting == nil || *setting }
 
 const horizontalPodAutoscaler = "system:serviceaccount:kube-system:horizontal-pod-autoscaler"
 

@@ -24,7 +24,7 @@ const (
 
 // Where an override can be.
 const (
-	OnSet       = "statefulset"
+	OnWorkload  = "statefulset"
 	OnOwner     = "owner"
 	OnNamespace = "namespace"
 )
@@ -76,7 +76,7 @@ func OverrideOn(place string, holder *object.Object) Override {
 
 // OverrideOnWorkload reads the override on a workload, whose operator has the managers that isOperator accepts.
 func OverrideOnWorkload(live *object.Object, isOperator func(manager string) bool) Override {
-	override := OverrideOn(cmp.Or(strings.ToLower(live.Ref.Kind), OnSet), live)
+	override := OverrideOn(cmp.Or(strings.ToLower(live.Ref.Kind), OnWorkload), live)
 	if !override.Given() {
 		return override
 	}
@@ -92,8 +92,8 @@ func OverrideOnWorkload(live *object.Object, isOperator func(manager string) boo
 	return override
 }
 
-// OnSet is OverrideOnWorkload within the limits.
-func (l OverrideLimits) OnSet(live *object.Object, isOperator func(manager string) bool) Override {
+// OnWorkload is OverrideOnWorkload within the limits.
+func (l OverrideLimits) OnWorkload(live *object.Object, isOperator func(manager string) bool) Override {
 	return l.Bound(OverrideOnWorkload(live, isOperator))
 }
 

@@ -122,8 +122,8 @@ type Finding struct {
 	Annotations map[string]string
 	// NoEvent keeps a routine finding out of the object's Events.
 	NoEvent bool
-	// Set is the set that a finding on an owner is about, if it is about one.
-	Set object.Ref
+	// Workload is the set that a finding on an owner is about, if it is about one.
+	Workload object.Ref
 	// AlsoOnOwner puts its Event on the set's owner too.
 	AlsoOnOwner bool
 	// Repeat marks a further webhook call for a request that is already counted.

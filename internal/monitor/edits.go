@@ -113,7 +113,7 @@ func (m *Monitor) bind(ctx context.Context, watched owner.Owner, sets []*admissi
 	for i, set := range sets {
 		workloads[i] = set.Workload
 	}
-	return chain.Bind(of, watched, workloads, workload.Unwatched(m.Config.Catalog))
+	return chain.TieFields(of, watched, workloads, workload.Unwatched(m.Config.Catalog))
 }
 
 func (m *Monitor) mayBeEdited(set *admission.Summary) bool {

@@ -58,6 +58,6 @@ func (m *Monitor) recheckAfter() time.Duration { return min(m.Config.Monitor.Hel
 
 func loopTrouble(set *admission.Summary, loop *workload.RestartLoop) trouble {
 	found := finding.New(finding.RestartLoop, fmt.Sprintf("%s restarts without end: %s", set.Title(), loop))
-	found.Set, found.Note = set.Ref, "see: "+advice.Explain(set.Ref)
+	found.Workload, found.Note = set.Ref, "see: "+advice.Explain(set.Ref)
 	return trouble{about: set.Ref, labels: []string{set.Ref.Namespace, workload.ShortName(set.Ref)}, occasion: loop.Path, finding: found, set: &set.Ref, owner: set.Owner}
 }

@@ -65,7 +65,7 @@ func (m *Monitor) ownerTrouble(ref object.Ref, of *config.OwnerRef, kept *record
 	if alarm.State == string(chain.Failing) {
 		found.finding = found.finding.See(advice.Command(ref, "describe"))
 	}
-	found.finding.Set = alarm.Workload
+	found.finding.Workload = alarm.Workload
 	if ref.Namespace == "" && alarm.Workload.Name != "" {
 		found.set = &alarm.Workload
 	}

@@ -28,7 +28,7 @@ func (m *Monitor) troubledSets(ctx context.Context, sets []*admission.Summary, c
 		}
 		found.about, found.labels, found.occasion = set.Ref, []string{set.Ref.Namespace, workload.ShortName(set.Ref)}, set.Template
 		found.set, found.owner = &set.Ref, set.Owner
-		found.finding.Set, found.origin = set.Ref, set.Origin
+		found.finding.Workload, found.origin = set.Ref, set.Origin
 		troubles = append(troubles, *found)
 	}
 	return troubles

@@ -81,16 +81,16 @@ func (b *binder) resourceTies(container workload.Container, blocks []*Field) []*
 }
 
 // resourceBindings takes each limit and request from the first block that has it.
-func (b *binder) resourceBindings(setting workload.Setting, blocks ...*Field) []Binding {
-	var bindings []Binding
+func (b *binder) resourceBindings(setting workload.Setting, blocks ...*Field) []Tie {
+	var bindings []Tie
 	for _, block := range blocks {
 		for _, amount := range block.quantities() {
 			setting.Key = amount.Name
-			if slices.ContainsFunc(bindings, func(earlier Binding) bool { return earlier.Setting == setting }) {
+			if slices.ContainsFunc(bindings, func(earlier Tie) bool { return earlier.Setting == setting }) {
 				continue
 			}
 			binding := b.asking(setting, amount.Quantity, block)
-			if strings.HasPrefix(amount.Name, "limits.") && b.Tree.Reference.Profile.RaisesLimits() {
+			if strings.HasPrefix(amount.Name, "limits.") && b.Tree.Reference.Profile.MinimumLimits.IsTrue() {
 				given, _ := b.Workload.Given(setting)
 				order, _ := field.CompareAmounts(given, amount.Quantity)
 				binding.BelowMinimum, binding.Guess = order > 0, order > 0
@@ -138,7 +138,7 @@ func (b *binder) storageTies(claim string, sizes []*Field) []*tie {
 	setting := workload.Setting{Type: workload.Storage, Key: claim}
 	var ties []*tie
 	for _, size := range sizes {
-		t := derivedTie(setting, size, []Binding{b.asking(setting, size.value, size)})
+		t := derivedTie(setting, size, []Tie{b.asking(setting, size.value, size)})
 		if !size.pathHasWord(storageWords...) && !b.agrees(t) {
 			t.doubt()
 		}

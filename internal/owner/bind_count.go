@@ -34,7 +34,7 @@ func (b *binder) deriveCount() {
 	isAlone := slices.Contains(b.Tree.Unread, b.Workload.Kind)
 	var ties []*tie
 	for _, c := range candidates {
-		t := derivedTie(replicas, c.Field, []Binding{b.asking(replicas, c.value, c.Field)})
+		t := derivedTie(replicas, c.Field, []Tie{b.asking(replicas, c.value, c.Field)})
 		// Where spec.instances is met, spec.pooler.primary.replicas may be the pooler's.
 		mayBeAnothers := c.in.isIndirect && isMetDirectly
 		// Where there is no workload to count, instances and members are pods.

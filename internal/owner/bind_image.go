@@ -252,7 +252,7 @@ func (f *Field) repeatedVersion() *Field {
 }
 
 // imageBindings completes what the owner leaves open from the image that the operator gave this very container.
-func (b *binder) imageBindings(setting workload.Setting, repository, tag *Field, basis Basis) []Binding {
+func (b *binder) imageBindings(setting workload.Setting, repository, tag *Field, basis Basis) []Tie {
 	value, isGiven := b.Workload.Given(setting)
 	asked, given := image.Parse(repository.Value()), image.Parse(value)
 	// Where an edit hides the operator's image, a version says nothing sure of the repository.
@@ -282,5 +282,5 @@ func (b *binder) imageBindings(setting workload.Setting, repository, tag *Field,
 	}
 	binding := b.asking(setting, asked.String(), fields...)
 	binding.Guess = isGuess
-	return []Binding{binding}
+	return []Tie{binding}
 }

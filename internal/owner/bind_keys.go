@@ -53,7 +53,7 @@ func (b *binder) keyTie(candidates []candidate) *tie {
 	var first *tie
 	for _, c := range candidates {
 		binding := b.wishingAnywhere(c)
-		t := &tie{setting: binding.Setting, field: c.Field, bindings: []Binding{binding}}
+		t := &tie{setting: binding.Setting, field: c.Field, bindings: []Tie{binding}}
 		if !binding.Differs {
 			return t
 		}
@@ -66,7 +66,7 @@ func (b *binder) keyTie(candidates []candidate) *tie {
 }
 
 // wishingAnywhere lets any container meet a field that names none, as operators differ in which gets it.
-func (b *binder) wishingAnywhere(c candidate) Binding {
+func (b *binder) wishingAnywhere(c candidate) Tie {
 	binding := b.wishing(b.Workload.Container(cmp.Or(c.container, b.main.Name)), c.Field)
 	if !binding.Differs || c.container != "" || b.Workload.EditOf(binding.Setting) != nil {
 		return binding
@@ -82,13 +82,13 @@ func (b *binder) wishingAnywhere(c candidate) Binding {
 	return binding
 }
 
-func (b *binder) wishing(container workload.Container, f *Field) Binding {
+func (b *binder) wishing(container workload.Container, f *Field) Tie {
 	setting := b.settingFor(container, f)
 	named := f
 	if f.fieldType == EnvEntry {
 		named = f.parent
 	}
-	return Binding{Setting: setting, Differs: !b.Workload.Has(setting, f.wish, f.limits), fields: []*Field{named}, wish: f.wish, limits: f.limits}
+	return Tie{Setting: setting, Differs: !b.Workload.Has(setting, f.wish, f.limits), fields: []*Field{named}, wish: f.wish, limits: f.limits}
 }
 
 // settingFor tells the two kinds of securityContext apart by where the owner has it.

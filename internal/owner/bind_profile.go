@@ -67,7 +67,7 @@ func (b *binder) tieProfiled(setting workload.Setting, location Location) {
 			// An operator that never resizes a set does not want it at another count, whatever the owner says.
 			binding.Guess = b.Component.Scaling == config.Fixed
 			binding.Differs = binding.Differs && !b.hasExtraReplicas(binding.Value().Int(0))
-			t.field, t.bindings = count, []Binding{binding}
+			t.field, t.bindings = count, []Tie{binding}
 		}
 	case workload.Image:
 		t.bindings = b.imageBindings(setting, own, firstWithValue(b.owner.At(location.Tag), fallback), Profiled)

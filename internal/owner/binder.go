@@ -9,9 +9,9 @@ import (
 	"github.com/stsguard/stsguard/internal/workload"
 )
 
-// binder works out one workload's Bindings, and is dropped once it has.
+// binder works out one workload's Ties, and is dropped once it has.
 type binder struct {
-	*Bindings
+	*Ties
 	owner    *Owner
 	shared   *sharedFields
 	position int
@@ -38,7 +38,7 @@ type tie struct {
 	// field is nil where the profile names a field that the owner does not have.
 	field    *Field
 	location Location
-	bindings []Binding
+	bindings []Tie
 	// isTentative marks what an operator may adjust or ignore. It is in doubt
 	// once the operator has written the workload and has chosen otherwise.
 	isTentative bool
@@ -58,7 +58,7 @@ func newBinder(tree *Tree, w *workload.Workload, position int, shared *sharedFie
 	labels, of := w.Labels(), tree.Reference
 	component := of.Profile.Component(w.Ref, labels)
 	b := &binder{
-		Bindings: &Bindings{Workload: w, Tree: tree, Component: component, item: component.Item(w.Ref.Name, labels, of.Ref.Name)},
+		Ties:     &Ties{Workload: w, Tree: tree, Component: component, item: component.Item(w.Ref.Name, labels, of.Ref.Name)},
 		owner:    &tree.Owner,
 		shared:   shared,
 		position: position,
@@ -70,7 +70,7 @@ func newBinder(tree *Tree, w *workload.Workload, position int, shared *sharedFie
 	return b
 }
 
-func (b *Bindings) containerNames() []string {
+func (b *Ties) containerNames() []string {
 	names := make([]string, len(b.Workload.Containers))
 	for i, container := range b.Workload.Containers {
 		names[i] = container.Name
@@ -119,7 +119,7 @@ func (b *binder) choose(ties []*tie) {
 
 // agrees reports whether the operator gave the workload what a field asks for. An edit may hide a part of that, but not all.
 func (b *binder) agrees(t *tie) bool {
-	return !b.contradicts(t) && slices.ContainsFunc(t.bindings, func(binding Binding) bool {
+	return !b.contradicts(t) && slices.ContainsFunc(t.bindings, func(binding Tie) bool {
 		_, isKnown := b.Workload.Given(binding.Setting)
 		return isKnown
 	})
@@ -127,7 +127,7 @@ func (b *binder) agrees(t *tie) bool {
 
 // contradicts reports whether the operator is known to have given the workload something else.
 func (b *binder) contradicts(t *tie) bool {
-	return slices.ContainsFunc(t.bindings, func(binding Binding) bool {
+	return slices.ContainsFunc(t.bindings, func(binding Tie) bool {
 		given, isKnown := b.Workload.Given(binding.Setting)
 		if !binding.Setting.Type.IsShown() {
 			return isKnown && binding.Differs
@@ -137,13 +137,13 @@ func (b *binder) contradicts(t *tie) bool {
 }
 
 // asking returns the binding for a count, an image or a quantity.
-func (b *binder) asking(setting workload.Setting, value string, fields ...*Field) Binding {
-	binding := Binding{Setting: setting, Asked: value, fields: fields}
+func (b *binder) asking(setting workload.Setting, value string, fields ...*Field) Tie {
+	binding := Tie{Setting: setting, Asked: value, fields: fields}
 	binding.Differs = !binding.isValue(b.Workload.Value(setting))
 	return binding
 }
 
-func derivedTie(setting workload.Setting, f *Field, bindings []Binding) *tie {
+func derivedTie(setting workload.Setting, f *Field, bindings []Tie) *tie {
 	return &tie{setting: setting, field: f, location: Location{Basis: Derived, Path: f.Path()}, bindings: bindings}
 }
 
@@ -155,7 +155,7 @@ func (t *tie) doubt() {
 }
 
 func (t *tie) differs() bool {
-	return slices.ContainsFunc(t.bindings, func(binding Binding) bool { return binding.Differs })
+	return slices.ContainsFunc(t.bindings, func(binding Tie) bool { return binding.Differs })
 }
 
 // withholdPatch leaves a difference sure, and gives no patch to a field that a patch may miss. That is one which the
@@ -205,7 +205,7 @@ func (b *binder) finish() {
 		}
 		b.All = append(b.All, t.bindings...)
 	}
-	slices.SortStableFunc(b.All, func(x, y Binding) int { return cmp.Compare(x.Setting.Type, y.Setting.Type) })
+	slices.SortStableFunc(b.All, func(x, y Tie) int { return cmp.Compare(x.Setting.Type, y.Setting.Type) })
 }
 
 // markChoices is for an owner that has never been changed, so that nothing of it can be on its way. Where that

@@ -10,8 +10,8 @@ import (
 	"github.com/stsguard/stsguard/internal/workload"
 )
 
-// Binding is a workload's setting, the owner's field for it, and what that field asks for.
-type Binding struct {
+// Tie is a workload's setting, the owner's field for it, and what that field asks for.
+type Tie struct {
 	Setting workload.Setting
 	// Asked is a count, an image or a quantity, and "" for a value that may be secret.
 	Asked string
@@ -34,7 +34,7 @@ type Binding struct {
 }
 
 // IsMetIn reports whether another workload of the same shape, such as a single pod, has what is asked for.
-func (b *Binding) IsMetIn(w *workload.Workload) bool {
+func (b *Tie) IsMetIn(w *workload.Workload) bool {
 	if b.Setting.Type.IsShown() {
 		return b.isValue(w.Value(b.Setting))
 	}
@@ -42,7 +42,7 @@ func (b *Binding) IsMetIn(w *workload.Workload) bool {
 }
 
 // Field names the one or two fields of the owner that give the value.
-func (b *Binding) Field() string {
+func (b *Tie) Field() string {
 	names := make([]string, len(b.fields))
 	for i, f := range b.fields {
 		names[i] = f.Path().String()
@@ -51,10 +51,10 @@ func (b *Binding) Field() string {
 }
 
 // IsSure reports whether the owner is known to ask for this in this very workload. It accepts nil.
-func (b *Binding) IsSure() bool { return b != nil && !b.Guess && !b.CountsWorkloads }
+func (b *Tie) IsSure() bool { return b != nil && !b.Guess && !b.CountsWorkloads }
 
 // Value returns what is asked for as a workload would have it, or nil where it may be secret.
-func (b *Binding) Value() *field.Node {
+func (b *Tie) Value() *field.Node {
 	switch {
 	case b.Asked == "":
 		return nil
@@ -65,7 +65,7 @@ func (b *Binding) Value() *field.Node {
 }
 
 // Is reports whether a value at or below the setting is exactly what the owner asks for there.
-func (b *Binding) Is(path field.Path, value *field.Node) bool {
+func (b *Tie) Is(path field.Path, value *field.Node) bool {
 	if b.Setting.Type.IsShown() {
 		return b.isValue(value.Text())
 	}
@@ -80,11 +80,11 @@ func (b *Binding) Is(path field.Path, value *field.Node) bool {
 }
 
 // IsMetBy reports whether the workload has what is asked for, and an edit of the setting adds nothing to that.
-func (b *Binding) IsMetBy(edit workload.Edit) bool {
+func (b *Tie) IsMetBy(edit workload.Edit) bool {
 	return !b.Differs && (b.Setting.Type.IsShown() || len(edit.Fingerprint) > 0 && b.wish.Includes(edit.Fingerprint))
 }
 
-func (b *Binding) isValue(value string) bool {
+func (b *Tie) isValue(value string) bool {
 	if b.Setting.Type == workload.Image {
 		return image.Parse(value).Equal(image.Parse(b.Asked))
 	}
@@ -93,7 +93,7 @@ func (b *Binding) isValue(value string) bool {
 
 // Explains reports whether an edit is no more than the owner's wish laid over the value that the field had before.
 // That is a new version of the same repository, or the owner's labels beside the operator's. It accepts nil.
-func (b *Binding) Explains(edit workload.Edit, before *field.Node) bool {
+func (b *Tie) Explains(edit workload.Edit, before *field.Node) bool {
 	switch {
 	case b == nil, b.Differs:
 		return false
@@ -136,8 +136,8 @@ func (l Location) Fields() []Path {
 	return filter([]Path{l.Path, l.Tag}, func(path Path) bool { return path != nil })
 }
 
-// Bindings leads from one workload's settings to its owner's fields.
-type Bindings struct {
+// Ties leads from one workload's settings to its owner's fields.
+type Ties struct {
 	Workload *workload.Workload
 	Tree     *Tree
 	// Component is what the profile says of this kind of workload.
@@ -147,7 +147,7 @@ type Bindings struct {
 	// MainImage is that of the container that the owner's unqualified fields are about.
 	MainImage string
 	// All has the count first, and then the images, resources, storage and the rest.
-	All []Binding
+	All []Tie
 
 	locations map[workload.Setting]Location
 	// item names the entry of the owner's list that the profile says the workload is made from.
@@ -155,7 +155,7 @@ type Bindings struct {
 }
 
 // Of returns the binding of a setting, or nil.
-func (b *Bindings) Of(setting workload.Setting) *Binding {
+func (b *Ties) Of(setting workload.Setting) *Tie {
 	for i := range b.All {
 		if b.All[i].Setting == setting {
 			return &b.All[i]
@@ -165,21 +165,21 @@ func (b *Bindings) Of(setting workload.Setting) *Binding {
 }
 
 // At returns the binding of the setting that a field of the workload lies in, or nil.
-func (b *Bindings) At(path field.Path) *Binding {
+func (b *Ties) At(path field.Path) *Tie {
 	setting, _ := workload.SettingOf(path)
 	return b.Of(setting)
 }
 
 // Location returns where the owner keeps a count, an image, a size, or all of a container's resources or env.
-func (b *Bindings) Location(setting workload.Setting) Location { return b.locations[setting.Whole()] }
+func (b *Ties) Location(setting workload.Setting) Location { return b.locations[setting.Whole()] }
 
 // Resolve returns a profile's path as it applies to this workload.
-func (b *Bindings) Resolve(profilePath string) Path {
+func (b *Ties) Resolve(profilePath string) Path {
 	return b.Tree.Owner.resolve(ParsePath(profilePath, b.item))
 }
 
 // IsConfigured reports whether the fields in the profile are about this container.
-func (b *Bindings) IsConfigured(container workload.Container) bool {
+func (b *Ties) IsConfigured(container workload.Container) bool {
 	switch {
 	case b.Component.ContainerNamedAfterSet:
 		return container.Name == b.Workload.Ref.Name
@@ -189,21 +189,21 @@ func (b *Bindings) IsConfigured(container workload.Container) bool {
 	return !container.Init && len(b.appContainers()) == 1
 }
 
-func (b *Bindings) appContainers() []workload.Container {
+func (b *Ties) appContainers() []workload.Container {
 	return filter(b.Workload.Containers, func(c workload.Container) bool { return !c.Init })
 }
 
 // LacksQuantity reports whether a limit or a request, or all of either, is absent from the resources that the owner
 // surely gives a container. It is false for an operator that adds quantities of its own, as this may be one of them.
-func (b *Bindings) LacksQuantity(path field.Path) bool {
+func (b *Ties) LacksQuantity(path field.Path) bool {
 	setting, _ := workload.SettingOf(path)
 	side := path.Name(len(setting.Whole().Path()))
-	if setting.Type != workload.Resources || side != "limits" && side != "requests" || b.Tree.Reference.Profile.RaisesLimits() {
+	if setting.Type != workload.Resources || side != "limits" && side != "requests" || b.Tree.Reference.Profile.MinimumLimits.IsTrue() {
 		return false
 	}
 
-	asked := filter(b.All, func(binding Binding) bool { return binding.Setting.Whole() == setting.Whole() })
-	isInDoubt := func(binding Binding) bool { return binding.Guess || path.Covers(binding.Setting.Path()) }
+	asked := filter(b.All, func(binding Tie) bool { return binding.Setting.Whole() == setting.Whole() })
+	isInDoubt := func(binding Tie) bool { return binding.Guess || path.Covers(binding.Setting.Path()) }
 	if asked == nil || slices.ContainsFunc(asked, isInDoubt) {
 		return false
 	}
@@ -211,13 +211,13 @@ func (b *Bindings) LacksQuantity(path field.Path) bool {
 	return !slices.ContainsFunc(slices.Collect(container.Resources), func(amount workload.Amount) bool {
 		own := container.Setting(workload.Resources, amount.Name)
 		edit := b.Workload.EditOf(own)
-		isSideAsked := slices.ContainsFunc(asked, func(binding Binding) bool { return sideOf(binding.Setting) == sideOf(own) })
+		isSideAsked := slices.ContainsFunc(asked, func(binding Tie) bool { return sideOf(binding.Setting) == sideOf(own) })
 		return b.Of(own) == nil && (edit == nil || edit.IsInOperatorsMap && !isSideAsked)
 	})
 }
 
 // Path returns the owner's field, or the first of two.
-func (b *Binding) Path() Path { return b.fields[0].Path() }
+func (b *Tie) Path() Path { return b.fields[0].Path() }
 
 func sideOf(quantity workload.Setting) string {
 	side, _, _ := strings.Cut(quantity.Key, ".")
@@ -225,7 +225,7 @@ func sideOf(quantity workload.Setting) string {
 }
 
 // FieldPaths returns the owner's fields as ValuesIn names them. For an env entry that is the entry, and not its list.
-func (b *Binding) FieldPaths() []string {
+func (b *Tie) FieldPaths() []string {
 	paths := make([]string, len(b.fields))
 	for i, f := range b.fields {
 		path := f.Path()

@@ -13,8 +13,8 @@ import (
 type Effect struct {
 	*workload.Workload
 	// Before and After lead to the owner's fields on either side of the update. Few updates need the second.
-	Before *Bindings
-	After  func() *Bindings
+	Before *Ties
+	After  func() *Ties
 
 	// changes leaves out those in another workload's part of the owner.
 	changes []*changesInPart
@@ -34,7 +34,7 @@ type changesInPart struct {
 
 // Effects returns what an update of the owner means for each workload.
 func (t *Tree) Effects(updated Owner, changes []SpecChange) []Effect {
-	after := sync.OnceValue(func() *Tree { return Bind(t.Reference, updated, t.All(), t.Unread) })
+	after := sync.OnceValue(func() *Tree { return TieFields(t.Reference, updated, t.All(), t.Unread) })
 	counts, parts := t.countedParts()
 	everywhere := &changesInPart{}
 	for _, change := range changes {
@@ -53,7 +53,7 @@ func (t *Tree) Effects(updated Owner, changes []SpecChange) []Effect {
 	effects := make([]Effect, len(t.Workloads))
 	for i, before := range t.Workloads {
 		effects[i] = Effect{Workload: before.Workload, Before: before, changes: []*changesInPart{everywhere}}
-		effects[i].After = func() *Bindings { return after().Of(before.Workload.Ref) }
+		effects[i].After = func() *Ties { return after().Of(before.Workload.Ref) }
 		if count := before.Location(replicas).Path; count != nil {
 			effects[i].changes = enclosingParts(parts, count)
 		}

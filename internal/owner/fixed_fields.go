@@ -50,7 +50,7 @@ func (f *fixedFields) isClaimOf(template workload.ClaimTemplate) bool {
 }
 
 // FixedDifference returns a field over which the operator may delete the set with its pods, or nil.
-func (b *Bindings) FixedDifference() *FixedField {
+func (b *Ties) FixedDifference() *FixedField {
 	w, of := b.Workload, b.Tree.Owner
 	if !w.Kind.HasOrdinals || !of.MayDeletePodsOverSize() {
 		return nil

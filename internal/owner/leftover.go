@@ -10,7 +10,7 @@ import (
 
 // Leftover is a workload whose part of the owner is gone.
 type Leftover struct {
-	*Bindings
+	*Ties
 	// List is where its siblings have their parts.
 	List Path
 }
@@ -30,7 +30,7 @@ func (t *Tree) Leftover() *Leftover {
 		containers []string
 	}
 	siblings := map[string]sibling{}
-	var unlisted []*Bindings
+	var unlisted []*Ties
 	for _, b := range t.Workloads {
 		count := b.Location(replicas).Path
 		list, entry := count.entry(b.Workload.Ref.Name)
@@ -67,7 +67,7 @@ func (t *Tree) Leftover() *Leftover {
 }
 
 // blueprint is the same for the workloads that an operator makes from the entries of one list.
-func (b *Bindings) blueprint() string {
+func (b *Ties) blueprint() string {
 	return fmt.Sprint(b.Workload.Kind.Name, programOf(image.Parse(b.MainImage)), len(b.appContainers()))
 }
 

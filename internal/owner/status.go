@@ -63,7 +63,7 @@ var isToken = regexp.MustCompile(`^[A-Za-z][\w-]{0,62}$`).MatchString
 // MayPass is true of the trouble that a healthy rollout causes too. Some operators even call an owner with an unready pod Failed.
 func (c Condition) MayPass(operator *config.Profile) bool {
 	words := wordsOf(c.Type)
-	return endsIn(words, readyWords) || endsIn(words, []string{"degraded", "health"}) || endsIn(words, phaseKeys) && operator.FailsUntilReady()
+	return endsIn(words, readyWords) || endsIn(words, []string{"degraded", "health"}) || endsIn(words, phaseKeys) && operator.FailsWhileRolling.IsTrue()
 }
 
 // The words for done are few, and those for trouble are endless. So any other phase holds a gate, and failureWords only name the state.

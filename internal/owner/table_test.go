@@ -97,7 +97,7 @@ func checkTies(t *testing.T, cases map[string]tieCase) {
 	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {
 			of, read, workloads := c.read(t)
-			tree := owner.Bind(of, read, workloads, c.unread)
+			tree := owner.TieFields(of, read, workloads, c.unread)
 			for asked, want := range c.want {
 				workloadName, settingName, _ := strings.Cut(asked, " ")
 				settingName, container, _ := strings.Cut(settingName, "/")
@@ -112,7 +112,7 @@ func checkTies(t *testing.T, cases map[string]tieCase) {
 }
 
 // describe names only the field for a sure tie that is met and gets a patch.
-func describe(bindings *owner.Bindings, setting workload.Setting) string {
+func describe(bindings *owner.Ties, setting workload.Setting) string {
 	binding := bindings.Of(setting)
 	if binding == nil {
 		return ""

@@ -258,7 +258,7 @@ func TestAnImagesPatchLeavesOutWhatTheOperatorHolds(t *testing.T) {
 	} {
 		c.workloads = []string{set("app", 3)}
 		of, read, workloads := c.read(t)
-		location := owner.Bind(of, read, workloads, nil).Workloads[0].Location(settings["image"])
+		location := owner.TieFields(of, read, workloads, nil).Workloads[0].Location(settings["image"])
 		require.Equal(t, owner.Derived, location.Basis)
 		require.Equal(t, want, fmt.Sprint(location.Fields(), " ", location.Version))
 	}
@@ -300,7 +300,7 @@ func TestTheWorkGrowsInLineWithTheOwner(t *testing.T) {
 		}
 		c.spec = fmt.Sprintf("{tiers: {%s}, tenants: {%s}}", strings.Join(own, ", "), strings.Join(others, ", "))
 		of, read, workloads := c.read(t)
-		return testing.AllocsPerRun(1, func() { owner.Bind(of, read, workloads, nil) })
+		return testing.AllocsPerRun(1, func() { owner.TieFields(of, read, workloads, nil) })
 	}
 	require.Less(t, allocations(400), 5*allocations(100))
 }

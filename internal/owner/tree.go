@@ -14,11 +14,11 @@ type Tree struct {
 	Reference *config.OwnerRef
 	Owner     Owner
 	// Workloads leaves out those that a newer one has superseded.
-	Workloads, Superseded []*Bindings
+	Workloads, Superseded []*Ties
 	// Unread has the kinds of workload of which the owner may have more than these.
 	Unread []*workload.Kind
 
-	byName map[workloadName]*Bindings
+	byName map[workloadName]*Ties
 }
 
 // workloadName has the namespace, as a cluster-scoped owner may have namesakes in several.
@@ -27,7 +27,7 @@ type workloadName struct{ kind, namespace, name string }
 func nameOf(ref object.Ref) workloadName { return workloadName{ref.Kind, ref.Namespace, ref.Name} }
 
 // Of returns one workload's bindings, or nil. It accepts a nil Tree.
-func (t *Tree) Of(ref object.Ref) *Bindings {
+func (t *Tree) Of(ref object.Ref) *Ties {
 	if t == nil {
 		return nil
 	}
@@ -43,12 +43,12 @@ func (t *Tree) All() []*workload.Workload {
 	return all
 }
 
-// Bind ties an owner's fields to the settings of all its workloads. The first that fits decides: the profile,
+// TieFields ties an owner's fields to the settings of all its workloads. The first that fits decides: the profile,
 // the field's value, its key. Where the owner was not read, only the profile speaks.
 // A field that may be about a workload of an unread kind is a guess.
-func Bind(reference *config.OwnerRef, owner Owner, workloads []*workload.Workload, unread []*workload.Kind) *Tree {
+func TieFields(reference *config.OwnerRef, owner Owner, workloads []*workload.Workload, unread []*workload.Kind) *Tree {
 	tree := &Tree{Reference: reference, Owner: owner, Unread: unread}
-	tree.byName = make(map[workloadName]*Bindings, len(workloads))
+	tree.byName = make(map[workloadName]*Ties, len(workloads))
 	shared := &sharedFields{profiled: map[*Field]bool{}}
 	binders := make([]*binder, len(workloads))
 	for position, w := range workloads {
@@ -77,17 +77,17 @@ func Bind(reference *config.OwnerRef, owner Owner, workloads []*workload.Workloa
 
 	for _, b := range binders {
 		b.finish()
-		tree.byName[nameOf(b.Workload.Ref)] = b.Bindings
+		tree.byName[nameOf(b.Workload.Ref)] = b.Ties
 		if b.IsSuperseded {
-			tree.Superseded = append(tree.Superseded, b.Bindings)
+			tree.Superseded = append(tree.Superseded, b.Ties)
 		} else {
-			tree.Workloads = append(tree.Workloads, b.Bindings)
+			tree.Workloads = append(tree.Workloads, b.Ties)
 		}
 	}
 	return tree
 }
 
-// BindAlone is Bind for a workload whose siblings are unknown.
-func BindAlone(owner Owner, w *workload.Workload) *Bindings {
-	return Bind(w.Owner, owner, []*workload.Workload{w}, workload.Kinds).Of(w.Ref)
+// TieFieldsAlone is TieFields for a workload whose siblings are unknown.
+func TieFieldsAlone(owner Owner, w *workload.Workload) *Ties {
+	return TieFields(w.Owner, owner, []*workload.Workload{w}, workload.Kinds).Of(w.Ref)
 }

@@ -25,7 +25,7 @@ func (h *Holdings) Declared(path field.Path) *field.Node {
 
 // IsUndeclaredAddition reports whether a tool holds a spec field that the operator's last-applied annotation does not have.
 func (h *Holdings) IsUndeclaredAddition(path field.Path) bool {
-	return path.Under("spec") && h.declaredSpec() != nil && h.Declared(path) == nil && h.Set.HeldBy(path, IsTool)
+	return path.Under("spec") && h.declaredSpec() != nil && h.Declared(path) == nil && h.Object.HeldBy(path, IsTool)
 }
 
 func (h *Holdings) readDeclaredSpec() *field.Node {
@@ -34,7 +34,7 @@ func (h *Holdings) readDeclaredSpec() *field.Node {
 		keys = append(slices.Clip(keys), *key)
 	}
 	for _, key := range keys {
-		if declared := readDeclared(h.Set.Get("metadata", "annotations", key).Unquoted()); declared != nil {
+		if declared := readDeclared(h.Object.Get("metadata", "annotations", key).Unquoted()); declared != nil {
 			return declared
 		}
 	}
@@ -80,12 +80,12 @@ func unpack(encoded []byte) []byte {
 
 // deviations lists the declared fields that have another value in the set, or none.
 func (h *Holdings) deviations() []field.Change {
-	if h.declaredSpec() == nil || field.Includes(h.Set.Get("spec"), h.declaredSpec()) {
+	if h.declaredSpec() == nil || field.Includes(h.Object.Get("spec"), h.declaredSpec()) {
 		return nil
 	}
 	spec, _ := h.declaredSpec().MarshalJSON() // it came from JSON
 	declared := field.NewNode(fmt.Appendf(nil, `{"spec":%s}`, spec))
-	return slices.DeleteFunc(field.Diff(declared, h.Set.Node), func(c field.Change) bool {
+	return slices.DeleteFunc(field.Diff(declared, h.Object.Node), func(c field.Change) bool {
 		return c.Added() || c.Reordered || c.Removed() && isEmpty(c.Old) || field.Includes(c.New, c.Old)
 	})
 }

@@ -14,8 +14,8 @@ import (
 // Holdings is the ownership of one stored version of a guarded set. It reads
 // managedFields and the last-applied annotation only when a question needs them.
 type Holdings struct {
-	Set   *object.Object
-	Owner *config.OwnerRef
+	Object *object.Object
+	Owner  *config.OwnerRef
 
 	reference    field.Path
 	managers     func() Managers
@@ -30,7 +30,7 @@ func Of(set *object.Object, catalog *config.Catalog) *Holdings {
 	if owner == nil {
 		return nil
 	}
-	h := &Holdings{Set: set, Owner: owner, reference: reference}
+	h := &Holdings{Object: set, Owner: owner, reference: reference}
 	h.managers = sync.OnceValue(h.readManagers)
 	h.makers = sync.OnceValue(h.Makers)
 	h.adopted = sync.OnceValue(func() bool { return !madeAContainer(set, h.IsOperator) })
@@ -47,11 +47,11 @@ func (h *Holdings) IsOperator(manager string) bool {
 func (h *Holdings) ShowsOperator() bool { return len(h.managers().operators) > 0 }
 
 // OperatorHolds reports whether the operator's managers hold the field or anything below it.
-func (h *Holdings) OperatorHolds(path field.Path) bool { return h.Set.HeldBy(path, h.IsOperator) }
+func (h *Holdings) OperatorHolds(path field.Path) bool { return h.Object.HeldBy(path, h.IsOperator) }
 
 // Makers names who created the set in the operator's place. The selector never changes, so they hold it.
 func (h *Holdings) Makers() []string {
-	if holders := h.Set.Holders(field.NewPath("spec", "selector")); !slices.ContainsFunc(holders, h.IsOperator) {
+	if holders := h.Object.Holders(field.NewPath("spec", "selector")); !slices.ContainsFunc(holders, h.IsOperator) {
 		return holders
 	}
 	return nil
@@ -64,13 +64,13 @@ func (h *Holdings) standsForOperator(manager string) bool {
 
 // HasOperatorsValue reports whether a field is held by the operator, or for it.
 func (h *Holdings) HasOperatorsValue(path field.Path) bool {
-	return h.Set.HeldBy(path, h.standsForOperator)
+	return h.Object.HeldBy(path, h.standsForOperator)
 }
 
 // Ref names the workload with its kind, which an item of a list does not carry.
-func (h *Holdings) Ref() object.Ref { return h.Kind().Ref(h.Set.Ref) }
+func (h *Holdings) Ref() object.Ref { return h.Kind().Ref(h.Object.Ref) }
 
 // Kind returns the workload's kind.
 func (h *Holdings) Kind() *workload.Kind {
-	return cmp.Or(workload.KindOf(h.Set.Ref), workload.StatefulSet)
+	return cmp.Or(workload.KindOf(h.Object.Ref), workload.StatefulSet)
 }

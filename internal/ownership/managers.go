@@ -15,8 +15,8 @@ type Managers struct {
 func (h *Holdings) Managers() Managers { return h.managers() }
 
 func (h *Holdings) readManagers() Managers {
-	managers := Managers{profiled: h.Owner.Profile.Managers, referencing: h.Set.Holders(h.reference)}
-	for _, entry := range h.Set.Managed {
+	managers := Managers{profiled: h.Owner.Profile.Managers, referencing: h.Object.Holders(h.reference)}
+	for _, entry := range h.Object.Managed {
 		name := entry.Manager
 		if !entry.IsStatus() && (slices.Contains(managers.profiled, name) || slices.Contains(managers.referencing, name) && CanBeOperator(name)) {
 			managers.operators = append(managers.operators, name)

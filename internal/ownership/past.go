@@ -16,11 +16,11 @@ func isAsDeclared(c field.Change) bool {
 // heldByOthers lists the spec fields that others hold. It is empty after a restore or a reset, when holding a field says nothing about who set it.
 func (h *Holdings) heldByOthers() []workload.Edit {
 	var edits []workload.Edit
-	for _, entry := range h.Set.Managed {
+	for _, entry := range h.Object.Managed {
 		if !h.ShowsOperator() || entry.IsStatus() || h.standsForOperator(entry.Manager) {
 			continue
 		}
-		h.Set.ParseManagedFields()
+		h.Object.ParseManagedFields()
 		for _, path := range entry.Fields().Leaves() {
 			if path.Under("spec") && !h.OperatorHolds(path) {
 				edits = append(edits, workload.Edit{Path: path, Manager: entry.Manager, Since: entry.Time})
@@ -32,14 +32,14 @@ func (h *Holdings) heldByOthers() []workload.Edit {
 
 // unheld finds the edits that managedFields do not show: a removal belongs to nobody.
 func (h *Holdings) unheld(recorded []workload.Edit) []workload.Edit {
-	edits := slices.DeleteFunc(slices.Clone(recorded), func(removal workload.Edit) bool { return h.Set.At(removal.Path) != nil })
+	edits := slices.DeleteFunc(slices.Clone(recorded), func(removal workload.Edit) bool { return h.Object.At(removal.Path) != nil })
 	for _, deviation := range h.deviations() {
 		known := slices.ContainsFunc(edits, func(other workload.Edit) bool { return other.Path.Covers(deviation.Path) })
 		if !known && (!h.ShowsOperator() || deviation.Removed() && !h.OperatorHolds(deviation.Path)) {
 			edits = append(edits, workload.Edit{Path: deviation.Path})
 		}
 	}
-	if path := object.Replicas(); h.ShowsOperator() && h.Set.Holders(path) == nil && h.Set.At(path) != nil {
+	if path := object.Replicas(); h.ShowsOperator() && h.Object.Holders(path) == nil && h.Object.At(path) != nil {
 		edits = append(edits, workload.Edit{Path: path, ThroughScale: true})
 	}
 	return edits

@@ -74,7 +74,7 @@ func isOperatorEntries(q question) bool { return q.path.Under("metadata", "manag
 // identifiesOwner protects the owner's reference and a profile's matching
 // labels. Without them the set would be unguarded.
 func identifiesOwner(q question) bool {
-	if match, key := q.Owner.Profile.Match, q.path.Name(2); match != nil && q.path.Under("metadata", "labels") && q.Set.Label(key) != "" {
+	if match, key := q.Owner.Profile.Match, q.path.Name(2); match != nil && q.path.Under("metadata", "labels") && q.Object.Label(key) != "" {
 		if _, matched := match.Labels[key]; matched || key == match.OwnerNameLabel {
 			return true
 		}
@@ -113,14 +113,14 @@ func showsNoOperator(q question) bool { return q.path.Under("spec") && !q.ShowsO
 // isInherited protects the spec fields that Velero restored, or whose writer the
 // API server has forgotten. Most of them are the operator's.
 func isInherited(q question) bool {
-	return q.path.Under("spec") && q.Set.HeldBy(q.path, Inherits)
+	return q.path.Under("spec") && q.Object.HeldBy(q.path, Inherits)
 }
 
 // wasAdopted protects the spec fields of every manager but the writer, where the
 // operator holds no container. It took over a set that someone else made, and
 // holds only what it has changed since.
 func wasAdopted(q question) bool {
-	return q.path.Under("spec") && q.adopted() && q.Set.HeldBy(q.path, func(manager string) bool { return manager != q.writer })
+	return q.path.Under("spec") && q.adopted() && q.Object.HeldBy(q.path, func(manager string) bool { return manager != q.writer })
 }
 
 // liesInOperatorItem protects all of an env entry, mount, port or volume of the
@@ -138,13 +138,13 @@ func liesInOperatorItem(q question) bool {
 // heldByRenamedOperator protects the spec fields of a manager that is neither a
 // known tool nor the writer. It may be the operator under a new name.
 func heldByRenamedOperator(q question) bool {
-	return q.path.Under("spec") && q.Set.HeldBy(q.path, func(manager string) bool { return manager != q.writer && !IsTool(manager) })
+	return q.path.Under("spec") && q.Object.HeldBy(q.path, func(manager string) bool { return manager != q.writer && !IsTool(manager) })
 }
 
 // takesAtomicParent protects an atomic map that is newer than our schema: the
 // API server hands the whole map to the writer, where an empty struct stays put.
 func takesAtomicParent(q question) bool {
-	return q.after != nil && q.path.Under("spec") && slices.ContainsFunc(q.Set.Managed, func(entry *object.Entry) bool {
+	return q.after != nil && q.path.Under("spec") && slices.ContainsFunc(q.Object.Managed, func(entry *object.Entry) bool {
 		if entry.IsStatus() || !q.IsOperator(entry.Manager) {
 			return false
 		}

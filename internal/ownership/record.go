@@ -119,12 +119,12 @@ func (e *RecordedEdit) takenBack(printed string, holdings *Holdings) bool {
 		return false
 	}
 	removed := slices.Contains(e.Removed, printed)
-	if holdings.Set.At(path) == nil {
+	if holdings.Object.At(path) == nil {
 		return !removed
 	}
 	// Under a borrowed name the field looks like the operator's from the start.
 	borrowed := holdings.IsOperator(e.Manager) && !removed
-	stillHeld := holdings.Set.HeldBy(path, func(manager string) bool { return manager == e.Manager })
+	stillHeld := holdings.Object.HeldBy(path, func(manager string) bool { return manager == e.Manager })
 	return !borrowed && (removed || !stillHeld) && holdings.OperatorHolds(path)
 }
 

@@ -20,13 +20,13 @@ func (h *Holdings) stripsOperator(write *object.Write) bool {
 		}
 		return paths
 	})
-	for _, before := range h.Set.Managed {
+	for _, before := range h.Object.Managed {
 		after := write.New.Counterpart(before)
 		if before.IsStatus() || (after != nil && after.SameFields(before)) || !h.IsOperator(before.Manager) {
 			continue
 		}
 		// A scale to the present count leaves the operator two entries, and the API server drops the first on the next write.
-		if h.Set.Counterpart(before) != before {
+		if h.Object.Counterpart(before) != before {
 			continue
 		}
 		lost := before.Fields()

@@ -24,18 +24,18 @@ func ReadWorkload(live *object.Object, catalog *config.Catalog) *workload.Worklo
 
 // Workload returns what is kept of the object.
 func (h *Holdings) Workload(compared workload.Compared) *workload.Workload {
-	w := workload.Read(h.Set, compared)
-	written := h.Set.LastWrite(field.NewPath("spec"), h.IsOperator)
+	w := workload.Read(h.Object, compared)
+	written := h.Object.LastWrite(field.NewPath("spec"), h.IsOperator)
 	w.Ownership = workload.Ownership{
 		Owner:                   h.Owner,
 		Operators:               h.Managers().Operators(),
 		Written:                 slices.MaxFunc([]time.Time{w.Created, written}, time.Time.Compare),
 		OperatorTemplateWritten: h.OperatorTemplateWritten(),
 		Edits:                   h.storedEdits(),
-		Override:                config.OverrideOnWorkload(h.Set, h.IsOperator),
+		Override:                config.OverrideOnWorkload(h.Object, h.IsOperator),
 	}
 	if key := h.Owner.Profile.RetiredAnnotation; key != "" {
-		w.IsRetired = h.Set.Get("metadata", "annotations").Has(key)
+		w.IsRetired = h.Object.Get("metadata", "annotations").Has(key)
 	}
 	return w
 }
@@ -43,17 +43,17 @@ func (h *Holdings) Workload(compared workload.Compared) *workload.Workload {
 // OperatorTemplateWritten returns the time by which the operator's template is found among the revisions.
 // It is zero for a paused Deployment, which makes no revision of a write.
 func (h *Holdings) OperatorTemplateWritten() time.Time {
-	if h.Set.Get("spec", "paused").Text() == "true" {
+	if h.Object.Get("spec", "paused").Text() == "true" {
 		return time.Time{}
 	}
-	return h.Set.LastWrite(object.Template(), h.IsOperator)
+	return h.Object.LastWrite(object.Template(), h.IsOperator)
 }
 
 // storedEdits judges what others hold or have removed as admission would have, and lists the protected fields first.
 func (h *Holdings) storedEdits() []workload.Edit {
 	var protected, others []workload.Edit
-	for _, edit := range slices.Concat(h.heldByOthers(), h.unheld(removalsOn(h.Set))) {
-		change := field.Change{Path: edit.Path, Old: h.Declared(edit.Path), New: h.Set.At(edit.Path)}
+	for _, edit := range slices.Concat(h.heldByOthers(), h.unheld(removalsOn(h.Object))) {
+		change := field.Change{Path: edit.Path, Old: h.Declared(edit.Path), New: h.Object.At(edit.Path)}
 		judged := h.judge(change, edit.Manager, nil)
 		if judged == nil || isAsDeclared(change) {
 			continue

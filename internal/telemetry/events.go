@@ -135,7 +135,7 @@ const withoutDetails = "the Events of its workloads have the details"
 // hidesDetails is true of an Event about a set on a cluster-scoped owner. That Event lies in
 // the namespace default, whose readers must learn nothing of another namespace's sets.
 func hidesDetails(subject object.Ref, found finding.Finding) bool {
-	return subject.Namespace == "" && found.Set.Name != ""
+	return subject.Namespace == "" && found.Workload.Name != ""
 }
 
 func (e *Events) create(ctx context.Context, event *corev1.Event) error {

@@ -130,10 +130,10 @@ func (r *Reporter) trail(request *admission.Request, decided admission.Verdict, 
 	}
 	r.events.Offer(subject, found, user)
 	if hidesDetails(subject, found) {
-		r.events.Offer(found.Set, found, user)
+		r.events.Offer(found.Workload, found, user)
 	}
 	if found.AlsoOnOwner {
-		found.Set = subject
+		found.Workload = subject
 		r.events.OfferOnOwner(decided.Owner, found, user)
 	}
 }

@@ -98,6 +98,6 @@ func TestGoldenProfileAdvice(t *testing.T) {
 	settings, err := config.Load("")
 	require.NoError(t, err)
 	for _, known := range settings.Catalog.Profiles() {
-		require.True(t, seen[known.Owner] || known.NeedsPods(), "testdata/operators.yaml lacks %s", known.Owner)
+		require.True(t, seen[known.Owner] || known.RunsPods.IsTrue(), "testdata/operators.yaml lacks %s", known.Owner)
 	}
 }

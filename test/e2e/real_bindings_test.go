@@ -102,7 +102,7 @@ func TestRealOwnersShowAChangeAsASureDifference(t *testing.T) {
 		saved, err := json.Marshal(contents.CustomResources[0].Node)
 		require.NoError(t, err)
 		all := realBindings(t, realFiles(t, "rollouts/owners/"+name+".yaml")[0])
-		own := all[slices.IndexFunc(all, func(b *owner.Bindings) bool { return b.Workload.Ref.Name == set })]
+		own := all[slices.IndexFunc(all, func(b *owner.Ties) bool { return b.Workload.Ref.Name == set })]
 		for _, bindings := range all {
 			for _, binding := range bindings.All {
 				assert.False(t, binding.Differs, "%s is healthy: %s", bindings.Workload.Ref.Name, binding.Field())
@@ -117,7 +117,7 @@ func TestRealOwnersShowAChangeAsASureDifference(t *testing.T) {
 			// The commands read every kind, and the guard reads sets alone.
 			for _, unread := range [][]*workload.Kind{nil, {workload.Deployment, workload.DaemonSet}} {
 				isUnread := func(w *workload.Workload) bool { return slices.Contains(unread, w.Kind) }
-				tree := owner.Bind(own.Tree.Reference, read, slices.DeleteFunc(own.Tree.All(), isUnread), unread)
+				tree := owner.TieFields(own.Tree.Reference, read, slices.DeleteFunc(own.Tree.All(), isUnread), unread)
 				var differing []workload.SettingType
 				for _, binding := range tree.Of(own.Workload.Ref).All {
 					if binding.Differs && binding.IsSure() {
@@ -132,7 +132,7 @@ func TestRealOwnersShowAChangeAsASureDifference(t *testing.T) {
 }
 
 // patchedFields returns the fields that a printed patch would go to.
-func patchedFields(bindings *owner.Bindings, setting workload.Setting) []string {
+func patchedFields(bindings *owner.Ties, setting workload.Setting) []string {
 	location, binding := bindings.Location(setting), bindings.Of(setting)
 	if location.Basis < owner.Derived || binding != nil && binding.CountsWorkloads {
 		return nil
@@ -144,7 +144,7 @@ func patchedFields(bindings *owner.Bindings, setting workload.Setting) []string 
 	return fields
 }
 
-func realBindings(t *testing.T, file string) []*owner.Bindings {
+func realBindings(t *testing.T, file string) []*owner.Ties {
 	t.Helper()
 	content, err := os.ReadFile(file)
 	require.NoError(t, err)
@@ -152,7 +152,7 @@ func realBindings(t *testing.T, file string) []*owner.Bindings {
 	require.NoError(t, err)
 	catalog := config.NewCatalog(nil)
 	source := cluster.NewFile(contents, catalog)
-	var all []*owner.Bindings
+	var all []*owner.Ties
 	for _, saved := range contents.Workloads {
 		if of := ownership.OwnerOf(saved, catalog); of != nil {
 			all = append(all, chain.Assess(t.Context(), source, chain.Target{Ref: of.Ref}, chain.Options{Settings: config.Settings{Catalog: catalog}}).Tree.Of(saved.Ref))

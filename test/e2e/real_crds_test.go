@@ -103,7 +103,7 @@ func TestRealCRDsHaveEveryPathAndTakeEveryPatch(t *testing.T) {
 	settings, err := config.Load("")
 	require.NoError(t, err)
 	for _, known := range settings.Catalog.Profiles() {
-		if known.NeedsPods() {
+		if known.RunsPods.IsTrue() {
 			continue // it names no field
 		}
 		require.Contains(t, kinds, known.Owner)

@@ -161,8 +161,8 @@ func (c *Cluster) Summary(context.Context, *object.Scale) (admission.Summary, er
 	return admission.Summarise(c.scenario.Object(), c.scenario.config.Catalog), c.look("summary")
 }
 
-// Set implements admission.Cluster.
-func (c *Cluster) Set(context.Context, *object.Scale, time.Time) (*object.Object, error) {
+// Scaled implements admission.Cluster.
+func (c *Cluster) Scaled(context.Context, *object.Scale, time.Time) (*object.Object, error) {
 	return c.scenario.Object(), c.look("set")
 }
 

@@ -9,8 +9,8 @@ func Replicas() field.Path { return field.NewPath("spec", "replicas") }
 // labels, owners or annotations.
 type Scale struct {
 	Sender
-	// Set has the set's name and UID, and Version its stored resourceVersion.
-	Set      Ref
+	// Workload has the set's name and UID, and Version its stored resourceVersion.
+	Workload Ref
 	Version  uint64
 	From, To int64
 	// Manager shows in the mutating phase alone, and neither in a scale to zero nor in those that follow it.
@@ -20,7 +20,7 @@ type Scale struct {
 // NewScale compares two versions of a Scale, which omits a count of zero.
 func NewScale(sender Sender, of Ref, old, updated *Object) *Scale {
 	scale := &Scale{
-		Sender: sender, Set: of, Version: old.Version(),
+		Sender: sender, Workload: of, Version: old.Version(),
 		From: old.At(Replicas()).Int(0), To: updated.At(Replicas()).Int(0), Manager: sender.FieldManager,
 	}
 	if holders := updated.Holders(Replicas()); len(holders) == 1 && scale.Manager == "" {
