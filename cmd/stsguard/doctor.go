@@ -34,7 +34,8 @@ func newDoctor() *cobra.Command {
 		}
 		ctx, cancel := context.WithTimeout(cmd.Context(), doctorTimeout)
 		defer cancel()
-		examiner := doctor.Doctor{Connection: cluster.Connection, Namespace: cluster.namespace, ClusterFlags: kube.selecting()}
+		examiner := doctor.Doctor{Connection: cluster.Connection, Namespace: cluster.namespace}
+		examiner.ClusterFlags = kube.selecting()
 		examiner.ReadIssuance = func(ctx context.Context, name types.NamespacedName) (doctor.Issuance, error) {
 			issuance, err := certs.ReadIssuance(ctx, dynamic.NewForConfigOrDie(cluster.config), name)
 			return doctor.Issuance(issuance), err

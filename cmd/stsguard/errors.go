@@ -33,7 +33,7 @@ func plainFlagError(_ *cobra.Command, err error) error {
 	return fmt.Errorf("--%s: expected %s, and got %q", flag.Name, expected, invalid.GetValue())
 }
 
-// plainKubeconfigError names the file that is at fault, if one is. The library's message would quote its own source code.
+// plainKubeconfigError names the file that is at fault, if one is. The library's message would quote Go source.
 func plainKubeconfigError(err error, files ...string) error {
 	for _, file := range files {
 		_, loadErr := clientcmd.LoadFromFile(file)

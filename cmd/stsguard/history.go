@@ -6,7 +6,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/stsguard/stsguard/internal/cli/history"
-	"github.com/stsguard/stsguard/internal/cli/installation"
 	"github.com/stsguard/stsguard/internal/cluster"
 	"github.com/stsguard/stsguard/internal/workload"
 )
@@ -51,12 +50,11 @@ func (f *historyFlags) run(cmd *cobra.Command, args []string) error {
 			return errors.New("give an owner as KIND/NAME; stsguard explain names a workload's owner")
 		}
 	}
-	found, err := installation.Look(cmd.Context(), connected.Client, "", func(string, error) {}) // the built-in profiles will do
+	settings, err := connected.readSettings(cmd.Context(), "")
 	if err != nil {
 		return err
 	}
-	connected.Catalog = found.Config.Catalog
-	result, err := history.Read(cmd.Context(), connected.Connection, found.Config.Settings, f.Query)
+	result, err := history.Read(cmd.Context(), connected.Connection, settings, f.Query)
 	switch {
 	case err != nil:
 		return err

@@ -39,7 +39,8 @@ type files struct {
 }
 
 func (f *files) addFlags(cmd *cobra.Command, usage string) {
-	cmd.Flags().StringArrayVarP(&f.paths, "filename", "f", nil, usage+": a file, a directory, or - for standard input; may be repeated")
+	usage += ": a file, a directory, or - for standard input; may be repeated"
+	cmd.Flags().StringArrayVarP(&f.paths, "filename", "f", nil, usage)
 	cmd.Flags().BoolVarP(&f.recursive, "recursive", "R", false, "Also read the directories below those of -f")
 }
 
@@ -109,5 +110,6 @@ func readOneManifest(cmd *cobra.Command, path string) (cluster.Manifest, string,
 }
 
 func badFile(source string, cause error) error {
-	return fmt.Errorf("%s: %w. It must be YAML or JSON alone, with no prompt, code fence or kubectl describe output; %s", source, cause, howToSave)
+	const form = "It must be YAML or JSON alone, with no prompt, code fence or kubectl describe output"
+	return fmt.Errorf("%s: %w. %s; %s", source, cause, form, howToSave)
 }

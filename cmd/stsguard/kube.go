@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
@@ -18,7 +19,9 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
+	"github.com/stsguard/stsguard/internal/cli/installation"
 	"github.com/stsguard/stsguard/internal/cluster"
+	"github.com/stsguard/stsguard/internal/config"
 )
 
 const completionTimeout = 3 * time.Second
@@ -31,7 +34,7 @@ type kubeFlags struct{ *genericclioptions.ConfigFlags }
 func addKubeFlags(cmd *cobra.Command) kubeFlags {
 	kube := kubeFlags{genericclioptions.NewConfigFlags(true)}
 	kube.AddFlags(cmd.Flags())
-	completeFlag(cmd, "namespace", kube.completeNames(schema.GroupVersionResource{Version: "v1", Resource: "namespaces"}, false))
+	completeFlag(cmd, "namespace", kube.completeNames(corev1.SchemeGroupVersion.WithResource("namespaces"), false))
 	completeFlag(cmd, "context", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
 		raw, _ := kube.ToRawKubeConfigLoader().RawConfig() // no kubeconfig, no suggestions
 		return slices.Sorted(maps.Keys(raw.Contexts)), cobra.ShellCompDirectiveNoFileComp
@@ -56,7 +59,8 @@ func (k kubeFlags) connect() (c connection, err error) {
 		return c, plainKubeconfigError(err, k.ToRawKubeConfigLoader().ConfigAccess().GetLoadingPrecedence()...)
 	}
 	// With nothing configured, the library falls back on localhost:8080.
-	if raw, _ := k.ToRawKubeConfigLoader().RawConfig(); len(raw.Clusters) == 0 && *k.APIServer == "" && c.config.Host == clientcmd.ClusterDefaults.Server {
+	raw, _ := k.ToRawKubeConfigLoader().RawConfig()
+	if len(raw.Clusters) == 0 && *k.APIServer == "" && c.config.Host == clientcmd.ClusterDefaults.Server {
 		return c, errNoCluster
 	}
 	// The API server has its own fairness, and a limit here would take minutes over thousands of namespaces.
@@ -75,6 +79,16 @@ func (k kubeFlags) connect() (c connection, err error) {
 	return c, err
 }
 
+// readSettings takes the given config, else the installed one, else the built-in profiles. It needs no guard.
+func (c *connection) readSettings(ctx context.Context, configPath string) (config.Settings, error) {
+	found, err := installation.Look(ctx, c.Client, configPath, func(string, error) {})
+	if err != nil {
+		return config.Settings{}, err
+	}
+	c.Catalog = found.Config.Catalog
+	return found.Config.Settings, nil
+}
+
 func (k kubeFlags) completeNames(resource schema.GroupVersionResource, namespaced bool) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
 		ctx, cancel := context.WithTimeout(cmd.Context(), completionTimeout)
@@ -86,7 +100,8 @@ func (k kubeFlags) completeNames(resource schema.GroupVersionResource, namespace
 		if !namespaced {
 			connected.namespace = ""
 		}
-		list, err := metadata.NewForConfigOrDie(connected.config).Resource(resource).Namespace(connected.namespace).List(ctx, metav1.ListOptions{})
+		objects := metadata.NewForConfigOrDie(connected.config).Resource(resource).Namespace(connected.namespace)
+		list, err := objects.List(ctx, metav1.ListOptions{})
 		if err != nil {
 			return nil, cobra.ShellCompDirectiveError
 		}
@@ -107,7 +122,7 @@ func (k kubeFlags) contextName() string {
 	return cmp.Or(*k.Context, raw.CurrentContext)
 }
 
-// selecting returns the given flags that pick a cluster and an identity, so that a printed command goes to the same place.
+// selecting returns the given flags that pick a cluster and a user, so that a printed command goes to the same place.
 // Tokens and passwords stay out of the output.
 func (k kubeFlags) selecting() []string {
 	var flags []string

@@ -47,7 +47,8 @@ func newRoot(program string, args []string) *cobra.Command {
 	}
 	root.SetArgs(args)
 	root.SetFlagErrorFunc(plainFlagError)
-	root.AddCommand(newServe(), newExplain(), newScan(), newWait(), newHistory(), newReport(), newDoctor(), newConfig(), &cobra.Command{
+	root.AddCommand(newServe(), newExplain(), newScan(), newWait(), newHistory(), newReport(), newDoctor(), newConfig())
+	root.AddCommand(&cobra.Command{
 		Use:   "version",
 		Short: "Print the version",
 		Args:  cobra.NoArgs,

@@ -16,14 +16,14 @@ const (
 	leastMemoryLimit = 64 << 20
 	// runtimeOverhead is what the limit counts beside the heap, such as stacks.
 	runtimeOverhead = 8 << 20
-	// gcPercent lets the heap grow towards the limit. At the default, a heap of a few MiB is collected every few dozen reviews.
+	// gcPercent lets the heap grow towards the limit. At the default, a small heap is collected every few dozen reviews.
 	gcPercent = 600
 	// longerThanABurst keeps large reviews from raising the limit. What the watches keep does raise it.
 	longerThanABurst = 30 * time.Second
 	sampleEvery      = 200 * time.Millisecond
 )
 
-// limitMemory leaves alone what the user has chosen. The limit grows with the memory that has been in use for a whole span.
+// limitMemory sets Go's memory limit, unless the user has. The limit follows the memory in use for a whole span.
 func limitMemory(ctx context.Context, span time.Duration) {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(gcPercent)
@@ -44,7 +44,7 @@ func liveHeap() int64 {
 	return int64(live[0].Value.Uint64())
 }
 
-// memoryLimitFor leaves room for garbage in a large cluster. Go collects without pause once the live heap reaches a fixed limit.
+// memoryLimitFor leaves room for garbage. Go collects without pause once the live heap reaches a fixed limit.
 func memoryLimitFor(liveHeapSamples []int64) int64 {
 	inUse := slices.Min(liveHeapSamples)
 	return max(leastMemoryLimit, runtimeOverhead+inUse+inUse/3)

@@ -11,7 +11,7 @@ type jsonFlag bool
 
 func addJSONFlag(cmd *cobra.Command, asJSON *bool) {
 	cmd.Flags().VarP((*jsonFlag)(asJSON), "output", "o", "Output format: json")
-	completeFlag(cmd, "output", cobra.FixedCompletions([]string{"json"}, cobra.ShellCompDirectiveNoFileComp))
+	completeOutput(cmd, "json")
 }
 
 func (f *jsonFlag) Set(value string) error {
@@ -24,3 +24,7 @@ func (f *jsonFlag) Set(value string) error {
 
 func (*jsonFlag) String() string { return "" }
 func (*jsonFlag) Type() string   { return "format" }
+
+func completeOutput(cmd *cobra.Command, formats ...string) {
+	completeFlag(cmd, "output", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp))
+}

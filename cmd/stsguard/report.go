@@ -34,10 +34,11 @@ func newReport() *cobra.Command {
 	}
 	f, flags := &reportFlags{kube: addKubeFlags(cmd)}, cmd.Flags()
 	f.files.addFlags(cmd, "Read a saved log in place of the running pods'")
-	flags.DurationVar(&f.since, "since", 0, "The period that the lines must cover, up to now. Older lines are left out (default: the 7 days up to the newest line)")
+	flags.DurationVar(&f.since, "since", 0, "The period that the lines must cover, up to now. "+
+		"Older lines are left out (default: the 7 days up to the newest line)")
 	flags.StringVarP(&f.output, "output", "o", "", "Output format: json, or config for the proposed config alone")
 	flags.StringVar(&f.configPath, "config", "", "Config file with your own operators' profiles")
-	completeFlag(cmd, "output", cobra.FixedCompletions([]string{"json", "config"}, cobra.ShellCompDirectiveNoFileComp))
+	completeOutput(cmd, "json", "config")
 	cmd.RunE = f.run
 	return cmd
 }

@@ -12,7 +12,7 @@ import (
 func newScan() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "scan",
-		Short: "List StatefulSets, and operators' Deployments and DaemonSets, with their owners, foreign edits and rollouts; changes nothing",
+		Short: "List StatefulSets and operators' other workloads, with their hand edits and rollouts; changes nothing",
 		Args:  cobra.NoArgs,
 	}
 	flags := addSurveyFlags(cmd)

@@ -59,12 +59,12 @@ func newServe() *cobra.Command {
 	flags.Var((*objectName)(&f.CertSecret), "cert-secret", "Manage a certificate in this Secret, in place of --cert-dir")
 	flags.StringVar(&f.CertDNSName, "cert-dns-name", "", "Name to issue the self-managed certificate for")
 	flags.DurationVar(&f.CertValidity, "cert-validity", 365*24*time.Hour, "Lifetime of a self-managed certificate")
-	flags.StringVar(&f.WebhookConfiguration, "webhook-configuration", "", "Name of the guard's webhook configurations, which get a self-managed CA")
-	flags.Var((*objectName)(&f.CertManagerCertificate), "cert-manager-certificate", "cert-manager Certificate to export metrics on")
-	flags.Var((*objectName)(&f.ProbeConfigMap), "probe-config-map", "ConfigMap on which dry runs prove that the API server calls the guard")
-	flags.Var((*objectName)(&f.Lease), "rollout-checks-lease", "Keep RolloutChecks, and elect the replica that judges them by this Lease")
-	flags.DurationVar(&f.Settle, "rollout-checks-settle", chain.DefaultSettle, "How long things must be quiet before an operator counts as finished")
-	flags.BoolVar(&f.WarnsOnOwners, "owner-warnings", true, "Warn whoever changes an owner of what will keep that change from the pods")
+	flags.StringVar(&f.WebhookConfiguration, "webhook-configuration", "", "Name of the guard's webhook configurations")
+	flags.Var((*objectName)(&f.CertManagerCertificate), "cert-manager-certificate", "Certificate to export metrics on")
+	flags.Var((*objectName)(&f.ProbeConfigMap), "probe-config-map", "ConfigMap whose dry runs prove the guard is called")
+	flags.Var((*objectName)(&f.Lease), "rollout-checks-lease", "Keep RolloutChecks, and elect their judge by this Lease")
+	flags.DurationVar(&f.Settle, "rollout-checks-settle", chain.DefaultSettle, settleUsage)
+	flags.BoolVar(&f.WarnsOnOwners, "owner-warnings", true, "Warn when a change to an owner will not reach the pods")
 	cmd.MarkFlagsMutuallyExclusive("cert-dir", "cert-secret")
 	cmd.MarkFlagsRequiredTogether("cert-secret", "cert-dns-name")
 	return cmd
@@ -88,7 +88,8 @@ func (f *serveFlags) resolve() (err error) {
 	case f.CertValidity < minCertValidity:
 		return fmt.Errorf("--cert-validity: must be at least %s", minCertValidity)
 	}
-	f.REST, err = clientcmd.NewNonInteractiveDeferredLoadingClientConfig(f.rules, &clientcmd.ConfigOverrides{}).ClientConfig()
+	noOverrides := &clientcmd.ConfigOverrides{}
+	f.REST, err = clientcmd.NewNonInteractiveDeferredLoadingClientConfig(f.rules, noOverrides).ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
 		return errNoCluster
 	} else if err != nil {

@@ -82,7 +82,9 @@ func runServer(ctx context.Context, options serverOptions, log *zap.Logger) erro
 	if err := s.startCertificates(running); err != nil {
 		return err
 	}
-	listeners := &listen.Server{Addresses: s.Addresses, Routes: s.startGuard(running), Certificate: s.serving.GetCertificate, Metrics: s.registry}
+	listeners := &listen.Server{
+		Addresses: s.Addresses, Routes: s.startGuard(running), Certificate: s.serving.GetCertificate, Metrics: s.registry,
+	}
 	if err := listeners.Start(running, s.tasks); err != nil {
 		return err
 	}
@@ -91,7 +93,8 @@ func runServer(ctx context.Context, options serverOptions, log *zap.Logger) erro
 		s.background(func() { proof.Run(running, s.registry) })
 	}
 	s.background(func() { telemetry.LogHeartbeats(running, log) })
-	log.Info(finding.Serving, zap.String("version", version()), zap.String("mode", string(s.Config.Mode)), zap.Stringer("address", &s.Addresses.Webhook))
+	log.Info(finding.Serving, zap.String("version", version()),
+		zap.String("mode", string(s.Config.Mode)), zap.Stringer("address", &s.Addresses.Webhook))
 
 	select {
 	case <-running.Done():
@@ -156,7 +159,9 @@ func (s *server) startGuard(ctx context.Context) map[string]http.Handler {
 	s.background(func() { events.Run(ctx) })
 	judge := admission.New(s.Config, lookups, version())
 	judge.WarnsOnOwners = s.WarnsOnOwners
-	watcher := &monitor.Monitor{Config: s.Config, Cluster: lookups, WriteEvent: events.Write, Report: reporter.Finding, Registry: s.registry}
+	watcher := &monitor.Monitor{
+		Config: s.Config, Cluster: lookups, WriteEvent: events.Write, Report: reporter.Finding, Registry: s.registry,
+	}
 	if s.Lease.Name != "" {
 		store := s.startRecords(ctx, lookups, events)
 		judge.Records, watcher.Records = record.NewNotes(store, lookups, s.log, s.registry), store.Records

@@ -33,11 +33,11 @@ func addSurveyFlags(cmd *cobra.Command) *surveyFlags {
 	cmd.Flags().StringVar(&f.configPath, "config", "", "Config file to judge by, in place of the installed one")
 	cmd.Flags().VarP((*selector)(&f.selector), "selector", "l", "Label selector")
 	cmd.Flags().BoolVarP(&f.allNamespaces, "all-namespaces", "A", false, "Look in all namespaces")
-	cmd.Flags().BoolVar(&f.exitCode, "exit-code", false, "Exit 1 if a protected field is foreign-held or a rollout is fully held")
-	cmd.Flags().BoolVar(&f.strict, "strict", false, "Exit 1 for anything that is not clean: a hand edit, an unfinished rollout, or an owner that is not Applied")
+	cmd.Flags().BoolVar(&f.exitCode, "exit-code", false, "Exit 1 for a hand edit, a fully held rollout or a restart loop")
+	cmd.Flags().BoolVar(&f.strict, "strict", false, "Also exit 1 for an unfinished rollout or an owner that is not Applied")
 	f.files.addFlags(cmd, "Read YAML or JSON in place of a cluster")
 	cmd.Flags().VarP(&f.format, "output", "o", "Output format: json, yaml, wide or name")
-	completeFlag(cmd, "output", cobra.FixedCompletions([]string{"json", "yaml", "wide", "name"}, cobra.ShellCompDirectiveNoFileComp))
+	completeOutput(cmd, "json", "yaml", "wide", "name")
 	return f
 }
 

@@ -10,11 +10,12 @@ import (
 	"k8s.io/client-go/metadata"
 
 	"github.com/stsguard/stsguard/internal/chain"
-	"github.com/stsguard/stsguard/internal/cli/installation"
 	"github.com/stsguard/stsguard/internal/cli/wait"
 	"github.com/stsguard/stsguard/internal/cluster"
 	"github.com/stsguard/stsguard/internal/workload"
 )
+
+const settleUsage = "How long things must be quiet before an operator counts as finished"
 
 type waitFlags struct {
 	wait.Options
@@ -29,7 +30,7 @@ func newWait() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "wait (NAME... | KIND/NAME... | -l SELECTOR | -f FILE)",
 		Short: "Wait until a change has reached every pod, from the owner down",
-		Long: "Wait until a change has reached every pod: owners have been applied, and StatefulSets, Deployments and DaemonSets have rolled out.\n" +
+		Long: "Wait until a change has reached every pod: owners have been applied, and their workloads have rolled out.\n" +
 			"Exits 0 when they are done, 1 when they are not with what they wait on, and 2 on an error.",
 		Example: "  stsguard wait db -n production --timeout 20m\n" +
 			"  stsguard wait nebulacluster/nebula\n" +
@@ -40,13 +41,13 @@ func newWait() *cobra.Command {
 	f, flags := &waitFlags{kube: addKubeFlags(cmd)}, cmd.Flags()
 	flags.VarP((*selector)(&f.selector), "selector", "l", "Label selector")
 	f.files.addFlags(cmd, "Wait for the objects in YAML or JSON")
-	flags.StringVar(&f.configPath, "config", "", "Config file with your own operators' profiles, in place of the installed one")
+	flags.StringVar(&f.configPath, "config", "", "Config file with your own profiles, in place of the installed one")
 	flags.DurationVar(&f.Timeout, "timeout", 10*time.Minute, "How long to wait; 0 looks once")
-	flags.DurationVar(&f.Settle, "settle", chain.DefaultSettle, "How long things must be quiet before an operator counts as finished")
-	flags.Var(&f.revision, "revision", "The commit, its prefix, or the chart version that a Flux or Argo CD release must be at")
-	flags.BoolVar(&f.AcceptsCanary, "allow-partition", false, "Accept a canary: a partition that lets the change reach some pods")
+	flags.DurationVar(&f.Settle, "settle", chain.DefaultSettle, settleUsage)
+	flags.Var(&f.revision, "revision", "The commit, its prefix, or the chart version that a release must be at")
+	flags.BoolVar(&f.AcceptsCanary, "allow-partition", false, "Accept a partition that lets the change reach some pods")
 	flags.BoolVar(&f.strict, "strict", true, "Fail on an owner that is Unconfirmed; --strict=false accepts one")
-	flags.BoolVar(&f.IgnoresHealth, "ignore-owner-conditions", false, "Leave out what an owner's own conditions and phase say")
+	flags.BoolVar(&f.IgnoresHealth, "ignore-owner-conditions", false, "Leave out an owner's own conditions and phase")
 	addJSONFlag(cmd, &f.JSON)
 	cmd.ValidArgsFunction = f.kube.completeNames(workload.StatefulSet.GroupVersionResource, true)
 	cmd.RunE = f.run
@@ -54,7 +55,8 @@ func newWait() *cobra.Command {
 }
 
 func (f *waitFlags) run(cmd *cobra.Command, args []string) error {
-	given := slices.DeleteFunc([]string{strings.Join(args, " "), f.selector, strings.Join(f.files.paths, " ")}, func(value string) bool { return value == "" })
+	ways := []string{strings.Join(args, " "), f.selector, strings.Join(f.files.paths, " ")}
+	given := slices.DeleteFunc(ways, func(value string) bool { return value == "" })
 	if len(given) != 1 || f.Timeout < 0 || f.Settle < 0 {
 		return errors.New("give one of StatefulSets' names, -l SELECTOR and -f FILE, and no negative --timeout or --settle")
 	}
@@ -76,12 +78,12 @@ func (f *waitFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	found, err := installation.Look(cmd.Context(), connected.Client, f.configPath, func(string, error) {}) // it needs no guard
+	waiter.Options.Settings, err = connected.readSettings(cmd.Context(), f.configPath)
 	if err != nil {
 		return err
 	}
-	connected.Catalog = found.Config.Catalog
-	waiter.Connection, waiter.Options.Settings, waiter.Options.AcceptsUnconfirmed = connected.Connection, found.Config.Settings, !f.strict
+	waiter.Connection = connected.Connection
+	waiter.Options.AcceptsUnconfirmed = !f.strict
 	done, err := waiter.Run(cmd.Context())
 	if err == nil && !done {
 		return errFound
@@ -89,7 +91,9 @@ func (f *waitFlags) run(cmd *cobra.Command, args []string) error {
 	return err
 }
 
-func (f *waitFlags) targets(cmd *cobra.Command, args []string, connected connection) (targets []chain.Target, skipped []string, err error) {
+func (f *waitFlags) targets(
+	cmd *cobra.Command, args []string, connected connection,
+) (targets []chain.Target, skipped []string, err error) {
 	if f.files.paths == nil {
 		targets, err = wait.Named(connected.Mapper, connected.namespace, args)
 		return targets, nil, err

@@ -33,7 +33,8 @@ const entryBytes = 256
 // newAnswers takes nil for sizeOf where the values are small.
 func newAnswers[T any](maxBytes int, sizeOf func(T) int, ttl time.Duration) *answers[T] {
 	a := &answers[T]{ttl: ttl, maxBytes: maxBytes, sizeOf: sizeOf, lookups: newFlights[T]()}
-	a.known, _ = simplelru.NewLRU(math.MaxInt, func(_ string, gone answer[T]) { a.bytes -= gone.bytes }) // fails only for a size below one
+	onEvict := func(_ string, gone answer[T]) { a.bytes -= gone.bytes }
+	a.known, _ = simplelru.NewLRU(math.MaxInt, onEvict) // fails only for a size below one
 	return a
 }
 
@@ -66,7 +67,7 @@ type question struct {
 	since     time.Time
 }
 
-func (a *answers[T]) get(ctx context.Context, asked question, lookup func(context.Context) (T, error)) (T, error) {
+func (a *answers[T]) get(ctx context.Context, asked question, lookup lookupFunc[T]) (T, error) {
 	if known, found := a.peek(asked.key); found && !known.read.Before(asked.since) && time.Since(known.read) < a.ttl {
 		return known.value, nil
 	}

@@ -45,7 +45,8 @@ func NewFile(contents Manifest, catalog *config.Catalog) *File {
 		kinds: map[string]bool{}, objects: map[string]*object.Object{}, workloads: map[string][]*workload.Workload{},
 		pods: map[string][]workload.Pod{}, revisions: map[string][]*object.Object{}, events: map[string][]chain.Event{},
 		claims: map[string]chain.Claim{}, autoscaled: map[string]bool{}, dependents: map[string][]chain.Write{},
-		releases: map[string][]*chain.Release{}, barePods: map[string][]*object.Object{}, budgets: map[string][]chain.Budget{},
+		releases: map[string][]*chain.Release{}, barePods: map[string][]*object.Object{},
+		budgets: map[string][]chain.Budget{},
 	}
 	// An object of any kind may be an owner, as a leader's pod is of its workers.
 	around := slices.Concat(slices.Collect(maps.Values(contents.Around))...)
@@ -293,9 +294,9 @@ func (f *File) Revisions(_ context.Context, w *workload.Workload) ([]workload.Re
 
 // Events implements chain.Source. It leaves out those on an earlier object of the same name.
 func (f *File) Events(_ context.Context, about object.Ref) ([]chain.Event, error) {
-	return slices.DeleteFunc(slices.Clone(f.events[nameOf(about.Kind, about.Namespace, about.Name)]), func(event chain.Event) bool {
-		return !event.About.MayHaveUIDOf(about)
-	}), f.has("Event")
+	events := slices.Clone(f.events[nameOf(about.Kind, about.Namespace, about.Name)])
+	isOfAnother := func(event chain.Event) bool { return !event.About.MayHaveUIDOf(about) }
+	return slices.DeleteFunc(events, isOfAnother), f.has("Event")
 }
 
 // Claims implements chain.Source.

@@ -41,6 +41,8 @@ type flights[T any] struct {
 	landed chan struct{}
 }
 
+type lookupFunc[T any] = func(context.Context) (T, error)
+
 type flight[T any] struct {
 	lane    string
 	started time.Time
@@ -59,7 +61,7 @@ func newFlights[T any]() *flights[T] {
 	return &flights[T]{running: map[string]*flight[T]{}, inVain: inVain, landed: make(chan struct{})}
 }
 
-func (f *flights[T]) do(ctx context.Context, asked question, lookup func(context.Context) (T, error)) (value T, err error) {
+func (f *flights[T]) do(ctx context.Context, asked question, lookup lookupFunc[T]) (value T, err error) {
 	for {
 		joined, room, err := f.join(ctx, asked, lookup)
 		if err != nil {
@@ -81,7 +83,9 @@ func (f *flights[T]) do(ctx context.Context, asked question, lookup func(context
 
 // join returns the key's flight, or nil if there is no room for one or it started too
 // early, and what to wait on in either case. An error means not to wait.
-func (f *flights[T]) join(ctx context.Context, asked question, lookup func(context.Context) (T, error)) (*flight[T], <-chan struct{}, error) {
+func (f *flights[T]) join(
+	ctx context.Context, asked question, lookup lookupFunc[T],
+) (*flight[T], <-chan struct{}, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	lane, key := asked.lane, asked.key
@@ -121,7 +125,7 @@ func (f *flights[T]) inTheWay(lane string) *flight[T] {
 	return slices.MaxFunc(blocking, func(a, b *flight[T]) int { return a.started.Compare(b.started) })
 }
 
-func (f *flights[T]) fly(ctx context.Context, key string, own *flight[T], lookup func(context.Context) (T, error)) {
+func (f *flights[T]) fly(ctx context.Context, key string, own *flight[T], lookup lookupFunc[T]) {
 	defer func() {
 		// The webhook's own recovery does not reach this goroutine.
 		if panicked := recover(); panicked != nil {

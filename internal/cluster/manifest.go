@@ -31,7 +31,10 @@ type Manifest struct {
 
 var (
 	dependentKinds = []string{"ConfigMap", "Service", "PodDisruptionBudget", "CronJob"}
-	aroundKinds    = append([]string{"Pod", "Node", "Secret", "ReplicationController", "ControllerRevision", "ReplicaSet", "Event", "PersistentVolumeClaim", "StorageClass", "HorizontalPodAutoscaler", rolloutcheck.Kind}, dependentKinds...)
+	aroundKinds    = append([]string{
+		"Pod", "Node", "Secret", "ReplicationController", "ControllerRevision", "ReplicaSet", "Event",
+		"PersistentVolumeClaim", "StorageClass", "HorizontalPodAutoscaler", rolloutcheck.Kind,
+	}, dependentKinds...)
 )
 
 // Merge adds the objects of another file.

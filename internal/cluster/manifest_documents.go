@@ -49,7 +49,8 @@ func split(data []byte) ([]document, error) {
 
 		// The last of a repeated key counts, so the first object would be lost.
 		if kinds := kindLine.FindAllIndex(part, 2); len(kinds) > 1 {
-			return nil, fmt.Errorf("line %d: kind is repeated; put --- between two objects", line-1+text.LineAt(part, kinds[1][0]))
+			second := line - 1 + text.LineAt(part, kinds[1][0])
+			return nil, fmt.Errorf("line %d: kind is repeated; put --- between two objects", second)
 		}
 		decoded, err := d.decodeDocument(excerpt{line, part})
 		if err != nil {
@@ -82,7 +83,8 @@ func (d *decoder) decodeDocument(whole excerpt) ([]document, error) {
 func (d *decoder) decode(part excerpt) ([]document, error) {
 	d.room -= expandedSize(part.text)
 	if d.room < 0 {
-		return nil, fmt.Errorf("line %d: larger than the limit of %d MiB once aliases are expanded", part.line, maxExpandedBytes>>20)
+		const format = "line %d: larger than the limit of %d MiB once aliases are expanded"
+		return nil, fmt.Errorf(format, part.line, maxExpandedBytes>>20)
 	}
 	var documents []document
 	values := utilyaml.NewYAMLOrJSONDecoder(bytes.NewReader(part.text), len(part.text))

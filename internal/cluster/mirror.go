@@ -34,7 +34,7 @@ type Mirror[T any] struct {
 	// PageSize and GroupOf may be set before the mirror runs. GroupOf gives the key that Group finds a summary by, or "".
 	PageSize int64
 	GroupOf  func(T) string
-	// OnChange may be set too. It is called once the mirror has a change, with the zero T for an object that is new or gone.
+	// OnChange may be set too. It is called after each change, with the zero T for an object that is new or gone.
 	OnChange func(before, after T)
 
 	turns     *pageTurns
@@ -47,7 +47,8 @@ type Mirror[T any] struct {
 // NewMirror returns a mirror that is empty until it runs.
 func NewMirror[T any, L runtime.Object](source ListWatcher[L], summarise func(runtime.Object) T) *Mirror[T] {
 	m := &Mirror[T]{PageSize: 100, summarise: summarise}
-	m.store = cache.NewIndexer(func(item any) (string, error) { return item.(*summary[T]).key.String(), nil }, cache.Indexers{groupIndex: m.groupsOf})
+	keyOfItem := func(item any) (string, error) { return item.(*summary[T]).key.String(), nil }
+	m.store = cache.NewIndexer(keyOfItem, cache.Indexers{groupIndex: m.groupsOf})
 	m.source = &cache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
 			return m.list(ctx, func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
@@ -74,7 +75,7 @@ func NewMirror[T any, L runtime.Object](source ListWatcher[L], summarise func(ru
 	return m
 }
 
-func (m *Mirror[T]) list(ctx context.Context, page func(context.Context, metav1.ListOptions) (runtime.Object, error)) (runtime.Object, error) {
+func (m *Mirror[T]) list(ctx context.Context, page cache.ListWithContextFunc) (runtime.Object, error) {
 	all := &internalversion.List{}
 	options := metav1.ListOptions{Limit: m.PageSize}
 	readPage := func(ctx context.Context) error {

@@ -1,4 +1,4 @@
-// Package cluster has the three sources of a chain: the guard's watches, a live cluster and a saved file. It writes nothing.
+// Package cluster has the sources of a chain: the guard's watches, a live cluster and a saved file. It writes nothing.
 package cluster
 
 import (
@@ -45,23 +45,23 @@ type Reader struct {
 	Versions map[schema.GroupKind][]string
 
 	scope       string
-	workloads   map[*workload.Kind]*neighbours[*workload.Workload]
-	names       map[*workload.Kind]*neighbours[bool]
-	pods        map[*workload.Kind]*neighbours[workload.Pod]
+	workloads   map[*workload.Kind]*lister[*workload.Workload]
+	names       map[*workload.Kind]*lister[bool]
+	pods        map[*workload.Kind]*lister[workload.Pod]
 	podReads    podReads
-	revisions   map[*workload.RevisionKind]*neighbours[workload.Revision]
-	autoscalers *neighbours[bool]
-	claims      *neighbours[chain.Claim]
-	dependents  []*neighbours[[]chain.Write]
-	records     *neighbours[*rolloutcheck.Check]
+	revisions   map[*workload.RevisionKind]*lister[workload.Revision]
+	autoscalers *lister[bool]
+	claims      *lister[chain.Claim]
+	dependents  []*lister[[]chain.Write]
+	records     *lister[*rolloutcheck.Check]
 	hasRecords  func() (bool, error)
 
-	objects  once.Each[schema.GroupKind, objectsOf]
-	releases once.Each[schema.GroupKind, *neighbours[*chain.Release]]
-	events   once.Each[string, *neighbours[chain.Event]]
-	families once.Each[string, *families]
-	barePods once.Each[string, *barePods]
-	schemas  once.Each[schema.GroupVersion, []byte]
+	objects        once.Each[schema.GroupKind, objectsOf]
+	releases       once.Each[schema.GroupKind, *lister[*chain.Release]]
+	events         once.Each[string, *lister[chain.Event]]
+	ownedWorkloads once.Each[string, *ownedWorkloads]
+	barePods       once.Each[string, *barePods]
+	schemas        once.Each[schema.GroupVersion, []byte]
 	// rediscover finds the kinds that were installed after the mapper's cache was filled.
 	rediscover sync.Once
 
@@ -73,10 +73,13 @@ type Reader struct {
 }
 
 var (
-	podsResource       = corev1.SchemeGroupVersion.WithResource("pods")
+	coreResource       = corev1.SchemeGroupVersion.WithResource
+	appsResource       = appsv1.SchemeGroupVersion.WithResource
+	podsResource       = coreResource("pods")
+	budgetsResource    = policyv1.SchemeGroupVersion.WithResource("poddisruptionbudgets")
 	dependentResources = []schema.GroupVersionResource{
-		corev1.SchemeGroupVersion.WithResource("configmaps"), corev1.SchemeGroupVersion.WithResource("services"),
-		policyv1.SchemeGroupVersion.WithResource("poddisruptionbudgets"), batchv1.SchemeGroupVersion.WithResource("cronjobs"),
+		coreResource("configmaps"), coreResource("services"), budgetsResource,
+		batchv1.SchemeGroupVersion.WithResource("cronjobs"),
 	}
 )
 
@@ -84,13 +87,13 @@ var (
 func NewReader(connection Connection, namespace string) *Reader {
 	r := &Reader{
 		Connection: connection, scope: namespace, unread: map[string]bool{},
-		workloads: map[*workload.Kind]*neighbours[*workload.Workload]{},
-		names:     map[*workload.Kind]*neighbours[bool]{},
-		pods:      map[*workload.Kind]*neighbours[workload.Pod]{},
-		revisions: map[*workload.RevisionKind]*neighbours[workload.Revision]{},
+		workloads: map[*workload.Kind]*lister[*workload.Workload]{},
+		names:     map[*workload.Kind]*lister[bool]{},
+		pods:      map[*workload.Kind]*lister[workload.Pod]{},
+		revisions: map[*workload.RevisionKind]*lister[workload.Revision]{},
 	}
 	r.autoscalers = whole(r, autoscalingv1.SchemeGroupVersion.WithResource("horizontalpodautoscalers"), byTarget)
-	r.claims = whole(r, corev1.SchemeGroupVersion.WithResource("persistentvolumeclaims"), byName(chain.ReadClaim))
+	r.claims = whole(r, coreResource("persistentvolumeclaims"), byName(chain.ReadClaim))
 	r.records, r.hasRecords = whole(r, rolloutcheck.Resource, recordsByName), sync.OnceValues(r.HasRecords)
 	r.podReads = newPodReads(r)
 	for _, resource := range dependentResources {
@@ -101,25 +104,29 @@ func NewReader(connection Connection, namespace string) *Reader {
 		r.names[kind] = metadataOf(r, kind.GroupVersionResource, byName(func(*object.Object) bool { return true }))
 		r.pods[kind] = whole(r, podsResource, byWorkloadName(kind))
 		r.pods[kind].ofAll.labels = kind.PodLabel
-		r.revisions[kind.Revisions] = whole(r, appsv1.SchemeGroupVersion.WithResource(kind.Revisions.Resource), byController(kind.Revisions))
+		r.revisions[kind.Revisions] = whole(r, appsResource(kind.Revisions.Resource), byController(kind.Revisions))
 	}
 	r.revisions[workload.ReplicaSet].staysInNamespace = true
 	return r
 }
 
-func whole[T any](r *Reader, resource schema.GroupVersionResource, read func(*object.Object) (T, string)) *neighbours[T] {
-	return &neighbours[T]{client: r.Client, resource: resource, scope: r.scope, read: read}
+// summariser returns what to keep of an object and the key to file it under, or "" to drop the object.
+type summariser[T any] = func(*object.Object) (T, string)
+
+func whole[T any](r *Reader, resource schema.GroupVersionResource, read summariser[T]) *lister[T] {
+	return &lister[T]{client: r.Client, resource: resource, scope: r.scope, read: read}
 }
 
-func metadataOf[T any](r *Reader, resource schema.GroupVersionResource, read func(*object.Object) (T, string)) *neighbours[T] {
+func metadataOf[T any](r *Reader, resource schema.GroupVersionResource, read summariser[T]) *lister[T] {
 	metadata := whole(r, resource, read)
 	metadata.isMetadataOnly = true
 	return metadata
 }
 
+// get asks for JSON, which the rules read as it is.
 func get(client kubernetes.Interface, resource schema.GroupVersionResource, namespace string) *rest.Request {
 	return client.Discovery().RESTClient().Get().AbsPath(groupPath(resource.GroupVersion())).
-		NamespaceIfScoped(namespace, namespace != "").Resource(resource.Resource)
+		NamespaceIfScoped(namespace, namespace != "").Resource(resource.Resource).SetHeader("Accept", "application/json")
 }
 
 func byName[T any](read func(*object.Object) T) func(*object.Object) (T, string) {
@@ -150,7 +157,10 @@ func byTarget(autoscaler *object.Object) (bool, string) { return true, keyOf(sca
 // scaleTarget returns the workload that an autoscaler aims at.
 func scaleTarget(autoscaler *object.Object) object.Ref {
 	target := autoscaler.Get("spec", "scaleTargetRef")
-	ref := object.Ref{APIVersion: target.Get("apiVersion").Text(), Kind: target.Get("kind").Text(), Namespace: autoscaler.Ref.Namespace, Name: target.Get("name").Text()}
+	ref := object.Ref{
+		APIVersion: target.Get("apiVersion").Text(), Kind: target.Get("kind").Text(),
+		Namespace: autoscaler.Ref.Namespace, Name: target.Get("name").Text(),
+	}
 	if kind := workload.KindOf(ref); kind != nil {
 		return kind.Ref(ref)
 	}

@@ -20,13 +20,16 @@ import (
 
 const pageSize = 100
 
+type visitor = func(*object.Object) error
+
 // eachItem pages through a list as raw JSON, which keeps fields newer than our types.
-func eachItem(ctx context.Context, list func() *rest.Request, options metav1.ListOptions, visit func(*object.Object) error) error {
+func eachItem(ctx context.Context, list func() *rest.Request, options metav1.ListOptions, visit visitor) error {
 	var lastSize int
 	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 		var raw []byte
 		err := retry.OnError(retry.DefaultRetry, isBrokenConnection, func() (err error) {
-			raw, err = readPage(ctx, list().SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion), lastSize)
+			request := list().SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion)
+			raw, err = readPage(ctx, request, lastSize)
 			return err
 		})
 		if err != nil {
@@ -41,7 +44,9 @@ func eachItem(ctx context.Context, list func() *rest.Request, options metav1.Lis
 		return page, err
 	})
 	pages.PageSize, pages.PageBufferSize = pageSize, 0
-	return pages.EachListItem(ctx, options, func(item runtime.Object) error { return visit(item.(*summary[*object.Object]).value) })
+	return pages.EachListItem(ctx, options, func(item runtime.Object) error {
+		return visit(item.(*summary[*object.Object]).value)
+	})
 }
 
 // isBrokenConnection is true where client-go would try a get again. It does not do that for a stream.
@@ -49,7 +54,7 @@ func isBrokenConnection(err error) bool {
 	return utilnet.IsConnectionReset(err) || utilnet.IsProbableEOF(err) || utilnet.IsHTTP2ConnectionLost(err)
 }
 
-// readPage makes room for a page like the last one. The server gives no length, and a buffer that has to grow makes as much garbage again.
+// readPage makes room for a page like the last one. The API server gives no length, and growing a buffer makes garbage.
 func readPage(ctx context.Context, request *rest.Request, lastSize int) ([]byte, error) {
 	body, err := request.Stream(ctx)
 	if err != nil {
@@ -61,11 +66,7 @@ func readPage(ctx context.Context, request *rest.Request, lastSize int) ([]byte,
 	return page.Bytes(), err
 }
 
-func asJSON(request *rest.Request) *rest.Request {
-	return request.SetHeader("Accept", "application/json")
-}
-
-func visitOne(ctx context.Context, request *rest.Request, visit func(*object.Object) error) error {
+func visitOne(ctx context.Context, request *rest.Request, visit visitor) error {
 	raw, err := readJSON(ctx, request)
 	if err != nil {
 		return err

@@ -14,7 +14,7 @@ import (
 
 // objectsOf reads one kind. It has no mapping if the cluster has no such kind.
 type objectsOf struct {
-	*neighbours[kept]
+	*lister[kept]
 	mapping *meta.RESTMapping
 	err     error
 }
@@ -39,7 +39,7 @@ func (r *Reader) Object(ctx context.Context, ref object.Ref) (*object.Object, er
 	}
 	if found.raw == nil {
 		request := get(r.Client, r.objectsOf(ref.GroupKind()).mapping.Resource, found.Ref.Namespace).Name(ref.Name)
-		if found.raw, err = readJSON(ctx, asJSON(request)); err != nil {
+		if found.raw, err = readJSON(ctx, request); err != nil {
 			return nil, r.Missed(ref.Kind+" objects", err)
 		}
 	}
@@ -87,7 +87,7 @@ func (r *Reader) objectsOf(kind schema.GroupKind) objectsOf {
 		}
 		objects := whole(r, mapping.Resource, byName(r.keep(mapping.GroupVersionKind)))
 		objects.isMetadataOnly = kind.Group == "" && (kind.Kind == "ConfigMap" || kind.Kind == "Secret")
-		return objectsOf{mapping: mapping, neighbours: objects}
+		return objectsOf{mapping: mapping, lister: objects}
 	})
 }
 

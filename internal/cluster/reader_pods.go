@@ -7,7 +7,6 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/api/validate/content"
 	"k8s.io/apimachinery/pkg/fields"
 
@@ -30,7 +29,8 @@ type controlled struct {
 }
 
 func controlledOf(item *object.Object) controlled {
-	found := controlled{object.Ref{Namespace: item.Ref.Namespace, Name: item.Ref.Name}, item.Controller(), item.Terminating()}
+	ref := object.Ref{Namespace: item.Ref.Namespace, Name: item.Ref.Name}
+	found := controlled{ref, item.Controller(), item.Terminating()}
 	for _, reference := range item.References() {
 		if found.controller.Kind == "" && reference.IsCustom() {
 			found.controller = reference.Ref // the Java SDK marks no reference as the controller
@@ -39,12 +39,13 @@ func controlledOf(item *object.Object) controlled {
 	return found
 }
 
-// liesBetween is true of the built-in kinds that pass on a custom resource's pods, as the ReplicaSets of an Argo Rollout do.
+// liesBetween is true of a built-in kind between a custom resource and its pods, such as an Argo Rollout's ReplicaSet.
 func liesBetween(controller object.Ref) bool {
-	return !controller.IsCustom() && slices.Contains([]string{"ReplicaSet", "ReplicationController", "Pod"}, controller.Kind)
+	kinds := []string{"ReplicaSet", "ReplicationController", "Pod"}
+	return !controller.IsCustom() && slices.Contains(kinds, controller.Kind)
 }
 
-// mayLeadToCustom is false of the pods of StatefulSets, Deployments, DaemonSets and Jobs, which are most of a cluster's.
+// mayLeadToCustom is false of the pods of built-in workloads and of Jobs, which are most of a cluster's.
 func mayLeadToCustom(pod *object.Object, controller object.Ref) bool {
 	isDeployments := controller.Kind == "ReplicaSet" && pod.Label(appsv1.DefaultDeploymentUniqueLabelKey) != ""
 	return controller.IsCustom() || liesBetween(controller) && !isDeployments
@@ -71,15 +72,14 @@ func isEnded(pod *object.Object) bool {
 // podReads has the reads of pods that no built-in workload speaks for, and of what bears on any pod.
 type podReads struct {
 	// census is the metadata of a namespace's pods that terminate, or that may be a custom resource's.
-	census  *neighbours[controlled]
-	between map[string]*neighbours[controlled]
-	whole   *neighbours[[]byte]
-	configs map[string]*neighbours[[]chain.DataWrite]
-	budgets *neighbours[chain.Budget]
+	census  *lister[controlled]
+	between map[string]*lister[controlled]
+	whole   *lister[[]byte]
+	configs map[string]*lister[[]chain.DataWrite]
+	budgets *lister[chain.Budget]
 }
 
 func newPodReads(r *Reader) podReads {
-	core := corev1.SchemeGroupVersion.WithResource
 	reads := podReads{
 		census: metadataOf(r, podsResource, func(pod *object.Object) (controlled, string) {
 			if found := controlledOf(pod); found.isTerminating || mayLeadToCustom(pod, found.controller) {
@@ -87,9 +87,9 @@ func newPodReads(r *Reader) podReads {
 			}
 			return controlled{}, ""
 		}),
-		between: map[string]*neighbours[controlled]{
-			"ReplicaSet":            metadataOf(r, appsv1.SchemeGroupVersion.WithResource("replicasets"), byName(controlledOf)),
-			"ReplicationController": metadataOf(r, core("replicationcontrollers"), byName(controlledOf)),
+		between: map[string]*lister[controlled]{
+			"ReplicaSet":            metadataOf(r, appsResource("replicasets"), byName(controlledOf)),
+			"ReplicationController": metadataOf(r, coreResource("replicationcontrollers"), byName(controlledOf)),
 			"Pod":                   metadataOf(r, podsResource, byName(controlledOf)),
 		},
 		whole: whole(r, podsResource, func(pod *object.Object) ([]byte, string) {
@@ -99,11 +99,11 @@ func newPodReads(r *Reader) podReads {
 			raw, _ := pod.MarshalJSON() // it came from JSON
 			return slices.Clone(raw), pod.Ref.Namespace + "/" + pod.Ref.Name
 		}),
-		configs: map[string]*neighbours[[]chain.DataWrite]{
-			"ConfigMap": metadataOf(r, core("configmaps"), byName(chain.DataWritesTo)),
-			"Secret":    metadataOf(r, core("secrets"), byName(chain.DataWritesTo)),
+		configs: map[string]*lister[[]chain.DataWrite]{
+			"ConfigMap": metadataOf(r, coreResource("configmaps"), byName(chain.DataWritesTo)),
+			"Secret":    metadataOf(r, coreResource("secrets"), byName(chain.DataWritesTo)),
 		},
-		budgets: whole(r, policyv1.SchemeGroupVersion.WithResource("poddisruptionbudgets"), func(stored *object.Object) (chain.Budget, string) {
+		budgets: whole(r, budgetsResource, func(stored *object.Object) (chain.Budget, string) {
 			if budget, allowsNone := chain.ReadBudget(stored); allowsNone {
 				return budget, stored.Ref.Namespace
 			}
@@ -137,6 +137,7 @@ func (r *Reader) barePodsIn(ctx context.Context, namespace string) *barePods {
 			}
 			return cmp.Or(read...).controller
 		}
+		isListed := map[object.Ref]bool{}
 		for _, pod := range listed.in(namespace) {
 			if _, isWorkloads := workload.OfPod(pod.ref, pod.controller); isWorkloads && pod.isTerminating {
 				continue
@@ -144,11 +145,16 @@ func (r *Reader) barePodsIn(ctx context.Context, namespace string) *barePods {
 			if pod.controller = customController(pod.controller, controllerOf); pod.controller.Kind == "" {
 				continue
 			}
-			key := pod.controller.GroupKind().String() + "/" + pod.controller.Name
-			if !slices.ContainsFunc(found.byController[key], func(other controlled) bool { return other.controller == pod.controller }) {
+			if !isListed[pod.controller] {
+				isListed[pod.controller] = true
 				found.controllers = append(found.controllers, r.Catalog.Reference(pod.controller))
 			}
-			found.byController[key] = append(found.byController[key], pod)
+			// A reference does not say whether its owner is cluster-scoped, so the pod is filed for both cases.
+			clusterScoped := pod.controller
+			clusterScoped.Namespace = ""
+			for _, key := range []string{keyOf(pod.controller), keyOf(clusterScoped)} {
+				found.byController[key] = append(found.byController[key], pod)
+			}
 		}
 		return found
 	})
@@ -160,7 +166,8 @@ func (r *Reader) PodControllers(ctx context.Context, namespace string) ([]*confi
 	return found.controllers, r.Missed(podsUnread, found.err)
 }
 
-const podsUnread = "pods, so their revisions are inferred, and those that have no StatefulSet, Deployment or DaemonSet are unknown"
+const podsUnread = "pods, so their revisions are inferred, " +
+	"and those that have no StatefulSet, Deployment or DaemonSet are unknown"
 
 // ControlledPods implements chain.Source.
 func (r *Reader) ControlledPods(ctx context.Context, of object.Ref) ([]*object.Object, error) {
@@ -169,8 +176,8 @@ func (r *Reader) ControlledPods(ctx context.Context, of object.Ref) ([]*object.O
 		return nil, r.Missed(podsUnread, found.err)
 	}
 	var pods []*object.Object
-	for _, listed := range found.byController[of.GroupKind().String()+"/"+of.Name] {
-		if !of.MayHaveUIDOf(listed.controller) || cmp.Or(of.Namespace, listed.ref.Namespace) != listed.ref.Namespace {
+	for _, listed := range found.byController[keyOf(of)] {
+		if !of.MayHaveUIDOf(listed.controller) {
 			continue
 		}
 		read, err := r.podReads.whole.selected(ctx, listedByName(listed.ref), listed.ref.Namespace+"/"+listed.ref.Name)
@@ -196,7 +203,8 @@ func (r *Reader) Config(ctx context.Context, ref object.Ref) ([]chain.DataWrite,
 		return nil, nil
 	}
 	read, err := configs.selected(ctx, selection{namespace: ref.Namespace, name: ref.Name}, ref.Namespace+"/"+ref.Name)
-	return slices.Concat(read...), r.Missed(ref.Kind+"s, so a change to one that is read only at the start does not show", err)
+	const consequence = "so a change to one that is read only at the start does not show"
+	return slices.Concat(read...), r.Missed(ref.Kind+"s, "+consequence, err)
 }
 
 // Budgets implements chain.Source.

@@ -7,7 +7,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/api/validate/content"
-	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/kubernetes"
@@ -26,21 +25,29 @@ func (r *Reader) Release(ctx context.Context, origin owner.Origin, deployed obje
 	if kind.mapping == nil {
 		return nil, kind.err
 	}
-	releases := r.releases.Get(ref.GroupKind(), func() *neighbours[*chain.Release] { return releasesOf(r.Client, kind.mapping.Resource, ref) })
+	releases := r.releases.Get(ref.GroupKind(), func() releaseLister {
+		return releasesOf(r.Client, kind.mapping.Resource, ref.Kind)
+	})
 	found, err := findRelease(ctx, releases, origin, deployed)
 	return found, r.Missed(ref.Kind+"s, so it is unknown whether they have applied their sources", err)
 }
 
-// releasesOf files the releases of a reference's kind by their names.
-func releasesOf(client kubernetes.Interface, resource schema.GroupVersionResource, kind object.Ref) *neighbours[*chain.Release] {
-	return &neighbours[*chain.Release]{client: client, resource: resource, read: func(live *object.Object) (*chain.Release, string) {
-		live.Ref.APIVersion, live.Ref.Kind = resource.GroupVersion().String(), kind.Kind // an item of a list may lack them
+type releaseLister = *lister[*chain.Release]
+
+// releasesOf files the releases of one kind by their names.
+func releasesOf(client kubernetes.Interface, resource schema.GroupVersionResource, kind string) releaseLister {
+	read := func(live *object.Object) (*chain.Release, string) {
+		live.Ref.APIVersion, live.Ref.Kind = resource.GroupVersion().String(), kind // an item of a list may lack them
 		return chain.ReadRelease(live), live.Ref.Name
-	}}
+	}
+	return &lister[*chain.Release]{client: client, resource: resource, read: read}
 }
 
-// findRelease looks in every namespace for an Application that is not in argocd. Its marks leave out Argo CD's own namespace.
-func findRelease(ctx context.Context, releases *neighbours[*chain.Release], origin owner.Origin, deployed object.Ref) (*chain.Release, error) {
+// findRelease looks in every namespace for an Application that is not in argocd, because the tracking
+// annotation leaves out Argo CD's own namespace.
+func findRelease(
+	ctx context.Context, releases releaseLister, origin owner.Origin, deployed object.Ref,
+) (*chain.Release, error) {
 	ref := origin.Ref()
 	if len(content.IsDNS1123Subdomain(ref.Name)) > 0 || len(content.IsDNS1123Label(ref.Namespace)) > 0 {
 		return nil, nil
@@ -49,7 +56,7 @@ func findRelease(ctx context.Context, releases *neighbours[*chain.Release], orig
 	if found := deployerAmong(named, origin, deployed); found != nil || origin.Namespace != "" {
 		return found, err
 	}
-	named, err = releases.selected(ctx, selection{fields: fields.OneTermEqualSelector("metadata.name", ref.Name).String()}, ref.Name)
+	named, err = releases.selected(ctx, listedByName(object.Ref{Name: ref.Name}), ref.Name)
 	return deployerAmong(named, origin, deployed), err
 }
 
@@ -98,7 +105,9 @@ func (r *Reader) deployableKinds() ([]deployableKind, error) {
 	for _, group := range discovery.FilteredBy(discovery.SupportsAllVerbs{Verbs: []string{"list", "watch"}}, groups) {
 		version, _ := schema.ParseGroupVersion(group.GroupVersion) // the server's own
 		for _, resource := range group.APIResources {
-			if ref := (object.Ref{APIVersion: group.GroupVersion, Kind: resource.Kind}); ref.IsCustom() && !rolloutcheck.Is(ref) || workload.KindOf(ref) != nil {
+			ref := object.Ref{APIVersion: group.GroupVersion, Kind: resource.Kind}
+			mayBeOwner := ref.IsCustom() && !rolloutcheck.Is(ref)
+			if mayBeOwner || workload.KindOf(ref) != nil {
 				kinds = append(kinds, deployableKind{version.WithResource(resource.Name), ref, resource.Namespaced})
 			}
 		}
@@ -113,7 +122,7 @@ func (r *Reader) markedOfKind(ctx context.Context, release *chain.Release, kind 
 		wanted.namespace = release.TargetNamespace
 	}
 	found := metadataOf(r, kind.GroupVersionResource, func(item *object.Object) (object.Ref, string) {
-		item.Ref = object.Ref{APIVersion: kind.ref.APIVersion, Kind: kind.ref.Kind, Namespace: item.Ref.Namespace, Name: item.Ref.Name}
+		item.Ref.APIVersion, item.Ref.Kind, item.Ref.UID = kind.ref.APIVersion, kind.ref.Kind, ""
 		if item.Controller().Kind != "" || !owner.OriginOf(item).Is(release.Ref) {
 			return item.Ref, ""
 		}
@@ -121,7 +130,8 @@ func (r *Reader) markedOfKind(ctx context.Context, release *chain.Release, kind 
 	}).list(ctx, wanted)
 
 	err := classified(found.err)
-	if errors.Is(err, chain.ErrWithheld) && workload.KindOf(kind.ref) == nil && !r.ownsAWorkload(ctx, kind.ref, release.TargetNamespace) {
+	isWithheld := errors.Is(err, chain.ErrWithheld) && workload.KindOf(kind.ref) == nil
+	if isWithheld && !r.ownsAWorkload(ctx, kind.ref, release.TargetNamespace) {
 		_ = r.Missed("some custom kinds, so a release that keeps no inventory may have more owners", err)
 		return nil, nil
 	}
@@ -129,7 +139,7 @@ func (r *Reader) markedOfKind(ctx context.Context, release *chain.Release, kind 
 }
 
 func (r *Reader) ownsAWorkload(ctx context.Context, kind object.Ref, namespace string) bool {
-	return slices.ContainsFunc(r.familiesIn(ctx, namespace).all, func(w *workload.Workload) bool {
+	return slices.ContainsFunc(r.ownedIn(ctx, namespace).all, func(w *workload.Workload) bool {
 		return w.Owner.Ref.GroupKind() == kind.GroupKind()
 	})
 }

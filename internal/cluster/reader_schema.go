@@ -31,7 +31,8 @@ func (r *Reader) IsPruned(ctx context.Context, ref object.Ref, path field.Path) 
 func (r *Reader) schemaOf(ctx context.Context, kind schema.GroupVersionKind) *field.Node {
 	raw := r.schemas.Get(kind.GroupVersion(), func() []byte {
 		request := r.Client.Discovery().RESTClient().Get().AbsPath("/openapi/v3/apis", kind.Group, kind.Version)
-		raw, _ := readJSON(ctx, asJSON(request)) // without it, nothing counts as pruned
+		request.SetHeader("Accept", "application/json")
+		raw, _ := readJSON(ctx, request) // without it, nothing counts as pruned
 		return raw
 	})
 	for _, candidate := range field.NewNode(raw).Get("components", "schemas").Members {

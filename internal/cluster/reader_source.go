@@ -20,13 +20,17 @@ func (r *Reader) Now() time.Time { return r.Clock.Now() }
 
 // Pods implements chain.Source.
 func (r *Reader) Pods(ctx context.Context, w *workload.Workload) ([]workload.Pod, error) {
-	pods, err := r.pods[w.Kind].selected(ctx, selection{namespace: w.Ref.Namespace, labels: w.Selector}, w.Ref.Namespace+"/"+w.Ref.Name)
+	pods, err := r.pods[w.Kind].selected(ctx, selectedBy(w), w.Ref.Namespace+"/"+w.Ref.Name)
 	return pods, r.Missed(podsUnread, err)
+}
+
+func selectedBy(w *workload.Workload) selection {
+	return selection{namespace: w.Ref.Namespace, labels: w.Selector}
 }
 
 // Revisions implements chain.Source.
 func (r *Reader) Revisions(ctx context.Context, w *workload.Workload) ([]workload.Revision, error) {
-	revisions, err := r.revisions[w.Kind.Revisions].selected(ctx, selection{namespace: w.Ref.Namespace, labels: w.Selector}, w.Ref.UID)
+	revisions, err := r.revisions[w.Kind.Revisions].selected(ctx, selectedBy(w), w.Ref.UID)
 	return revisions, r.Missed(w.Kind.Revisions.Name+"s, so earlier templates are unknown", err)
 }
 
@@ -43,13 +47,13 @@ func (r *Reader) Events(ctx context.Context, about object.Ref) ([]chain.Event, e
 	return events, r.Missed("Events, so recent findings are missing", err)
 }
 
-func (r *Reader) eventsOn(kind string) *neighbours[chain.Event] {
-	return r.events.Get(kind, func() *neighbours[chain.Event] {
+func (r *Reader) eventsOn(kind string) *lister[chain.Event] {
+	return r.events.Get(kind, func() *lister[chain.Event] {
 		wanted := fields.Set{"involvedObject.kind": kind}
 		if kind == "Pod" {
 			wanted["type"] = corev1.EventTypeWarning // the others are most of a cluster's Events
 		}
-		events := whole(r, corev1.SchemeGroupVersion.WithResource("events"), func(stored *object.Object) (chain.Event, string) {
+		events := whole(r, coreResource("events"), func(stored *object.Object) (chain.Event, string) {
 			event := chain.ReadEvent(stored)
 			return event, event.About.UID
 		})

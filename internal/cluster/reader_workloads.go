@@ -7,7 +7,6 @@ import (
 	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/client-go/rest"
 
 	"github.com/stsguard/stsguard/internal/config"
@@ -30,7 +29,9 @@ type Query struct {
 
 // MapSelected describes the workloads that a query selects, several at once, in the order of their kinds and names.
 // It leaves the query's owner to describe, which may return nil. isRead lists the kinds that could be read.
-func MapSelected[T any](ctx context.Context, r *Reader, query Query, describe func(*object.Object) *T) (described []*T, isRead []*workload.Kind, err error) {
+func MapSelected[T any](
+	ctx context.Context, r *Reader, query Query, describe func(*object.Object) *T,
+) (described []*T, isRead []*workload.Kind, err error) {
 	for _, kind := range workload.Kinds {
 		if query.Kind != nil && query.Kind != kind {
 			continue
@@ -57,7 +58,9 @@ func IsListed(live *object.Object, catalog *config.Catalog) bool {
 	return of != nil && of.Ref.IsCustom()
 }
 
-func mapKind[T any](ctx context.Context, r *Reader, kind *workload.Kind, query Query, describe func(*object.Object) *T) ([]*T, error) {
+func mapKind[T any](
+	ctx context.Context, r *Reader, kind *workload.Kind, query Query, describe func(*object.Object) *T,
+) ([]*T, error) {
 	var slots []**T
 	var tasks errgroup.Group
 	tasks.SetLimit(workloadsAtOnce)
@@ -81,15 +84,14 @@ func mapKind[T any](ctx context.Context, r *Reader, kind *workload.Kind, query Q
 	return described, err
 }
 
-func (r *Reader) eachWorkload(ctx context.Context, kind *workload.Kind, query Query, visit func(*object.Object) error) error {
-	request := func() *rest.Request {
-		return asJSON(get(r.Client, kind.GroupVersionResource, query.Namespace))
-	}
-	options := metav1.ListOptions{LabelSelector: query.Selector}
+func (r *Reader) eachWorkload(ctx context.Context, kind *workload.Kind, query Query, visit visitor) error {
+	request := func() *rest.Request { return get(r.Client, kind.GroupVersionResource, query.Namespace) }
 	if query.Name != "" && query.Namespace != "" {
 		return visitOne(ctx, request().Name(query.Name), visit)
-	} else if query.Name != "" {
-		options.FieldSelector = fields.OneTermEqualSelector("metadata.name", query.Name).String()
+	}
+	options := metav1.ListOptions{LabelSelector: query.Selector}
+	if query.Name != "" {
+		options.FieldSelector = listedByName(object.Ref{Name: query.Name}).fields
 	}
 	return eachItem(ctx, request, options, visit)
 }

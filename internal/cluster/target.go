@@ -20,7 +20,8 @@ func Split(arg string) (kind *workload.Kind, other, name string) {
 		return workload.StatefulSet, "", arg
 	}
 	resource, group, _ := strings.Cut(strings.ToLower(written), ".")
-	if kind := kindCalled(resource); kind != nil && slices.Contains([]string{"", kind.Group, kind.Version + "." + kind.Group}, group) {
+	kind = kindCalled(resource)
+	if kind != nil && slices.Contains([]string{"", kind.Group, kind.Version + "." + kind.Group}, group) {
 		return kind, "", name
 	}
 	return nil, written, name
@@ -47,7 +48,8 @@ func Resolve(mapper meta.RESTMapper, arg string) (object.Ref, error) {
 	case err != nil:
 		return object.Ref{}, fmt.Errorf("the kind %s: %w", kind, err)
 	case found.Group == workload.StatefulSet.Group:
-		return object.Ref{}, fmt.Errorf("%s is not supported: name the StatefulSet, the Deployment or the DaemonSet above it", found.GroupKind())
+		const format = "%s is not supported: name the StatefulSet, the Deployment or the DaemonSet above it"
+		return object.Ref{}, fmt.Errorf(format, found.GroupKind())
 	}
 	return object.Ref{APIVersion: found.GroupVersion().String(), Kind: found.Kind, Name: name}, nil
 }

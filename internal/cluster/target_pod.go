@@ -30,7 +30,8 @@ func targetOf(controller object.Ref, pod string) (string, error) {
 		return of.Kind + "/" + of.Name, nil
 	}
 	if !controller.IsCustom() {
-		return "", fmt.Errorf("the pod %s belongs to no StatefulSet, Deployment, DaemonSet or custom resource", finding.Name(pod))
+		const format = "the pod %s belongs to no StatefulSet, Deployment, DaemonSet or custom resource"
+		return "", fmt.Errorf(format, finding.Name(pod))
 	}
 	return controller.GroupKind().String() + "/" + controller.Name, nil
 }
@@ -38,7 +39,7 @@ func targetOf(controller object.Ref, pod string) (string, error) {
 // ReadTargetOfPod takes a pod that is gone for a set's, as an alert may name one that is just being replaced.
 func ReadTargetOfPod(ctx context.Context, client kubernetes.Interface, namespace, name string) (string, error) {
 	var controller object.Ref
-	err := visitOne(ctx, asJSON(client.CoreV1().RESTClient().Get().Namespace(namespace).Resource("pods").Name(name)), func(pod *object.Object) error {
+	err := visitOne(ctx, get(client, podsResource, namespace).Name(name), func(pod *object.Object) error {
 		controller = controlledOf(pod).controller
 		return nil
 	})

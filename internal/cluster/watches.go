@@ -9,7 +9,6 @@ import (
 
 	"go.uber.org/zap"
 	"golang.org/x/time/rate"
-	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -50,12 +49,12 @@ type Watches struct {
 	namespaces     *Mirror[config.Namespace]
 	namespaceReads *answers[config.Namespace]
 	workloads      map[*workload.Kind]*Mirror[*admission.Summary]
-	setReads       *answers[[]byte]
+	workloadReads  *answers[[]byte]
 	siblingReads   *answers[[]*admission.Summary]
 	rights         *answers[grant]
 	resources      *answers[ownerResource]
 	revisions      *answers[[]workload.Revision]
-	registered     *answers[*admissionregistrationv1.ValidatingWebhookConfiguration]
+	registered     *answers[*validatingConfiguration]
 
 	namespaceRereads, ownerRereads rereads
 
@@ -78,18 +77,21 @@ func newRereads() rereads { return rereads{rate.NewLimiter(rereadsPerSecond, 5*r
 func (r rereads) goesByWatch(since time.Time) bool { return since.IsZero() || !r.limit.Allow() }
 
 // StartWatches returns lookups whose watches run until ctx ends.
-func StartWatches(ctx context.Context, client kubernetes.Interface, dynamicClient dynamic.Interface, catalog *config.Catalog, configuration string, log *zap.Logger) *Watches {
+func StartWatches(
+	ctx context.Context, client kubernetes.Interface, dynamicClient dynamic.Interface,
+	catalog *config.Catalog, configuration string, log *zap.Logger,
+) *Watches {
 	l := &Watches{
 		lifetime: ctx, client: client, dynamic: dynamicClient, catalog: catalog, configuration: configuration, log: log,
 
 		namespaces:     NewMirror(client.CoreV1().Namespaces(), summariseNamespace),
 		namespaceReads: newAnswers[config.Namespace](cacheBytes, nil, retryTTL),
-		setReads:       newAnswers(cacheBytes, func(raw []byte) int { return len(raw) }, retryTTL),
-		siblingReads:   newAnswers(cacheBytes, sizeOfSummaries, retryTTL),
+		workloadReads:  newAnswers(cacheBytes, func(raw []byte) int { return len(raw) }, retryTTL),
+		siblingReads:   newAnswers(cacheBytes, totalSize[*admission.Summary], retryTTL),
 		rights:         newAnswers[grant](cacheBytes, nil, cacheTTL),
 		resources:      newAnswers[ownerResource](cacheBytes, nil, cacheTTL),
-		revisions:      newAnswers(cacheBytes, sizeOfRevisions, time.Minute),
-		registered:     newAnswers[*admissionregistrationv1.ValidatingWebhookConfiguration](cacheBytes, nil, retryTTL),
+		revisions:      newAnswers(cacheBytes, totalSize[workload.Revision], time.Minute),
+		registered:     newAnswers[*validatingConfiguration](cacheBytes, nil, retryTTL),
 		ownerReads:     newAnswers(cacheBytes, owner.Owner.Size, retryTTL),
 		ownerTurns:     newPageTurns(),
 		owners:         map[schema.GroupVersionResource]*ownerWatch{},
@@ -136,23 +138,16 @@ func parse(item runtime.Object) (*object.Object, error) {
 	return object.Parse(raw)
 }
 
-// readJSON leaves the answer undecoded. Decoded, a large object takes many times its size, and many may be read at once.
+// readJSON leaves the answer undecoded, because a large object takes many times its size once it is decoded.
 func readJSON(ctx context.Context, request *rest.Request) ([]byte, error) {
 	result := request.Do(ctx)
 	raw, _ := result.Raw()
 	return raw, result.Error()
 }
 
-func sizeOfSummaries(sets []*admission.Summary) (bytes int) {
-	for _, set := range sets {
-		bytes += set.Size()
-	}
-	return bytes
-}
-
-func sizeOfRevisions(revisions []workload.Revision) (bytes int) {
-	for _, revision := range revisions {
-		bytes += revision.Size()
+func totalSize[T interface{ Size() int }](items []T) (bytes int) {
+	for _, item := range items {
+		bytes += item.Size()
 	}
 	return bytes
 }

@@ -89,17 +89,17 @@ func (l *Watches) findKind(ctx context.Context, kind schema.GroupVersionKind) (o
 		return ownerResource{}, errNotServed
 	}
 	var list metav1.APIResourceList
-	if err := l.client.Discovery().RESTClient().Get().AbsPath(groupPath(kind.GroupVersion())).Do(ctx).Into(&list); apierrors.IsNotFound(err) {
-		return ownerResource{}, errNotServed
-	} else if err != nil {
+	err := l.client.Discovery().RESTClient().Get().AbsPath(groupPath(kind.GroupVersion())).Do(ctx).Into(&list)
+	if err != nil && !apierrors.IsNotFound(err) {
 		return ownerResource{}, err
 	}
 	for _, resource := range list.APIResources {
+		isItsStatus := func(other metav1.APIResource) bool { return other.Name == resource.Name+"/status" }
 		if resource.Kind == kind.Kind && !strings.Contains(resource.Name, "/") {
 			return ownerResource{
 				GroupVersionResource: kind.GroupVersion().WithResource(resource.Name),
 				namespaced:           resource.Namespaced,
-				hasStatus:            slices.ContainsFunc(list.APIResources, func(r metav1.APIResource) bool { return r.Name == resource.Name+"/status" }),
+				hasStatus:            slices.ContainsFunc(list.APIResources, isItsStatus),
 			}, nil
 		}
 	}

@@ -17,14 +17,14 @@ import (
 	"github.com/stsguard/stsguard/internal/workload"
 )
 
-// Follower is the watches as the controller uses them. It also watches the kinds of workload that the guard itself leaves out.
+// Follower is the watches as the controller uses them. It also watches the kinds of workload that are not guarded.
 type Follower struct {
 	*Watches
 	mirrors map[*workload.Kind]*Mirror[*admission.Summary]
 	wake    func(owner object.Ref)
 }
 
-// Follow calls wake for every owner that is known, and then for each one that changes or whose workload does, until ctx ends.
+// Follow calls wake for every known owner, and then whenever an owner or one of its workloads changes, until ctx ends.
 func (l *Watches) Follow(ctx context.Context, wake func(owner object.Ref)) *Follower {
 	f := &Follower{Watches: l, mirrors: maps.Clone(l.workloads), wake: wake}
 	unwatched := workload.Unwatched(l.catalog)
@@ -86,7 +86,8 @@ func (l *Watches) watchOwnersOfPods(ctx context.Context) {
 
 func (l *Watches) watchKind(ctx context.Context, profile *config.Profile) {
 	kind := profile.GroupKind()
-	_, _ = l.WatchedOwner(ctx, &config.OwnerRef{Ref: object.Ref{APIVersion: kind.Group + "/", Kind: kind.Kind}, Profile: profile})
+	anyOwner := object.Ref{APIVersion: kind.Group + "/", Kind: kind.Kind}
+	_, _ = l.WatchedOwner(ctx, &config.OwnerRef{Ref: anyOwner, Profile: profile})
 }
 
 func (l *Watches) workloadChanged(changed *admission.Summary) {

@@ -121,7 +121,7 @@ func (l *Watches) readWhole(ctx context.Context, resource ownerResource, ref obj
 	if ref.Name == "" || len(content.IsPathSegmentName(ref.Name)) > 0 {
 		return nil, nil
 	}
-	raw, err := readJSON(ctx, asJSON(get(l.client, resource.GroupVersionResource, resource.scope(ref.Namespace)).Name(ref.Name)))
+	raw, err := readJSON(ctx, get(l.client, resource.GroupVersionResource, resource.scope(ref.Namespace)).Name(ref.Name))
 	if apierrors.IsNotFound(err) {
 		return nil, nil
 	}
@@ -145,14 +145,17 @@ func (w *ownerWatch) isDue(afterForbidden time.Duration) bool {
 }
 
 // watchOwners starts a resource's watch on first use, and again some time after it has failed.
-func (l *Watches) watchOwners(resource ownerResource, operator *config.Profile, afterForbidden time.Duration) *Mirror[owner.Owner] {
+func (l *Watches) watchOwners(
+	resource ownerResource, operator *config.Profile, afterForbidden time.Duration,
+) *Mirror[owner.Owner] {
 	served := resource.GroupVersionResource
 	l.ownersMu.Lock()
 	defer l.ownersMu.Unlock()
 	if watch := l.owners[served]; watch != nil && !watch.isDue(afterForbidden) {
 		return watch.Mirror
 	}
-	watch := &ownerWatch{Mirror: NewMirror(l.dynamic.Resource(served), func(item runtime.Object) owner.Owner { return summariseOwner(item, operator) })}
+	summarise := func(item runtime.Object) owner.Owner { return summariseOwner(item, operator) }
+	watch := &ownerWatch{Mirror: NewMirror(l.dynamic.Resource(served), summarise)}
 	watch.wasForbidden = l.owners[served] != nil && l.owners[served].forbidden
 	watch.operator = operator
 	watch.PageSize = ownersPerPage

@@ -14,14 +14,17 @@ import (
 	"github.com/stsguard/stsguard/internal/finding"
 )
 
+type validatingConfiguration = admissionregistrationv1.ValidatingWebhookConfiguration
+
 // registration returns the guard's validating configuration. It is empty where there is none.
-func (l *Watches) registration(ctx context.Context) (*admissionregistrationv1.ValidatingWebhookConfiguration, error) {
-	none := &admissionregistrationv1.ValidatingWebhookConfiguration{}
+func (l *Watches) registration(ctx context.Context) (*validatingConfiguration, error) {
+	none := &validatingConfiguration{}
 	if l.configuration == "" {
 		return none, nil
 	}
-	return l.registered.get(ctx, question{}, func(ctx context.Context) (*admissionregistrationv1.ValidatingWebhookConfiguration, error) {
-		registered, err := l.client.AdmissionregistrationV1().ValidatingWebhookConfigurations().Get(ctx, l.configuration, metav1.GetOptions{})
+	return l.registered.get(ctx, question{}, func(ctx context.Context) (*validatingConfiguration, error) {
+		configurations := l.client.AdmissionregistrationV1().ValidatingWebhookConfigurations()
+		registered, err := configurations.Get(ctx, l.configuration, metav1.GetOptions{})
 		if apierrors.IsNotFound(err) {
 			return none, nil
 		}

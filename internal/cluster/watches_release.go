@@ -21,7 +21,7 @@ func (l *Watches) ReleaseOf(ctx context.Context, deployed object.Ref, origin own
 	if err != nil {
 		return object.Ref{}, false
 	}
-	release, err := findRelease(ctx, releasesOf(l.client, resource.GroupVersionResource, ref), origin, deployed)
+	release, err := findRelease(ctx, releasesOf(l.client, resource.GroupVersionResource, ref.Kind), origin, deployed)
 	if release == nil {
 		// Without its UID the Event shows in flux events and kubectl get events, but not in kubectl describe.
 		return ref, apierrors.IsForbidden(err) && ref.Namespace == deployed.Namespace

@@ -18,9 +18,7 @@ func (l *Watches) Revisions(ctx context.Context, w *workload.Workload) ([]worklo
 	asked := question{lane: ref.Namespace, key: fmt.Sprintln(ref.UID, w.Status.Generation, w.Template)}
 	return l.revisions.get(ctx, asked, func(ctx context.Context) ([]workload.Revision, error) {
 		var revisions []workload.Revision
-		list := func() *rest.Request {
-			return asJSON(l.client.AppsV1().RESTClient().Get().Namespace(ref.Namespace).Resource(w.Kind.Revisions.Resource))
-		}
+		list := func() *rest.Request { return get(l.client, appsResource(w.Kind.Revisions.Resource), ref.Namespace) }
 		err := eachItem(ctx, list, metav1.ListOptions{LabelSelector: selector}, func(stored *object.Object) error {
 			if stored.Controller().UID == ref.UID {
 				revisions = append(revisions, w.Kind.Revisions.Read(stored))

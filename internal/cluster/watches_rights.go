@@ -30,9 +30,12 @@ type grant struct {
 
 // Rights returns those of the asked rights that a user has on an owner.
 // They go by the kind's plural, which a new CRD may have changed, so a fresh answer needs fresh discovery too.
-func (l *Watches) Rights(ctx context.Context, user authenticationv1.UserInfo, of object.Ref, asked ownership.Rights, since time.Time) (ownership.Rights, error) {
+func (l *Watches) Rights(
+	ctx context.Context, user authenticationv1.UserInfo, of object.Ref, asked ownership.Rights, since time.Time,
+) (ownership.Rights, error) {
+	key := rightsKey(user, of, asked)
 	lookUp := func(since time.Time) (grant, error) {
-		return l.rights.get(ctx, question{user.Username, rightsKey(user, of, asked), since}, func(ctx context.Context) (grant, error) {
+		return l.rights.get(ctx, question{user.Username, key, since}, func(ctx context.Context) (grant, error) {
 			return l.checkRights(ctx, user, of, asked)
 		})
 	}
@@ -55,7 +58,9 @@ func (l *Watches) Rights(ctx context.Context, user authenticationv1.UserInfo, of
 }
 
 // checkRights runs all checks together.
-func (l *Watches) checkRights(ctx context.Context, user authenticationv1.UserInfo, of object.Ref, asked ownership.Rights) (grant, error) {
+func (l *Watches) checkRights(
+	ctx context.Context, user authenticationv1.UserInfo, of object.Ref, asked ownership.Rights,
+) (grant, error) {
 	resource, err := l.resourceOf(ctx, of, time.Time{})
 	if err != nil {
 		return grant{}, err
@@ -83,7 +88,9 @@ func (l *Watches) checkRights(ctx context.Context, user authenticationv1.UserInf
 
 // targets returns the requests of which any one amounts to a right.
 func (r ownerResource) targets(right ownership.Rights, of object.Ref) []authorizationv1.ResourceAttributes {
-	first := authorizationv1.ResourceAttributes{Namespace: r.scope(of.Namespace), Group: r.Group, Resource: r.Resource, Name: of.Name, Verb: "update"}
+	first := authorizationv1.ResourceAttributes{
+		Verb: "update", Group: r.Group, Resource: r.Resource, Namespace: r.scope(of.Namespace), Name: of.Name,
+	}
 	secondVerb := "patch"
 	switch {
 	case right == ownership.ReadOwner:
@@ -98,7 +105,9 @@ func (r ownerResource) targets(right ownership.Rights, of object.Ref) []authoriz
 	return []authorizationv1.ResourceAttributes{first, second}
 }
 
-func (l *Watches) allows(ctx context.Context, user authenticationv1.UserInfo, target authorizationv1.ResourceAttributes) (bool, error) {
+func (l *Watches) allows(
+	ctx context.Context, user authenticationv1.UserInfo, target authorizationv1.ResourceAttributes,
+) (bool, error) {
 	spec := authorizationv1.SubjectAccessReviewSpec{
 		ResourceAttributes: &target, User: user.Username, UID: user.UID, Groups: user.Groups,
 		Extra: map[string]authorizationv1.ExtraValue{},
@@ -106,7 +115,8 @@ func (l *Watches) allows(ctx context.Context, user authenticationv1.UserInfo, ta
 	for key, values := range user.Extra {
 		spec.Extra[key] = authorizationv1.ExtraValue(values)
 	}
-	review, err := l.client.AuthorizationV1().SubjectAccessReviews().Create(ctx, &authorizationv1.SubjectAccessReview{Spec: spec}, metav1.CreateOptions{})
+	asked := &authorizationv1.SubjectAccessReview{Spec: spec}
+	review, err := l.client.AuthorizationV1().SubjectAccessReviews().Create(ctx, asked, metav1.CreateOptions{})
 	switch {
 	case err != nil:
 		return false, err
@@ -118,7 +128,7 @@ func (l *Watches) allows(ctx context.Context, user authenticationv1.UserInfo, ta
 
 // rightsKey is a digest, because some users belong to hundreds of groups.
 func rightsKey(user authenticationv1.UserInfo, of object.Ref, asked ownership.Rights) string {
-	parts := append([]string{strconv.Itoa(int(asked)), of.GroupKind().String(), of.Namespace, of.Name, user.Username, user.UID}, user.Groups...)
+	parts := append([]string{strconv.Itoa(int(asked)), keyOf(of), user.Username, user.UID}, user.Groups...)
 	for _, key := range slices.Sorted(maps.Keys(user.Extra)) {
 		// These differ from token to token and grant nothing.
 		if !strings.HasPrefix(key, "authentication.kubernetes.io/") {
@@ -133,8 +143,9 @@ func rightsKey(user authenticationv1.UserInfo, of object.Ref, asked ownership.Ri
 func (l *Watches) MissingRights(ctx context.Context, needed []authorizationv1.ResourceAttributes) ([]string, error) {
 	var missing []string
 	for _, right := range needed {
-		review, err := l.client.AuthorizationV1().SelfSubjectAccessReviews().Create(ctx,
-			&authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: &right}}, metav1.CreateOptions{})
+		asked := &authorizationv1.SelfSubjectAccessReview{}
+		asked.Spec.ResourceAttributes = &right
+		review, err := l.client.AuthorizationV1().SelfSubjectAccessReviews().Create(ctx, asked, metav1.CreateOptions{})
 		if err != nil {
 			return nil, fmt.Errorf("checking our own rights: %w", err)
 		}

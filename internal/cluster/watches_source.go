@@ -23,7 +23,8 @@ func (f *Follower) Watched(namespace string) chain.Source {
 	return &watchedSource{Source: chain.Known{Time: time.Now()}, follower: f, namespace: namespace}
 }
 
-// Live returns a source of one namespace that reads all but the workloads anew. A list of those for each owner would grow with the square of their number.
+// Live returns a source of one namespace that reads everything anew but the workloads. Those come from the
+// watches, because listing them for each owner would grow with the square of their number.
 func (f *Follower) Live(namespace string) chain.Source {
 	reader := NewReader(Connection{Client: f.client, Catalog: f.catalog}, namespace)
 	reader.hasRecords = func() (bool, error) { return true, nil }
@@ -47,13 +48,15 @@ func (s *watchedSource) Owner(ctx context.Context, of *config.OwnerRef) (owner.O
 	return read, err
 }
 
-func (s *watchedSource) Workloads(ctx context.Context, of *config.OwnerRef, kind *workload.Kind) ([]*workload.Workload, error) {
+func (s *watchedSource) Workloads(
+	ctx context.Context, of *config.OwnerRef, kind *workload.Kind,
+) ([]*workload.Workload, error) {
 	read, _ := s.Owner(ctx, of) // its node says why it is unread
-	return s.workloadsOf(of, read.Ref.UID, kind)
+	return s.owned(of, read.Ref.UID, kind)
 }
 
-// workloadsOf needs the owner's uid, by which the watches file its workloads.
-func (s *watchedSource) workloadsOf(of *config.OwnerRef, uid string, kind *workload.Kind) ([]*workload.Workload, error) {
+// owned needs the owner's uid, by which the watches file its workloads.
+func (s *watchedSource) owned(of *config.OwnerRef, uid string, kind *workload.Kind) ([]*workload.Workload, error) {
 	named := *of
 	named.Ref.Namespace, named.Ref.UID = s.namespace, cmp.Or(of.Ref.UID, uid)
 	var found []*workload.Workload
@@ -79,7 +82,8 @@ func (s *watchedSource) appendOwned(found []*workload.Workload, kept []*admissio
 func (s *watchedSource) Generated(ctx context.Context, of *config.OwnerRef) ([]*config.OwnerRef, error) {
 	found := s.generations.Get(struct{}{}, func() *generations {
 		key := func(of *config.OwnerRef) string { return of.Profile.Owner + "/" + of.Ref.Name }
-		found := newGenerations(s.follower.catalog, key, func(other *config.OwnerRef) (object.Ref, error) { return s.parentOf(ctx, other) })
+		parentOf := func(other *config.OwnerRef) (object.Ref, error) { return s.parentOf(ctx, other) }
+		found := newGenerations(s.follower.catalog, key, parentOf)
 		for _, mirror := range s.follower.mirrors {
 			all, _ := mirror.All() // Workloads has said so if one is down
 			found.addAboveWorkloads(s.appendOwned(nil, all))
@@ -94,7 +98,7 @@ func (s *watchedSource) Generated(ctx context.Context, of *config.OwnerRef) ([]*
 		if belongsTo := watch.operator.BelongsTo; belongsTo != nil && belongsTo.Owner == of.Profile.Owner {
 			parts, _ := watch.All()
 			for _, part := range parts {
-				generated = withPart(generated, of, part, watch.operator)
+				generated = withPart(generated, of.Ref, part, watch.operator)
 			}
 		}
 	}
@@ -136,12 +140,14 @@ func (s *liveSource) Owner(ctx context.Context, of *config.OwnerRef) (owner.Owne
 	return owner.Read(live, of.Profile), nil
 }
 
-func (s *liveSource) Workloads(ctx context.Context, of *config.OwnerRef, kind *workload.Kind) ([]*workload.Workload, error) {
+func (s *liveSource) Workloads(
+	ctx context.Context, of *config.OwnerRef, kind *workload.Kind,
+) ([]*workload.Workload, error) {
 	var uid string
 	if live, _ := s.Object(ctx, of.Ref); live != nil {
 		uid = live.Ref.UID
 	}
-	return s.workloadsOf(of, uid, kind)
+	return s.owned(of, uid, kind)
 }
 
 func (s *liveSource) Object(ctx context.Context, ref object.Ref) (*object.Object, error) {

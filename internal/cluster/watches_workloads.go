@@ -20,12 +20,14 @@ import (
 	"github.com/stsguard/stsguard/internal/workload"
 )
 
+type summaries = []*admission.Summary
+
 // unowned stands for every Deployment and DaemonSet that has no owner. Those are most of a cluster's workloads.
 var unowned = &admission.Summary{Workload: &workload.Workload{}}
 
 func (l *Watches) mirrorOf(kind *workload.Kind) *Mirror[*admission.Summary] {
 	summarise := func(item runtime.Object) *admission.Summary { return l.summarise(kind, item) }
-	mirror := NewMirror(appsResource{l.client.AppsV1().RESTClient(), kind.Resource}, summarise)
+	mirror := NewMirror(appsClient{l.client.AppsV1().RESTClient(), kind.Resource}, summarise)
 	mirror.GroupOf = ownerKeyOf
 	mirror.OnChange = func(before, after *admission.Summary) {
 		l.workloadChanged(before)
@@ -34,21 +36,21 @@ func (l *Watches) mirrorOf(kind *workload.Kind) *Mirror[*admission.Summary] {
 	return mirror
 }
 
-// appsResource lists and watches one resource of apps/v1 in all namespaces.
-type appsResource struct {
+// appsClient lists and watches one resource of apps/v1 in all namespaces.
+type appsClient struct {
 	client   rest.Interface
 	resource string
 }
 
-func (a appsResource) request(options metav1.ListOptions) *rest.Request {
+func (a appsClient) request(options metav1.ListOptions) *rest.Request {
 	return a.client.Get().UseProtobufAsDefault().Resource(a.resource).VersionedParams(&options, scheme.ParameterCodec)
 }
 
-func (a appsResource) List(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+func (a appsClient) List(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 	return a.request(options).Do(ctx).Get()
 }
 
-func (a appsResource) Watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+func (a appsClient) Watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
 	options.Watch = true
 	return a.request(options).Watch(ctx)
 }
@@ -110,27 +112,28 @@ func (l *Watches) Summary(ctx context.Context, scale *object.Scale) (admission.S
 	return summary, live.Err()
 }
 
-// Scaled reads the set behind a scale. The retries of one write share one read, and no other write does.
+// Scaled reads the workload behind a scale. The retries of one write share one read, and no other write does.
 func (l *Watches) Scaled(ctx context.Context, scale *object.Scale, since time.Time) (*object.Object, error) {
-	asked := question{lane: scale.Workload.Namespace, key: fmt.Sprint(scale.Workload, scale.User.Username, scale.From, scale.To, scale.DryRun), since: since}
-	set, err := l.readSet(ctx, asked, scale.Workload)
-	// Anyone who reaches our port can make up a review. Only someone who may read the set knows its uid.
-	if apierrors.IsNotFound(err) || err == nil && set.Ref.UID != scale.Workload.UID {
+	key := fmt.Sprint(scale.Workload, scale.User.Username, scale.From, scale.To, scale.DryRun)
+	asked := question{lane: scale.Workload.Namespace, key: key, since: since}
+	live, err := l.readWorkload(ctx, asked, scale.Workload)
+	// Anyone who reaches our port can make up a review. Only someone who may read the workload knows its uid.
+	if apierrors.IsNotFound(err) || err == nil && live.Ref.UID != scale.Workload.UID {
 		return nil, fmt.Errorf("no %s has that name and uid", scale.Workload.Kind)
 	}
-	return set, err
+	return live, err
 }
 
-func ownerKeyOf(set *admission.Summary) string {
-	if set == nil || set.Owner == nil {
+func ownerKeyOf(live *admission.Summary) string {
+	if live == nil || live.Owner == nil {
 		return ""
 	}
-	return set.Owner.Key()
+	return live.Owner.Key()
 }
 
-func (l *Watches) readSet(ctx context.Context, asked question, ref object.Ref) (*object.Object, error) {
-	raw, err := l.setReads.get(ctx, asked, func(ctx context.Context) ([]byte, error) {
-		return readJSON(ctx, asJSON(get(l.client, workload.KindOf(ref).GroupVersionResource, ref.Namespace).Name(ref.Name)))
+func (l *Watches) readWorkload(ctx context.Context, asked question, ref object.Ref) (*object.Object, error) {
+	raw, err := l.workloadReads.get(ctx, asked, func(ctx context.Context) ([]byte, error) {
+		return readJSON(ctx, get(l.client, workload.KindOf(ref).GroupVersionResource, ref.Namespace).Name(ref.Name))
 	})
 	if err != nil {
 		return nil, err
@@ -146,34 +149,31 @@ func (l *Watches) Siblings(ctx context.Context, of *config.OwnerRef) ([]*workloa
 		if err != nil {
 			return nil, err
 		}
-		all = append(all, ofKind...)
+		for _, one := range ofKind {
+			all = append(all, one.Workload)
+		}
 	}
 	return all, nil
 }
 
-func (l *Watches) siblingsOfKind(ctx context.Context, of *config.OwnerRef, kind *workload.Kind) (workloads []*workload.Workload, err error) {
-	var kept []*admission.Summary
+func (l *Watches) siblingsOfKind(ctx context.Context, of *config.OwnerRef, kind *workload.Kind) (summaries, error) {
+	var kept summaries
 	for _, key := range of.Keys() {
 		group, isCurrent := l.workloads[kind].Group(key)
 		if !isCurrent {
-			kept, err = l.listSiblings(ctx, of, kind)
-			break
+			return l.listSiblings(ctx, of, kind)
 		}
 		kept = append(kept, group...)
 	}
-	for _, one := range kept {
-		workloads = append(workloads, one.Workload)
-	}
-	return workloads, err
+	return kept, nil
 }
 
 // listSiblings stands in for a broken watch.
-func (l *Watches) listSiblings(ctx context.Context, of *config.OwnerRef, kind *workload.Kind) ([]*admission.Summary, error) {
-	return l.siblingReads.get(ctx, question{lane: of.Ref.Namespace, key: kind.Name + "/" + of.Key()}, func(ctx context.Context) ([]*admission.Summary, error) {
-		var siblings []*admission.Summary
-		list := func() *rest.Request {
-			return asJSON(get(l.client, kind.GroupVersionResource, of.Ref.Namespace))
-		}
+func (l *Watches) listSiblings(ctx context.Context, of *config.OwnerRef, kind *workload.Kind) (summaries, error) {
+	asked := question{lane: of.Ref.Namespace, key: kind.Name + "/" + of.Key()}
+	return l.siblingReads.get(ctx, asked, func(ctx context.Context) (summaries, error) {
+		var siblings summaries
+		list := func() *rest.Request { return get(l.client, kind.GroupVersionResource, of.Ref.Namespace) }
 		err := eachItem(ctx, list, metav1.ListOptions{}, func(live *object.Object) error {
 			live.Ref = kind.Ref(live.Ref)
 			if named := ownership.OwnerOf(live, l.catalog); named != nil && slices.Contains(of.Keys(), named.Key()) {

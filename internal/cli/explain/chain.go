@@ -29,7 +29,8 @@ func (p page) ownerStatus() lines {
 		out.add("  is paused")
 	}
 	if status.ObservedGeneration > 0 && status.ObservedGeneration < status.Generation {
-		out.add("  is at generation %d, and its operator has seen generation %d", status.Generation, status.ObservedGeneration)
+		const format = "  is at generation %d, and its operator has seen generation %d"
+		out.add(format, status.Generation, status.ObservedGeneration)
 	}
 	for _, condition := range status.Failing {
 		if !strings.Contains(status.Message, condition.String()) {
@@ -65,7 +66,8 @@ func (p page) chain() lines {
 		} else if link.Differs {
 			live = p.Paint(terminal.Red, live+" (differs)")
 		}
-		fmt.Fprintf(table, "  %s\t%s\t%s\t%s\n", text.Line(link.Setting.Title()), text.Line(place), text.Line(link.Asked), live)
+		setting, asked := text.Line(link.Setting.Title()), text.Line(link.Asked)
+		fmt.Fprintf(table, "  %s\t%s\t%s\t%s\n", setting, text.Line(place), asked, live)
 	}
 	_ = table.Flush() // into memory
 	return p.section("What the owner asks for", strings.Split(strings.TrimSuffix(aligned.String(), "\n"), "\n"))

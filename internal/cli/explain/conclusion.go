@@ -68,7 +68,8 @@ func faultsOf(report *advice.Report) []string {
 		faults = append(faults, "the owner was patched by hand")
 	}
 	if above := report.Generator; above != nil && ownerFaults[above.State] != "" {
-		faults = append(faults, above.Object.Kind+"/"+above.Object.Name+", which generates the owner, is "+string(above.State))
+		name := above.Object.Kind + "/" + above.Object.Name
+		faults = append(faults, name+", which generates the owner, is "+string(above.State))
 	}
 	if status := report.OwnerStatus; status != nil && report.LaggingSibling == nil {
 		// A pause under which nothing is pending holds no gate, and is worth knowing all the same.

@@ -64,7 +64,7 @@ func (d document) write(to io.Writer, result Result) error {
 	return out.Flush()
 }
 
-// toYAML does not hand the JSON to a YAML parser, as sigs.k8s.io/yaml does: that refuses control characters that JSON allows.
+// toYAML does not hand the JSON to a YAML parser, as sigs.k8s.io/yaml does. That refuses some control characters.
 func toYAML[T any](value T) ([]byte, error) {
 	encoded, err := json.Marshal(value)
 	if err != nil {

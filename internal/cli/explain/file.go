@@ -57,7 +57,7 @@ func (f *File) Explain(ctx context.Context, query cluster.Query, arg string) (Re
 	})
 }
 
-// Scan summarises the workloads that the query selects. As in a cluster, it leaves out the Deployments and DaemonSets of no operator.
+// Scan summarises the workloads that the query selects. It leaves out the Deployments and DaemonSets of no operator.
 func (f *File) Scan(ctx context.Context, query cluster.Query) (Result, error) {
 	var leftOut []string
 	isListed := func(saved *object.Object) bool {
@@ -75,7 +75,8 @@ func (f *File) Scan(ctx context.Context, query cluster.Query) (Result, error) {
 	summaries(slices.DeleteFunc(slices.Clone(result.Items), (*advice.Report).IsAlone))
 	if leftOut != nil {
 		const format = "left out %s of no operator (%s); explain -f reports on them"
-		result.Unread = append(result.Unread, fmt.Sprintf(format, text.Count(len(leftOut), "workload"), text.Fold(leftOut, 120, finding.Name)))
+		count, names := text.Count(len(leftOut), "workload"), text.Fold(leftOut, 120, finding.Name)
+		result.Unread = append(result.Unread, fmt.Sprintf(format, count, names))
 	}
 	return result, err
 }
@@ -106,16 +107,19 @@ func (f *File) withoutWorkloads(ctx context.Context, isSelected func(*object.Obj
 	return reports
 }
 
-func (f *File) report(ctx context.Context, query cluster.Query, arg string, isNamed func(*object.Object) bool, describe func(*advice.Stored) *advice.Report) (Result, error) {
+func (f *File) report(
+	ctx context.Context, query cluster.Query, arg string,
+	isNamed func(*object.Object) bool, describe func(*advice.Stored) *advice.Report,
+) (Result, error) {
 	var result Result
 	selector, err := labels.Parse(query.Selector)
 	if err != nil {
 		return result, fmt.Errorf("--selector: %w", err)
 	}
-	isSelected := func(saved *object.Object) bool {
-		inNamespace := query.Namespace == "" || saved.Ref.Namespace == "" || saved.Ref.Namespace == query.Namespace
-		return inNamespace && selector.Matches(saved.Labels())
+	isInNamespace := func(ref object.Ref) bool {
+		return query.Namespace == "" || ref.Namespace == "" || ref.Namespace == query.Namespace
 	}
+	isSelected := func(saved *object.Object) bool { return isInNamespace(saved.Ref) && selector.Matches(saved.Labels()) }
 	for _, saved := range f.contents.Workloads {
 		saved = saved.Scratch()
 		if isSelected(saved) && isNamed(saved) {
@@ -125,19 +129,19 @@ func (f *File) report(ctx context.Context, query cluster.Query, arg string, isNa
 			return result, fmt.Errorf("%s %s: %w", saved.Ref.Kind, finding.Name(saved.Ref.Name), err)
 		}
 	}
-	_, kind, name := cluster.Split(arg)
-	isWanted := func(of object.Ref) bool {
-		return cmp.Or(query.Namespace, of.Namespace) == cmp.Or(of.Namespace, query.Namespace) && (arg == "" || isCalled(of, kind, name))
-	}
-	result.Items = append(result.Items, podGroupReports(ctx, f.source, f.assessor, f.source.PodControllers(), isWanted, selector)...)
-	result.Items = append(result.Items, f.withoutWorkloads(ctx, func(saved *object.Object) bool {
-		return isSelected(saved) && (arg == "" || isCalled(saved.Ref, kind, name))
-	})...)
+	isWanted := func(of object.Ref) bool { return isInNamespace(of) && isCalled(of, arg) }
+	groups := podGroupReports(ctx, f.source, f.assessor, f.source.PodControllers(), isWanted, selector)
+	alone := f.withoutWorkloads(ctx, func(saved *object.Object) bool { return isSelected(saved) && isWanted(saved.Ref) })
+	result.Items = slices.Concat(result.Items, groups, alone)
 	return result, nil
 }
 
-func isCalled(ref object.Ref, kind, name string) bool {
-	return ref.Name == name && (strings.EqualFold(kind, ref.Kind) || strings.EqualFold(kind, ref.GroupKind().String()))
+// isCalled reports whether an argument such as db/orders names a custom resource. The empty argument names all.
+func isCalled(ref object.Ref, arg string) bool {
+	_, kind, name := cluster.Split(arg)
+	isOfKind := strings.EqualFold(kind, ref.Kind) || strings.EqualFold(kind, ref.GroupKind().String())
+	isNamed := isOfKind && ref.Name == name
+	return arg == "" || isNamed
 }
 
 // isNamed knows no plurals or short names of owners, as those come from a cluster.
@@ -154,5 +158,6 @@ func (f *File) isNamed(ctx context.Context, saved *object.Object, arg string) bo
 	if kind, _, _ := strings.Cut(other, "."); origin.Name == name && strings.EqualFold(kind, origin.Ref().Kind) {
 		return true
 	}
-	return of != nil && slices.ContainsFunc(f.assessor.Lineage(ctx, of), func(above *config.OwnerRef) bool { return isCalled(above.Ref, other, name) })
+	isNamed := func(above *config.OwnerRef) bool { return isCalled(above.Ref, arg) }
+	return of != nil && slices.ContainsFunc(f.assessor.Lineage(ctx, of), isNamed)
 }

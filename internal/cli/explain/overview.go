@@ -71,7 +71,8 @@ func summary(pages []page) lines {
 	}
 	var out lines
 	for _, concluded := range conclusions {
-		out.add("%s (%s): %s", text.Count(len(names[concluded]), "more workload"), text.Fold(names[concluded], 60, text.Line), concluded)
+		count := text.Count(len(names[concluded]), "more workload")
+		out.add("%s (%s): %s", count, text.Fold(names[concluded], 60, text.Line), concluded)
 	}
 	out.add("For the details, explain one of them, or add -o wide.")
 	return out

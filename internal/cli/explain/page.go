@@ -74,7 +74,8 @@ func (p page) whole() lines {
 	out := p.lead(p.report.Next)
 	if p.format == Wide {
 		for _, block := range []lines{
-			p.ownerStatus(), p.chain(), p.managers(), p.foreignFields(), p.pods(), p.blockers(), p.pendingChanges(), p.notes(), p.recorded(), p.findings(),
+			p.ownerStatus(), p.chain(), p.managers(), p.foreignFields(), p.pods(), p.blockers(),
+			p.pendingChanges(), p.notes(), p.recorded(), p.findings(),
 			p.section("If you must edit it by hand", stepLines(p.report.ByHand)),
 		} {
 			out.appendBlock(block)

@@ -16,7 +16,10 @@ import (
 
 // podGroupReports reports on the pods below some custom resources that control them. isWanted picks among
 // those and the owners above them. The selector goes by the labels that a group's pods share.
-func podGroupReports(ctx context.Context, source chain.Source, assessor *chain.Assessor, controllers []*config.OwnerRef, isWanted func(object.Ref) bool, selector labels.Selector) []*advice.Report {
+func podGroupReports(
+	ctx context.Context, source chain.Source, assessor *chain.Assessor,
+	controllers []*config.OwnerRef, isWanted func(object.Ref) bool, selector labels.Selector,
+) []*advice.Report {
 	var tops []chain.Target
 	isListed, below := map[object.Ref]bool{}, map[string]bool{}
 	for _, controller := range controllers {
@@ -35,7 +38,11 @@ func podGroupReports(ctx context.Context, source chain.Source, assessor *chain.A
 	for _, root := range assessor.AssessAll(ctx, tops) {
 		for node := range root.All {
 			w := node.Workload
-			if w != nil && w.Kind == workload.PodGroup && (below[keyOf(node.Ref)] || below[keyOf(w.Owner.Ref)]) && selector.Matches(w.Labels()) {
+			if w == nil || w.Kind != workload.PodGroup {
+				continue
+			}
+			isBelowWanted := below[keyOf(node.Ref)] || below[keyOf(w.Owner.Ref)]
+			if isBelowWanted && selector.Matches(w.Labels()) {
 				reports = append(reports, advice.OfPodGroup(ctx, source, node, assessor.Exemptions))
 			}
 		}

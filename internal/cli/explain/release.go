@@ -11,7 +11,7 @@ import (
 	"github.com/stsguard/stsguard/internal/workload"
 )
 
-// explainRelease reports on all that a release deploys, and on the releases and the owners without a workload that hold it.
+// explainRelease reports on all that a release deploys, and on the releases and bare owners that are not done.
 func (s *Survey) explainRelease(ctx context.Context) (Result, error) {
 	root := chain.Assess(ctx, s, chain.Target{Ref: s.query.Owner}, s.options())
 	if root.Err != nil {

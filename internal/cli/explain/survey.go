@@ -34,15 +34,18 @@ type Survey struct {
 }
 
 // Start finds the configuration to judge by.
-func Start(ctx context.Context, connection cluster.Connection, query cluster.Query, configPath string) (*Survey, error) {
-	s := &Survey{Reader: cluster.NewReader(connection, query.Namespace), query: query}
+func Start(ctx context.Context, to cluster.Connection, query cluster.Query, configPath string) (*Survey, error) {
+	s := &Survey{Reader: cluster.NewReader(to, query.Namespace), query: query}
 	var err error
-	s.found, err = installation.Look(ctx, connection.Client, configPath, func(what string, err error) { _ = s.Missed(what, err) })
+	noteUnread := func(what string, err error) { _ = s.Missed(what, err) }
+	s.found, err = installation.Look(ctx, s.Client, configPath, noteUnread)
 	if err != nil {
 		return nil, err
 	}
 	s.Catalog = s.found.Config.Catalog
-	s.account = sync.OnceValues(func() (installation.Account, error) { return s.found.Installation.Account(ctx, connection.Client) })
+	s.account = sync.OnceValues(func() (installation.Account, error) {
+		return s.found.Installation.Account(ctx, s.Client)
+	})
 	return s, nil
 }
 
@@ -101,6 +104,8 @@ func (s *Survey) askGuardRights(ctx context.Context, of object.Ref) advice.Guard
 	if err != nil {
 		return advice.GuardRights{MissesOverrides: misses}
 	}
-	readsOwner, err := account.May(ctx, authorizationv1.ResourceAttributes{Verb: "get", Group: resource.Group, Resource: resource.Resource, Namespace: of.Namespace, Name: of.Name})
+	readsOwner, err := account.May(ctx, authorizationv1.ResourceAttributes{
+		Verb: "get", Group: resource.Group, Resource: resource.Resource, Namespace: of.Namespace, Name: of.Name,
+	})
 	return advice.GuardRights{Known: err == nil, Owner: readsOwner, MissesOverrides: misses}
 }

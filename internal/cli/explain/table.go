@@ -54,7 +54,8 @@ func (p *Printer) Table(result Result, withNamespace, withHeader bool) error {
 		if report.Override != nil {
 			override = "until " + report.Override.Until
 		}
-		row(report.Namespace, shortName(report), owner, p.modeCell(report), p.foreignCell(report), chainCell(report)+sourceCell(report), override, guardedCell(report))
+		mode, foreign, rollout := p.modeCell(report), p.foreignCell(report), chainCell(report)+sourceCell(report)
+		row(report.Namespace, shortName(report), owner, mode, foreign, rollout, override, guardedCell(report))
 	}
 	if err := table.Flush(); err != nil {
 		return err
@@ -96,7 +97,8 @@ func guardedCell(report *advice.Report) string {
 }
 
 func (p *Printer) foreignCell(report *advice.Report) string {
-	fields := slices.DeleteFunc(slices.Clone(report.ForeignFields), func(f advice.ForeignField) bool { return f.MayBeOperator || f.MayBeUndone })
+	isUnproven := func(foreign advice.ForeignField) bool { return foreign.MayBeOperator || foreign.MayBeUndone }
+	fields := slices.DeleteFunc(slices.Clone(report.ForeignFields), isUnproven)
 	switch {
 	case report.RecreatedBy != "":
 		return "recreated by " + report.RecreatedBy
@@ -158,8 +160,9 @@ func rolloutCell(state advice.Rollout) string {
 	if state.State != workload.Complete && state.State != workload.Unknown {
 		cell += fmt.Sprintf(" %d/%d", state.Updated, state.Replicas)
 	}
+	saidByState := []workload.Reason{workload.PartitionHolds, workload.WaitsForDeletion, workload.UnderWay}
 	for _, blocker := range state.Blockers {
-		if !slices.Contains([]workload.Reason{workload.PartitionHolds, workload.WaitsForDeletion, workload.UnderWay}, blocker.Reason) {
+		if !slices.Contains(saidByState, blocker.Reason) {
 			return cell + " (" + string(blocker.Reason) + ")"
 		}
 	}

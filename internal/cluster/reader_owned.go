@@ -14,11 +14,11 @@ import (
 	"github.com/stsguard/stsguard/internal/workload"
 )
 
-// strangersPatience is how long another team's owner may take. A conversion webhook that hangs would use up a whole look.
+// strangersPatience is how long the read of another team's owner may take, as its conversion webhook may hang.
 const strangersPatience = 5 * time.Second
 
-// families is the workloads that have an owner in one namespace, or in all.
-type families struct {
+// ownedWorkloads is the workloads that have an owner in one namespace, or in all.
+type ownedWorkloads struct {
 	byOwner map[string][]*workload.Workload
 	errs    map[*workload.Kind]error
 	// generations reads the owners, and so waits until it is needed.
@@ -37,7 +37,7 @@ func (r *Reader) ownedByNamespace(kind *workload.Kind) func(*object.Object) (*wo
 	}
 }
 
-// KnowWorkloads spares a second list to a caller that has seen all the owned workloads of some kinds in the reader's scope.
+// KnowWorkloads spares a second list to a caller that has read all owned workloads of some kinds in the reader's scope.
 // It must be called before the reader is shared.
 func (r *Reader) KnowWorkloads(kinds []*workload.Kind, workloads []*workload.Workload) {
 	r.known = map[*workload.Kind]map[string][]*workload.Workload{}
@@ -51,13 +51,13 @@ func (r *Reader) KnowWorkloads(kinds []*workload.Kind, workloads []*workload.Wor
 	}
 }
 
-func (r *Reader) familiesAround(ctx context.Context, of *config.OwnerRef) *families {
-	return r.familiesIn(ctx, cmp.Or(r.asStored(of.Ref).Namespace, r.scope))
+func (r *Reader) ownedAround(ctx context.Context, of *config.OwnerRef) *ownedWorkloads {
+	return r.ownedIn(ctx, cmp.Or(r.asStored(of.Ref).Namespace, r.scope))
 }
 
-func (r *Reader) familiesIn(ctx context.Context, namespace string) *families {
-	return r.families.Get(namespace, func() *families {
-		found := &families{byOwner: map[string][]*workload.Workload{}, errs: map[*workload.Kind]error{}}
+func (r *Reader) ownedIn(ctx context.Context, namespace string) *ownedWorkloads {
+	return r.ownedWorkloads.Get(namespace, func() *ownedWorkloads {
+		found := &ownedWorkloads{byOwner: map[string][]*workload.Workload{}, errs: map[*workload.Kind]error{}}
 		for _, kind := range workload.Kinds {
 			listed := filed[*workload.Workload]{byKey: r.known[kind]}
 			if listed.byKey == nil {
@@ -75,9 +75,12 @@ func (r *Reader) familiesIn(ctx context.Context, namespace string) *families {
 }
 
 // Workloads implements chain.Source.
-func (r *Reader) Workloads(ctx context.Context, of *config.OwnerRef, kind *workload.Kind) ([]*workload.Workload, error) {
-	around := r.familiesAround(ctx, of)
-	return ownedBy(of, kind, around.byOwner[r.KeyOfOwner(of)]), r.Missed(kind.Name+"s, so an owner's are unknown", around.errs[kind])
+func (r *Reader) Workloads(
+	ctx context.Context, of *config.OwnerRef, kind *workload.Kind,
+) ([]*workload.Workload, error) {
+	around := r.ownedAround(ctx, of)
+	err := r.Missed(kind.Name+"s, so an owner's are unknown", around.errs[kind])
+	return ownedBy(of, kind, around.byOwner[r.KeyOfOwner(of)]), err
 }
 
 // ownedBy picks among workloads whose owners have one name.
@@ -89,7 +92,7 @@ func ownedBy(of *config.OwnerRef, kind *workload.Kind, workloads []*workload.Wor
 
 // Generated implements chain.Source.
 func (r *Reader) Generated(ctx context.Context, of *config.OwnerRef) ([]*config.OwnerRef, error) {
-	namespace, around := cmp.Or(r.asStored(of.Ref).Namespace, r.scope), r.familiesAround(ctx, of)
+	namespace, around := cmp.Or(r.asStored(of.Ref).Namespace, r.scope), r.ownedAround(ctx, of)
 	found := around.generations.Get(struct{}{}, func() *generations {
 		parentOf := func(other *config.OwnerRef) (object.Ref, error) {
 			ctx := ctx
@@ -115,7 +118,7 @@ func (r *Reader) Generated(ctx context.Context, of *config.OwnerRef) ([]*config.
 		}
 		listed := parts.filed(ctx, parts.allIn(namespace))
 		for _, part := range listed.in("") {
-			generated = withPart(generated, of, part.Owner, profile)
+			generated = withPart(generated, of.Ref, part.Owner, profile)
 		}
 		err = cmp.Or(err, r.Missed(profile.Owner, listed.err))
 	}

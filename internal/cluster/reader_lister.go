@@ -17,11 +17,12 @@ import (
 	"github.com/stsguard/stsguard/internal/kube/once"
 )
 
-// narrowReads is how many reads are made within a namespace before all of it is listed, and in how many namespaces before the cluster is.
+// narrowReads is how many reads are made in a namespace before all of that namespace is listed.
+// It is also how many namespaces are read before the whole cluster is listed.
 const narrowReads = 20
 
-// neighbours reads the objects of one resource, and keeps a summary of each. No read is made twice.
-type neighbours[T any] struct {
+// lister reads the objects of one resource, and keeps a summary of each. No read is made twice.
+type lister[T any] struct {
 	client   kubernetes.Interface
 	resource schema.GroupVersionResource
 	// isMetadataOnly leaves the objects' content on the server.
@@ -59,24 +60,24 @@ func (f filed[T]) in(namespace string) []T {
 }
 
 // in returns what is filed under a key, from a list of its namespace.
-func (n *neighbours[T]) in(ctx context.Context, namespace, key string) ([]T, error) {
+func (n *lister[T]) in(ctx context.Context, namespace, key string) ([]T, error) {
 	return n.selected(ctx, n.allIn(namespace), key)
 }
 
-func (n *neighbours[T]) allIn(namespace string) selection {
+func (n *lister[T]) allIn(namespace string) selection {
 	all := n.ofAll
 	all.namespace = namespace
 	return all
 }
 
 // selected returns what is filed under a key.
-func (n *neighbours[T]) selected(ctx context.Context, narrow selection, key string) ([]T, error) {
+func (n *lister[T]) selected(ctx context.Context, narrow selection, key string) ([]T, error) {
 	found := n.filed(ctx, narrow)
 	return found.byKey[key], found.err
 }
 
 // filed returns at least what is selected. Once many narrow reads have been asked for, it tries a wider one first.
-func (n *neighbours[T]) filed(ctx context.Context, narrow selection) filed[T] {
+func (n *lister[T]) filed(ctx context.Context, narrow selection) filed[T] {
 	var found filed[T]
 	for _, wanted := range n.widestFirst(narrow) {
 		found = n.lists.Get(wanted, func() filed[T] { return n.list(ctx, wanted) })
@@ -87,8 +88,8 @@ func (n *neighbours[T]) filed(ctx context.Context, narrow selection) filed[T] {
 	return found
 }
 
-// widestFirst returns the reads to try. What was once read narrowly stays so, or an owner could be judged and compared at two versions.
-func (n *neighbours[T]) widestFirst(narrow selection) []selection {
+// widestFirst returns the reads to try. What was once read narrowly stays so, or one owner would have two versions.
+func (n *lister[T]) widestFirst(narrow selection) []selection {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if n.narrow == nil {
@@ -111,7 +112,7 @@ func (n *neighbours[T]) widestFirst(narrow selection) []selection {
 	return append(wider, narrow)
 }
 
-func (n *neighbours[T]) list(ctx context.Context, wanted selection) filed[T] {
+func (n *lister[T]) list(ctx context.Context, wanted selection) filed[T] {
 	byKey := map[string][]T{}
 	file := func(item *object.Object) error {
 		if summary, key := n.read(item); key != "" {
@@ -132,11 +133,11 @@ func (n *neighbours[T]) list(ctx context.Context, wanted selection) filed[T] {
 	return filed[T]{byKey: byKey}
 }
 
-func (n *neighbours[T]) request(wanted selection) *rest.Request {
+func (n *lister[T]) request(wanted selection) *rest.Request {
 	request := get(n.client, n.resource, wanted.namespace)
 	switch {
 	case !n.isMetadataOnly:
-		return asJSON(request)
+		return request
 	case wanted.name == "":
 		return request.SetHeader("Accept", "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1")
 	}
