@@ -28,6 +28,7 @@ func newExplain() *cobra.Command {
 }
 
 func (f *surveyFlags) explain(cmd *cobra.Command, args []string) error {
+	limitMemory(cmd.Context(), 0)
 	name := strings.Join(args, "/") // kubectl takes KIND NAME as well
 	var result explain.Result
 	var err error
@@ -64,5 +65,6 @@ func (f *surveyFlags) explainLive(cmd *cobra.Command, name string) (explain.Resu
 	if err != nil {
 		return explain.Result{}, err
 	}
+	survey.IsForOverview = f.format == explain.Text || f.format == explain.Name
 	return survey.Explain(cmd.Context())
 }

@@ -35,6 +35,7 @@ func (f *historyFlags) run(cmd *cobra.Command, args []string) error {
 	if f.Since < 0 {
 		return errors.New("--since: must not be negative")
 	}
+	limitMemory(cmd.Context(), 0)
 	connected, err := f.kube.connect()
 	if err != nil {
 		return err

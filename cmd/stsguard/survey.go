@@ -34,7 +34,7 @@ func addSurveyFlags(cmd *cobra.Command) *surveyFlags {
 	cmd.Flags().VarP((*selector)(&f.selector), "selector", "l", "Label selector")
 	cmd.Flags().BoolVarP(&f.allNamespaces, "all-namespaces", "A", false, "Look in all namespaces")
 	cmd.Flags().BoolVar(&f.exitCode, "exit-code", false, "Exit 1 for a hand edit, a fully held rollout or a restart loop")
-	cmd.Flags().BoolVar(&f.strict, "strict", false, "Also exit 1 for an unfinished rollout or an owner that is not Applied")
+	cmd.Flags().BoolVar(&f.strict, "strict", false, "Also exit 1 for a rollout or an owner that is not done")
 	f.files.addFlags(cmd, "Read YAML or JSON in place of a cluster")
 	cmd.Flags().VarP(&f.format, "output", "o", "Output format: json, yaml, wide or name")
 	completeOutput(cmd, "json", "yaml", "wide", "name")

@@ -7,7 +7,6 @@ import (
 
 	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/kube/object"
-	"github.com/stsguard/stsguard/internal/owner"
 	"github.com/stsguard/stsguard/internal/workload"
 )
 
@@ -103,11 +102,11 @@ func (h hiddenOwner) mayLieBelow(of object.Ref) bool {
 }
 
 // withPart adds an owner that belongs to the whole by a label. One that has no pod yet is not found from below.
-func withPart(generated []*config.OwnerRef, whole object.Ref, part owner.Owner, of *config.Profile) []*config.OwnerRef {
-	isListed := func(other *config.OwnerRef) bool { return other.Profile == of && other.Ref.Name == part.Ref.Name }
-	namesWhole := part.Parent.GroupKind() == whole.GroupKind() && part.Parent.Name == whole.Name
-	if !namesWhole || part.Ref.Namespace != whole.Namespace || slices.ContainsFunc(generated, isListed) {
+func withPart(generated []*config.OwnerRef, whole, part, parent object.Ref, of *config.Profile) []*config.OwnerRef {
+	isListed := func(other *config.OwnerRef) bool { return other.Profile == of && other.Ref.Name == part.Name }
+	namesWhole := parent.GroupKind() == whole.GroupKind() && parent.Name == whole.Name
+	if !namesWhole || part.Namespace != whole.Namespace || slices.ContainsFunc(generated, isListed) {
 		return generated
 	}
-	return append(generated, &config.OwnerRef{Ref: part.Ref, Profile: of})
+	return append(generated, &config.OwnerRef{Ref: part, Profile: of})
 }

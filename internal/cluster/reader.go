@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	batchv1 "k8s.io/api/batch/v1"
@@ -24,6 +25,7 @@ import (
 	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/kube/once"
 	"github.com/stsguard/stsguard/internal/kube/text"
+	"github.com/stsguard/stsguard/internal/owner"
 	"github.com/stsguard/stsguard/internal/rolloutcheck"
 	"github.com/stsguard/stsguard/internal/workload"
 )
@@ -55,6 +57,8 @@ type Reader struct {
 	dependents  []*lister[[]chain.Write]
 	records     *lister[*rolloutcheck.Check]
 	hasRecords  func() (bool, error)
+
+	recentOwners *lru.Cache[object.Ref, owner.Owner]
 
 	objects        once.Each[schema.GroupKind, objectsOf]
 	releases       once.Each[schema.GroupKind, *lister[*chain.Release]]
@@ -92,6 +96,7 @@ func NewReader(connection Connection, namespace string) *Reader {
 		pods:      map[*workload.Kind]*lister[workload.Pod]{},
 		revisions: map[*workload.RevisionKind]*lister[workload.Revision]{},
 	}
+	r.recentOwners, _ = lru.New[object.Ref, owner.Owner](recentOwners) // fails only for a size below one
 	r.autoscalers = whole(r, autoscalingv1.SchemeGroupVersion.WithResource("horizontalpodautoscalers"), byTarget)
 	r.claims = whole(r, coreResource("persistentvolumeclaims"), byName(chain.ReadClaim))
 	r.records, r.hasRecords = whole(r, rolloutcheck.Resource, recordsByName), sync.OnceValues(r.HasRecords)

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/stsguard/stsguard/internal/chain"
 	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/kube/object"
-	"github.com/stsguard/stsguard/internal/kube/once"
 	"github.com/stsguard/stsguard/internal/ownership"
 	"github.com/stsguard/stsguard/internal/workload"
 )
@@ -19,11 +19,14 @@ const strangersPatience = 5 * time.Second
 
 // ownedWorkloads is the workloads that have an owner in one namespace, or in all.
 type ownedWorkloads struct {
+	all     []*workload.Workload
 	byOwner map[string][]*workload.Workload
-	errs    map[*workload.Kind]error
+	// errs is in the order of workload.Kinds.
+	errs []error
+
 	// generations reads the owners, and so waits until it is needed.
-	generations once.Each[struct{}, *generations]
-	all         []*workload.Workload
+	generations     *generations
+	readGenerations sync.Once
 }
 
 func (r *Reader) ownedByNamespace(kind *workload.Kind) func(*object.Object) (*workload.Workload, string) {
@@ -57,13 +60,13 @@ func (r *Reader) ownedAround(ctx context.Context, of *config.OwnerRef) *ownedWor
 
 func (r *Reader) ownedIn(ctx context.Context, namespace string) *ownedWorkloads {
 	return r.ownedWorkloads.Get(namespace, func() *ownedWorkloads {
-		found := &ownedWorkloads{byOwner: map[string][]*workload.Workload{}, errs: map[*workload.Kind]error{}}
+		found := &ownedWorkloads{byOwner: map[string][]*workload.Workload{}}
 		for _, kind := range workload.Kinds {
 			listed := filed[*workload.Workload]{byKey: r.known[kind]}
 			if listed.byKey == nil {
 				listed = r.workloads[kind].filed(ctx, r.workloads[kind].allIn(namespace))
 			}
-			found.errs[kind] = listed.err
+			found.errs = append(found.errs, listed.err)
 			found.all = append(found.all, listed.in(namespace)...)
 		}
 		for _, w := range found.all {
@@ -79,7 +82,7 @@ func (r *Reader) Workloads(
 	ctx context.Context, of *config.OwnerRef, kind *workload.Kind,
 ) ([]*workload.Workload, error) {
 	around := r.ownedAround(ctx, of)
-	err := r.Missed(kind.Name+"s, so an owner's are unknown", around.errs[kind])
+	err := r.Missed(kind.Name+"s, so an owner's are unknown", around.errs[slices.Index(workload.Kinds, kind)])
 	return ownedBy(of, kind, around.byOwner[r.KeyOfOwner(of)]), err
 }
 
@@ -93,7 +96,7 @@ func ownedBy(of *config.OwnerRef, kind *workload.Kind, workloads []*workload.Wor
 // Generated implements chain.Source.
 func (r *Reader) Generated(ctx context.Context, of *config.OwnerRef) ([]*config.OwnerRef, error) {
 	namespace, around := cmp.Or(r.asStored(of.Ref).Namespace, r.scope), r.ownedAround(ctx, of)
-	found := around.generations.Get(struct{}{}, func() *generations {
+	around.readGenerations.Do(func() {
 		parentOf := func(other *config.OwnerRef) (object.Ref, error) {
 			ctx := ctx
 			if other.Ref.GroupKind().Group != of.Ref.GroupKind().Group {
@@ -102,14 +105,13 @@ func (r *Reader) Generated(ctx context.Context, of *config.OwnerRef) ([]*config.
 				defer cancel()
 			}
 			read, err := r.kept(ctx, other.Ref)
-			return read.Parent, classified(err)
+			return read.parent, classified(err)
 		}
-		found := newGenerations(r.Catalog, r.KeyOfOwner, parentOf)
-		found.addAboveWorkloads(around.all)
-		found.addAbovePods(r.barePodsIn(ctx, namespace).controllers)
-		return found
+		around.generations = newGenerations(r.Catalog, r.KeyOfOwner, parentOf)
+		around.generations.addAboveWorkloads(around.all)
+		around.generations.addAbovePods(r.barePodsIn(ctx, namespace).controllers)
 	})
-	generated, err := found.below(of)
+	generated, err := around.generations.below(of)
 	for _, profile := range r.Catalog.PartsOf(of.Ref.GroupKind()) {
 		parts := r.objectsOf(profile.GroupKind())
 		if parts.mapping == nil {
@@ -118,7 +120,7 @@ func (r *Reader) Generated(ctx context.Context, of *config.OwnerRef) ([]*config.
 		}
 		listed := parts.filed(ctx, parts.allIn(namespace))
 		for _, part := range listed.in("") {
-			generated = withPart(generated, of.Ref, part.Owner, profile)
+			generated = withPart(generated, of.Ref, part.ref, part.parent, profile)
 		}
 		err = cmp.Or(err, r.Missed(profile.Owner, listed.err))
 	}

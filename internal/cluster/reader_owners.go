@@ -2,7 +2,9 @@ package cluster
 
 import (
 	"context"
+	"slices"
 
+	"github.com/klauspost/compress/s2"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/api/validate/content"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -19,44 +21,77 @@ type objectsOf struct {
 	err     error
 }
 
-// kept is an object as an owner. It has raw unless it is a custom resource, and the reader does not keep those whole.
+// kept is what a reader keeps of an object: the owner that it reads as, or else its JSON, which is read on demand.
 type kept struct {
-	owner.Owner
-	raw []byte
+	ref, parent object.Ref
+	owner       *owner.Owner
+	// packed is the JSON, compressed. For 5,000 owners that saves a tenth of the memory of explain -A.
+	packed []byte
 }
+
+// recentOwners is how many owners stay read where their JSON is kept. Each is asked for several times in a row.
+const recentOwners = 256
 
 // Owner implements chain.Source. One that does not exist is no error.
 func (r *Reader) Owner(ctx context.Context, of *config.OwnerRef) (owner.Owner, error) {
 	found, err := r.kept(ctx, of.Ref)
-	return found.Owner, r.Missed(of.Profile.Owner+", so what the owner asks for is unknown", err)
+	if err != nil {
+		return owner.Owner{}, r.Missed(of.Profile.Owner+", so what the owner asks for is unknown", err)
+	}
+	if found.owner != nil {
+		return *found.owner, nil
+	}
+	if read, isRecent := r.recentOwners.Get(found.ref); isRecent {
+		return read, nil
+	}
+	live, err := found.parse()
+	if err != nil {
+		return owner.Owner{}, err
+	}
+	read := owner.Read(live, of.Profile)
+	if live.Err() != nil {
+		return owner.Owner{}, r.Missed(of.Profile.Owner, unreadable(live))
+	}
+	r.recentOwners.Add(found.ref, read)
+	return read, nil
+}
+
+// pack leaves out the spare room of the encoder.
+func pack(raw []byte) []byte { return slices.Clone(s2.Encode(nil, raw)) }
+
+func (k kept) parse() (*object.Object, error) {
+	raw, _ := s2.Decode(nil, k.packed) // we have packed it
+	live, err := object.Parse(raw)
+	if err == nil {
+		live.Ref = k.ref
+	}
+	return live, err
 }
 
 // Object implements chain.Source.
 func (r *Reader) Object(ctx context.Context, ref object.Ref) (*object.Object, error) {
 	found, err := r.kept(ctx, ref)
-	if err != nil || found.Gone() {
+	if err != nil || found.ref.Name == "" {
 		return nil, r.Missed(ref.Kind+" objects", err)
 	}
-	if found.raw == nil {
-		request := get(r.Client, r.objectsOf(ref.GroupKind()).mapping.Resource, found.Ref.Namespace).Name(ref.Name)
-		if found.raw, err = readJSON(ctx, request); err != nil {
+	if found.packed == nil {
+		request := get(r.Client, r.objectsOf(ref.GroupKind()).mapping.Resource, found.ref.Namespace).Name(ref.Name)
+		raw, err := readJSON(ctx, request)
+		if err != nil {
 			return nil, r.Missed(ref.Kind+" objects", err)
 		}
+		found.packed = pack(raw)
 	}
-	live, err := object.Parse(found.raw)
-	if err == nil {
-		live.Ref = found.Ref
-	}
-	return live, err
+	return found.parse()
 }
 
 func (r *Reader) kept(ctx context.Context, ref object.Ref) (kept, error) {
-	missing := kept{Owner: owner.Owner{Presence: owner.Missing}}
+	missing := kept{owner: &owner.Owner{Presence: owner.Missing}}
 	switch objects := r.objectsOf(ref.GroupKind()); {
 	case objects.err != nil:
 		return kept{}, objects.err
 	case objects.mapping == nil:
-		return kept{Owner: owner.Owner{Presence: owner.NoSuchKind}}, nil
+		return kept{owner: &owner.Owner{Presence: owner.NoSuchKind}}, nil
 	case ref.Name == "", len(content.IsPathSegmentName(ref.Name)) > 0:
 		return missing, nil
 	default:
@@ -95,10 +130,13 @@ func (r *Reader) keep(kind schema.GroupVersionKind) func(*object.Object) kept {
 	operator := r.Catalog.For(kind.GroupKind())
 	return func(live *object.Object) kept {
 		live.Ref.APIVersion, live.Ref.Kind = kind.ToAPIVersionAndKind() // an item of a list may lack them
-		found := kept{Owner: owner.Read(live, operator)}
-		if r.KeepsOwners || !live.Ref.IsCustom() {
-			found.raw, _ = live.MarshalJSON() // it came from JSON
+		found := kept{ref: live.Ref, parent: owner.ParentOf(live, operator)}
+		if live.Ref.IsCustom() && !r.KeepsOwners {
+			found.owner = new(owner.Read(live, operator))
+			return found
 		}
+		raw, _ := live.MarshalJSON() // it came from JSON
+		found.packed = pack(raw)
 		return found
 	}
 }

@@ -16,7 +16,7 @@ func recordsByName(stored *object.Object) (*rolloutcheck.Check, string) {
 	if err != nil || !check.IsRecord() {
 		return nil, ""
 	}
-	check.ManagedFields = nil
+	check.ManagedFields, check.Status.Conditions = nil, nil // no command reads them
 	return check, check.Namespace + "/" + check.Name
 }
 

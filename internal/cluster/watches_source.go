@@ -98,7 +98,7 @@ func (s *watchedSource) Generated(ctx context.Context, of *config.OwnerRef) ([]*
 		if belongsTo := watch.operator.BelongsTo; belongsTo != nil && belongsTo.Owner == of.Profile.Owner {
 			parts, _ := watch.All()
 			for _, part := range parts {
-				generated = withPart(generated, of.Ref, part, watch.operator)
+				generated = withPart(generated, of.Ref, part.Ref, part.Parent, watch.operator)
 			}
 		}
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"time"
@@ -30,7 +31,33 @@ kind: ValidatingAdmissionPolicyBinding
 metadata: {name: spec}
 spec: {policyName: spec, validationActions: [Warn]}`
 
+// emptyWebhooks is the floor for any webhook. The second entry also shows what the API server spends on a matchCondition.
+const emptyWebhooks = `
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata: {name: empty}
+webhooks:
+  - &empty
+    name: empty.example.com
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    clientConfig: {url: %q, caBundle: %s}
+    rules: [{apiGroups: [apps], apiVersions: [v1], resources: [statefulsets], operations: [UPDATE]}]
+    namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: empty}}
+  - <<: *empty
+    name: conditional.example.com
+    namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: conditional}}
+    matchConditions: [{name: changes, expression: object.spec != oldObject.spec}]`
+
 func (b *bench) latency() error {
+	empty, url, err := b.startBaseline("empty")
+	if err != nil {
+		return err
+	}
+	defer empty.Kill()
+	peers := fmt.Sprintf(emptyWebhooks, url, base64.StdEncoding.EncodeToString(b.ca.PEM)) + "\n---" + comparingPolicy
+	defer b.Admin.Shell(`kubectl delete -f - <<<"$1"`, peers)
+
 	ctx := context.Background()
 	setups := []struct {
 		name, namespace, mode string
@@ -38,6 +65,8 @@ func (b *bench) latency() error {
 	}{
 		{name: "no webhook", namespace: "plain", mode: "off"},
 		{name: "ValidatingAdmissionPolicy comparing `spec`", namespace: "policy", mode: "off"},
+		{name: "an empty webhook", namespace: "empty", mode: "off"},
+		{name: "the same behind one matchCondition", namespace: "conditional", mode: "off"},
 		{name: "stsguard", namespace: "guarded", mode: "enforce"},
 	}
 	for _, setup := range setups {
@@ -50,7 +79,7 @@ func (b *bench) latency() error {
 			return err
 		}
 	}
-	if err := b.Admin.Shell(`kubectl apply -f - <<<"$1"`, comparingPolicy).Err(); err != nil {
+	if err := b.Admin.Shell(`kubectl apply -f - <<<"$1"`, peers).Err(); err != nil {
 		return err
 	}
 	if err := harness.Eventually(func() error {

@@ -66,7 +66,8 @@ type part struct {
 var groups = [][]part{
 	{{"cpu", (*bench).cpu}, {"kinds", (*bench).kinds}, {"latency", (*bench).latency}, {"limits", (*bench).limits}, {"isolation", (*bench).isolation}, {"frozen", (*bench).frozen}},
 	{{"pools", (*bench).pools}, {"edited", (*bench).editedSets}},
-	{{"scale", (*bench).scale}, {"discovery", (*bench).discovery}, {"deployments", (*bench).deployments}, {"namespaces", (*bench).namespaces}},
+	{{"scale", (*bench).scale}, {"discovery", (*bench).discovery}, {"deployments", (*bench).deployments}},
+	{{"namespaces", (*bench).namespaces}},
 	{{"pipeline", (*bench).pipeline}, {"gate", (*bench).gate}},
 	{{"checks", (*bench).checks}, {"fleet", (*bench).fleet}},
 	{{"many-pools", (*bench).manyPools}},

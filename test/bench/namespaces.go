@@ -1,11 +1,10 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"strings"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -25,26 +24,27 @@ func (b *bench) namespaces() error {
 	if err := group.Wait(); err != nil {
 		return err
 	}
+	b.stopGuard() // its controller would take half of the machine
 	readNamespaces := harness.Rule("", "namespaces", "get,list")
 	if err := errors.Join(b.Grant("tenant", readNamespaces), b.Grant("viewer", readNamespaces, harness.Rule(",apps", "statefulsets,pods,events", "list")),
 		b.Admin.Shell("kubectl create rolebinding view -n tenant-0 --clusterrole=cluster-admin --user=tenant").Err()); err != nil {
 		return err
 	}
-	fmt.Printf("\nOne set in each of %d namespaces\n\n| Command | The user may read | Time |\n|---|---|---|\n", manyNamespaces)
+	fmt.Printf("\nOne set in each of %d namespaces\n\n| Command | The user may read | Time | Its own CPU | Peak memory |\n|---|---|---|---|---|\n", manyNamespaces)
 	for _, row := range []struct {
 		command, as, may string
 		sets             int
 	}{
 		{"explain", "", "everything", manyNamespaces},
 		{"explain", "viewer", "all but the owners", manyNamespaces},
+		{"scan", "", "everything", manyNamespaces},
 		{"scan", "tenant", "one namespace, so each is tried", 1},
 	} {
-		start := time.Now()
-		result := b.Admin.Shell(`unset GOGC; stsguard "$1" -A -l tenant -o name --as="$2"`, row.command, row.as)
-		if listed := strings.Count(result.Stdout, "\n"); result.Code != 0 || listed != row.sets {
-			return errors.Join(result.Err(), fmt.Errorf("%s listed %d sets", row.command, listed))
+		cost, output, err := b.runMeasured(row.command, "-A", "-l", "tenant", "-o", "name", "--as="+row.as)
+		if listed := bytes.Count(output, []byte("\n")); err != nil || listed != row.sets {
+			return errors.Join(err, fmt.Errorf("%s listed %d sets", row.command, listed))
 		}
-		fmt.Printf("| `%s -A` | %s | %.1f s |\n", row.command, row.may, time.Since(start).Seconds())
+		fmt.Printf("| `%s -A` | %s | %.1f s | %.1f s | %.0f MiB |\n", row.command, row.may, cost.took.Seconds(), cost.cpu.Seconds(), cost.peak)
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"crypto/x509/pkix"
 	"encoding/pem"
 	"fmt"
+	"net"
 	"net/http"
 	"time"
 
@@ -38,6 +39,7 @@ func (a *Authority) Issue(notAfter time.Time) map[string][]byte {
 	key := must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))
 	template := &x509.Certificate{
 		Subject: pkix.Name{CommonName: Release}, DNSNames: []string{ServiceName}, NotBefore: a.certificate.NotBefore, NotAfter: notAfter,
+		IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
 	}
 	der := must(x509.CreateCertificate(rand.Reader, template, a.certificate, key.Public(), a.key))
 	return map[string][]byte{

@@ -3,12 +3,14 @@ package keeper
 
 import (
 	"context"
+	"encoding/json"
 	"testing"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/stretchr/testify/require"
 	"go.uber.org/zap"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/dynamic"
@@ -135,10 +137,13 @@ func (k *Keeper) Admit(old, updated *object.Object) {
 
 // Record returns an empty check while there is none.
 func (k *Keeper) Record() *rolloutcheck.Check {
-	check, err := k.Live(k.owner.Namespace).Record(k.t.Context(), k.owner)
-	require.NoError(k.t, err)
-	if check == nil {
-		return &rolloutcheck.Check{}
+	name := rolloutcheck.NewRecord(k.owner).Ref()
+	raw, err := k.Client.Discovery().RESTClient().Get().AbsPath("/apis", name.APIVersion).
+		Namespace(name.Namespace).Resource(rolloutcheck.Resource.Resource).Name(name.Name).DoRaw(k.t.Context())
+	check := &rolloutcheck.Check{}
+	if !apierrors.IsNotFound(err) {
+		require.NoError(k.t, err)
+		require.NoError(k.t, json.Unmarshal(raw, check))
 	}
 	return check
 }

@@ -105,3 +105,9 @@ func describePatch(patch owner.HandPatch) string {
 	}
 	return described
 }
+
+// keepOnlyLead frees the evidence that lead does not print, which is most of a report.
+func keepOnlyLead(report *advice.Report) {
+	report.Chain, report.Managers, report.Findings, report.ByHand = nil, nil, nil, nil
+	report.Rollout.Pods, report.Rollout.Changes = nil, nil
+}

@@ -64,7 +64,7 @@ func (s *Survey) podGroups(ctx context.Context) []*advice.Report {
 		return nil
 	}
 	controllers, _ := s.PodControllers(ctx, s.query.Namespace) // the reader notes why they are unread
-	return podGroupReports(ctx, s, chain.NewAssessor(s, s.options()), controllers, s.isWanted, selector)
+	return podGroupReports(ctx, s, s.assessor(), controllers, s.isWanted, selector)
 }
 
 func (s *Survey) isWanted(of object.Ref) bool {

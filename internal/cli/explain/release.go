@@ -29,7 +29,7 @@ func (s *Survey) explainRelease(ctx context.Context) (Result, error) {
 			if live == nil {
 				return result, cmp.Or(err, fmt.Errorf("%s was deleted while it was read", node.Workload.Title()))
 			}
-			result.Items = append(result.Items, advice.Open(live, s.setting(ctx, node.Ref.Namespace)).Explain(ctx, s, node))
+			result.Items = append(result.Items, advice.Open(live, s.environment(ctx, node.Ref.Namespace)).Explain(ctx, s, node))
 		case !node.Passes && (node.IsRelease() || node.Children == nil):
 			result.Items = append(result.Items, advice.Alone(node, false))
 		}

@@ -25,12 +25,15 @@ import (
 // Survey is one command's reading of a cluster.
 type Survey struct {
 	*cluster.Reader
+	// IsForOverview lets Explain leave out what the overview of several workloads does not print.
+	IsForOverview bool
+
 	query   cluster.Query
 	found   installation.Found
 	account func() (installation.Account, error)
 
-	settings once.Each[string, advice.Environment]
-	rights   once.Each[object.Ref, advice.GuardRights]
+	namespaces once.Each[string, *namespace]
+	rights     once.Each[object.Ref, advice.GuardRights]
 }
 
 // Start finds the configuration to judge by.
@@ -49,26 +52,32 @@ func Start(ctx context.Context, to cluster.Connection, query cluster.Query, conf
 	return s, nil
 }
 
-func (s *Survey) setting(ctx context.Context, name string) advice.Environment {
-	return s.settings.Get(name, func() advice.Environment {
-		namespace, err := s.Client.CoreV1().Namespaces().Get(ctx, name, metav1.GetOptions{})
-		if err != nil {
-			_ = s.Missed("namespace "+name+", so its mode and override are unknown", err)
-			namespace = nil
-		}
-		return s.settingIn(ctx, namespace)
-	})
+// namespace is what the reports need of one.
+type namespace struct {
+	config.Namespace
+	isLeftOut bool
 }
 
-// settingIn takes nil for a namespace that could not be read.
-func (s *Survey) settingIn(ctx context.Context, namespace *corev1.Namespace) advice.Environment {
-	setting := advice.Environment{Now: time.Now(), Policy: s.found.Config.Settings, Installation: s.found.State}
-	setting.GuardRights = func(of object.Ref, exactly bool) advice.GuardRights { return s.guardRights(ctx, of, exactly) }
-	if namespace != nil {
-		setting.Namespace = new(config.NamespaceOf(namespace.Labels, namespace.Annotations))
-		setting.LeftOut = s.found.Installation != nil && !s.found.Installation.Selects(namespace.Labels)
+func (s *Survey) summarise(read *corev1.Namespace) *namespace {
+	isLeftOut := s.found.Installation != nil && !s.found.Installation.Selects(read.Labels)
+	return &namespace{config.NamespaceOf(read.Labels, read.Annotations), isLeftOut}
+}
+
+// environment returns what surrounds the workloads of a namespace.
+func (s *Survey) environment(ctx context.Context, name string) advice.Environment {
+	in := s.namespaces.Get(name, func() *namespace {
+		read, err := s.Client.CoreV1().Namespaces().Get(ctx, name, metav1.GetOptions{})
+		if s.Missed("namespace "+name+", so its mode and override are unknown", err) != nil {
+			return nil
+		}
+		return s.summarise(read)
+	})
+	around := advice.Environment{Now: time.Now(), Policy: s.found.Config.Settings, Installation: s.found.State}
+	around.GuardRights = func(of object.Ref, exactly bool) advice.GuardRights { return s.guardRights(ctx, of, exactly) }
+	if in != nil {
+		around.Namespace, around.LeftOut = &in.Namespace, in.isLeftOut
 	}
-	return setting
+	return around
 }
 
 func (s *Survey) listNamespaces(ctx context.Context) ([]string, error) {
@@ -76,9 +85,9 @@ func (s *Survey) listNamespaces(ctx context.Context) ([]string, error) {
 	err := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 		return s.Client.CoreV1().Namespaces().List(ctx, options)
 	}).EachListItem(ctx, metav1.ListOptions{}, func(item runtime.Object) error {
-		namespace := item.(*corev1.Namespace)
-		s.settings.Get(namespace.Name, func() advice.Environment { return s.settingIn(ctx, namespace) })
-		names = append(names, namespace.Name)
+		read := item.(*corev1.Namespace)
+		s.namespaces.Get(read.Name, func() *namespace { return s.summarise(read) })
+		names = append(names, read.Name)
 		return nil
 	})
 	return names, err

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -22,15 +23,19 @@ import (
 // namespacesAtOnce is how many are listed together where all cannot be listed in one.
 const namespacesAtOnce = 32
 
-// surveyed is a report, and the workload that it is about.
+// surveyed is a report. scan also keeps the workload that it is about, to complete the report later.
 type surveyed struct {
 	report   *advice.Report
 	workload *workload.Workload
+	tree     string
 }
 
 func (s *Survey) options() chain.Options {
 	return chain.Options{Settings: s.found.Config.Settings, Settle: chain.DefaultSettle}
 }
+
+// recentTrees is how many owners' trees explain keeps. A list has the workloads of one owner close together.
+const recentTrees = 64
 
 // Explain reports in full on the selected workloads.
 func (s *Survey) Explain(ctx context.Context) (Result, error) {
@@ -38,9 +43,18 @@ func (s *Survey) Explain(ctx context.Context) (Result, error) {
 	if owner.ToolOf(s.query.Owner) != "" {
 		return s.explainRelease(ctx)
 	}
-	assessor := chain.NewAssessor(s, s.options())
-	found, err := s.collect(ctx, func(stored *advice.Stored, _ owner.Owner) *advice.Report {
-		return stored.Explain(ctx, s, assessor.Around(ctx, stored.Workload()))
+	assessors, _ := lru.New[string, *chain.Assessor](recentTrees) // fails only for a size below one
+	var reports atomic.Int64
+	found, err := s.collect(ctx, func(stored *advice.Stored, _ owner.Owner) *surveyed {
+		assessor := s.assessor()
+		if earlier, isRecent, _ := assessors.PeekOrAdd(s.keyOfTree(ctx, stored.Workload()), assessor); isRecent {
+			assessor = earlier
+		}
+		report := stored.Explain(ctx, s, assessor.Around(ctx, stored.Workload()))
+		if reports.Add(1) > 1 && s.IsForOverview {
+			keepOnlyLead(report)
+		}
+		return &surveyed{report: report}
 	})
 	found.Items = append(found.Items, s.podGroups(ctx)...)
 	if of := s.query.Owner; err == nil && len(found.Items) == 0 && of.Kind != "" {
@@ -52,13 +66,26 @@ func (s *Survey) Explain(ctx context.Context) (Result, error) {
 	return found.Result, err
 }
 
+func (s *Survey) assessor() *chain.Assessor { return chain.NewAssessor(s, s.options()) }
+
+// keyOfTree is the same for all workloads below one topmost owner.
+func (s *Survey) keyOfTree(ctx context.Context, w *workload.Workload) string {
+	if w.Owner == nil {
+		return w.Ref.UID
+	}
+	lineage := s.assessor().Lineage(ctx, w.Owner)
+	return s.KeyOfOwner(lineage[len(lineage)-1])
+}
+
 type collected struct {
 	Result
 	workloads []*surveyed
 	kindsRead []*workload.Kind
 }
 
-func (s *Survey) collect(ctx context.Context, describe func(*advice.Stored, owner.Owner) *advice.Report) (found collected, err error) {
+func (s *Survey) collect(
+	ctx context.Context, describe func(*advice.Stored, owner.Owner) *surveyed,
+) (found collected, err error) {
 	report := func(live *object.Object) *surveyed {
 		of := ownership.OwnerOf(live, s.Catalog)
 		if !s.isSelected(ctx, live, of) {
@@ -69,8 +96,8 @@ func (s *Survey) collect(ctx context.Context, describe func(*advice.Stored, owne
 			itsOwner, _ = s.Owner(ctx, of) // the reader notes why it is unread
 			itsOwner = itsOwner.For(of.Ref)
 		}
-		stored := advice.OpenComparing(live, s.setting(ctx, live.Ref.Namespace), itsOwner.HasFieldFor)
-		return &surveyed{describe(stored, itsOwner), stored.Workload()}
+		stored := advice.OpenComparing(live, s.environment(ctx, live.Ref.Namespace), itsOwner.HasFieldFor)
+		return describe(stored, itsOwner)
 	}
 	var namespaces []string
 	if s.query.Namespace == "" {
@@ -83,7 +110,8 @@ func (s *Survey) collect(ctx context.Context, describe func(*advice.Stored, owne
 	case apierrors.IsForbidden(err) && len(namespaces) > 0:
 		found.workloads, found.MissedSets, err = s.byNamespace(ctx, namespaces, report)
 	case len(found.workloads) == 0 && s.query.Namespace != "":
-		if _, missing := s.Client.CoreV1().Namespaces().Get(ctx, s.query.Namespace, metav1.GetOptions{}); apierrors.IsNotFound(missing) {
+		_, missing := s.Client.CoreV1().Namespaces().Get(ctx, s.query.Namespace, metav1.GetOptions{})
+		if apierrors.IsNotFound(missing) {
 			err = missing
 		}
 	}
@@ -98,13 +126,14 @@ func (s *Survey) isSelected(ctx context.Context, live *object.Object, of *config
 	if s.query.Owner.Kind == "" {
 		return s.query.Kind != nil || cluster.IsListed(live, s.Catalog)
 	}
-	return of != nil && slices.ContainsFunc(chain.NewAssessor(s, s.options()).Lineage(ctx, of), func(above *config.OwnerRef) bool {
-		return s.isWanted(above.Ref)
-	})
+	isWanted := func(above *config.OwnerRef) bool { return s.isWanted(above.Ref) }
+	return of != nil && slices.ContainsFunc(s.assessor().Lineage(ctx, of), isWanted)
 }
 
 // byNamespace tries each namespace, for a user who may not list all sets at once.
-func (s *Survey) byNamespace(ctx context.Context, namespaces []string, report func(*object.Object) *surveyed) (_ []*surveyed, missed bool, err error) {
+func (s *Survey) byNamespace(
+	ctx context.Context, namespaces []string, report func(*object.Object) *surveyed,
+) (_ []*surveyed, missed bool, err error) {
 	reports := make([][]*surveyed, len(namespaces))
 	var forbidden atomic.Bool
 	tasks, ctx := errgroup.WithContext(ctx)
