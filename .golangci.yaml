@@ -2,7 +2,7 @@ version: "2"
 run:
   build-tags: [recorded, node, gitops]
 linters:
-  enable: [bodyclose, copyloopvar, depguard, errorlint, forbidigo, gocritic, intrange, misspell, nilerr, nolintlint, revive, unconvert, unparam, usestdlibvars]
+  enable: [bodyclose, copyloopvar, depguard, errorlint, forbidigo, gocritic, intrange, lll, misspell, nilerr, nolintlint, revive, unconvert, unparam, usestdlibvars]
   settings:
     # Imports run downwards: cmd, webhooks, certs, then cli or server, config, rules, kube.
     depguard:
@@ -49,6 +49,8 @@ linters:
     rules:
       - {linters: [forbidigo], path-except: ^internal/(kube|finding|config|rolloutcheck|workload|ownership|owner|chain|advice)/}
       - {linters: [forbidigo], path: _test\.go$}
+      # A test's table keeps each case on one line.
+      - {linters: [lll], path: (_test\.go$|^test/)}
 formatters:
   enable: [gofmt, goimports]
   settings:

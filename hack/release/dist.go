@@ -37,7 +37,8 @@ func (r release) dist(helm string) error {
 	}
 	number := strings.TrimPrefix(r.version, "v")
 	names := []string{"stsguard-" + number + ".tgz"}
-	if output, err := exec.Command(helm, "package", "deploy/chart", "--version", number, "--app-version", r.version, "--destination", r.out).CombinedOutput(); err != nil {
+	args := []string{"package", "deploy/chart", "--version", number, "--app-version", r.version, "--destination", r.out}
+	if output, err := exec.Command(helm, args...).CombinedOutput(); err != nil {
 		return fmt.Errorf("helm package: %w: %s", err, output)
 	}
 	for _, target := range r.platforms {
@@ -79,7 +80,8 @@ func packTarGzip(out io.Writer, files []file) error {
 	compressed := gzip.NewWriter(out)
 	archive := tar.NewWriter(compressed)
 	for _, f := range files {
-		if err := archive.WriteHeader(&tar.Header{Name: f.name, Mode: int64(f.mode), Size: int64(len(f.content)), ModTime: archiveTime()}); err != nil {
+		header := &tar.Header{Name: f.name, Mode: int64(f.mode), Size: int64(len(f.content)), ModTime: archiveTime()}
+		if err := archive.WriteHeader(header); err != nil {
 			return err
 		}
 		if _, err := archive.Write(f.content); err != nil {

@@ -76,7 +76,10 @@ func (r release) imageFor(target platform) (v1.Image, error) {
 		OS: target.os, Architecture: target.arch, RootFS: v1.RootFS{Type: "layers"},
 		Config: v1.Config{
 			Entrypoint: []string{"/stsguard"}, Cmd: []string{"serve"}, User: "65532:65532",
-			Labels: map[string]string{"org.opencontainers.image.version": r.version, "org.opencontainers.image.licenses": "Apache-2.0"},
+			Labels: map[string]string{
+				"org.opencontainers.image.version":  r.version,
+				"org.opencontainers.image.licenses": "Apache-2.0",
+			},
 		},
 	})
 	if err != nil {
