@@ -2,7 +2,6 @@ package admission
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/stsguard/stsguard/internal/advice"
 	"github.com/stsguard/stsguard/internal/config"
@@ -15,99 +14,126 @@ import (
 	"github.com/stsguard/stsguard/internal/workload"
 )
 
-// deletion is a delete of a workload.
-type deletion struct{ *review }
+// ignoresDeletion is also true of kubectl delete --cascade=orphan, which operators' docs prescribe.
+func (r *review) ignoresDeletion() bool {
+	asked := object.Deletion{Sender: r.request.Sender, Stored: r.old, Propagation: r.request.Propagation}
+	return asked.Orphans() || r.config.Deletion == config.IgnoreDeletion
+}
 
-// verdict lets an orphaning delete pass in silence, as operators' docs prescribe it.
-func (d deletion) verdict() (Verdict, error) {
-	holdings := ownership.Guarded(d.old, d.config.Catalog)
-	asked := object.Deletion{Sender: d.Sender, Stored: d.old, Propagation: d.Propagation}
-	if asked.Orphans() || d.config.Deletion == config.IgnoreDeletion {
+// onOwnerDeletion never denies. It warns of the volume claims that go with the owner,
+// as no person would see a warning on the garbage collector's deletes of the workloads.
+func onOwnerDeletion(r *review) (Verdict, error) {
+	if r.ignoresDeletion() || r.old.Terminating() {
 		return Verdict{}, nil
 	}
-	loss := workload.DeleteLoss(workload.PlanOf(d.old))
+	of := r.asOwner(r.old.Ref)
+	return r.unlessOff(of, func(policy) (Verdict, error) {
+		workloads, err := r.lookups.siblings(of)
+		return Verdict{Owner: of, Findings: workload.OwnerDeleteLoss(finding.Name(of.String()), workloads)}, err
+	})
+}
+
+// onDeletion judges the delete of a workload. One that is not guarded only draws a warning of lost volume claims.
+func onDeletion(r *review) (Verdict, error) {
+	holdings := ownership.Guarded(r.old, r.config.Catalog)
+	if r.ignoresDeletion() {
+		return Verdict{}, nil
+	}
+	claimLoss := workload.DeleteLoss(workload.PlanOf(r.old))
 	if holdings == nil {
-		return d.unguarded(loss)
+		if claimLoss == nil || r.old.Terminating() {
+			return Verdict{}, nil
+		}
+		return r.unlessOff(nil, func(policy) (Verdict, error) { return Verdict{Findings: claimLoss}, nil })
 	}
-	if isOn, err := d.readMode(holdings.Owner); !isOn {
-		return Verdict{}, err
+	rule := func(p policy) (Verdict, error) {
+		return deletion{writer: r.workloadWriter(p, holdings, ""), holdings: holdings, claimLoss: claimLoss}.verdict()
 	}
-	deleter := writer{review: d.review, name: holdings.Name(""), owner: holdings.Owner}
-	verdict := deleter.identify()
-	if loss != nil && !deleter.isExempt(nil) {
-		verdict = deleter.identifyOverClaims(func() *ownership.Holdings { return holdings }, 0)
+	return r.judge(func() (Verdict, error) { return r.unlessOff(holdings.Owner, rule) })
+}
+
+// deletion is a delete of a guarded workload with its pods.
+type deletion struct {
+	writer    writer
+	holdings  *ownership.Holdings
+	claimLoss []finding.Finding
+}
+
+func (d deletion) verdict() (verdict Verdict, err error) {
+	w := d.writer
+	verdict = w.identify()
+	if d.claimLoss != nil && !w.isExempt(nil) {
+		verdict = w.reconsiderOverClaims(verdict, func() *ownership.Holdings { return d.holdings }, 0)
 	}
-	var err error
 	switch {
 	case verdict.isFinal():
 		return verdict, nil
-	case deleter.isExempt(nil):
+	case w.isExempt(nil):
 	case verdict.Writer.Class == ownership.Unverified:
-		verdict.Findings = []finding.Finding{deleter.unverified(verdict)}
+		verdict.add(w.unverified(verdict))
 	default:
-		verdict, err = d.byForeigner(verdict, deleter, holdings)
+		verdict, err = d.byForeigner(verdict)
 	}
-	return verdict.withConsequences(loss), err
+	return verdict.withConsequences(d.claimLoss), err
 }
 
-// unguarded only warns of the claims that go with a workload.
-func (d deletion) unguarded(loss []finding.Finding) (Verdict, error) {
-	if loss == nil || d.old.Terminating() {
-		return Verdict{}, nil
+func (d deletion) byForeigner(verdict Verdict) (Verdict, error) {
+	w, r := d.writer, d.writer.review
+	limits := r.config.Overrides
+	onWorkload := limits.OnWorkload(r.old, d.holdings.IsOperator)
+	if r.config.Deletion != config.DenyDeletion {
+		return d.warn(verdict, limits.Active(r.now, onWorkload, w.policy.namespace.Override)), nil
 	}
-	if isOn, err := d.readMode(nil); !isOn {
-		return Verdict{}, err
-	}
-	return Verdict{Findings: loss}, nil
-}
-
-func (d deletion) byForeigner(verdict Verdict, deleter writer, holdings *ownership.Holdings) (Verdict, error) {
-	onSet := d.config.Overrides.OnWorkload(d.old, holdings.IsOperator)
-	if d.config.Deletion != config.DenyDeletion {
-		return d.warn(verdict, deleter, d.config.Overrides.Active(d.now, onSet, d.namespaceOverride())), nil
-	}
-	// These are looked up in any mode, to tell what enforce would do.
-	overrides, err := deleter.overridesAround([]config.Override{onSet})
+	// The overrides and the owner are looked up in any mode, to tell what enforce would do.
+	overrides, err := w.allOverrides([]config.Override{onWorkload})
 	if err != nil {
 		return Verdict{}, err
 	}
-	override := d.config.Overrides.Active(d.now, overrides...)
-	var state owner.Owner
-	if override == nil {
-		state, err = d.readOwner(deleter.owner)
+	if override := limits.Active(r.now, overrides...); override != nil {
+		verdict.Tally = w.tally(true, false)
+		return d.warn(verdict, override), nil
 	}
-	// An owner that may not be read could be on its way out.
-	isUnreadable := override == nil && err == nil && state.Presence == owner.Unread
-	if state.Gone() || state.Terminating || isUnreadable {
-		return d.warn(verdict, deleter, override), nil
+	read, err := r.lookups.owner(w.owner)
+	// An owner that stsguard has no right to read could be on its way out.
+	isForbidden := err == nil && read.Presence == owner.Unread
+	if read.Gone() || read.Terminating || isForbidden {
+		return d.warn(verdict, nil), nil
 	}
-	verdict.Tally = deleter.tally(d.mode, override != nil, state.Paused())
-	if d.mode.Action(override != nil, state.Paused()) != config.Deny {
-		return d.warn(verdict, deleter, override), nil
+	verdict.Tally = w.tally(false, read.Paused())
+	if w.policy.mode.Action(false, read.Paused()) != config.Deny {
+		return d.warn(verdict, nil), nil
 	}
 	if err != nil {
 		return Verdict{}, err // the owner may be gone
 	}
-	return d.deny(verdict, deleter, holdings, overrides), nil
+	return d.deny(verdict, overrides), nil
 }
 
-func (d deletion) pods() string { return text.Count(workload.ReadRollout(d.old).Plan.Replicas, "pod") }
+func (d deletion) pods() string {
+	return text.Count(workload.ReadRollout(d.holdings.Object).Plan.Replicas, "pod")
+}
 
-func (d deletion) warn(verdict Verdict, deleter writer, override *config.Override) Verdict {
-	message := fmt.Sprintf("%s belongs to %s, and deleting it takes its %s along", d.title(), deleter.ownerName(), d.pods())
-	verdict.Findings = []finding.Finding{under(finding.New(finding.DeleteWarned, message), override)}
+func (d deletion) warn(verdict Verdict, override *config.Override) Verdict {
+	const format = "%s belongs to %s, and deleting it takes its %s along"
+	found := findingf(finding.DeleteWarned, format, d.writer.review.title(), d.writer.ownerName(), d.pods())
+	verdict.add(under(found, override))
 	return verdict
 }
 
-func (d deletion) deny(verdict Verdict, deleter writer, holdings *ownership.Holdings, overrides []config.Override) Verdict {
-	set := d.Subject()
-	count := field.Change{Path: object.Replicas()}
-	bindings, _ := deleter.bindings(holdings, []field.Change{count}) // without the count, no command is printed
-	orphan := advice.Orphaning(bindings)
+func (d deletion) deny(verdict Verdict, overrides []config.Override) Verdict {
+	const (
+		headline = "Leave it in place: %s belongs to %s, and deleting it would take its %s along."
+		logged   = "denied: deleting a %s of %s, with its %s"
+	)
+	w, r := d.writer, d.writer.review
+	target := r.request.Subject()
+	ties, _ := w.ties(d.holdings, []field.Change{{Path: object.Replicas()}}) // without the count, no command is printed
+	steps := append([]finding.Step{advice.Orphaning(ties)}, w.wayRound(target, "delete", overrides)...)
 	verdict.Denial = denial{
-		headline: fmt.Sprintf("Leave it in place: %s belongs to %s, and deleting it would take its %s along.", d.title(), deleter.ownerName(), d.pods()),
-		steps:    slices.Concat([]finding.Step{orphan}, deleter.wayRound(set, "delete", overrides), []finding.Step{deleter.theRest(set)}),
+		headline:  fmt.Sprintf(headline, r.title(), w.ownerName(), d.pods()),
+		claimLoss: d.claimLoss,
+		steps:     append(steps, w.explainStep(target)),
 	}.String()
-	verdict.Findings = []finding.Finding{finding.New(finding.DeleteDenied, fmt.Sprintf("denied: deleting a %s of %s, with its %s", d.kind().Name, deleter.ownerName(), d.pods()))}
+	verdict.add(findingf(finding.DeleteDenied, logged, r.request.kind().Name, w.ownerName(), d.pods()))
 	return verdict
 }

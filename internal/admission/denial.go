@@ -23,11 +23,13 @@ const (
 	maxCommand = 1000
 )
 
-// denial is the message of a refusal. Dashboards show little more than its headline.
+// denial is the message of a refusal.
 type denial struct {
 	headline string
-	fields   []string
-	steps    []finding.Step
+	// claimLoss is repeated in the first line, as dashboards show little more than that.
+	claimLoss []finding.Finding
+	fields    []string
+	steps     []finding.Step
 }
 
 // String gives each command a line of its own while there is room. Then, from the end, commands join their labels.
@@ -47,24 +49,30 @@ func (d denial) String() string {
 			count--
 		}
 	}
-	message := []string{strings.Join(append([]string{d.headline}, d.fields...), "\n  ")}
+	headline := d.headline
+	for _, loss := range d.claimLoss {
+		headline += " Take care: " + loss.Message + "."
+	}
+	message := []string{strings.Join(append([]string{headline}, d.fields...), "\n  ")}
 	for _, lines := range steps {
 		message = append(message, strings.Join(lines, "\n  "))
 	}
 	return strings.Join(message, "\n")
 }
 
-// denial says what to change instead, which fields are the operator's, and one way round.
-func (e handEdit) denial(changes []field.Change, overrides []config.Override) string {
-	bindings, _ := e.bindings(e.holdings, changes) // without the owner the advice is less exact
-	way := advice.For(chain.NewFinder(e.holdings, bindings, nil), changes)
-	kind, set := finding.Name(e.owner.Ref.Kind), e.holdings.Ref()
-	fields := "this field"
+// denial says what to change instead, which fields are the operator's, and one way round the guard.
+func (e handEdit) denial(changes []field.Change, overrides []config.Override) denial {
+	w, target := e.writer, e.holdings.Ref()
+	ties, _ := w.ties(e.holdings, changes) // without the owner the advice is less exact
+	way := advice.For(chain.NewFinder(e.holdings, ties, nil), changes)
+	instead, fields := cmp.Or(way.Instead(), "Leave this as it is"), "this field"
 	if len(changes) > 1 {
 		fields = "these fields"
 	}
-	var d denial
-	d.headline = fmt.Sprintf("%s: the operator of %s owns %s of %s.", cmp.Or(way.Instead(), "Leave this as it is"), e.ownerName(), fields, e.title())
+	d := denial{
+		headline:  fmt.Sprintf("%s: the operator of %s owns %s of %s.", instead, w.ownerName(), fields, w.review.title()),
+		claimLoss: e.claimLoss,
+	}
 	for _, change := range changes[:min(len(changes), listedChanges)] {
 		d.fields = append(d.fields, describe(change))
 	}
@@ -77,44 +85,74 @@ func (e handEdit) denial(changes []field.Change, overrides []config.Override) st
 	if way.Commands != nil {
 		d.steps = append(d.steps, way.Patch()...)
 	}
-	rest := e.theRest(set)
-	if advice.NeedsOwner(bindings, changes) {
-		rest.Text = e.automationHint() + "stsguard could not read the " + kind + ". With your rights, this shows its fields and the rest:"
+	explain := w.explainStep(target)
+	if advice.NeedsOwner(ties, changes) {
+		const format = "%sstsguard could not read the %s. With your rights, this shows its fields and the rest:"
+		explain.Text = fmt.Sprintf(format, w.automationHint(), finding.Name(w.owner.Ref.Kind))
 	}
-	d.steps = slices.Concat(d.steps, e.wayRound(set, "edit", overrides), []finding.Step{rest})
-	return d.String()
+	d.steps = slices.Concat(d.steps, w.wayRound(target, "edit", overrides), []finding.Step{explain})
+	return d
 }
 
-// wayRound stays with the override for whoever has tried one.
-func (w writer) wayRound(set object.Ref, verb string, overrides []config.Override) []finding.Step {
-	detour := w.detour(set, verb)
+// wayRound says how to get an urgent write through. Whoever has tried an override is told why it does not hold.
+func (w writer) wayRound(target object.Ref, verb string, overrides []config.Override) []finding.Step {
+	detour := w.detour(target, verb)
 	i := slices.IndexFunc(overrides, config.Override.Given)
 	if i < 0 {
 		return detour.Best()
 	}
-	step := detour.Override()
-	step.Text = fmt.Sprintf("The override on the %s does not hold: %v. %s", overrides[i].On, overrides[i].Check(w.now), step.Text)
+	tried, step := overrides[i], detour.Override()
+	step.Text = fmt.Sprintf("The override on the %s does not hold: %v. %s", tried.On, tried.Check(w.review.now), step.Text)
 	return []finding.Step{step}
 }
 
-func (w writer) detour(set object.Ref, verb string) advice.Detour {
+// detour gathers what decides between advising a pause and an override, and where to put the override.
+func (w writer) detour(target object.Ref, verb string) advice.Detour {
+	r := w.review
 	detour := advice.Detour{
-		Owner: w.owner, Read: w.ownerOrUnread(), Workload: set, Namespace: w.knownNamespace.value, Limits: w.config.Overrides, Now: w.now,
-		Verb: verb, Reason: "urgent " + verb + " by " + finding.Name(w.User.Username), MustAsk: !w.mayOverride(),
+		Owner: w.owner, Read: w.ownerOrUnread(), Workload: target, Namespace: w.policy.namespace,
+		Limits: r.config.Overrides, Now: r.now, MustAsk: !w.mayOverride(),
+		Verb: verb, Reason: "urgent " + verb + " by " + finding.Name(r.username()),
 	}
 	if !w.owner.Profile.ToleratesAnnotations() && detour.Read.Presence == owner.Present {
-		detour.OwnerCounts, _ = w.judgesOverridesOn(w.owner) // in doubt, the namespace is suggested
+		detour.OwnerCounts, _ = r.lookups.judgesOverridesOn(w.owner) // after a failure, the namespace is suggested
 	}
 	return detour
 }
 
-func (w writer) theRest(set object.Ref) finding.Step {
-	return finding.Step{Text: w.automationHint() + "For the rest:", Commands: []string{advice.Explain(set, "-o", "wide")}}
+func (w writer) explainStep(target object.Ref) finding.Step {
+	command := advice.Explain(target, "-o", "wide")
+	return finding.Step{Text: w.automationHint() + "For the rest:", Commands: []string{command}}
 }
 
 func (w writer) automationHint() string {
-	if !object.IsServiceAccount(w.User.Username) {
+	user := w.review.username()
+	if !object.IsServiceAccount(user) {
 		return ""
 	}
-	return "If " + finding.Name(w.User.Username) + " should do this, add it to stsguard's exemptions or operator users. "
+	return "If " + finding.Name(user) + " should do this, add it to stsguard's exemptions or operator users. "
+}
+
+// describe prints a change, with its values where those cannot be secret.
+func describe(change field.Change) string {
+	path := finding.Path(change.Path)
+	before, shown := finding.Value(change.Path, change.Old)
+	after, _ := finding.Value(change.Path, change.New)
+	switch {
+	case respells(change):
+		const note = "same amount, but the new spelling is a new revision of every pod"
+		return fmt.Sprintf("%s: %s -> %s (%s)", path, before, after, note)
+	case shown:
+		return fmt.Sprintf("%s: %s -> %s", path, before, after)
+	case change.Removed():
+		return path + " (removed)"
+	case change.Added():
+		return path + " (added)"
+	}
+	return path
+}
+
+// respells reports whether a change writes the same quantity in another way, such as 2Gi as 2147483648.
+func respells(change field.Change) bool {
+	return finding.IsQuantity(change.Path) && field.SameAmount(change.Old.Text(), change.New.Text())
 }

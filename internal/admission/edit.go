@@ -2,9 +2,7 @@ package admission
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"time"
 
 	"github.com/stsguard/stsguard/internal/chain"
 	"github.com/stsguard/stsguard/internal/config"
@@ -15,87 +13,86 @@ import (
 )
 
 // handEdit is what an update and a scale have in common: a writer other than
-// the operator, and what it does to a guarded set.
+// the operator, and what it does to a guarded workload.
 type handEdit struct {
-	writer
+	writer writer
 	// write is nil for a scale.
 	write    *object.Write
 	holdings *ownership.Holdings
 	edits    ownership.Edits
-	// overrides are those on the set, in the order in which they count.
+	// claimLoss warns of the volume claims that the write deletes.
+	claimLoss []finding.Finding
+	// overrides are those on the workload, in the order in which they count.
 	overrides []config.Override
 }
 
 // decide completes a verdict that has the writer's class.
 func (e handEdit) decide(verdict Verdict) (Verdict, error) {
 	if verdict.Writer.Class == ownership.Unverified {
-		if edits := e.undeclared(); len(edits) > 0 {
-			verdict.Findings = append(verdict.Findings, about(e.unverified(verdict), edits))
+		// A writer that may be the operator waits for no lookup, so only the workload itself can show an undo.
+		finder := chain.NewFinder(e.holdings, nil, nil)
+		isUndo := func(edit ownership.Edit) bool { return finder.IsUndo(edit.Change) }
+		if edits := slices.DeleteFunc(slices.Clone(e.edits), isUndo); len(edits) > 0 {
+			verdict.add(about(e.writer.unverified(verdict), edits))
 		}
 		return verdict, nil
 	}
-	remaining := e.withoutUndos()
-	if len(remaining.edits.Protected()) > 0 {
+	edits, undoErr := e.withoutUndos()
+	if protected := edits.Protected(); len(protected) > 0 {
 		var err error
-		verdict, err = e.onProtected(verdict, remaining)
+		verdict, err = e.onProtected(verdict, protected, undoErr)
 		if err != nil {
 			return Verdict{}, err
 		}
 	}
-	if drift := remaining.edits.Drift(); len(drift) > 0 {
-		found := finding.New(finding.SpecDrift, fmt.Sprintf("drift from %s, which its operator may undo: %s", e.ownerName(), finding.List(drift.Changes())))
+	if drift := edits.Drift(); len(drift) > 0 {
+		const format = "drift from %s, which its operator may undo: %s"
+		found := findingf(finding.SpecDrift, format, e.writer.ownerName(), finding.List(drift.Changes()))
 		found.NoEvent = verdict.Denial != ""
-		verdict.Findings = append(verdict.Findings, about(found, drift))
+		verdict.add(about(found, drift))
 	}
 	return verdict, nil
 }
 
-// undeclared leaves out the undos that need no lookup. A writer that may be the operator waits for none.
-func (e handEdit) undeclared() ownership.Edits {
-	if e.holdings == nil {
-		return e.edits
-	}
-	finder := chain.NewFinder(e.holdings, nil, nil)
-	return slices.DeleteFunc(slices.Clone(e.edits), func(edit ownership.Edit) bool { return finder.IsUndo(edit.Change) })
-}
-
-// onProtected acts on protected edits that are no undos.
-func (e handEdit) onProtected(verdict Verdict, remaining remainingEdits) (Verdict, error) {
-	overrides, err := e.overridesAround(e.overrides)
+// onProtected acts on edits of the operator's fields. With an undoErr they may all be undos, and so are not denied.
+func (e handEdit) onProtected(verdict Verdict, protected ownership.Edits, undoErr error) (Verdict, error) {
+	w, r := e.writer, e.writer.review
+	overrides, err := w.allOverrides(e.overrides)
 	if err != nil {
 		return Verdict{}, err
 	}
-	protected := remaining.edits.Protected()
-	override := e.config.Overrides.Active(e.now, overrides...)
-	paused := override == nil && e.ownerOrUnread().Paused()
-	action := e.mode.Action(override != nil, paused)
+	override := r.config.Overrides.Active(r.now, overrides...)
+	overridden := override != nil
+	paused := !overridden && w.ownerOrUnread().Paused()
+	action, changes := w.policy.mode.Action(overridden, paused), protected.Changes()
 	if action == config.Deny {
-		if err := cmp.Or(remaining.unsure, e.ownerFailure()); err != nil {
+		if err := cmp.Or(undoErr, e.ownerFailure()); err != nil {
 			return Verdict{}, err
 		}
-		verdict.Denial = e.denial(protected.Changes(), overrides)
+		verdict.Denial = e.denial(changes, overrides).String()
 	}
-	reason, wording := e.wording(action, config.Enforce.Action(override != nil, paused), protected.Changes(), e.now)
-	found := about(finding.New(reason, fmt.Sprintf(wording, e.ownerName(), finding.List(protected.Changes()))), protected)
-	verdict.Findings = append(verdict.Findings, under(found, override))
-	verdict.Tally = e.tally(e.mode, override != nil, paused)
+	reason, format := e.wording(action, config.Enforce.Action(overridden, paused), changes)
+	found := findingf(reason, format, w.ownerName(), finding.List(changes))
+	verdict.add(under(about(found, protected), override))
+	verdict.Tally = w.tally(overridden, paused)
 	return verdict, nil
 }
 
 // ownerFailure returns why the owner could not be read, if the owner might have admitted
-// the edit: denials tell people to pause it, or to put the override there.
+// the edit: denials tell people to pause the owner, or to put the override on it.
 func (e handEdit) ownerFailure() error {
-	_, err := e.readOwner(e.owner)
-	operator := e.owner.Profile
-	if len(operator.Pause) > 0 || !operator.ToleratesAnnotations() || e.owner.ByLabelsAlone {
+	of := e.writer.owner
+	_, err := e.writer.review.lookups.owner(of)
+	if len(of.Profile.Pause) > 0 || !of.Profile.ToleratesAnnotations() || of.ByLabelsAlone {
 		return err
 	}
 	return nil
 }
 
 // wording returns the reason code, and a format that takes the owner and the fields.
-func (e handEdit) wording(action, enforced config.Action, protected []field.Change, now time.Time) (finding.Reason, string) {
+func (e handEdit) wording(action, enforced config.Action, protected []field.Change) (finding.Reason, string) {
 	const instead = "change %s instead, whose operator owns %s"
+	now := e.writer.review.now
 	switch {
 	case action == config.Deny:
 		return finding.EditDenied, "denied: the operator of %s owns %s"
@@ -109,12 +106,13 @@ func (e handEdit) wording(action, enforced config.Action, protected []field.Chan
 		return finding.EditWarned, instead
 	case e.write != nil && ownership.RecordLists(e.write, protected, now):
 		return finding.EditRecorded, "edit recorded; " + instead
-	case e.write == nil || !ownership.RecordCanList(e.write, e.holdings, e.name.Manager, protected, now):
+	case e.write == nil || !ownership.RecordCanList(e.write, e.holdings, e.writer.name.Manager, protected, now):
 		return finding.EditRecorded, "edit recorded in an Event only; " + instead
 	}
 	return finding.EditWarned, "admitted, but missing from the record (run stsguard doctor); " + instead
 }
 
+// about attaches the edited fields to a finding, with the rules that protect them.
 func about(found finding.Finding, edits ownership.Edits) finding.Finding {
 	found.Rules = edits.Rules()
 	return found.About(edits.Changes())

@@ -24,7 +24,9 @@ type Cluster interface {
 	Namespace(ctx context.Context, name string, since time.Time) (config.Namespace, error)
 	Summary(ctx context.Context, scale *object.Scale) (Summary, error)
 	Scaled(ctx context.Context, scale *object.Scale, since time.Time) (*object.Object, error)
-	Rights(ctx context.Context, user authenticationv1.UserInfo, of object.Ref, asked ownership.Rights, since time.Time) (ownership.Rights, error)
+	Rights(
+		ctx context.Context, user authenticationv1.UserInfo, of object.Ref, asked ownership.Rights, since time.Time,
+	) (ownership.Rights, error)
 	Owner(ctx context.Context, of *config.OwnerRef, since time.Time) (owner.Owner, error)
 	JudgesOverridesOn(ctx context.Context, of *config.OwnerRef) (bool, error)
 	Siblings(ctx context.Context, of *config.OwnerRef) ([]*workload.Workload, error)
@@ -32,6 +34,23 @@ type Cluster interface {
 	Watched(ref object.Ref) *workload.Workload
 	Revisions(ctx context.Context, w *workload.Workload) ([]workload.Revision, error)
 	MissingRights(ctx context.Context, needed []authorizationv1.ResourceAttributes) ([]string, error)
+}
+
+// Summary is what the guard keeps of every workload, so that the operator's scale never waits for a read.
+type Summary struct {
+	*workload.Workload
+	Managers ownership.Managers
+	// Origin is what deploys a workload that has no owner.
+	Origin owner.Origin
+}
+
+// Summarise returns a workload's summary.
+func Summarise(live *object.Object, catalog *config.Catalog) Summary {
+	holdings := ownership.Of(live, catalog)
+	if holdings == nil {
+		return Summary{Workload: workload.ReadRollout(live), Origin: owner.OriginOf(live)}
+	}
+	return Summary{Workload: holdings.Workload(workload.AllFields), Managers: holdings.Managers()}
 }
 
 // lookups asks the cluster on behalf of one request, and asks each question
@@ -46,8 +65,7 @@ type lookups struct {
 	knownEntry     lookup[bool]
 	knownSiblings  lookup[[]*workload.Workload]
 	knownRevisions lookup[[]workload.Revision]
-	knownSummary   lookup[Summary]
-	knownSet       lookup[*object.Object]
+	knownScaled    lookup[*object.Object]
 	askedRights    ownership.Rights
 }
 
@@ -59,19 +77,21 @@ type lookup[T any] struct {
 	err   error
 }
 
+func (l *lookup[T]) wasAsked() bool { return l.read != nil }
+
 func (l *lookup[T]) get(read func(since time.Time) (T, error)) (T, error) {
-	if l.read == nil {
+	if !l.wasAsked() {
 		l.read = read
 		l.value, l.err = read(l.since)
 	}
 	return l.value, l.err
 }
 
-// refresh makes the answer one that was read at since or later, and reports whether that has changed it.
+// refresh makes the answer one that was read at since or later, and reports whether the answer has changed.
 func (l *lookup[T]) refresh(since time.Time, equal func(a, b T) bool) bool {
 	wasFresh := !l.since.Before(since)
 	l.since = since
-	if l.read == nil || wasFresh {
+	if !l.wasAsked() || wasFresh {
 		return false
 	}
 	old, oldErr := l.value, l.err
@@ -86,19 +106,26 @@ func (l *lookups) namespace(name string) (config.Namespace, error) {
 }
 
 // rights returns those of the asked rights that the user has on the owner.
-func (l *lookups) rights(user authenticationv1.UserInfo, of *config.OwnerRef, asked ownership.Rights) (ownership.Rights, error) {
+func (l *lookups) rights(
+	user authenticationv1.UserInfo, of *config.OwnerRef, asked ownership.Rights,
+) (ownership.Rights, error) {
 	if asked&^l.askedRights != 0 {
-		l.askedRights, l.knownRights.read = asked, nil
+		l.askedRights, l.knownRights.read = asked, nil // the earlier answer does not cover these
 	}
 	return l.knownRights.get(func(since time.Time) (ownership.Rights, error) {
 		return l.cluster.Rights(l.ctx, user, of.Ref, asked, since)
 	})
 }
 
-// readOwner returns an unread owner with any error.
-func (l *lookups) readOwner(of *config.OwnerRef) (owner.Owner, error) {
+// owner returns an unread owner with any error. It gives up a third earlier than the request: a denial can
+// do without an owner whose read hangs, but must then still have the time to read the namespace anew.
+func (l *lookups) owner(of *config.OwnerRef) (owner.Owner, error) {
 	found, err := l.knownOwner.get(func(since time.Time) (owner.Owner, error) {
-		ctx, cancel := l.withTimeToSpare()
+		deadline, hasDeadline := l.ctx.Deadline()
+		if !hasDeadline {
+			return l.cluster.Owner(l.ctx, of, since)
+		}
+		ctx, cancel := context.WithTimeout(l.ctx, time.Until(deadline)*2/3)
 		defer cancel()
 		return l.cluster.Owner(ctx, of, since)
 	})
@@ -108,16 +135,6 @@ func (l *lookups) readOwner(of *config.OwnerRef) (owner.Owner, error) {
 	return found.For(of.Ref), nil
 }
 
-// withTimeToSpare ends a third earlier than the request. A denial can do without an owner whose
-// read hangs, but must then still have the time to read the namespace anew.
-func (l *lookups) withTimeToSpare() (context.Context, context.CancelFunc) {
-	deadline, hasOne := l.ctx.Deadline()
-	if !hasOne {
-		return l.ctx, func() {}
-	}
-	return context.WithTimeout(l.ctx, time.Until(deadline)*2/3)
-}
-
 // judgesOverridesOn reports whether the API server sends us the writes to the owner's kind.
 func (l *lookups) judgesOverridesOn(of *config.OwnerRef) (bool, error) {
 	return l.knownEntry.get(func(time.Time) (bool, error) { return l.cluster.JudgesOverridesOn(l.ctx, of) })
@@ -125,7 +142,9 @@ func (l *lookups) judgesOverridesOn(of *config.OwnerRef) (bool, error) {
 
 // siblings returns all of the owner's workloads.
 func (l *lookups) siblings(of *config.OwnerRef) ([]*workload.Workload, error) {
-	found, err := l.knownSiblings.get(func(time.Time) ([]*workload.Workload, error) { return l.cluster.Siblings(l.ctx, of) })
+	found, err := l.knownSiblings.get(func(time.Time) ([]*workload.Workload, error) {
+		return l.cluster.Siblings(l.ctx, of)
+	})
 	if err != nil {
 		return nil, fmt.Errorf("reading the owner's workloads: %w", err)
 	}
@@ -136,33 +155,41 @@ func (l *lookups) revisions(w *workload.Workload) ([]workload.Revision, error) {
 	return l.knownRevisions.get(func(time.Time) ([]workload.Revision, error) { return l.cluster.Revisions(l.ctx, w) })
 }
 
-// scaled returns the workload behind a scale in short. That comes from the watch, until the whole of it has been read.
-func (l *lookups) scaled(scale *object.Scale, catalog *config.Catalog) (Summary, error) {
-	if l.hasScaledObject() {
-		set, err := l.scaledObject(scale)
+// scaled returns the stored workload behind a scale.
+func (l *lookups) scaled(scale *object.Scale) (*object.Object, error) {
+	stored, err := l.knownScaled.get(func(since time.Time) (*object.Object, error) {
+		return l.cluster.Scaled(l.ctx, scale, since)
+	})
+	if err != nil {
+		return nil, fmt.Errorf("reading the workload: %w", err)
+	}
+	return stored, nil
+}
+
+// summary describes the workload behind a scale. It comes from the watch, until the stored workload has been read.
+func (l *lookups) summary(scale *object.Scale, catalog *config.Catalog) (Summary, error) {
+	if l.knownScaled.wasAsked() {
+		stored, err := l.scaled(scale)
 		if err != nil {
 			return Summary{}, err
 		}
-		return Summarise(set, catalog), nil
+		return Summarise(stored, catalog), nil
 	}
-	summary, err := l.knownSummary.get(func(time.Time) (Summary, error) { return l.cluster.Summary(l.ctx, scale) })
+	summary, err := l.cluster.Summary(l.ctx, scale)
 	if err != nil {
 		return Summary{}, fmt.Errorf("reading the workload: %w", err)
 	}
 	return summary, nil
 }
 
-// scaledObject returns the whole of the workload behind a scale.
-func (l *lookups) scaledObject(scale *object.Scale) (*object.Object, error) {
-	set, err := l.knownSet.get(func(since time.Time) (*object.Object, error) { return l.cluster.Scaled(l.ctx, scale, since) })
-	if err != nil {
-		return nil, fmt.Errorf("reading the workload: %w", err)
+// workloadOf takes the watch's copy if that has the same resourceVersion, which spares parsing a large object.
+func (l *lookups) workloadOf(holdings *ownership.Holdings, compared workload.Compared) *workload.Workload {
+	watched, stored := l.cluster.Watched(holdings.Ref()), holdings.Object
+	isUsable := watched != nil && watched.Owner != nil && watched.Version != 0
+	if isUsable && watched.Version == stored.Version() && watched.Ref.UID == stored.Ref.UID {
+		return watched
 	}
-	return set, nil
-}
-
-func (l *lookups) hasScaledObject() bool {
-	return l.knownSet.read != nil
+	return holdings.Workload(compared)
 }
 
 // refreshRights reports whether the writer's rights have changed. A new operator's may have arrived a moment ago.
@@ -173,7 +200,8 @@ func (l *lookups) refreshRights(since time.Time) bool {
 // refreshOwner reports whether the owner has changed. People pause an operator and edit in the next second.
 func (l *lookups) refreshOwner(since time.Time) bool {
 	return l.knownOwner.refresh(since, func(a, b owner.Owner) bool {
-		return a.Presence == b.Presence && a.Version == b.Version && (a.Version != 0 || a.Presence != owner.Present)
+		isComparable := a.Version != 0 || a.Presence != owner.Present
+		return isComparable && a.Presence == b.Presence && a.Version == b.Version
 	})
 }
 
@@ -184,22 +212,22 @@ func (l *lookups) refreshNamespace(since time.Time) bool {
 	})
 }
 
-func (l *lookups) refreshSet(since time.Time) bool {
-	return l.knownSet.refresh(since, func(a, b *object.Object) bool {
+func (l *lookups) refreshScaled(since time.Time) bool {
+	return l.knownScaled.refresh(since, func(a, b *object.Object) bool {
 		return field.Equal(a.Get("metadata"), b.Get("metadata"))
 	})
 }
 
 // refresh reads anew all that a denial may rest on, and reports whether any of it has changed.
 func (l *lookups) refresh(since time.Time) bool {
-	var rightsChanged, ownerChanged, namespaceChanged, setChanged bool
+	var rightsChanged, ownerChanged, namespaceChanged, scaledChanged bool
 	together(
 		func() { rightsChanged = l.refreshRights(since) },
 		func() { ownerChanged = l.refreshOwner(since) },
 		func() { namespaceChanged = l.refreshNamespace(since) },
-		func() { setChanged = l.refreshSet(since) },
+		func() { scaledChanged = l.refreshScaled(since) },
 	)
-	return rightsChanged || ownerChanged || namespaceChanged || setChanged
+	return rightsChanged || ownerChanged || namespaceChanged || scaledChanged
 }
 
 // together runs the tasks at once. A panic in any is passed on to the caller, whose handler fails open.
@@ -218,13 +246,4 @@ func together(tasks ...func()) {
 			panic(value)
 		}
 	}
-}
-
-// workloadOf takes the watch's copy of the same version, which spares reading all of a large object.
-func (l *lookups) workloadOf(holdings *ownership.Holdings, compared workload.Compared) *workload.Workload {
-	watched := l.cluster.Watched(holdings.Ref())
-	if watched != nil && watched.Owner != nil && watched.Version != 0 && watched.Version == holdings.Object.Version() && watched.Ref.UID == holdings.Object.Ref.UID {
-		return watched
-	}
-	return holdings.Workload(compared)
 }

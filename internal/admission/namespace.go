@@ -2,7 +2,6 @@ package admission
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/stsguard/stsguard/internal/config"
@@ -10,44 +9,42 @@ import (
 	"github.com/stsguard/stsguard/internal/ownership"
 )
 
-// namespaceWrite is a create or an update of a namespace.
-type namespaceWrite struct{ *review }
-
-// verdict leaves a trace of each change to the override and to the mode label.
-func (u namespaceWrite) verdict() (Verdict, error) {
-	before, after := config.Namespace{Labels: u.old.Labels()}, config.Namespace{Labels: u.updated.Labels()}
+// onNamespace reports each change to a namespace's override and to its mode label.
+func onNamespace(r *review) (Verdict, error) {
+	before, after := config.Namespace{Labels: r.old.Labels()}, config.Namespace{Labels: r.updated.Labels()}
 	// The same write may change the label, and an operator may have a stricter mode than the default.
-	mode := config.Strictest(slices.Concat(u.config.Modes(before), u.config.Modes(after)))
+	mode := config.Strictest(slices.Concat(r.config.Modes(before), r.config.Modes(after)))
 	if !mode.Speaks() {
 		return Verdict{}, nil
 	}
-	u.mode = mode
-	write := u.write()
-	verdict := Verdict{Manager: write.Manager().Name}
+	write := r.write()
+	verdict := Verdict{Manager: write.Manager().Name, Mode: mode}
 
-	user, limits := u.User, u.config.Overrides.For(config.OnNamespace)
+	user, limits := r.request.User, r.config.Overrides.For(config.OnNamespace)
 	override := overrideWrite{
-		given: limits.Bound(config.OverrideOn(config.OnNamespace, u.updated)), stored: limits.Bound(config.OverrideOn(config.OnNamespace, u.old)),
-		limits: limits, mayOverride: limits.Allow(user) || u.config.Exemptions.Cover(user, &config.Profile{}, nil), now: u.now,
+		given:       limits.Bound(config.OverrideOn(config.OnNamespace, r.updated)),
+		stored:      limits.Bound(config.OverrideOn(config.OnNamespace, r.old)),
+		limits:      limits,
+		mayOverride: limits.Allow(user) || r.config.Exemptions.Cover(user, &config.Profile{}, nil),
+		now:         r.now,
 	}
 	var refusal string
-	if !mayCopyOverrides(write, u.config.Catalog) {
+	if !mayCopyOverrides(write, r.config.Catalog) {
 		refusal = override.refusal(ownership.Foreign)
 	}
 	if refusal != "" && mode == config.Enforce {
-		return override.deny(verdict, "namespace "+finding.Name(u.updated.Ref.Name)), nil
+		return override.deny(verdict, "namespace "+finding.Name(r.updated.Ref.Name), denial{}), nil
 	}
-	verdict.Findings = append(override.findings(refusal), relabelled(before, after)...)
-	return verdict, nil
-}
+	verdict.add(override.findings(refusal)...)
 
-func relabelled(before, after config.Namespace) []finding.Finding {
 	from, to := before.Labels[config.ModeLabel], after.Labels[config.ModeLabel]
 	switch err := after.LabelError(); {
 	case from == to:
-		return nil
 	case err != nil:
-		return []finding.Finding{finding.New(finding.ModeInvalid, fmt.Sprintf("namespace label %s: %v, so it counts as none", config.ModeLabel, err))}
+		verdict.add(findingf(finding.ModeInvalid, "namespace label %s: %v, so it counts as none", config.ModeLabel, err))
+	default:
+		from, to = cmp.Or(from, "none"), cmp.Or(to, "none")
+		verdict.add(findingf(finding.ModeChanged, "the label %s changes from %s to %s", config.ModeLabel, from, to))
 	}
-	return []finding.Finding{finding.New(finding.ModeChanged, fmt.Sprintf("the label %s changes from %s to %s", config.ModeLabel, cmp.Or(from, "none"), cmp.Or(to, "none")))}
+	return verdict, nil
 }

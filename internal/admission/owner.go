@@ -1,8 +1,10 @@
 package admission
 
 import (
-	"fmt"
 	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/stsguard/stsguard/internal/advice"
 	"github.com/stsguard/stsguard/internal/chain"
@@ -17,109 +19,138 @@ import (
 
 // ownerWrite is a create or an update of an owner.
 type ownerWrite struct {
-	writer
+	writer writer
 	write  *object.Write
 	stored owner.Owner
 	warns  bool
 }
 
-func newOwnerWrite(r *review, warns bool) ownerWrite {
-	write, ref := r.write(), r.updated.Ref
-	of := &config.OwnerRef{Ref: ref, Profile: r.config.Catalog.For(ref.GroupKind())}
-	manager := write.Manager().Name
-	name := ownership.Name{Manager: manager, Client: ownership.ClientOf(manager)}
-	return ownerWrite{writer: writer{review: r, name: name, owner: of}, write: write, stored: owner.Read(r.old, of.Profile), warns: warns}
+func (r *review) asOwner(ref object.Ref) *config.OwnerRef {
+	return &config.OwnerRef{Ref: ref, Profile: r.config.Catalog.For(ref.GroupKind())}
 }
 
-// verdict answers a change to the override, records a change to the spec, and warns of what will keep that from the pods.
-func (w ownerWrite) verdict() (Verdict, error) {
-	if isOn, err := w.readMode(w.owner); !isOn {
-		return Verdict{}, err
+func (g *Guard) onOwner(r *review) (Verdict, error) {
+	of, write := r.asOwner(r.updated.Ref), r.write()
+	stored, manager := owner.Read(r.old, of.Profile), write.Manager().Name
+	name := ownership.Name{Manager: manager, Client: ownership.ClientOf(manager)}
+	rule := func(p policy) (Verdict, error) {
+		w := writer{review: r, policy: p, owner: of, name: name}
+		return ownerWrite{writer: w, write: write, stored: stored, warns: g.WarnsOnOwners}.verdict()
 	}
-	verdict := w.onOverride()
-	if verdict.Denial != "" || w.updated.Terminating() {
+	return r.judge(func() (Verdict, error) { return r.unlessOff(of, rule) })
+}
+
+func (o ownerWrite) isCreation() bool { return o.write.Old.Ref.Name == "" }
+
+// verdict judges a change to the override. It notes a change to the spec, and warns if that will not reach the pods.
+func (o ownerWrite) verdict() (Verdict, error) {
+	w, r := o.writer, o.writer.review
+	verdict := o.onOverride()
+	if verdict.Denial != "" || r.updated.Terminating() {
 		return verdict, nil
 	}
-	if w.old.Ref.Name == "" {
-		w.noteChange(owner.Read(w.updated, w.owner.Profile), rolloutcheck.Change{})
+	if o.isCreation() {
+		o.noteChange(owner.Read(r.updated, w.owner.Profile), rolloutcheck.Change{})
 		return verdict, nil
 	}
-	workloads, err := w.siblings(w.owner)
-	// Nothing is denied here, so a name is evidence enough.
-	if w.hasControllersName(workloads) || slices.Contains(w.owner.Profile.Users, w.User.Username) || w.isKeptAccount() {
+	workloads, err := r.lookups.siblings(w.owner)
+	// Nothing is denied from here on, so a field manager's name is evidence enough of a controller.
+	if o.hasControllersName(workloads) || slices.Contains(w.owner.Profile.Users, r.username()) || w.isKeptAccount() {
 		return verdict, nil
 	}
-	// Without a status subresource, a write to status moves the generation too.
-	changes, after := owner.ChangesOf(w.old, w.updated), owner.Read(w.updated, w.owner.Profile)
+	// The specs are compared: without a status subresource, a write to status moves the generation too.
+	changes, after := owner.ChangesOf(r.old, r.updated), owner.Read(r.updated, w.owner.Profile)
 	if changes != nil {
 		change := rolloutcheck.Change{}.WithPaths(owner.PathsOf(changes))
-		w.noteChange(after, change)
-		verdict.OwnerChange = new(finding.New(finding.OwnerChanged, fmt.Sprintf("generation %d %s", after.Generation, change.Paths())))
+		o.noteChange(after, change)
+		verdict.OwnerChange = new(findingf(finding.OwnerChanged, "generation %d %s", after.Generation, change.Paths()))
 	}
 	// A write that only removes shows no manager, and the operator's account may not be known yet.
-	mayBeOperator := w.name.Manager == "" && object.IsServiceAccount(w.User.Username)
-	if w.warns && !mayBeOperator && err == nil {
-		verdict.Findings = append(verdict.Findings, w.forecast(workloads, after, changes)...)
+	mayBeOperator := w.name.Manager == "" && object.IsServiceAccount(r.username())
+	if o.warns && !mayBeOperator && err == nil {
+		verdict.add(o.forecast(workloads, after, changes)...)
 	}
 	return verdict, err
 }
 
-func (w ownerWrite) onOverride() Verdict {
-	limits := w.config.Overrides
-	given := limits.Bound(config.OverrideOn(config.OnOwner, w.updated))
+func (o ownerWrite) onOverride() Verdict {
+	w, cfg := o.writer, o.writer.review.config
+	given := cfg.Overrides.Bound(config.OverrideOn(config.OnOwner, o.write.New))
 	verdict := Verdict{Manager: w.name.Manager, Owner: w.owner}
-	if given.Same(w.stored.Override) {
+	if given.Same(o.stored.Override) {
 		return verdict
 	}
-	override := w.writesOverride(given, limits.Bound(w.stored.Override))
-	if override.refusal(ownership.Foreign) != "" && !mayCopyOverrides(w.write, w.config.Catalog) {
+	override := w.writesOverride(given, cfg.Overrides.Bound(o.stored.Override))
+	if override.refusal(ownership.Foreign) != "" && !mayCopyOverrides(o.write, cfg.Catalog) {
 		verdict = w.identify()
 	}
 	refusal := override.refusal(verdict.Writer.Class)
-	if refusal != "" && w.mode == config.Enforce {
-		verdict = override.deny(verdict, w.ownerName())
-	} else {
-		verdict.Findings = override.findings(refusal)
-	}
-	if verdict.Denial == "" && w.owner.Profile.CopiesAnnotationsToPods.IsTrue() && w.old.Ref.Name != "" {
-		verdict.Findings = append(verdict.Findings, finding.New(finding.OperatorReacts, fmt.Sprintf(
-			"the operator copies the annotations of %s into the pod template, so setting, changing or removing this override restarts every pod; "+
-				"put it on the workload or its namespace", w.ownerName())))
-	}
 	if refusal != "" {
-		verdict.Tally = w.tally(w.mode, false, false)
+		verdict.Tally = w.tally(false, false)
+	}
+	if refusal != "" && w.policy.mode == config.Enforce {
+		return override.deny(verdict, w.ownerName(), denial{})
+	}
+	verdict.add(override.findings(refusal)...)
+	if w.owner.Profile.CopiesAnnotationsToPods.IsTrue() && !o.isCreation() {
+		const format = "the operator copies the annotations of %s into the pod template, " +
+			"so setting, changing or removing this override restarts every pod; put it on the workload or its namespace"
+		verdict.add(findingf(finding.OperatorReacts, format, w.ownerName()))
 	}
 	return verdict
 }
 
 // forecast warns of what will keep a change from the pods.
-func (w ownerWrite) forecast(workloads []*workload.Workload, after owner.Owner, changes []owner.SpecChange) []finding.Finding {
-	if onResume := w.forecastResume(workloads, after); onResume != nil || changes == nil {
-		return onResume // the others would repeat it, or draw the eye from it
+func (o ownerWrite) forecast(
+	workloads []*workload.Workload, after owner.Owner, changes []owner.SpecChange,
+) []finding.Finding {
+	of, r := o.writer.owner, o.writer.review
+	unwatched := workload.Unwatched(r.config.Catalog)
+	if o.stored.Paused() && !after.Paused() {
+		if onResume := advice.ForecastResume(chain.TieFields(of, after, workloads, unwatched)); onResume != nil {
+			return onResume // other warnings would repeat this one, or draw the eye from it
+		}
 	}
-	known := chain.Known{Time: w.now, Of: w.stored, All: workloads, Unwatched: workload.Unwatched(w.config.Catalog)}
-	before := chain.Assess(w.ctx, known, chain.Target{Ref: w.owner.Ref}, chain.Options{Settings: w.config.Settings})
-	return advice.Forecast(w.ctx, advice.OwnerUpdate{
-		Before: before, Effects: before.Tree.Effects(after, changes), Updated: w.updated, Changes: changes,
-		Now: w.now, LongAfter: w.config.Monitor.HeldAfter,
+	if changes == nil {
+		return nil
+	}
+	known := chain.Known{Time: r.now, Of: o.stored, All: workloads, Unwatched: unwatched}
+	before := chain.Assess(r.ctx, known, chain.Target{Ref: of.Ref}, chain.Options{Settings: r.config.Settings})
+	return advice.Forecast(r.ctx, advice.OwnerUpdate{
+		Before: before, Effects: before.Tree.Effects(after, changes), Updated: r.updated, Changes: changes,
+		Now: r.now, LongAfter: r.config.Monitor.HeldAfter,
 	})
 }
 
-func (w ownerWrite) forecastResume(workloads []*workload.Workload, after owner.Owner) []finding.Finding {
-	if !w.stored.Paused() || after.Paused() {
-		return nil
+// hasControllersName reports whether the field manager is the operator's, or that of whatever generates the owner.
+func (o ownerWrite) hasControllersName(workloads []*workload.Workload) bool {
+	manager, updated := o.writer.name.Manager, o.write.New
+	names := slices.Concat(o.writer.owner.Profile.Managers, o.stored.StatusWriters)
+	for _, owned := range workloads {
+		names = append(names, owned.Operators...)
 	}
-	return advice.ForecastResume(chain.TieFields(w.owner, after, workloads, workload.Unwatched(w.config.Catalog)))
+	if parent := updated.Controller(); parent.Kind != "" && ownership.CanBeOperator(manager) {
+		names = append(names, updated.Holders(object.Reference{Ref: parent}.Path())...)
+	}
+	return slices.Contains(names, manager)
 }
 
-// hasControllersName is true of the operator's manager names, and of that of whatever generates the owner.
-func (w ownerWrite) hasControllersName(sets []*workload.Workload) bool {
-	names := slices.Concat(w.owner.Profile.Managers, w.stored.StatusWriters)
-	for _, set := range sets {
-		names = append(names, set.Operators...)
+// noteChange marks the owner's RolloutChecks not ready before the write is admitted.
+// Helm and Flux read the checks right after the write, and must not find the old Ready.
+func (o ownerWrite) noteChange(after owner.Owner, change rolloutcheck.Change) {
+	w, r := o.writer, o.writer.review
+	if r.request.DryRun {
+		return
 	}
-	if parent := w.updated.Controller(); parent.Kind != "" && ownership.CanBeOperator(w.name.Manager) {
-		names = append(names, w.updated.Holders(object.Reference{Ref: parent}.Path())...)
+	// The change will be compared with times from the API server's clock, so take that of managedFields.
+	// A removal leaves no time there.
+	at := after.Changed
+	if !at.After(o.stored.Changed) {
+		at = r.now.Truncate(time.Second)
 	}
-	return slices.Contains(names, w.name.Manager)
+	change.Generation, change.Time = max(after.Generation, 1), metav1.NewTime(at)
+	change.User, change.Manager = finding.Name(r.username()), finding.Name(w.name.Manager)
+	uid := r.updated.Ref.UID
+	key := rolloutcheck.AdmittedKey(change.Generation, rolloutcheck.Digest(uid, r.updated.Get("spec")))
+	r.records.NoteChange(r.ctx, w.owner, key, rolloutcheck.Admitted{Change: change, OwnerUID: uid})
 }

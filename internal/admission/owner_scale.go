@@ -16,47 +16,46 @@ import (
 	"github.com/stsguard/stsguard/internal/workload"
 )
 
-// ownerScale is a write through an owner's /scale. It is never denied.
-type ownerScale struct {
-	*review
-	warns bool
-}
-
-// verdict finds the owner's kind by its workloads, as a Scale has only its name and UID.
-func (s ownerScale) verdict() (Verdict, error) {
-	scale := object.NewScale(s.Sender, s.old.Ref, s.old, s.updated)
+// onOwnerScale notes a write through an owner's /scale, and warns of what it will lead to. It never denies.
+func (g *Guard) onOwnerScale(r *review) (Verdict, error) {
+	scale := object.NewScale(r.request.Sender, r.old.Ref, r.old, r.updated)
 	if scale.From == scale.To {
 		return Verdict{}, nil
 	}
-	workloads, err := s.siblings(&config.OwnerRef{Ref: s.old.Ref, Profile: &config.Profile{}})
+	// A Scale has only the owner's name and UID, so the kind comes from the owner's workloads.
+	workloads, err := r.lookups.siblings(&config.OwnerRef{Ref: r.old.Ref, Profile: &config.Profile{}})
 	if len(workloads) == 0 {
 		return Verdict{}, err
 	}
 	of := workloads[0].Owner
-	if isOn, err := s.readMode(of); !isOn {
-		return Verdict{}, err
-	}
-	read, err := s.readOwner(of)
-	if err != nil {
-		return Verdict{}, err
-	}
-	if !s.DryRun && read.Presence == owner.Present {
-		s.noteChange(of, read)
-	}
-	if !s.warns || object.IsServiceAccount(s.User.Username) && !ownership.IsTool(scale.Manager) {
-		return Verdict{}, nil // an autoscaler reads no warnings
-	}
-	tree := chain.TieFields(of, read, workloads, workload.Unwatched(s.config.Catalog))
-	findings := advice.ForecastScale(tree, scale.From, scale.To)
-	for i := range findings {
-		findings[i].NoEvent = true // a Scale is no object that people describe
-	}
-	return Verdict{Manager: scale.Manager, Owner: of, Findings: findings}, nil
+	return r.unlessOff(of, func(policy) (Verdict, error) {
+		read, err := r.lookups.owner(of)
+		if err != nil {
+			return Verdict{}, err
+		}
+		if !r.request.DryRun && read.Presence == owner.Present {
+			r.noteOwnerScale(of.Profile, read)
+		}
+		isAutoscaler := object.IsServiceAccount(r.username()) && !ownership.IsTool(scale.Manager)
+		if !g.WarnsOnOwners || isAutoscaler {
+			return Verdict{}, nil // an autoscaler reads no warnings
+		}
+		tree := chain.TieFields(of, read, workloads, workload.Unwatched(r.config.Catalog))
+		findings := advice.ForecastScale(tree, scale.From, scale.To)
+		for i := range findings {
+			findings[i].NoEvent = true // nobody runs kubectl describe on a Scale
+		}
+		return Verdict{Manager: scale.Manager, Owner: of, Findings: findings}, nil
+	})
 }
 
-// noteChange names no path, as only the CRD says which field a Scale stands for.
-func (s ownerScale) noteChange(of *config.OwnerRef, read owner.Owner) {
-	change := rolloutcheck.Change{Generation: read.Generation + 1, Time: metav1.NewTime(s.now.Truncate(time.Second)), User: finding.Name(s.User.Username)}
-	noted := &config.OwnerRef{Ref: read.Ref, Profile: of.Profile}
-	s.records.NoteChange(s.ctx, noted, rolloutcheck.AdmittedKey(change.Generation, "scale"), rolloutcheck.Admitted{Change: change, OwnerUID: read.Ref.UID})
+// noteOwnerScale names no field, as only the CRD says which field a Scale stands for.
+func (r *review) noteOwnerScale(profile *config.Profile, read owner.Owner) {
+	change := rolloutcheck.Change{
+		Generation: read.Generation + 1,
+		Time:       metav1.NewTime(r.now.Truncate(time.Second)),
+		User:       finding.Name(r.username()),
+	}
+	of, key := &config.OwnerRef{Ref: read.Ref, Profile: profile}, rolloutcheck.AdmittedKey(change.Generation, "scale")
+	r.records.NoteChange(r.ctx, of, key, rolloutcheck.Admitted{Change: change, OwnerUID: read.Ref.UID})
 }

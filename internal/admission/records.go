@@ -2,9 +2,6 @@ package admission
 
 import (
 	"context"
-	"slices"
-
-	authenticationv1 "k8s.io/api/authentication/v1"
 
 	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/finding"
@@ -15,7 +12,7 @@ import (
 
 // Records is the guard's way to the owners' RolloutChecks. No failure of it fails a request.
 type Records interface {
-	// NoteChange marks an owner's checks not ready. It returns once that is stored, or soon without.
+	// NoteChange marks an owner's checks not ready. It returns once that is stored, or gives up soon.
 	NoteChange(ctx context.Context, of *config.OwnerRef, key string, change rolloutcheck.Admitted)
 	// NoteAccount and NoteRefusal do not wait.
 	NoteAccount(of *config.OwnerRef, user string)
@@ -32,48 +29,36 @@ func (noRecords) NoteAccount(*config.OwnerRef, string)                          
 func (noRecords) NoteRefusal(*config.OwnerRef, string, rolloutcheck.Refusal)                  {}
 func (noRecords) Accounts(object.Ref) []string                                                { return nil }
 
-func (w writer) isKeptAccount() bool {
-	return object.IsServiceAccount(w.User.Username) && slices.Contains(w.records.Accounts(w.owner.Ref), w.User.Username)
-}
-
-// noteAccount keeps the account of a write to a workload that was judged the operator's.
-func (r *review) noteAccount(verdict Verdict) {
-	if verdict.Writer.Class == ownership.Operator && object.IsServiceAccount(r.User.Username) && !r.DryRun {
-		r.records.NoteAccount(verdict.Owner, r.User.Username)
+// noteOperatorAccount lists the request's ServiceAccount as the operator in the owner's RolloutCheck.
+func (r *review) noteOperatorAccount(of *config.OwnerRef) {
+	if object.IsServiceAccount(r.username()) {
+		r.records.NoteAccount(of, r.username())
 	}
 }
 
-// onWorkloadCreation judges nothing. Some operators never write a workload again once they have made it, so it learns their account.
-func (*Guard) onWorkloadCreation(r *review) (Verdict, error) {
+// onCreation only learns the operator's account, as some operators never write a workload again once they have made it.
+func onCreation(r *review) (Verdict, error) {
 	holdings := ownership.Guarded(r.updated, r.config.Catalog)
-	if holdings == nil || r.DryRun {
+	if holdings == nil || r.request.DryRun {
 		return Verdict{}, nil
 	}
-	if isOn, _ := r.readMode(holdings.Owner); isOn {
-		creator := writer{review: r, name: holdings.Name(r.write().Manager().Name), owner: holdings.Owner}
-		r.noteAccount(creator.identify())
+	if p, _ := r.readPolicy(holdings.Owner); p.mode.Speaks() {
+		creator := r.workloadWriter(p, holdings, r.write().Manager().Name)
+		if creator.identify().Writer.Class == ownership.Operator {
+			r.noteOperatorAccount(holdings.Owner)
+		}
 	}
 	return Verdict{}, nil
 }
 
-// isAnotherTheOperator reports whether a kept account may still write the owner. If none may, the operator may have a new account.
-func (w writer) isAnotherTheOperator() bool {
-	const writes = ownership.WriteOwner | ownership.WriteStatus
-	return slices.ContainsFunc(w.records.Accounts(w.owner.Ref), func(account string) bool {
-		user := authenticationv1.UserInfo{Username: account, Groups: object.GroupsOfServiceAccount(account)}
-		rights, err := w.cluster.Rights(w.ctx, user, w.owner.Ref, writes, w.now)
-		return err == nil && rights.HasAny(writes)
-	})
-}
-
-// onAcceptance names whoever accepts a generation, in the same write.
-func (*Guard) onAcceptance(r *review) (Verdict, error) {
+// onAcceptance names whoever accepts a generation on a RolloutCheck, in the same write.
+func onAcceptance(r *review) (Verdict, error) {
 	accepted, by := r.updated.Annotation(rolloutcheck.AcceptedGeneration), r.old.Annotation(rolloutcheck.AcceptedBy)
 	switch {
 	case accepted == "":
 		by = ""
 	case accepted != r.old.Annotation(rolloutcheck.AcceptedGeneration):
-		by = finding.Name(r.User.Username)
+		by = finding.Name(r.username())
 	}
 	if by == r.updated.Annotation(rolloutcheck.AcceptedBy) {
 		return Verdict{}, nil

@@ -11,85 +11,108 @@ import (
 
 // scaling is a write through a workload's /scale.
 type scaling struct {
-	*review
-	scale *object.Scale
+	review *review
+	scale  *object.Scale
 }
 
-// verdict reads the whole workload for a foreign writer alone, so that the operator's scale never waits.
-func (s scaling) verdict() (Verdict, error) {
-	scaled, err := s.scaled(s.scale, s.config.Catalog)
-	if err != nil {
-		return Verdict{}, err
+func (g *Guard) onScale(r *review) (Verdict, error) {
+	scale := object.NewScale(r.request.Sender, r.request.Subject(), r.old, r.updated)
+	if isStale(r.old, r.updated) || scale.From == scale.To {
+		return Verdict{}, nil // a conflict must stay a 409
 	}
-	if scaled.Owner != nil && !s.config.Catalog.Guards(scaled.Kind.Name, scaled.Owner) {
-		scaled = Summary{Workload: &workload.Workload{Rollout: scaled.Rollout}}
+	verdict, err := r.judge(scaling{r, scale}.verdict)
+	if !r.request.DryRun && verdict.Denial == "" {
+		g.history.remember(scale.Workload, pastScale(scale))
 	}
-	if scaled.Status.Terminating {
-		return Verdict{}, nil
-	}
-	loss := s.loss(scaled)
-	if scaled.Owner == nil && loss == nil {
-		return Verdict{}, nil
-	}
-	if isOn, err := s.readMode(scaled.Owner); !isOn {
-		return Verdict{}, err
-	}
-	if scaled.Owner == nil {
-		return Verdict{Manager: s.scale.Manager}.withConsequences(loss), nil
-	}
+	return verdict, err
+}
 
-	scaler := writer{review: s.review, name: scaled.Managers.Name(s.scale.Manager), owner: scaled.Owner}
-	verdict := scaler.identify()
-	switch {
-	case verdict.Writer.Class == ownership.Operator:
-		return verdict, nil
-	case verdict.isFinal(), scaler.isExempt(object.Replicas()):
-		return verdict.withConsequences(loss), nil
-	case verdict.Writer.Class == ownership.Unverified && loss != nil:
-		verdict = scaler.identifyOverClaims(s.holdings, s.scale.To)
-	}
-	if verdict.Writer.Class == ownership.Unverified {
-		verdict.Findings = []finding.Finding{about(scaler.unverified(verdict), ownership.Edits{{Change: s.scale.Change()}})}
-		return verdict.withConsequences(loss), nil
-	}
-	if !s.hasScaledObject() {
-		// The watch may lag, so all of the above is judged again by the stored object.
-		if _, err := s.scaledObject(s.scale); err != nil {
+// verdict reads the stored workload for a foreign writer alone, so that the operator's scale never waits.
+func (s scaling) verdict() (Verdict, error) {
+	screened, err := s.screen()
+	if screened.isHandEdit && !s.review.lookups.knownScaled.wasAsked() {
+		// The watch may lag, so the scale is screened again by the stored workload.
+		if _, err := s.review.lookups.scaled(s.scale); err != nil {
 			return Verdict{}, err
 		}
-		return s.verdict()
+		screened, err = s.screen()
 	}
-	verdict, err = s.byForeigner(verdict, scaler)
-	return verdict.withConsequences(loss), err
+	verdict := screened.verdict
+	if screened.isHandEdit {
+		verdict, err = s.onHandEdit(screened)
+	}
+	return verdict.withConsequences(screened.claimLoss).withMode(screened.writer.policy), err
 }
 
-func (s scaling) byForeigner(verdict Verdict, scaler writer) (Verdict, error) {
-	set, err := s.scaledObject(s.scale)
-	if err != nil {
-		return Verdict{}, err
-	}
-	holdings := ownership.Guarded(set, s.config.Catalog)
-	edit := handEdit{
-		writer:    scaler,
-		holdings:  holdings,
-		edits:     holdings.EditsOfScale(s.scale),
-		overrides: []config.Override{s.config.Overrides.OnWorkload(set, holdings.IsOperator)},
-	}
-	verdict, err = edit.decide(verdict)
-	return verdict.withConsequences(scaler.reaction(holdings, []field.Change{s.scale.Change()})), err
+// screening is what a workload's summary shows about a scale. The zero screening admits the scale silently.
+type screening struct {
+	writer    writer
+	verdict   Verdict
+	claimLoss []finding.Finding
+	// isHandEdit marks a foreign writer without an exemption. Every other verdict is complete.
+	isHandEdit bool
 }
 
-func (s scaling) loss(summary Summary) []finding.Finding {
+func (s scaling) screen() (screening, error) {
+	r := s.review
+	summary, err := r.lookups.summary(s.scale, r.config.Catalog)
+	if err != nil || summary.Status.Terminating {
+		return screening{}, err
+	}
+	of := summary.Owner
+	if of != nil && !r.config.Catalog.Guards(summary.Kind.Name, of) {
+		of = nil
+	}
 	before, after := summary.Plan, summary.Plan
 	before.Replicas, after.Replicas = int(s.scale.From), int(s.scale.To)
-	return workload.ScaleLoss(before, after)
+	claimLoss := workload.ScaleLoss(before, after)
+	if of == nil && claimLoss == nil {
+		return screening{}, nil
+	}
+	p, err := r.readPolicy(of)
+	if !p.mode.Speaks() {
+		return screening{}, err
+	}
+	w := writer{review: r, policy: p, owner: of, name: summary.Managers.Name(s.scale.Manager)}
+	if of == nil {
+		return screening{writer: w, verdict: Verdict{Manager: s.scale.Manager}, claimLoss: claimLoss}, nil
+	}
+
+	verdict := w.identify()
+	switch {
+	case verdict.Writer.Class == ownership.Operator:
+		return screening{writer: w, verdict: verdict}, nil
+	case verdict.isFinal(), w.isExempt(object.Replicas()):
+		return screening{writer: w, verdict: verdict, claimLoss: claimLoss}, nil
+	case claimLoss != nil:
+		verdict = w.reconsiderOverClaims(verdict, s.holdings, s.scale.To)
+	}
+	isUnverified := verdict.Writer.Class == ownership.Unverified
+	if isUnverified {
+		verdict.add(about(w.unverified(verdict), ownership.Edits{{Change: s.scale.Change()}}))
+	}
+	return screening{writer: w, verdict: verdict, claimLoss: claimLoss, isHandEdit: !isUnverified}, nil
 }
 
-// holdings returns nil if the workload cannot be read.
+// onHandEdit is reached only once the stored workload has been read, and found to be guarded.
+func (s scaling) onHandEdit(screened screening) (Verdict, error) {
+	holdings := s.holdings()
+	edit := handEdit{
+		writer:    screened.writer,
+		holdings:  holdings,
+		edits:     holdings.EditsOfScale(s.scale),
+		claimLoss: screened.claimLoss,
+		overrides: []config.Override{s.review.config.Overrides.OnWorkload(holdings.Object, holdings.IsOperator)},
+	}
+	verdict, err := edit.decide(screened.verdict)
+	return verdict.withConsequences(screened.writer.reaction(holdings, []field.Change{s.scale.Change()})), err
+}
+
+// holdings returns nil if the stored workload cannot be read, or is not guarded.
 func (s scaling) holdings() *ownership.Holdings {
-	set, err := s.scaledObject(s.scale)
+	stored, err := s.review.lookups.scaled(s.scale)
 	if err != nil {
 		return nil
 	}
-	return ownership.Guarded(set, s.config.Catalog)
+	return ownership.Guarded(stored, s.review.config.Catalog)
 }

@@ -1,7 +1,6 @@
 package admission
 
 import (
-	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -21,22 +20,21 @@ const (
 	retryGap = time.Second
 )
 
-// Tracker remembers recent writes and conflicts of the most recently active objects.
-type Tracker struct {
+// tracker remembers recent writes and conflicts of the most recently active objects.
+type tracker struct {
 	settings config.Thresholds
 
 	mu          sync.Mutex
-	writes      *simplelru.LRU[string, []Seen]
+	writes      *simplelru.LRU[string, []pastWrite]
 	conflicts   *simplelru.LRU[string, []staleWrite]
 	tugs        *simplelru.LRU[tugKey, []takeBack]
 	fieldWrites *simplelru.LRU[tugKey, []fieldWrite]
 }
 
-// NewTracker returns an empty tracker.
-func NewTracker(settings config.Thresholds) *Tracker {
-	return &Tracker{
+func newTracker(settings config.Thresholds) *tracker {
+	return &tracker{
 		settings:    settings,
-		writes:      newMemory[string, []Seen](),
+		writes:      newMemory[string, []pastWrite](),
 		conflicts:   newMemory[string, []staleWrite](),
 		tugs:        newMemory[tugKey, []takeBack](),
 		fieldWrites: newMemory[tugKey, []fieldWrite](),
@@ -48,30 +46,19 @@ func newMemory[K comparable, V any]() *simplelru.LRU[K, V] {
 	return memory
 }
 
-type staleWrite struct {
-	at                         time.Time
-	user, pod                  string
-	copyVersion, storedVersion uint64
-	// harmless marks a conflict with status alone, and stored is the rest of the object at that time.
-	harmless bool
-	stored   Fingerprint
-	// idle marks a write that would have changed nothing.
-	idle bool
-}
-
-// Saw notes an admitted write to a set, as evidence for later conflicts.
-func (t *Tracker) Saw(set object.Ref, seen Seen) {
+// remember notes an admitted write to a workload, as evidence for later conflicts.
+func (t *tracker) remember(target object.Ref, write pastWrite) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	earlier, _ := t.writes.Get(set.UID)
-	t.writes.Add(set.UID, appendRecent(earlier, seen, writesPerObject))
+	earlier, _ := t.writes.Get(target.UID)
+	t.writes.Add(target.UID, appendRecent(earlier, write, writesPerObject))
 }
 
-func (t *Tracker) writesTo(set object.Ref) []Seen {
+func (t *tracker) writesTo(target object.Ref) []pastWrite {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	seen, _ := t.writes.Get(set.UID)
-	return seen
+	past, _ := t.writes.Get(target.UID)
+	return past
 }
 
 // appendRecent keeps the last n values, in a new slice so that readers need no lock.
@@ -79,44 +66,60 @@ func appendRecent[T any](values []T, value T, n int) []T {
 	return slices.Concat(values[max(len(values)-n+1, 0):], []T{value})
 }
 
-// Explain diagnoses a stale write, and reports a loop if it is one of many.
-func (t *Tracker) Explain(write *object.Write, now time.Time) []finding.Finding {
-	found := DiagnoseConflict(write, t.writesTo(write.Old.Ref))
+// explain diagnoses a stale write, and reports a loop if the write is one of many.
+func (t *tracker) explain(write *object.Write, now time.Time) []finding.Finding {
+	found := conflict{write: write, manager: write.Manager().Name}.diagnose(t.writesTo(write.Old.Ref))
 	recent, repeat := t.noteStale(write, found.Reason == finding.ConflictStatusOnly, now)
 	if found.Reason == finding.ConflictOwnWrite || found.Reason == finding.ConflictUnsettled {
 		if pod := alternatingPod(recent); pod != "" {
-			found = OtherPod(pod, write.Pod())
+			found = otherPod(pod, write.Pod())
 		}
 	}
 	found.NoEvent, found.Repeat = true, repeat // healthy operators conflict now and then
 	if len(recent) < t.settings.Loop || repeat || write.DryRun {
 		return []finding.Finding{found}
 	}
-	loop := finding.New(finding.ConflictLoop, fmt.Sprintf("%d or more writes to this object conflicted within %s", t.settings.Loop, t.settings.Window))
+	const format = "%d or more writes to this object conflicted within %s"
+	loop := findingf(finding.ConflictLoop, format, t.settings.Loop, t.settings.Window)
 	loop.Note = "latest " + found.Message
 	return []finding.Finding{found, loop}
 }
 
-func (t *Tracker) noteStale(write *object.Write, harmless bool, now time.Time) (recent []staleWrite, repeat bool) {
+type staleWrite struct {
+	at                         time.Time
+	user, pod                  string
+	copyVersion, storedVersion uint64
+	// stored is the stored object at that time.
+	stored                     fingerprint
+	statusOnly, changesNothing bool
+}
+
+// noteStale returns the object's conflicts that count towards a loop, this one last,
+// and whether this call is the API server's own retry of an earlier one.
+func (t *tracker) noteStale(write *object.Write, statusOnly bool, now time.Time) (recent []staleWrite, repeat bool) {
 	this := staleWrite{
-		at: now, user: finding.Name(write.User.Username), pod: finding.Name(write.Pod()), copyVersion: write.New.Version(), storedVersion: write.Old.Version(),
-		harmless: harmless, stored: FingerprintOf(write.Old), idle: len(write.Changes) == 0,
+		at: now, user: finding.Name(write.User.Username), pod: finding.Name(write.Pod()),
+		copyVersion: write.New.Version(), storedVersion: write.Old.Version(), stored: fingerprintOf(write.Old),
+		statusOnly: statusOnly, changesNothing: len(write.Changes) == 0,
 	}
 	uid := write.Old.Ref.UID
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	recent, _ = t.conflicts.Get(uid)
 	recent = slices.DeleteFunc(slices.Clone(recent), func(s staleWrite) bool { return now.Sub(s.at) > t.settings.Window })
-	// The server calls again for one request only after it has read a newer object.
+	// The API server calls again for one request only after it has read a newer object.
 	earlier := slices.IndexFunc(recent, func(s staleWrite) bool {
-		return s.user == this.user && s.pod == this.pod && s.copyVersion == this.copyVersion &&
-			s.storedVersion < this.storedVersion && now.Sub(s.at) < retryGap
+		isSameWrite := s.user == this.user && s.pod == this.pod && s.copyVersion == this.copyVersion
+		return isSameWrite && s.storedVersion < this.storedVersion && now.Sub(s.at) < retryGap
 	})
 	if earlier >= 0 {
 		recent = slices.Delete(recent, earlier, earlier+1)
 	}
-	// A conflict with status counts only while its write has not landed. One that changes nothing loses nothing.
-	recent = slices.DeleteFunc(recent, func(s staleWrite) bool { return s.harmless && (s.idle || s.stored != this.stored) })
+	// A conflict with status alone stops counting once a write has landed, or if its write had nothing to change.
+	recent = slices.DeleteFunc(recent, func(s staleWrite) bool {
+		lostNothing := s.changesNothing || s.stored != this.stored
+		return s.statusOnly && lostNothing
+	})
 	recent = appendRecent(recent, this, max(t.settings.Loop, writesPerObject))
 	if !write.DryRun {
 		t.conflicts.Add(uid, recent)
@@ -124,9 +127,8 @@ func (t *Tracker) noteStale(write *object.Write, harmless bool, now time.Time) (
 	return recent, earlier >= 0
 }
 
-// alternatingPod returns a pod of the latest writer's ServiceAccount that
-// conflicted between two of the latest writer's own conflicts. One pod
-// following another proves nothing: that is a restart.
+// alternatingPod returns another pod of the latest writer's ServiceAccount that takes turns with the writer.
+// Conflicts by the pods a, b, a give b. Conflicts by a, a, b give "", as that may be a restart.
 func alternatingPod(recent []staleWrite) string {
 	latest, other := recent[len(recent)-1], ""
 	for _, earlier := range slices.Backward(recent) {

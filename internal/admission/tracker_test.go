@@ -25,33 +25,33 @@ func stale(t *testing.T, uid, pod string, copyVersion, storedVersion int) *objec
 	}}}
 }
 
-func newTracker() *Tracker {
-	return NewTracker(config.Thresholds{Window: time.Minute, Loop: 3})
+func testTracker() *tracker {
+	return newTracker(config.Thresholds{Window: time.Minute, Loop: 3})
 }
 
 func TestOnlyALowerVersionIsStale(t *testing.T) {
 	for copyVersion, expected := range map[int]bool{0: false, 9: true, 10: false, 11: false, 100: false} {
 		write := stale(t, "a", "", copyVersion, 10)
-		require.Equal(t, expected, IsStale(write.Old, write.New), copyVersion)
+		require.Equal(t, expected, isStale(write.Old, write.New), copyVersion)
 	}
 }
 
 func TestRequestsAreCountedNotCalls(t *testing.T) {
-	tracker, now := newTracker(), time.Now()
+	tracker, now := testTracker(), time.Now()
 	for stored := 2; stored < 9; stored++ {
-		found := tracker.Explain(stale(t, "a", "", 1, stored), now)
+		found := tracker.explain(stale(t, "a", "", 1, stored), now)
 		require.Len(t, found, 1)
 		require.Equal(t, stored > 2, found[0].Repeat)
 	}
-	require.Len(t, tracker.Explain(stale(t, "a", "", 1, 8), now), 1)
-	require.Equal(t, finding.ConflictLoop, tracker.Explain(stale(t, "a", "", 1, 8), now)[1].Reason)
-	require.Len(t, tracker.Explain(stale(t, "a", "", 1, 8), now.Add(2*time.Minute)), 1, "old conflicts still count")
+	require.Len(t, tracker.explain(stale(t, "a", "", 1, 8), now), 1)
+	require.Equal(t, finding.ConflictLoop, tracker.explain(stale(t, "a", "", 1, 8), now)[1].Reason)
+	require.Len(t, tracker.explain(stale(t, "a", "", 1, 8), now.Add(2*time.Minute)), 1, "old conflicts still count")
 }
 
 func TestARestartIsNotTwoReplicas(t *testing.T) {
-	tracker := newTracker()
+	tracker := testTracker()
 	reason := func(pod string) finding.Reason {
-		return tracker.Explain(stale(t, "a", pod, 1, 2), time.Now())[0].Reason
+		return tracker.explain(stale(t, "a", pod, 1, 2), time.Now())[0].Reason
 	}
 	for _, pod := range []string{"old", "old", "new", "new"} {
 		require.Equal(t, finding.ConflictUnsettled, reason(pod))
@@ -60,10 +60,10 @@ func TestARestartIsNotTwoReplicas(t *testing.T) {
 }
 
 func TestMemoryIsBounded(t *testing.T) {
-	tracker := newTracker()
+	tracker := testTracker()
 	for i := range 3 * maxObjects {
-		tracker.Explain(stale(t, fmt.Sprint(i), "", 1, 2), time.Now())
-		tracker.Explain(stale(t, "hot", "", 1, 2), time.Now())
+		tracker.explain(stale(t, fmt.Sprint(i), "", 1, 2), time.Now())
+		tracker.explain(stale(t, "hot", "", 1, 2), time.Now())
 	}
 	require.Equal(t, maxObjects, tracker.conflicts.Len())
 	hot, _ := tracker.conflicts.Get("hot")

@@ -18,15 +18,17 @@ type tugKey struct{ uid, rival, path string }
 // takeBack is the operator overwriting a field that a rival manager held.
 type takeBack struct {
 	at time.Time
-	// Generation and the rival's time tell one request's calls from the next round.
+	// The API server may call several times for one write. Those calls have the same generation and rivalAt.
 	generation int64
 	rivalAt    time.Time
 }
 
-// TookBack notes which of a rival's fields an operator's write overwrites, and
-// reports a tug of war once that repeats. The rival shows in managedFields, so
-// its own writes need not have reached this replica.
-func (t *Tracker) TookBack(write *object.Write, manager string, isOperator func(manager string) bool, now time.Time) []finding.Finding {
+// tookBack notes which of a rival's fields an operator's write overwrites, and reports a tug of war once that
+// repeats. For example, an autoscaler sets 5 replicas and the operator sets 3 again, three times over.
+// The rival shows in managedFields, so its own writes need not have reached this replica.
+func (t *tracker) tookBack(
+	write *object.Write, manager string, isOperator func(manager string) bool, now time.Time,
+) []finding.Finding {
 	for _, rival := range write.Old.Managed {
 		if rival.IsStatus() || rival.Manager == manager || isOperator(rival.Manager) {
 			continue
@@ -38,15 +40,16 @@ func (t *Tracker) TookBack(write *object.Write, manager string, isOperator func(
 			}
 		}
 		if contested != nil {
-			message := fmt.Sprintf("tug of war over %s: %s and %s keep undoing each other",
+			found := findingf(finding.TugOfWar, "tug of war over %s: %s and %s keep undoing each other",
 				finding.List(contested[:1]), finding.ShortUser(write.User.Username), t.rivalName(write, rival, contested[0].Path))
-			return []finding.Finding{finding.New(finding.TugOfWar, message).About(contested)}
+			return []finding.Finding{found.About(contested)}
 		}
 	}
 	return nil
 }
 
-func (t *Tracker) countTakeBack(write *object.Write, rival *object.Entry, path field.Path, now time.Time) (repeats bool) {
+// countTakeBack reports whether this is a new round over the field, and there have been enough for a tug of war.
+func (t *tracker) countTakeBack(write *object.Write, rival *object.Entry, path field.Path, now time.Time) bool {
 	key := tugKey{write.Old.Ref.UID, finding.Name(rival.Manager), finding.Path(path)}
 	this := takeBack{now, write.Old.Generation(), rival.Time}
 	t.mu.Lock()
@@ -64,10 +67,10 @@ func (t *Tracker) countTakeBack(write *object.Write, rival *object.Entry, path f
 }
 
 // rivalName adds the authenticated user where this replica saw the rival's write.
-func (t *Tracker) rivalName(write *object.Write, rival *object.Entry, path field.Path) string {
+func (t *tracker) rivalName(write *object.Write, rival *object.Entry, path field.Path) string {
 	for _, earlier := range slices.Backward(t.writesTo(write.Old.Ref)) {
-		if earlier.User != write.User.Username && earlier.MayHaveSet(rival.Manager, path) {
-			return fmt.Sprintf("%s (manager %s)", finding.ShortUser(earlier.User), finding.Name(rival.Manager))
+		if earlier.user != write.User.Username && earlier.mayHaveSet(rival.Manager, path) {
+			return fmt.Sprintf("%s (manager %s)", finding.ShortUser(earlier.user), finding.Name(rival.Manager))
 		}
 	}
 	return "manager " + finding.Name(rival.Manager)

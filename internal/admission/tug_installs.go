@@ -1,7 +1,6 @@
 package admission
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
@@ -19,9 +18,10 @@ type fieldWrite struct {
 	value      workload.Digest
 }
 
-// RivalInstalls reports two installs of one operator that keep putting their own value back.
-// They share a manager name, so only the authenticated user tells them apart.
-func (t *Tracker) RivalInstalls(write *object.Write, now time.Time) []finding.Finding {
+// rivalInstalls reports two installs of one operator that keep putting their own value back, as when one
+// writes the image db:1, the other db:2, and the first db:1 again, over and over.
+// The installs share a field manager, so only the authenticated user tells them apart.
+func (t *tracker) rivalInstalls(write *object.Write, now time.Time) []finding.Finding {
 	var contested []field.Change
 	var rival string
 	for _, change := range write.Changes[:min(len(write.Changes), maxTugFields)] {
@@ -38,13 +38,13 @@ func (t *Tracker) RivalInstalls(write *object.Write, now time.Time) []finding.Fi
 	}
 	users := []string{finding.ShortUser(write.User.Username), finding.ShortUser(rival)}
 	slices.Sort(users)
-	message := fmt.Sprintf("%s and %s keep undoing each other, as two installs of one operator would: tug of war over %s",
-		users[0], users[1], finding.List(contested[:1]))
-	return []finding.Finding{finding.New(finding.TugOfWar, message).About(contested)}
+	const format = "%s and %s keep undoing each other, as two installs of one operator would: tug of war over %s"
+	found := findingf(finding.TugOfWar, format, users[0], users[1], finding.List(contested[:1]))
+	return []finding.Finding{found.About(contested)}
 }
 
 // noteFieldWrite returns the other user once this one has put the same value back often enough, or "".
-func (t *Tracker) noteFieldWrite(key tugKey, this fieldWrite) (rival string) {
+func (t *tracker) noteFieldWrite(key tugKey, this fieldWrite) (rival string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	writes, _ := t.fieldWrites.Get(key)

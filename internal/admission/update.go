@@ -2,6 +2,7 @@ package admission
 
 import (
 	"slices"
+	"time"
 
 	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/finding"
@@ -13,47 +14,68 @@ import (
 
 // update is a write to a workload itself.
 type update struct {
-	writer
+	review  *review
 	write   *object.Write
 	manager object.Manager
-	// holdings is nil for a workload that is not guarded.
+	// holdings and owner are nil for a workload that is not guarded.
 	holdings *ownership.Holdings
+	owner    *config.OwnerRef
 }
 
 func newUpdate(r *review) *update {
-	u := &update{writer: writer{review: r}, write: r.write(), holdings: ownership.Guarded(r.old, r.config.Catalog)}
+	u := &update{review: r, write: r.write(), holdings: ownership.Guarded(r.old, r.config.Catalog)}
 	u.manager = u.write.Manager()
 	if u.holdings != nil {
-		u.name, u.owner = u.holdings.Name(u.manager.Name), u.holdings.Owner
+		u.owner = u.holdings.Owner
 	}
 	return u
 }
 
-// isOperator reports whether a manager name is the operator's on this workload.
-func (u *update) isOperator(manager string) bool {
-	return u.holdings != nil && u.holdings.IsOperator(manager)
-}
-
-// verdict is that of the validating phase.
-func (u *update) verdict() (Verdict, error) {
-	if u.changesNothing() || u.holdings == nil && u.consequences("") == nil {
+func (g *Guard) onUpdate(r *review) (Verdict, error) {
+	u := newUpdate(r)
+	if u.changesNothing() {
 		return Verdict{}, nil
 	}
-	if isOn, err := u.readMode(u.owner); !isOn {
-		return Verdict{}, err
+	verdict, err := r.judge(u.verdict)
+	if r.request.DryRun || verdict.Denial != "" || len(u.write.Changes) == 0 {
+		return verdict, err
 	}
-	verdict, err := u.onOwnership()
-	if err != nil {
-		return Verdict{}, err
+	if verdict.Writer.Class == ownership.Operator {
+		r.noteOperatorAccount(verdict.Owner)
+		verdict.add(g.history.tookBack(u.write, u.manager.Name, u.holdings.IsOperator, r.now)...)
+		verdict.add(g.history.rivalInstalls(u.write, r.now)...)
 	}
-	verdict = verdict.withConsequences(u.consequences(verdict.Writer.Class))
-	if verdict.Writer.Class == ownership.Foreign {
-		verdict = verdict.withConsequences(u.reaction(u.holdings, u.write.Changes))
-	}
-	return verdict, nil
+	g.history.remember(r.old.Ref, pastUpdate(u.write, u.manager.Name))
+	return verdict, err
 }
 
-// consequences applies to every set, guarded or not.
+func (u *update) changesNothing() bool {
+	before, after := u.write.Old.Get("metadata", "managedFields"), u.write.New.Get("metadata", "managedFields")
+	return len(u.write.Changes) == 0 && field.Equal(before, after)
+}
+
+func (u *update) verdict() (Verdict, error) {
+	if u.holdings == nil && u.consequences("") == nil {
+		return Verdict{}, nil
+	}
+	return u.review.unlessOff(u.owner, func(p policy) (Verdict, error) {
+		if u.holdings == nil {
+			return Verdict{Manager: u.manager.Name, Findings: u.consequences("")}, nil
+		}
+		w := u.review.workloadWriter(p, u.holdings, u.manager.Name)
+		verdict, err := u.onGuarded(w)
+		if err != nil {
+			return Verdict{}, err
+		}
+		verdict = verdict.withConsequences(u.consequences(verdict.Writer.Class))
+		if verdict.Writer.Class == ownership.Foreign {
+			verdict = verdict.withConsequences(w.reaction(u.holdings, u.write.Changes))
+		}
+		return verdict, nil
+	})
+}
+
+// consequences warns of what the update will lead to. The writer's class is "" if the workload is not guarded.
 func (u *update) consequences(by ownership.Class) []finding.Finding {
 	byOperator := by == ownership.Operator
 	warnings := workload.Warnings(u.write, workload.Audience{Operator: byOperator, Guarded: by != ""})
@@ -63,58 +85,74 @@ func (u *update) consequences(by ownership.Class) []finding.Finding {
 	if by != ownership.Unverified {
 		warnings = append(warnings, misplacedOverride(u.write, u.holdings)...)
 	}
-	return slices.Concat(warnings, u.scaleLoss())
+	return slices.Concat(warnings, u.claimLoss())
 }
 
-func (u *update) scaleLoss() []finding.Finding {
+func (u *update) claimLoss() []finding.Finding {
 	if !u.write.ChangesPodCount() {
 		return nil
 	}
 	return workload.ScaleLoss(workload.PlanOf(u.write.Old), workload.PlanOf(u.write.New))
 }
 
-func (u *update) changesNothing() bool {
-	return len(u.write.Changes) == 0 && field.Equal(u.write.Old.Get("metadata", "managedFields"), u.write.New.Get("metadata", "managedFields"))
-}
-
-func (u *update) onOwnership() (Verdict, error) {
-	if u.holdings == nil {
-		return Verdict{Manager: u.manager.Name}, nil
-	}
-	verdict := u.identify()
-	if verdict.Writer.Class == ownership.Unverified && u.scaleLoss() != nil {
-		verdict = u.identifyOverClaims(func() *ownership.Holdings { return u.holdings }, int64(workload.PlanOf(u.updated).Replicas))
+func (u *update) onGuarded(w writer) (Verdict, error) {
+	verdict := w.identify()
+	if verdict.Writer.Class == ownership.Unverified && u.claimLoss() != nil {
+		stored := func() *ownership.Holdings { return u.holdings }
+		verdict = w.reconsiderOverClaims(verdict, stored, int64(workload.PlanOf(u.write.New).Replicas))
 	}
 	if verdict.isFinal() {
 		return verdict, nil
 	}
-	edit := u.handEdit()
-	override := u.overrideWrite(edit, verdict.Writer.Class)
+
+	edit := u.handEdit(w)
+	limits := u.review.config.Overrides
+	given := limits.OnWorkload(u.write.New, u.holdings.IsOperator)
+	stored := limits.OnWorkload(u.write.Old, u.holdings.IsOperator)
+	override := w.writesOverride(given, stored)
+	if verdict.Writer.Class == ownership.Unverified && override.changes() && given.Same(w.ownerOrUnread().Override) {
+		override.stored = given // some operators copy the owner's annotations, which is no new override
+	}
 	refusal := override.refusal(verdict.Writer.Class)
-	if refusal != "" && u.mode == config.Enforce {
-		return u.denyOverride(verdict, override)
+	switch {
+	case refusal == "":
+		edit.overrides = []config.Override{given, stored}
+	case w.policy.mode == config.Enforce:
+		return u.denyOverride(verdict, w, override)
+	default:
+		edit.overrides = []config.Override{stored} // enforce would not have let the given one be set
 	}
-	if refusal != "" {
-		edit.overrides = edit.overrides[1:] // enforce would not have let it be set
-	}
+
 	verdict, err := edit.decide(verdict)
 	if err != nil || verdict.Denial != "" {
 		return verdict, err // the denial itself says the rest
 	}
-	verdict.Findings = slices.Concat(verdict.Findings, respelling(edit.edits), override.findings(refusal))
+	verdict.add(respelling(edit.edits)...)
+	verdict.add(override.findings(refusal)...)
 	if refusal != "" {
-		verdict.Tally = u.tally(u.mode, false, false)
+		verdict.Tally = w.tally(false, false)
 	}
 	return verdict, nil
 }
 
-// overrideWrite sees no change in a copy of the owner's override, which some operators make.
-func (u *update) overrideWrite(edit handEdit, by ownership.Class) overrideWrite {
-	override := u.writesOverride(edit.overrides[0], edit.overrides[1])
-	if by == ownership.Unverified && override.changes() && override.given.Same(u.ownerOrUnread().Override) {
-		override.stored = override.given
+func (u *update) handEdit(w writer) handEdit {
+	// The override has a rule of its own, and in annotate mode the mutating phase has put the list of edits right.
+	isNoEdit := func(path field.Path) bool {
+		isRecord := w.policy.mode.Records() && path.IsAnnotation(ownership.RecordAnnotation)
+		return isRecord || path.IsAnnotation(config.OverrideUntil, config.OverrideReason) || w.isExempt(path)
 	}
-	return override
+	edits := u.holdings.EditsOf(u.write, u.manager, isNoEdit)
+	return handEdit{writer: w, write: u.write, holdings: u.holdings, edits: edits, claimLoss: u.claimLoss()}
+}
+
+func (u *update) denyOverride(verdict Verdict, w writer, override overrideWrite) (Verdict, error) {
+	if _, err := u.review.lookups.owner(u.owner); err != nil && u.owner.ByLabelsAlone {
+		return Verdict{}, err // the workload may not be guarded at all
+	}
+	target := u.review.request.Subject()
+	steps := []finding.Step{w.detour(target, "edit").Override(), w.explainStep(target)}
+	verdict.Tally = w.tally(false, false)
+	return override.deny(verdict, u.review.title(), denial{claimLoss: u.claimLoss(), steps: steps}), nil
 }
 
 func respelling(edits ownership.Edits) []finding.Finding {
@@ -125,29 +163,38 @@ func respelling(edits ownership.Edits) []finding.Finding {
 	return []finding.Finding{about(finding.New(finding.QuantityRespelt, describe(edits[i].Change)), edits[i:i+1])}
 }
 
-func (u *update) denyOverride(verdict Verdict, override overrideWrite) (Verdict, error) {
-	if _, err := u.readOwner(u.owner); err != nil && u.owner.ByLabelsAlone {
-		return Verdict{}, err // the workload may not be guarded at all
-	}
-	set := u.Subject()
-	verdict.Tally = u.tally(config.Enforce, false, false)
-	return override.deny(verdict, u.title(), u.detour(set, "edit").Override(), u.theRest(set)), nil
-}
+// retrySpan is how old a fresh answer on rights may be in annotate mode. The API server starts a write over if the
+// workload changed during admission, so a lookup on every attempt could keep the write from ever landing.
+const retrySpan = 2 * time.Second
 
-func (u *update) handEdit() handEdit {
-	limits := u.config.Overrides
-	return handEdit{
-		writer:    u.writer,
-		write:     u.write,
-		holdings:  u.holdings,
-		edits:     u.holdings.EditsOf(u.write, u.manager, u.isFree),
-		overrides: []config.Override{limits.OnWorkload(u.updated, u.isOperator), limits.OnWorkload(u.old, u.isOperator)},
+// annotate lists a hand edit on the workload in annotate mode. The warnings are left to the validating phase.
+func (u *update) annotate() (Verdict, error) {
+	if u.holdings == nil || u.changesNothing() {
+		return Verdict{}, nil
 	}
-}
-
-// isFree is true of the fields that are no edits. The override has a rule of its
-// own, and in annotate mode the mutating phase has put the record right.
-func (u *update) isFree(path field.Path) bool {
-	isRecord := u.mode.Records() && path.IsAnnotation(ownership.RecordAnnotation)
-	return isRecord || path.IsAnnotation(config.OverrideUntil, config.OverrideReason) || u.isExempt(path)
+	r := u.review
+	return r.unlessOff(u.owner, func(p policy) (Verdict, error) {
+		if !p.mode.Records() {
+			return Verdict{}, nil
+		}
+		w := r.workloadWriter(p, u.holdings, u.manager.Name)
+		verdict := w.identify()
+		if verdict.Writer.Class != ownership.Foreign {
+			return verdict, nil
+		}
+		edits, _ := u.handEdit(w).withoutUndos() // after a failed lookup, an undo is listed like any edit
+		value := ownership.RecordAfter(u.write, u.holdings, u.manager.Name, edits.Protected().Changes(), r.now)
+		if value == r.updated.Annotation(ownership.RecordAnnotation) {
+			return verdict, nil
+		}
+		// An operator's write must not be altered, even if its rights have only just arrived.
+		if r.lookups.refreshRights(r.now.Add(-retrySpan)) {
+			verdict = w.identify()
+		}
+		if verdict.Writer.Class == ownership.Foreign {
+			isFirst := r.updated.Get("metadata", "annotations") == nil
+			verdict.Annotate = &Annotation{Key: ownership.RecordAnnotation, Value: value, First: isFirst}
+		}
+		return verdict, nil
+	})
 }

@@ -1,7 +1,7 @@
 package admission
 
 import (
-	"strings"
+	"fmt"
 
 	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/finding"
@@ -24,8 +24,8 @@ type Verdict struct {
 	Mode    config.Mode
 	Writer  ownership.Classification
 	Manager string
-	// RightsUnknown marks a write whose rights check failed.
-	RightsUnknown bool
+	// RightsError is why the writer's rights could not be looked up, or nil.
+	RightsError error
 }
 
 // Annotation sets an annotation, or removes it if Value is empty.
@@ -35,20 +35,61 @@ type Annotation struct {
 	First bool
 }
 
-// isFinal reports whether knowing the writer leaves nothing to judge: it is the operator, or the set is not guarded after all.
+// Tally is how a foreign write that enforce stops, or would stop, is counted.
+type Tally struct {
+	OwnerKind string
+	Result    string
+}
+
+// The results of a Tally.
+const (
+	Denied     = "denied"
+	Recorded   = "recorded"
+	Warned     = "warned"
+	Overridden = "overridden"
+	Paused     = "paused"
+)
+
+var results = map[config.Action]string{
+	config.Deny: Denied, config.Record: Recorded, config.WarnOnly: Warned,
+	config.AdmitOverridden: Overridden, config.AdmitPaused: Paused,
+}
+
+// tally goes by what enforce would do, so that in any mode "recorded" and
+// "warned" are just the writes that enforce would deny.
+func (w writer) tally(overridden, paused bool) *Tally {
+	action := config.Enforce.Action(overridden, paused)
+	if action == config.Deny {
+		action = w.policy.mode.Action(overridden, paused)
+	}
+	return &Tally{OwnerKind: w.owner.Ref.Kind, Result: results[action]}
+}
+
+// isFinal reports whether nothing is left to judge: the writer is the operator, or the workload is not guarded.
 func (v Verdict) isFinal() bool {
 	return v.Writer.Class == ownership.Operator || v.Writer.Class == ""
 }
 
-// withConsequences adds what the request will lead to. After a denial that makes no
-// Event, as it never happens, and a loss of data is repeated in the headline.
+// withConsequences adds what the request will lead to. After a denial that never happens, and so makes no Event.
 func (v Verdict) withConsequences(consequences []finding.Finding) Verdict {
 	for _, consequence := range consequences {
-		if v.Denial != "" && consequence.Reason == finding.VolumeClaimsDeleted {
-			v.Denial = strings.Replace(v.Denial, "\n", " Take care: "+consequence.Message+".\n", 1)
-		}
 		consequence.NoEvent = consequence.NoEvent || v.Denial != ""
 		v.Findings = append(v.Findings, consequence)
 	}
 	return v
+}
+
+// withMode names the mode. A misspelt mode label draws a warning only beside another, or every write would have one.
+func (v Verdict) withMode(p policy) Verdict {
+	v.Mode = p.mode
+	if invalid := p.namespace.LabelError(); invalid != nil && len(v.Findings) > 0 {
+		v.add(findingf(finding.ModeInvalid, "namespace label %s: %v; using %s", config.ModeLabel, invalid, p.mode))
+	}
+	return v
+}
+
+func (v *Verdict) add(findings ...finding.Finding) { v.Findings = append(v.Findings, findings...) }
+
+func findingf(reason finding.Reason, format string, args ...any) finding.Finding {
+	return finding.New(reason, fmt.Sprintf(format, args...))
 }

@@ -11,9 +11,9 @@ import (
 )
 
 const (
-	// maxPlaces bounds the series, as anyone who may create a set chooses its owner's kind.
+	// maxPlaces bounds the series, as anyone who may create a workload chooses its owner's kind.
 	maxPlaces = 5000
-	// overflow is no possible name of a namespace.
+	// overflow labels the series beyond that bound. No namespace can have this name.
 	overflow = "(other)"
 )
 

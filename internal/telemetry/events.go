@@ -34,7 +34,8 @@ const (
 	maxEventMessage = 1024
 )
 
-// RenewEventsAfter is how often an Event on something that lasts is written anew. The API server drops it after an hour.
+// RenewEventsAfter is how often an Event on something that lasts is written anew.
+// The API server drops it after an hour.
 const RenewEventsAfter = 30 * time.Minute
 
 // Events writes Events. An Event's name is derived from what it says, so the
@@ -56,11 +57,13 @@ type queuedEvent struct {
 	build func(context.Context) *corev1.Event
 }
 
-// OwnerSubject names an owner as its Events must.
+// OwnerSubject returns the reference by which kubectl describe finds an owner's Events.
 type OwnerSubject func(context.Context, *config.OwnerRef) object.Ref
 
 // NewEvents returns a writer whose offered Events go out once it runs.
-func NewEvents(client corev1client.EventsGetter, ownerSubject OwnerSubject, log *zap.Logger, registry prometheus.Registerer) *Events {
+func NewEvents(
+	client corev1client.EventsGetter, ownerSubject OwnerSubject, log *zap.Logger, registry prometheus.Registerer,
+) *Events {
 	sent, _ := lru.New[string, time.Time](rememberEvents) // fails only for a size below one
 	return &Events{
 		client: client, ownerSubject: ownerSubject, log: log, sent: sent,
@@ -77,7 +80,7 @@ func (e *Events) Offer(subject object.Ref, found finding.Finding, user string) {
 	e.offer(subject.UID, found, user, func(context.Context) object.Ref { return subject })
 }
 
-// OfferOnOwner is Offer for a set's owner.
+// OfferOnOwner is Offer for a workload's owner.
 func (e *Events) OfferOnOwner(of *config.OwnerRef, found finding.Finding, user string) {
 	e.offer(of.Key(), found, user, func(ctx context.Context) object.Ref { return e.ownerSubject(ctx, of) })
 }
@@ -92,12 +95,8 @@ func (e *Events) offer(about string, found finding.Finding, user string, subject
 	}
 	e.sent.Add(key, now)
 	build := func(ctx context.Context) *corev1.Event {
-		on := subject(ctx)
 		message := fmt.Sprintf("write by %s: %s", user, found.Detail())
-		if hidesDetails(on, found) {
-			message = withoutDetails
-		}
-		return newEvent(on, found, message, fmt.Sprint(key, now.Truncate(repeatAfter).Unix()))
+		return newEvent(subject(ctx), found, message, fmt.Sprint(key, now.Truncate(repeatAfter).Unix()))
 	}
 	select {
 	case e.queue <- queuedEvent{key, build}:
@@ -123,17 +122,11 @@ func (e *Events) Run(ctx context.Context) {
 
 // Write writes an Event now, once for each identity across all replicas.
 func (e *Events) Write(ctx context.Context, subject object.Ref, found finding.Finding, identity string) error {
-	message := found.Detail()
-	if hidesDetails(subject, found) {
-		message = withoutDetails
-	}
-	return e.create(ctx, newEvent(subject, found, message, identity))
+	return e.create(ctx, newEvent(subject, found, found.Detail(), identity))
 }
 
-const withoutDetails = "the Events of its workloads have the details"
-
-// hidesDetails is true of an Event about a set on a cluster-scoped owner. That Event lies in
-// the namespace default, whose readers must learn nothing of another namespace's sets.
+// hidesDetails is true of an Event about a workload on a cluster-scoped owner. That Event lies in
+// the namespace default, whose readers must learn nothing of another namespace's workloads.
 func hidesDetails(subject object.Ref, found finding.Finding) bool {
 	return subject.Namespace == "" && found.Workload.Name != ""
 }
@@ -157,7 +150,11 @@ func newEvent(subject object.Ref, found finding.Finding, message, identity strin
 	now, reason := metav1.Now(), found.Reason
 	digest := sha256.Sum256(fmt.Append(nil, subject, reason, identity))
 	event := &corev1.Event{
-		ObjectMeta: metav1.ObjectMeta{Namespace: cmp.Or(subject.Namespace, metav1.NamespaceDefault), Name: fmt.Sprintf("%s.%x", finding.EventSource, digest[:12])},
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace:   cmp.Or(subject.Namespace, metav1.NamespaceDefault),
+			Name:        fmt.Sprintf("%s.%x", finding.EventSource, digest[:12]),
+			Annotations: found.Annotations,
+		},
 		InvolvedObject: corev1.ObjectReference{
 			APIVersion: subject.APIVersion, Kind: subject.Kind,
 			Namespace: subject.Namespace, Name: subject.Name, UID: types.UID(subject.UID),
@@ -169,8 +166,8 @@ func newEvent(subject object.Ref, found finding.Finding, message, identity strin
 	if reason == finding.OwnerChanged {
 		event.Type = corev1.EventTypeNormal
 	}
-	if !hidesDetails(subject, found) {
-		event.Annotations = found.Annotations
+	if hidesDetails(subject, found) {
+		event.Message, event.Annotations = "the Events of its workloads have the details", nil
 	}
 	return event
 }

@@ -5,10 +5,10 @@ import (
 	"cmp"
 	"time"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"go.uber.org/zap"
-	"go.uber.org/zap/zapcore"
 
 	"github.com/stsguard/stsguard/internal/admission"
 	"github.com/stsguard/stsguard/internal/config"
@@ -16,6 +16,11 @@ import (
 	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/kube/text"
 	"github.com/stsguard/stsguard/internal/ownership"
+)
+
+const (
+	logOperatorsEvery = time.Hour
+	rememberOperators = 1024
 )
 
 // Reporter writes the audit trail of admission requests.
@@ -28,20 +33,22 @@ type Reporter struct {
 	edits    *foreignEdits
 	// failedChecks counts apart from findings: a failed check of a harmless write has none.
 	failedChecks prometheus.Counter
-	operators    *operatorLog
+	// operators holds when each pair of an owner kind and a user was last logged as an operator.
+	operators *lru.Cache[[2]string, time.Time]
 
-	// OnOverride, if set, is told of each set on which an override lets an edit through.
-	OnOverride func(set object.Ref)
+	// OnOverride, if set, is told of each workload on which an override lets an edit through.
+	OnOverride func(workload object.Ref)
 }
 
-// New returns a reporter. No label holds a user's or a set's name.
+// New returns a reporter. No label holds a user's or a workload's name.
 func New(log *zap.Logger, registry prometheus.Registerer, events *Events) *Reporter {
 	metrics := promauto.With(registry)
+	operators, _ := lru.New[[2]string, time.Time](rememberOperators) // fails only for a size below one
 	reporter := &Reporter{
 		log:       log,
 		events:    events,
 		edits:     newForeignEdits(metrics),
-		operators: newOperatorLog(log),
+		operators: operators,
 		requests: metrics.NewCounterVec(prometheus.CounterOpts{
 			Name: "stsguard_requests_total", Help: "Webhook calls, by route, class of writer and result.",
 		}, []string{"route", "writer", "result"}),
@@ -53,7 +60,8 @@ func New(log *zap.Logger, registry prometheus.Registerer, events *Events) *Repor
 			Name: "stsguard_findings_total", Help: "Findings, by reason code.",
 		}, []string{"reason"}),
 		failedChecks: metrics.NewCounter(prometheus.CounterOpts{
-			Name: "stsguard_rights_check_failures_total", Help: "Writes admitted because the writer's rights could not be looked up.",
+			Name: "stsguard_rights_check_failures_total",
+			Help: "Writes admitted because the writer's rights could not be looked up.",
 		}),
 	}
 	// increase() misses the first finding of a series that did not exist before.
@@ -66,7 +74,7 @@ func New(log *zap.Logger, registry prometheus.Registerer, events *Events) *Repor
 // Request reports one answered webhook call.
 func (r *Reporter) Request(route string, request *admission.Request, outcome admission.Outcome, took time.Duration) {
 	if request.IsSelfProbe() {
-		return // it would hide that no real call arrives
+		return // counting probes would hide that no real call arrives
 	}
 	writer, result := outcome.Writer, "allowed"
 	if ownership.IsControlPlane(request.User.Username) {
@@ -80,7 +88,7 @@ func (r *Reporter) Request(route string, request *admission.Request, outcome adm
 	}
 	r.requests.WithLabelValues(route, string(writer.Class), result).Inc()
 	r.duration.WithLabelValues(route).Observe(took.Seconds())
-	if outcome.RightsUnknown {
+	if outcome.RightsError != nil {
 		r.failedChecks.Inc()
 	}
 	if outcome.Tally != nil && !request.DryRun {
@@ -90,7 +98,7 @@ func (r *Reporter) Request(route string, request *admission.Request, outcome adm
 		}
 	}
 	if writer.Class == ownership.Operator {
-		r.operators.saw(outcome.Verdict, request.User.Username)
+		r.logOperator(outcome.Verdict, request.User.Username)
 	}
 	if outcome.OwnerChange != nil && !request.DryRun {
 		r.events.Offer(request.Subject(), *outcome.OwnerChange, finding.Name(request.User.Username))
@@ -102,24 +110,42 @@ func (r *Reporter) Request(route string, request *admission.Request, outcome adm
 	}
 }
 
+// logOperator says now and then who each kind's operator is. A healthy operator
+// draws no finding, so the log would otherwise hold no evidence that it is recognised.
+func (r *Reporter) logOperator(verdict admission.Verdict, user string) {
+	ownerKind := verdict.Owner.Profile.Owner
+	key := [2]string{ownerKind, user}
+	if at, known := r.operators.Get(key); known && time.Since(at) < logOperatorsEvery {
+		return
+	}
+	r.operators.Add(key, time.Now())
+	keys := []zap.Field{zap.String("ownerKind", finding.Name(ownerKind))}
+	r.log.Info(finding.OperatorSeen, append(keys, writerKeys(verdict, user)...)...)
+}
+
+func writerKeys(verdict admission.Verdict, user string) []zap.Field {
+	return []zap.Field{
+		zap.String("user", finding.Name(user)),
+		zap.String("manager", finding.Name(verdict.Manager)),
+		zap.String("writer", string(verdict.Writer.Class)),
+		zap.String("writerRule", verdict.Writer.Rule),
+		zap.String("mode", string(verdict.Mode)),
+	}
+}
+
 // trail sends one finding of a request to the log, the metrics and the Events.
-func (r *Reporter) trail(request *admission.Request, decided admission.Verdict, found finding.Finding) {
-	// The deletes of a collection name no object in the request.
+func (r *Reporter) trail(request *admission.Request, verdict admission.Verdict, found finding.Finding) {
+	// A delete of a collection has no name in the request, so the name may have to come from the object.
 	user, subject := finding.Name(request.User.Username), request.Subject()
-	keys := append(OwnerKeys(decided.Owner),
+	keys := append(OwnerKeys(verdict.Owner),
 		zap.String("operation", finding.Name(string(request.Operation))),
 		zap.String("resource", finding.Name(request.Resource.Resource)),
 		zap.String("namespace", finding.Name(request.Namespace)),
-		zap.String("name", text.Clip(cmp.Or(request.Name, subject.Name), finding.MaxMessage)),
-		zap.String("user", user),
-		zap.String("manager", finding.Name(decided.Manager)),
-		zap.String("writer", string(decided.Writer.Class)),
-		zap.String("writerRule", decided.Writer.Rule),
-		zap.String("mode", string(decided.Mode)),
-		zap.Bool("dryRun", request.DryRun),
-		zap.String("requestUID", finding.Name(request.UID)))
-	if decided.Tally != nil {
-		keys = append(keys, zap.String("result", decided.Tally.Result))
+		zap.String("name", text.Clip(cmp.Or(request.Name, subject.Name), finding.MaxMessage)))
+	keys = append(keys, writerKeys(verdict, request.User.Username)...)
+	keys = append(keys, zap.Bool("dryRun", request.DryRun), zap.String("requestUID", finding.Name(request.UID)))
+	if verdict.Tally != nil {
+		keys = append(keys, zap.String("result", verdict.Tally.Result))
 	}
 	if generation := request.OldObject.Get("metadata", "generation").Int(0); generation > 0 {
 		keys = append(keys, zap.Int64("generation", generation))
@@ -134,18 +160,17 @@ func (r *Reporter) trail(request *admission.Request, decided admission.Verdict, 
 	}
 	if found.AlsoOnOwner {
 		found.Workload = subject
-		r.events.OfferOnOwner(decided.Owner, found, user)
+		r.events.OfferOnOwner(verdict.Owner, found, user)
 	}
 }
 
 // OwnerKeys names an owner in a log line. It gives no keys for none.
 func OwnerKeys(of *config.OwnerRef) []zap.Field {
-	const usualKeys = 20
-	keys := make([]zap.Field, 0, usualKeys)
 	if of == nil {
-		return keys
+		return nil
 	}
-	return append(keys, zap.String("owner", finding.Name(of.String())), zap.String("ownerKind", finding.Name(of.Profile.Owner)))
+	name, kind := finding.Name(of.String()), finding.Name(of.Profile.Owner)
+	return []zap.Field{zap.String("owner", name), zap.String("ownerKind", kind)}
 }
 
 // Finding counts and logs a finding.
@@ -156,7 +181,7 @@ func (r *Reporter) Finding(found finding.Finding, context ...zap.Field) {
 		context = append(context, zap.Strings("fields", found.Fields))
 	}
 	if found.Values != nil {
-		context = append(context, zap.Array("values", valueChanges(found.Values)))
+		context = append(context, zap.Any("values", found.Values))
 	}
 	if found.Why != "" {
 		context = append(context, zap.String("overrideReason", found.Why))
@@ -178,16 +203,4 @@ func (r *Reporter) Finding(found finding.Finding, context ...zap.Field) {
 		level = zap.ErrorLevel
 	}
 	r.log.Log(level, found.Message, context...)
-}
-
-// valueChanges spares the logger its reflection.
-type valueChanges []finding.ValueChange
-
-func (changes valueChanges) MarshalLogArray(list zapcore.ArrayEncoder) error {
-	for _, change := range changes {
-		if err := list.AppendObject(zap.DictObject(zap.String("field", change.Field), zap.String("from", change.From), zap.String("to", change.To))); err != nil {
-			return err
-		}
-	}
-	return nil
 }
