@@ -28,7 +28,8 @@ type Issuance struct {
 
 // ReadIssuance reads a Certificate's status.
 func ReadIssuance(ctx context.Context, client dynamic.Interface, name types.NamespacedName) (Issuance, error) {
-	live, err := client.Resource(certmanagerv1.SchemeGroupVersion.WithResource("certificates")).Namespace(name.Namespace).Get(ctx, name.Name, metav1.GetOptions{})
+	certificates := client.Resource(certmanagerv1.SchemeGroupVersion.WithResource("certificates"))
+	live, err := certificates.Namespace(name.Namespace).Get(ctx, name.Name, metav1.GetOptions{})
 	if err != nil {
 		return Issuance{}, fmt.Errorf("reading Certificate %s: %w", name, err)
 	}
@@ -49,7 +50,10 @@ func ReadIssuance(ctx context.Context, client dynamic.Interface, name types.Name
 }
 
 // ReportIssuance exports a Certificate's readiness and renewal time until ctx ends.
-func ReportIssuance(ctx context.Context, client dynamic.Interface, name types.NamespacedName, registry prometheus.Registerer, log *zap.Logger) {
+func ReportIssuance(
+	ctx context.Context, client dynamic.Interface, name types.NamespacedName,
+	registry prometheus.Registerer, log *zap.Logger,
+) {
 	ready := promauto.With(registry).NewGauge(prometheus.GaugeOpts{
 		Name: "stsguard_certmanager_ready", Help: "1 while cert-manager reports the Certificate as ready.",
 	})

@@ -46,7 +46,8 @@ func (s *SelfManaged) publish(ctx context.Context, registered registration, bund
 		return err
 	}
 	api := s.Client.AdmissionregistrationV1().RESTClient()
-	return api.Patch(types.StrategicMergePatchType).Resource(registered.resource).Name(s.Configuration).Body(patch).Do(ctx).Error()
+	request := api.Patch(types.StrategicMergePatchType).Resource(registered.resource).Name(s.Configuration)
+	return request.Body(patch).Do(ctx).Error()
 }
 
 // registrations skips a missing configuration: deleting it is how the guard is switched off.

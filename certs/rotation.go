@@ -31,12 +31,13 @@ func keyringOf(data map[string][]byte) keyring {
 		next:    pair{data[nextCertKey], data[nextKeyKey]},
 		bundle:  data[bundleKey],
 	}
-	ring.trustedSince, _ = time.Parse(time.RFC3339Nano, string(data[trustedKey])) // unset until it is
+	ring.trustedSince, _ = time.Parse(time.RFC3339Nano, string(data[trustedKey])) // zero until the next CA is trusted
 	return ring
 }
 
 func (k keyring) data() map[string][]byte {
-	data := map[string][]byte{corev1.TLSCertKey: k.current.cert, corev1.TLSPrivateKeyKey: k.current.key, bundleKey: k.bundle}
+	data := map[string][]byte{bundleKey: k.bundle}
+	data[corev1.TLSCertKey], data[corev1.TLSPrivateKeyKey] = k.current.cert, k.current.key
 	if k.next.cert != nil {
 		data[nextCertKey], data[nextKeyKey] = k.next.cert, k.next.key
 	}
@@ -58,8 +59,9 @@ func (r rotation) advance(ring, served keyring, published bool, now time.Time) (
 	ring.bundle = mergeBundles(now, ring.bundle)
 	current, currentGood := ring.current.load(ring.bundle, r.dnsName, now)
 	_, nextGood := ring.next.load(ring.bundle, r.dnsName, now)
+	trustedLongEnough := !ring.trustedSince.IsZero() && now.Sub(ring.trustedSince) >= min(r.validity/10, maxOverlap)
 	switch {
-	case !currentGood && nextGood, nextGood && !ring.trustedSince.IsZero() && now.Sub(ring.trustedSince) >= min(r.validity/10, maxOverlap):
+	case nextGood && !currentGood, nextGood && trustedLongEnough:
 		return keyring{current: ring.next, bundle: ring.bundle}, nil
 	case nextGood && !published:
 		ring.trustedSince = time.Time{}

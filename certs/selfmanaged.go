@@ -90,7 +90,8 @@ func (s *SelfManaged) sync(ctx context.Context) error {
 			return fmt.Errorf("writing the caBundle of %s: %w", s.Configuration, err)
 		}
 	}
-	if certificate, good := ring.current.load(ring.bundle, s.DNSName, now); good && !bytes.Equal(ring.current.cert, s.served.current.cert) {
+	certificate, good := ring.current.load(ring.bundle, s.DNSName, now)
+	if good && !bytes.Equal(ring.current.cert, s.served.current.cert) {
 		s.Serving.set(certificate)
 		s.Log.Info("serving a new certificate", zap.Time("expires", certificate.Leaf.NotAfter))
 	}

@@ -32,8 +32,10 @@ type bodyReader struct{ ordinaryBytes, ordinaryValues, hugeBytes, hugeTurn *sema
 
 func newBodyReader() *bodyReader {
 	return &bodyReader{
-		ordinaryBytes: semaphore.NewWeighted(ordinaryByteAllowance), ordinaryValues: semaphore.NewWeighted(ordinaryValueAllowance),
-		hugeBytes: semaphore.NewWeighted(maxReviewBytes), hugeTurn: semaphore.NewWeighted(1),
+		ordinaryBytes:  semaphore.NewWeighted(ordinaryByteAllowance),
+		ordinaryValues: semaphore.NewWeighted(ordinaryValueAllowance),
+		hugeBytes:      semaphore.NewWeighted(maxReviewBytes),
+		hugeTurn:       semaphore.NewWeighted(1),
 	}
 }
 
@@ -96,7 +98,7 @@ func (r *bodyReader) awaitTurn(ctx context.Context, b *body) {
 		return
 	}
 	if size := int64(len(b.data)); !b.huge {
-		// It must not wait while it takes up the ordinary reviews' bytes.
+		// A review of few bytes but many values is huge too. It must not wait while it holds ordinary reviews' bytes.
 		b.release()
 		if !r.hugeBytes.TryAcquire(size) {
 			b.err = errBusy

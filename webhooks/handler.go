@@ -54,7 +54,7 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 	review := h.bodies.read(ctx, w, r)
 	answer := &reply{handler: h, to: w, start: start}
-	// That is soon after the lookups' deadline, and before the API server gives up.
+	// The last moment to answer is soon after the lookups' deadline, and before the API server gives up.
 	last := start.Add(forLookups + forLookups/3)
 	tooLate := time.AfterFunc(time.Until(last), func() { answer.giveUp(review) })
 	defer tooLate.Stop()

@@ -16,7 +16,7 @@ type reply struct {
 	once  sync.Once
 }
 
-// giveUp admits a review that is still being judged, and leaves it to finish unheard.
+// giveUp admits a review that is still being judged, and its late verdict is dropped.
 func (r *reply) giveUp(review *body) {
 	defer func() {
 		// The server's own recovery does not reach this goroutine.
@@ -26,7 +26,8 @@ func (r *reply) giveUp(review *body) {
 	}()
 	r.once.Do(func() {
 		request, _ := decodeReview(review.data[:min(len(review.data), headBytes)]) // for its uid
-		r.to.Header().Set("Connection", "close")                                   // or the next review would wait behind this one
+		// On a kept-alive connection, the next review would wait behind this one.
+		r.to.Header().Set("Connection", "close")
 		r.send(evaluation{request: request, err: errLate})
 		_ = http.NewResponseController(r.to).Flush() // nobody is left to tell
 	})

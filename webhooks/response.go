@@ -6,10 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/types"
-
 	admissionv1 "k8s.io/api/admission/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
 	"github.com/stsguard/stsguard/internal/admission"
@@ -26,8 +25,9 @@ func respond(request *admission.Request, outcome admission.Outcome) []byte {
 	}
 	if !response.Allowed {
 		// With 409 kubectl scale hangs. With 422 kubectl edit hides the message,
-		// and some operators delete the set.
-		response.Result = &metav1.Status{Message: outcome.Denial, Reason: metav1.StatusReasonForbidden, Code: http.StatusForbidden}
+		// and some operators delete the StatefulSet.
+		response.Result = &metav1.Status{Code: http.StatusForbidden, Reason: metav1.StatusReasonForbidden}
+		response.Result.Message = outcome.Denial
 	}
 	if outcome.Annotate != nil {
 		response.Patch, _ = json.Marshal([]webhook.JSONPatchOp{annotate(outcome.Annotate)}) // strings always encode
@@ -42,7 +42,8 @@ func respond(request *admission.Request, outcome admission.Outcome) []byte {
 		}
 	}
 
-	review := admissionv1.AdmissionReview{TypeMeta: metav1.TypeMeta{Kind: reviewKind, APIVersion: reviewVersion}, Response: response}
+	review := admissionv1.AdmissionReview{Response: response}
+	review.Kind, review.APIVersion = reviewKind, reviewVersion
 	encoded, _ := json.Marshal(review) // Kubernetes' types always encode
 	return encoded
 }
@@ -54,7 +55,8 @@ func annotate(annotation *admission.Annotation) webhook.JSONPatchOp {
 	case annotation.Value == "":
 		return webhook.JSONPatchOp{Operation: "remove", Path: path}
 	case annotation.First:
-		return webhook.JSONPatchOp{Operation: "add", Path: annotations, Value: map[string]string{annotation.Key: annotation.Value}}
+		all := map[string]string{annotation.Key: annotation.Value}
+		return webhook.JSONPatchOp{Operation: "add", Path: annotations, Value: all}
 	}
 	return webhook.JSONPatchOp{Operation: "add", Path: path, Value: annotation.Value}
 }

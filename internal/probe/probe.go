@@ -69,13 +69,14 @@ func (p *Probe) Run(ctx context.Context, registry prometheus.Registerer) {
 func (p *Probe) once(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	result := p.Client.Patch(types.MergePatchType).Namespace(p.ConfigMap.Namespace).Resource("configmaps").Name(p.ConfigMap.Name).
+	result := p.Client.Patch(types.MergePatchType).
+		Namespace(p.ConfigMap.Namespace).Resource("configmaps").Name(p.ConfigMap.Name).
 		Param("dryRun", metav1.DryRunAll).WarningHandler(rest.NoWarnings{}).Body([]byte("{}")).Do(ctx)
 	if err := result.Error(); err != nil {
 		return fmt.Errorf("the dry run on ConfigMap %s: %w", p.ConfigMap, err)
 	}
 	answered := func(answer string) bool {
-		return slices.ContainsFunc(result.Warnings(), func(warning utilnet.WarningHeader) bool { return warning.Text == answer })
+		return slices.ContainsFunc(result.Warnings(), func(w utilnet.WarningHeader) bool { return w.Text == answer })
 	}
 	switch {
 	case !answered(finding.SelfProbeValidated):
