@@ -3,6 +3,7 @@ package workload
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 
@@ -41,6 +42,10 @@ const (
 	VolumeInUse           Reason = "VolumeInUse"
 	ResizePending         Reason = "ResizePending"
 	ConfigNotLoaded       Reason = "ConfigNotLoaded"
+
+	NotReady                 Reason = "WorkloadNotReady"
+	DeploymentPaused         Reason = "DeploymentPaused"
+	ProgressDeadlineExceeded Reason = "ProgressDeadlineExceeded"
 )
 
 // Blocker is one thing that keeps a rollout from being done.
@@ -49,24 +54,19 @@ type Blocker struct {
 	Pods    []string     `json:"pods,omitempty"`
 	Message string       `json:"message"`
 	Next    finding.Step `json:"next"`
-	// Inferred means that the pods were not read, and this follows from the set's status.
+	// Inferred means that the pods were not read, so the blocker follows from the workload's status.
 	Inferred bool `json:"inferred,omitempty"`
 }
 
-// situation is a rollout that is not done.
+// situation is all that is known of one rollout.
 type situation struct {
-	set
+	*Workload
+	Evidence
 	census
 }
 
-// checks lists what a rollout can wait on, with the causes before their effects.
-var checks = []func(situation) []Blocker{
-	situation.stuckPods, situation.editedPods, situation.unreadyPods, situation.uncreatedPods, situation.terminatingPods,
-	situation.usedUpMaxUnavailable, situation.waitingScaleDown, situation.heldPods, situation.undeletedPods, situation.unavailablePods,
-}
-
-func blockers(of set, c census) []Blocker {
-	s := situation{of, c}
+// blockers lists what a StatefulSet's rollout waits on, with the causes before their effects.
+func (s situation) blockers() []Blocker {
 	switch {
 	case s.Status.Terminating:
 		return []Blocker{s.terminatingSet()}
@@ -75,22 +75,25 @@ func blockers(of set, c census) []Blocker {
 	case !s.Status.Describes():
 		return nil
 	}
-	var found []Blocker
-	for _, check := range checks {
-		found = append(found, check(s)...)
-	}
-	if len(found) == 0 || len(found) == 1 && found[0].Reason == PartitionHolds && s.released.count+s.extra.count > 0 {
-		found = append(found, s.blocker(UnderWay, s.released, s.atWork(), "Wait for the rollout to finish.")...)
+	found := slices.Concat(
+		s.stuckPods(), s.editedPods(), s.unreadyPods(), s.uncreatedPods(), s.terminatingPods(),
+		s.usedUpMaxUnavailable(), s.waitingScaleDown(), s.heldPods(), s.undeletedPods(), s.unavailablePods(),
+	)
+	onlyPartition := len(found) == 1 && found[0].Reason == PartitionHolds
+	rollsAbovePartition := onlyPartition && s.released.count+s.extra.count > 0
+	if len(found) == 0 || rollsAbovePartition {
+		found = append(found, s.underWay()...)
 	}
 	return found
 }
 
-// atWork says no more of a strategy than is known.
-func (s situation) atWork() string {
-	if s.Plan.Rolls() || s.Plan.Strategy == appsv1.OnDeleteStatefulSetStrategyType {
-		return "the controller is still at work"
+func (s situation) underWay() []Blocker {
+	message := "the controller is still at work"
+	if !s.Plan.Rolls() && !s.Plan.isOnDelete() {
+		message = "not every pod is on the template yet, and stsguard does not know how the strategy " +
+			finding.Name(string(s.Plan.Strategy)) + " replaces them"
 	}
-	return "not every pod is on the template yet, and stsguard does not know how the strategy " + finding.Name(string(s.Plan.Strategy)) + " replaces them"
+	return s.blocker(UnderWay, s.released, message, "Wait for the rollout to finish.")
 }
 
 func (s situation) blocker(reason Reason, pods group, message, next string, commands ...string) []Blocker {
@@ -101,28 +104,35 @@ func (s situation) blocker(reason Reason, pods group, message, next string, comm
 	}}
 }
 
-// onPod returns a command on the group's first pod. If that is unknown, it lists the pods.
+// onPod returns a kubectl command on the group's first pod, or one that lists the pods if they were not read.
 func (s situation) onPod(verb string, pods group) string {
 	if len(pods.members) == 0 {
-		return text.Command("kubectl", "get", "pods", "-n", cmp.Or(s.Ref.Namespace, "default"), "-L", appsv1.ControllerRevisionHashLabelKey)
+		return text.Command("kubectl", "get", "pods", "-n", s.namespace(), "-L", appsv1.ControllerRevisionHashLabelKey)
 	}
-	return object.Kubectl(verb, "pod", object.Ref{Namespace: s.Ref.Namespace, Name: pods.members[0].Name})
+	return object.Kubectl(verb, "pod", s.sibling(pods.members[0].Name))
 }
+
+func (s situation) namespace() string { return cmp.Or(s.Ref.Namespace, "default") }
+
+// sibling refers to another object in the workload's namespace.
+func (s situation) sibling(name string) object.Ref {
+	return object.Ref{Namespace: s.Ref.Namespace, Name: name}
+}
+
+func (s situation) describe() string { return object.Kubectl("describe", s.Kind.Singular(), s.Ref) }
 
 // terminatingSet: the controller does nothing for a set that is being deleted.
 func (s situation) terminatingSet() Blocker {
-	return Blocker{
-		Reason:  Terminating,
-		Message: "a set that is being deleted does not roll; it waits for the finalizer " + cmp.Or(text.Fold(s.Finalizers, 120, finding.Name), "to be removed"),
-		Next:    finding.Step{Text: "Find out why the finalizer's controller has not removed it. The set can be made anew once it is gone."},
-	}
+	finalizers := cmp.Or(text.Fold(s.Finalizers, 120, finding.Name), "to be removed")
+	message := "a set that is being deleted does not roll; it waits for the finalizer " + finalizers
+	next := "Find out why the finalizer's controller has not removed it. The set can be made anew once it is gone."
+	return Blocker{Reason: Terminating, Message: message, Next: finding.Step{Text: next}}
 }
 
-// unobservedGeneration: until the controller has seen the spec, the status speaks of an earlier one.
+// unobservedGeneration: until the controller has seen the spec, the status is that of an earlier spec.
 func (s situation) unobservedGeneration() Blocker {
-	return Blocker{
-		Reason:  GenerationNotObserved,
-		Message: fmt.Sprintf("the set is at generation %d, and the controller has seen generation %d", s.Status.Generation, s.Status.ObservedGeneration),
-		Next:    finding.Step{Text: "This usually passes within a second. If it lasts, check that kube-controller-manager runs."},
-	}
+	message := fmt.Sprintf("the set is at generation %d, and the controller has seen generation %d",
+		s.Status.Generation, s.Status.ObservedGeneration)
+	next := "This usually passes within a second. If it lasts, check that kube-controller-manager runs."
+	return Blocker{Reason: GenerationNotObserved, Message: message, Next: finding.Step{Text: next}}
 }

@@ -5,7 +5,7 @@ import (
 	"github.com/stsguard/stsguard/internal/kube/text"
 )
 
-// group is some of a set's pods. Counted from the status alone, it has no members.
+// group is some of a workload's pods. It has a count and no members where only the status was read.
 type group struct {
 	count   int
 	members []Pod
@@ -29,25 +29,25 @@ func (g group) String() string {
 	return text.Fold(g.names(), 60, finding.Name)
 }
 
-// census sorts a set's pods by what keeps each from being done.
+// census sorts a workload's pods by what keeps each pod from being done.
 type census struct {
 	updated int
-	// missing should exist and extra should not. leaving are being deleted.
+	// missing pods should exist, extra pods should not, and leaving pods are being deleted.
 	missing, extra, leaving group
-	// held and released run an earlier template, below the partition and from it on.
+	// held and released pods run an earlier template. Held ones are below the partition, and released ones are not.
 	held, released group
-	// stuck are unready on a template that a successor would not get. unready is all other unready pods.
+	// stuck pods are unready on a template that their replacements would not get. unready has the other unready pods.
 	stuck, unready group
-	// edited have the update revision's label, and another image.
+	// edited pods have the label of status.updateRevision, and an image that was set by hand.
 	edited group
 }
 
 func (c census) old() int { return c.held.count + c.released.count }
 
-// count goes by the pods where they are known, and by the status otherwise.
-func count(s set) census {
+// countPods goes by a StatefulSet's pods where all were read, and by its status otherwise.
+func (s situation) countPods() census {
 	if !s.HasAllPods {
-		return inferBeside(s)
+		return s.inferWithEdits()
 	}
 	var c census
 	present := map[int]bool{}
@@ -92,8 +92,8 @@ func count(s set) census {
 	return c
 }
 
-// inferBeside is infer, with the edits of the few pods that are known.
-func inferBeside(s set) census {
+// inferWithEdits adds to the status what the few pods that were read show: images that were set by hand.
+func (s situation) inferWithEdits() census {
 	c := infer(s.Plan, s.Status)
 	for _, pod := range s.Pods {
 		if pod.Edit != nil {
@@ -104,7 +104,7 @@ func inferBeside(s set) census {
 	return c
 }
 
-// infer relies on the order of a rolling update, highest ordinal first.
+// infer counts from the status alone. It relies on the order of a rolling update, highest ordinal first.
 func infer(plan Plan, status Status) census {
 	c := census{updated: min(status.Updated, plan.Replicas)}
 	c.missing.count, c.extra.count = max(plan.Replicas-status.Pods, 0), max(status.Pods-plan.Replicas, 0)
@@ -112,7 +112,7 @@ func infer(plan Plan, status Status) census {
 
 	c.held.count = min(old, plan.Held())
 	if status.Withdrawn() && unready > 0 {
-		// What is left of a withdrawn change is in the highest pods, unless they are healthy and so replaced.
+		// After a revert the highest pods still run the reverted change: the controller does not replace unready ones.
 		c.held.count = max(old-(plan.Replicas-plan.Held()), 0)
 	}
 	c.released.count = old - c.held.count

@@ -12,12 +12,14 @@ import (
 // ScaleLoss warns if going from one plan to the other makes Kubernetes delete
 // volume claims. Moving the first ordinal removes pods as a scale-down does.
 func ScaleLoss(before, after Plan) []finding.Finding {
-	kept := max(min(before.Start+before.Replicas, after.Start+after.Replicas)-max(before.Start, after.Start), 0)
+	start, end := max(before.Start, after.Start), min(before.Start+before.Replicas, after.Start+after.Replicas)
+	kept := max(end-start, 0)
 	claims := (before.Replicas - kept) * after.ClaimsLostWhenScaled
 	if claims == 0 {
 		return nil
 	}
-	return loss("this scale-down deletes %s: %s.whenScaled is Delete", text.Count(claims, "volume claim"), retentionPolicy)
+	lost := text.Count(claims, "volume claim")
+	return loss("this scale-down deletes %s: %s.whenScaled is Delete", lost, retentionPolicy)
 }
 
 // DeleteLoss warns if deleting the set with its pods makes Kubernetes delete volume claims.
@@ -50,7 +52,8 @@ func OwnerDeleteLoss(ownerName string, workloads []*Workload) []finding.Finding 
 	if lost.String() == "" {
 		return nil
 	}
-	return loss("deleting %s deletes %s, with the data of %s", ownerName, lost, text.Fold(holders, 80, (*Workload).Title))
+	titles := text.Fold(holders, 80, (*Workload).Title)
+	return loss("deleting %s deletes %s, with the data of %s", ownerName, lost, titles)
 }
 
 const retentionPolicy = "persistentVolumeClaimRetentionPolicy"
@@ -82,11 +85,16 @@ func loss(format string, args ...any) []finding.Finding {
 	return []finding.Finding{finding.New(finding.VolumeClaimsDeleted, fmt.Sprintf(format, args...))}
 }
 
-// DigestOfClaim stands for the spec of a claim template apart from its size, with the defaults that operators and the API server give it.
+// DigestOfClaim returns the digest of a claim template's spec without its size.
+// It fills in the accessModes and the volumeMode that operators and the API server default to.
 func DigestOfClaim(spec *field.Node) Digest {
-	members := map[string]*field.Node{"accessModes": field.NewNode([]byte(`["ReadWriteOnce"]`)), "volumeMode": field.String("Filesystem")}
+	members := map[string]*field.Node{
+		"accessModes": field.NewNode([]byte(`["ReadWriteOnce"]`)),
+		"volumeMode":  field.String("Filesystem"),
+	}
 	for key, value := range spec.Members {
-		if key != "resources" && (value.Len() > 0 || value.Text() != "") {
+		isSet := value.Len() > 0 || value.Text() != ""
+		if isSet && key != "resources" {
 			members[key] = value
 		}
 	}

@@ -66,10 +66,12 @@ func ContainersOf(spec *field.Node) []Container {
 }
 
 func resourcesOf(container *field.Node) pairs {
-	return intern(pairsIn(container.Get("resources", "limits"), "limits.") + pairsIn(container.Get("resources", "requests"), "requests."))
+	resources := container.Get("resources")
+	return intern(pairsIn(resources.Get("limits"), "limits.") + pairsIn(resources.Get("requests"), "requests."))
 }
 
-// counterparts yields each container of the template with the pod's own. Injected ones have none.
+// counterparts yields each container of the template with the pod's container of that name.
+// An injected sidecar is not in the template, and so is left out.
 func (p Pod) counterparts(template []Container) iter.Seq2[Container, Container] {
 	return func(yield func(inTemplate, inPod Container) bool) {
 		for _, wanted := range template {
@@ -91,7 +93,8 @@ func (p Pod) EditAgainst(template []Container) *ImageEdit {
 	return nil
 }
 
-// MayBeRewritten is true of an image that a webhook has at most moved to another registry, or pinned to a digest.
+// MayBeRewritten reports whether a mutating webhook may have made the stored image of the written one.
+// It is true of db:1 and mirror.example/db:1 or db@sha256:..., and false of db:1 and db:2.
 func MayBeRewritten(written, stored string) bool {
 	if written == stored {
 		return true
@@ -104,13 +107,15 @@ func MayBeRewritten(written, stored string) bool {
 	return before.Equal(after)
 }
 
-// ResizeAgainst describes the first limit or request that is not the template's, or is "". What a LimitRange adds is none.
+// ResizeAgainst describes the first limit or request in the pod's spec that differs from the template's, or is "".
+// One that the template lacks does not count, as a LimitRange may have added it.
 func (p Pod) ResizeAgainst(template []Container) string {
 	for wanted, own := range p.counterparts(template) {
 		for asked := range wanted.Resources {
 			has := own.Quantity(asked.Name)
 			if has != "" && has != asked.Quantity && !field.SameAmount(asked.Quantity, has) {
-				return finding.Name(fmt.Sprintf("%s %s in container %s, where the template has %s", asked.Name, has, own.Name, asked.Quantity))
+				const format = "%s %s in container %s, where the template has %s"
+				return finding.Name(fmt.Sprintf(format, asked.Name, has, own.Name, asked.Quantity))
 			}
 		}
 	}

@@ -23,7 +23,7 @@ func hashBelow(parent uint64, name string) uint64 {
 	return maphash.Comparable(seed, step{parent, name})
 }
 
-// FingerprintOf returns the fingerprint of one field, such as tolerations, or of a part such as securityContext.fsGroup.
+// FingerprintOf returns the fingerprint of one field, such as tolerations or securityContext.fsGroup.
 func FingerprintOf(value *field.Node, keys ...string) Fingerprint {
 	var path uint64
 	for _, key := range keys {
@@ -32,12 +32,13 @@ func FingerprintOf(value *field.Node, keys ...string) Fingerprint {
 	return scalars{}.appendTo(nil, path, value).sorted()
 }
 
-// FingerprintOfWish leaves out false, 0 and "". Operators cannot tell those from a field that is not set.
+// FingerprintOfWish returns the fingerprint of a value that an owner asks for.
+// It leaves out false, 0 and "", because operators cannot tell those from a field that is not set.
 func FingerprintOfWish(value *field.Node, key string) Fingerprint {
 	return scalars{skipsZeros: true}.appendTo(nil, hashBelow(0, key), value).sorted()
 }
 
-// FingerprintOfNames is for a list of containers, whose other fields are settings of their own.
+// FingerprintOfNames covers only the names in a list of containers, whose other fields are settings of their own.
 func FingerprintOfNames(containers *field.Node, key string) Fingerprint {
 	var found Fingerprint
 	for _, container := range containers.Items {
@@ -72,6 +73,7 @@ func fingerprintOfContainer(container *field.Node, compared Compared) Fingerprin
 	return found.inContainer(container.Get("name").Text())
 }
 
+// appendField adds a field's scalars and, if there are any, the hash that says that the field is set.
 func appendField(found Fingerprint, key string, value *field.Node) Fingerprint {
 	withValue := scalars{}.appendTo(found, hashBelow(0, key), value)
 	if len(withValue) == len(found) {
@@ -79,6 +81,9 @@ func appendField(found Fingerprint, key string, value *field.Node) Fingerprint {
 	}
 	return append(withValue, presenceOf(key))
 }
+
+// presenceOf is the hash that says that a field is set, to whatever value.
+func presenceOf(key string) uint32 { return uint32(hashBelow(0, key)) }
 
 // inContainer changes the hashes in place, so that one container's fields do not pass for another's.
 func (f Fingerprint) inContainer(name string) Fingerprint {
@@ -104,8 +109,13 @@ func (f Fingerprint) sorted() Fingerprint {
 	return slices.Clone(slices.Compact(f)) // the copy has no spare capacity
 }
 
-// scalars picks which of a value's scalars are hashed. With negatesFalse only those that are false are, and as true.
-type scalars struct{ skipsZeros, negatesFalse bool }
+// scalars picks which of a value's scalars are hashed. By default all are.
+type scalars struct {
+	// skipsZeros leaves out false, 0 and "".
+	skipsZeros bool
+	// negatesFalse hashes each false as if it were true, and leaves out every other scalar.
+	negatesFalse bool
+}
 
 func (s scalars) appendTo(found Fingerprint, path uint64, value *field.Node) Fingerprint {
 	switch isScalar := value != nil && !value.IsObject() && !value.IsArray(); {
@@ -160,8 +170,8 @@ func FingerprintOfEnv(entry *field.Node) Fingerprint {
 	return scalars{skipsZeros: true}.appendTo(nil, path, entry).sorted()
 }
 
-// FingerprintAt returns the fingerprint of a value at a path of a workload: of an env entry, or of a field of the pod
-// or of a container. It is nil anywhere else, and inside other lists, whose items go by keys of their own.
+// FingerprintAt returns the fingerprint of a value at a path of a workload, such as an env entry or a nodeSelector.
+// It is nil outside the pod's spec, for an image or a quantity, and inside an item of any list but env.
 func FingerprintAt(path field.Path, value *field.Node) Fingerprint {
 	setting, isSetting := SettingOf(path)
 	if !isSetting || setting.Type.IsShown() || setting.Key == "" || value == nil {
@@ -179,6 +189,7 @@ func FingerprintAt(path field.Path, value *field.Node) Fingerprint {
 	case setting.Type != Env:
 		return FingerprintOf(value, keys...)
 	}
+	// Rebuild the entry around the value: "x" at env[name=A].value gives {name: A, value: x}.
 	entry := value
 	for _, key := range slices.Backward(keys[1:]) {
 		entry = field.Object(map[string]*field.Node{key: entry})

@@ -6,10 +6,9 @@ import (
 	"fmt"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/api/resource"
-
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/stsguard/stsguard/internal/finding"
 	"github.com/stsguard/stsguard/internal/kube/field"
@@ -18,7 +17,7 @@ import (
 
 const claimTemplates = "volumeClaimTemplates"
 
-// ImmutableChange is one such field, described for a message.
+// ImmutableChange is a change to a field of a StatefulSet that the API server does not let change.
 type ImmutableChange struct {
 	field.Change
 	Description string
@@ -26,12 +25,13 @@ type ImmutableChange struct {
 	Resize *Resize
 }
 
-// ImmutableChanges compares as the API server does, to which two spellings of a quantity are the same.
+// ImmutableChanges lists what the API server refuses of an update. As there, 1Gi and 1024Mi are the same size.
 func ImmutableChanges(old, updated *object.Object) []ImmutableChange {
 	var changes []ImmutableChange
 	for _, name := range []string{claimTemplates, "selector", "serviceName", "podManagementPolicy"} {
 		path := field.NewPath("spec", name)
-		change := ImmutableChange{Change: field.Change{Path: path, Old: old.At(path), New: updated.At(path)}, Description: name}
+		change := ImmutableChange{Description: name}
+		change.Change = field.Change{Path: path, Old: old.At(path), New: updated.At(path)}
 		if field.Equal(change.Old, change.New) {
 			continue
 		}

@@ -17,11 +17,11 @@ import (
 type Kind struct {
 	Name, ShortName string
 	schema.GroupVersionResource
-	// IsDefault is true of the kind that a bare name means. Its workloads are listed and monitored even if they have no owner.
+	// IsDefault is true of the kind that a bare name means. Its workloads are listed and monitored even with no owner.
 	IsDefault bool
 	// Scales is true of the kinds that have spec.replicas and the /scale subresource.
 	Scales bool
-	// HasOrdinals is true where each pod keeps its name and its volume claims, and a partition can hold it on a revision.
+	// HasOrdinals is true where each pod keeps its name and its volume claims, and a partition can hold pods back.
 	HasOrdinals bool
 	// Revisions is where its controller keeps the earlier templates.
 	Revisions *RevisionKind
@@ -33,15 +33,17 @@ type Kind struct {
 	// New returns an empty object of the kind's Go type.
 	New func() runtime.Object
 
-	// PodLabel is a label that its controller puts on all its pods, and PodController is the kind that those name as their controller.
-	PodLabel, PodController string
+	// PodLabel is a label that the kind's controller puts on all its pods.
+	PodLabel string
+	// PodController is the kind in those pods' ownerReferences.
+	PodController string
 	// nameIn returns the workload's name, given those of a pod and of the pod's controller.
 	nameIn func(pod, controller string) string
 
 	rolloutRule
 }
 
-// rolloutRule is how a kind's rollout is read and judged.
+// rolloutRule is how a kind's rollout is read and assessed.
 type rolloutRule struct {
 	read        func(*object.Object) Rollout
 	assess      func(*Workload, Evidence) Assessment
@@ -99,7 +101,7 @@ func KindOf(ref object.Ref) *Kind {
 	return nil
 }
 
-// hasGroupOf allows for a tidied file, which may leave the API version out.
+// hasGroupOf accepts a reference without apiVersion, which a hand-written file may leave out.
 func (k *Kind) hasGroupOf(ref object.Ref) bool {
 	return ref.APIVersion == "" || ref.GroupKind().Group == k.Group
 }

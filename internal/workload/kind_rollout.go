@@ -41,12 +41,15 @@ func (r Rollout) IsHeld() bool { return r.State == Held || r.State == PartlyHeld
 func statefulSetRollout(set *object.Object) Rollout {
 	plan, status := PlanOf(set), StatusOf(set)
 	state := stateOf(plan, status, infer(plan, status))
-	return Rollout{Plan: plan, Status: status, State: state, Template: status.UpdateRevision, StrategyType: string(plan.Strategy)}
+	return Rollout{
+		Plan: plan, Status: status, State: state,
+		Template: status.UpdateRevision, StrategyType: string(plan.Strategy),
+	}
 }
 
 func deploymentRollout(deployment *object.Object) Rollout {
 	spec := deployment.Get("spec")
-	rollout := judgedByKstatus(deployment, "Deployment")
+	rollout := askKstatus(deployment, "Deployment")
 	rollout.Template = deployment.Annotation(deploymentRevision)
 	rollout.StrategyType = spec.Get("strategy", "type").Text()
 	rollout.TerminatingPods = int(deployment.Get("status", "terminatingReplicas").Int(0))
@@ -57,7 +60,8 @@ func deploymentRollout(deployment *object.Object) Rollout {
 		Replicas: int(max(spec.Get("replicas").Int(1), 0)),
 		Paused:   spec.Get("paused").Text() == "true",
 	}
-	rollout.Plan.MaxUnavailable = scaled(spec.Get("strategy", "rollingUpdate", "maxUnavailable"), rollout.Plan.Replicas, false)
+	maxUnavailable := spec.Get("strategy", "rollingUpdate", "maxUnavailable")
+	rollout.Plan.MaxUnavailable = scaled(maxUnavailable, rollout.Plan.Replicas, false)
 	if failure := condition(deployment.Get("status"), "ReplicaFailure"); failure.Get("status").Text() == "True" {
 		rollout.ReplicaFailure = text.Mask(failure.Get("message").Text())
 	}
@@ -75,7 +79,7 @@ func deploymentRollout(deployment *object.Object) Rollout {
 
 func daemonSetRollout(daemonSet *object.Object) Rollout {
 	count := func(name string) int { return int(daemonSet.Get("status", name).Int(0)) }
-	rollout := judgedByKstatus(daemonSet, "DaemonSet")
+	rollout := askKstatus(daemonSet, "DaemonSet")
 	rollout.Template = daemonSet.Annotation(appsv1.DeprecatedTemplateGeneration)
 	rollout.Status = StatusOf(daemonSet)
 	rollout.Status.Pods = count("currentNumberScheduled")
@@ -83,8 +87,9 @@ func daemonSetRollout(daemonSet *object.Object) Rollout {
 	rollout.Status.Available = count("numberAvailable")
 	rollout.Status.Updated = count("updatedNumberScheduled")
 	rollout.Plan = Plan{Name: daemonSet.Ref.Name, Replicas: count("desiredNumberScheduled")}
-	rollout.Plan.MaxUnavailable = scaled(daemonSet.Get("spec", "updateStrategy", "rollingUpdate", "maxUnavailable"), rollout.Plan.Replicas, true)
-	rollout.StrategyType = daemonSet.Get("spec", "updateStrategy", "type").Text()
+	strategy := daemonSet.Get("spec", "updateStrategy")
+	rollout.Plan.MaxUnavailable = scaled(strategy.Get("rollingUpdate", "maxUnavailable"), rollout.Plan.Replicas, true)
+	rollout.StrategyType = strategy.Get("type").Text()
 	if rollout.StrategyType == string(appsv1.OnDeleteDaemonSetStrategyType) {
 		rollout.Plan.Strategy = appsv1.OnDeleteStatefulSetStrategyType
 		if rollout.hasOldPods() {
@@ -96,8 +101,8 @@ func daemonSetRollout(daemonSet *object.Object) Rollout {
 
 func (r Rollout) hasOldPods() bool { return r.State != Unknown && r.Status.Updated < r.Status.Pods }
 
-// judgedByKstatus leaves out the template, which is most of the object and has no bearing on the answer.
-func judgedByKstatus(live *object.Object, kind string) Rollout {
+// askKstatus leaves out the template, which is most of the object and has no bearing on the answer.
+func askKstatus(live *object.Object, kind string) Rollout {
 	if live.Terminating() {
 		return Rollout{State: Unknown, Progress: "it is being deleted"}
 	}

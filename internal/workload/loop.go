@@ -1,7 +1,6 @@
 package workload
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -16,8 +15,8 @@ const (
 	LoopRevisions = 4
 	// LoopWindow is the time within which they must come.
 	LoopWindow = time.Hour
-	// farAbove is how many returns of an old template it takes to call their numbers climbed.
-	farAbove = 6
+	// loopReverts is how many skipped revision numbers make a loop, on top of one for each change to the owner.
+	loopReverts = 6
 )
 
 // RestartLoop is an operator that rewrites the template on every pass, and so restarts the pods without end.
@@ -35,17 +34,20 @@ type RestartLoop struct {
 }
 
 func (l *RestartLoop) String() string {
+	const (
+		turns    = "the template goes back and forth between %s (revisions %d and %d), with no change to the owner"
+		rewrites = "the template was rewritten again and again (revisions %d to %d) with no change to the owner, and %s"
+	)
+	first, last := l.Revisions[0], l.Revisions[1]
 	switch {
 	case l.Values != nil:
-		return fmt.Sprintf("the template goes back and forth between %s and %s in %s (revisions %d and %d), with no change to the owner",
-			l.Values[0], l.Values[1], l.Path, l.Revisions[0], l.Revisions[1])
-	case l.Alternates && !l.OrderOnly:
-		return fmt.Sprintf("the template goes back and forth between two values of %s (revisions %d and %d), with no change to the owner", l.Path, l.Revisions[0], l.Revisions[1])
+		return fmt.Sprintf(turns, l.Values[0]+" and "+l.Values[1]+" in "+l.Path, first, last)
 	case l.OrderOnly:
-		return fmt.Sprintf("the template was rewritten again and again (revisions %d to %d) with no change to the owner, and each time only the order of %s differed",
-			l.Revisions[0], l.Revisions[1], l.Path)
+		return fmt.Sprintf(rewrites, first, last, "each time only the order of "+l.Path+" differed")
+	case l.Alternates:
+		return fmt.Sprintf(turns, "two values of "+l.Path, first, last)
 	}
-	return fmt.Sprintf("the template was rewritten again and again (revisions %d to %d) with no change to the owner, and %s differed each time", l.Revisions[0], l.Revisions[1], l.Path)
+	return fmt.Sprintf(rewrites, first, last, l.Path+" differed each time")
 }
 
 // LoopCauses is what may account for new revisions.
@@ -56,17 +58,19 @@ type LoopCauses struct {
 	OwnerChanges int64
 }
 
+// isUnexplained reports whether a revision came within the window, and after the last change to the owner.
+func (c LoopCauses) isUnexplained(revision Revision) bool {
+	return c.Now.Sub(revision.Placed) < LoopWindow && !revision.Placed.Before(c.OwnerChanged)
+}
+
 // RestartLoopIn returns the loop that a workload's revisions show, or nil.
 func RestartLoopIn(w *Workload, revisions []Revision, causes LoopCauses) *RestartLoop {
-	revisions = slices.SortedFunc(slices.Values(revisions), func(a, b Revision) int { return cmp.Compare(a.Number, b.Number) })
 	if len(revisions) < 2 {
 		return nil
 	}
-	isRecent := func(revision Revision) bool {
-		return causes.Now.Sub(revision.Placed) < LoopWindow && !revision.Placed.Before(causes.OwnerChanged)
-	}
+	revisions = byNumber(revisions)
 	first := len(revisions)
-	for first > 0 && isRecent(revisions[first-1]) {
+	for first > 0 && causes.isUnexplained(revisions[first-1]) {
 		first--
 	}
 	if loop := inSuccession(w, revisions[first:], causes); loop != nil {
@@ -78,8 +82,9 @@ func RestartLoopIn(w *Workload, revisions []Revision, causes LoopCauses) *Restar
 	return inTurns(w, revisions, causes)
 }
 
-// inSuccession wants one field to differ between each revision and the next. A rollout in steps moves on to other
-// fields, or to ever newer images, and comes to an end: just after a change to the owner it takes twice as many.
+// inSuccession finds one field that differs from each revision to the next: four revisions with a new timestamp in
+// one annotation are a loop. An upgrade in steps, such as db:1, db:2, db:3, db:4, is none. So for an image, and
+// within an hour of a change to the owner, it takes eight revisions.
 func inSuccession(w *Workload, recent []Revision, causes LoopCauses) *RestartLoop {
 	var steps [][]field.Change
 	for i := 1; i < len(recent); i++ {
@@ -91,44 +96,46 @@ func inSuccession(w *Workload, recent []Revision, causes LoopCauses) *RestartLoo
 		return nil
 	}
 
-	latest := steps[len(steps)-1]
-	for _, change := range latest {
-		place, run, orderOnly := placeOf(change), 0, true
+	followsOwner := recent[0].Placed.Sub(causes.OwnerChanged) < LoopWindow
+	for _, change := range steps[len(steps)-1] {
+		path, run, orderOnly := loopPath(change), 0, true
 		for _, step := range slices.Backward(steps) {
-			if !slices.ContainsFunc(step, func(other field.Change) bool { return placeOf(other) == place }) {
+			if !slices.ContainsFunc(step, func(other field.Change) bool { return loopPath(other) == path }) {
 				break
 			}
 			run++
 			orderOnly = orderOnly && !slices.ContainsFunc(step, func(other field.Change) bool { return !other.Reordered })
 		}
-		needed := LoopRevisions - 1
 		setting, _ := SettingOf(change.Path)
-		if !orderOnly && (setting.Type == Image || recent[0].Placed.Sub(causes.OwnerChanged) < LoopWindow) {
+		mayBeUpgrade := setting.Type == Image || followsOwner
+		needed := LoopRevisions - 1
+		if mayBeUpgrade && !orderOnly {
 			needed = 2*LoopRevisions - 1
 		}
 		if run >= needed {
-			return &RestartLoop{Path: place, OrderOnly: orderOnly, Revisions: [2]int64{recent[0].Number, recent[len(recent)-1].Number}}
+			return &RestartLoop{Path: path, OrderOnly: orderOnly, Revisions: firstAndLast(recent)}
 		}
 	}
 	return nil
 }
 
-// inGrowth needs one revision fewer, as no rollout in steps repeats an item of a list.
+// inGrowth finds a list that repeats an item once more in each revision: tolerations [a], [a a], [a a a], [a a a a].
+// No upgrade does that, so the first of the four revisions may be of any age.
 func inGrowth(w *Workload, revisions []Revision) *RestartLoop {
 	if len(revisions) < LoopRevisions {
 		return nil
 	}
 	revisions = revisions[len(revisions)-LoopRevisions:]
-	var place string
+	var path string
 	for i := 1; i < len(revisions); i++ {
 		changes := operatorsChanges(w, revisions[i-1], revisions[i])
 		grown := slices.IndexFunc(changes, repeatsAnItem)
 		if grown < 0 {
 			return nil
 		}
-		place = placeOf(changes[grown])
+		path = loopPath(changes[grown])
 	}
-	return &RestartLoop{Path: place, Revisions: [2]int64{revisions[0].Number, revisions[len(revisions)-1].Number}}
+	return &RestartLoop{Path: path, Revisions: firstAndLast(revisions)}
 }
 
 func repeatsAnItem(change field.Change) bool {
@@ -144,20 +151,20 @@ func repeatsAnItem(change field.Change) bool {
 	return change.New.IsArray() && change.New.Len() > change.Old.Len()
 }
 
-// inTurns goes by the numbers: the controller makes no new revision for a template that comes back, and only renumbers the old one.
+// inTurns finds two templates that take turns. The controller makes no new revision for a template that comes back,
+// and only renumbers the old one. So revisions 1, 24 and 25 show 22 reverts, unless those between were pruned.
 func inTurns(w *Workload, revisions []Revision, causes LoopCauses) *RestartLoop {
 	before, last := revisions[len(revisions)-2], revisions[len(revisions)-1]
 	var third int64
 	if len(revisions) > 2 {
 		third = revisions[len(revisions)-3].Number
 	}
-	returns := before.Number - third - 1
-	// Without managedFields, a revision that came back shows only when it was first made.
-	isRecent := func(revision Revision) bool {
-		return !revision.HasPlaced || causes.Now.Sub(revision.Placed) < LoopWindow && !revision.Placed.Before(causes.OwnerChanged)
-	}
+	reverts := before.Number - third - 1
 	mayBePruned := len(revisions) > w.HistoryLimit
-	if returns < farAbove+causes.OwnerChanges || last.Number != before.Number+1 || mayBePruned || !isRecent(before) || !isRecent(last) {
+	takeTurns := reverts >= loopReverts+causes.OwnerChanges && last.Number == before.Number+1 && !mayBePruned
+	// Without managedFields, a revision that came back shows only when it was first made.
+	mayBeRecent := func(revision Revision) bool { return !revision.HasPlaced || causes.isUnexplained(revision) }
+	if !takeTurns || !mayBeRecent(before) || !mayBeRecent(last) {
 		return nil
 	}
 	changes := operatorsChanges(w, before, last)
@@ -166,7 +173,7 @@ func inTurns(w *Workload, revisions []Revision, causes LoopCauses) *RestartLoop 
 	}
 	change := changes[0]
 	loop := &RestartLoop{
-		Path: placeOf(change), OrderOnly: change.Reordered && len(changes) == 1, Alternates: true,
+		Path: loopPath(change), OrderOnly: change.Reordered && len(changes) == 1, Alternates: true,
 		Revisions: [2]int64{before.Number, last.Number},
 	}
 	from, isShown := finding.Value(change.Path, change.Old)
@@ -176,18 +183,23 @@ func inTurns(w *Workload, revisions []Revision, causes LoopCauses) *RestartLoop 
 	return loop
 }
 
-// operatorsChanges leaves out restart stamps, and the fields that someone else holds.
+func firstAndLast(revisions []Revision) [2]int64 {
+	return [2]int64{revisions[0].Number, revisions[len(revisions)-1].Number}
+}
+
+// operatorsChanges compares two revisions, but for hand edits and for stamps such as kubectl rollout restart's.
 func operatorsChanges(w *Workload, from, to Revision) []field.Change {
 	return slices.DeleteFunc(field.Diff(from.Open().Node, to.Open().Node), func(change field.Change) bool {
-		isEdit := slices.ContainsFunc(w.Edits, func(edit Edit) bool { return edit.Path.Covers(change.Path) || change.Path.Covers(edit.Path) })
-		return isEdit && !change.Reordered || config.IsRestartStamp(change.Path)
+		isEdit := w.editAt(change.Path) != nil && !change.Reordered
+		return isEdit || config.IsRestartStamp(change.Path)
 	})
 }
 
-// placeOf names the list for an item that comes or goes, as a list that grows has a new one each time.
-func placeOf(change field.Change) string {
+// loopPath names the whole list for an item that comes or goes, as that may be another item in each revision.
+func loopPath(change field.Change) string {
 	path := change.Path
-	if (change.Added() || change.Removed()) && path.Name(len(path)-1) == "" {
+	comesOrGoes := change.Added() || change.Removed()
+	if isItem := path.Name(len(path)-1) == ""; isItem && comesOrGoes {
 		path = path[:len(path)-1]
 	}
 	return finding.Path(path)

@@ -7,8 +7,8 @@ import (
 	"github.com/stsguard/stsguard/internal/kube/field"
 )
 
-// pairs is a small map, such as labels, with each entry as name=value on a line.
-// Thousands are kept, and a Go map would take ten times the memory.
+// pairs is a small map, such as labels, with each entry as name=value on a line. The guard keeps 10,000 workloads in
+// memory, and with slices in place of pairs and intern they take half as much again.
 type pairs string
 
 func (p pairs) all(yield func(name, value string) bool) {

@@ -13,7 +13,7 @@ import (
 	"github.com/stsguard/stsguard/internal/kube/object"
 )
 
-// Plan is the part of a set's spec that decides how it rolls.
+// Plan is the part of a workload's spec that decides how it rolls.
 type Plan struct {
 	Name     string
 	Replicas int
@@ -32,23 +32,24 @@ type Plan struct {
 	ClaimsLostWhenScaled, ClaimsLostWhenDeleted int
 }
 
-// PlanOf reads a set's plan, with the API's defaults.
+// PlanOf reads a StatefulSet's plan, with the API's defaults.
 func PlanOf(set *object.Object) Plan {
 	spec := set.Get("spec")
 	strategy := spec.Get("updateStrategy")
+	strategyType := appsv1.StatefulSetUpdateStrategyType(strategy.Get("type").Text())
 	claimsLost := func(when string) int {
-		if spec.Get("persistentVolumeClaimRetentionPolicy", when).Text() != string(appsv1.DeletePersistentVolumeClaimRetentionPolicyType) {
+		if spec.Get(retentionPolicy, when).Text() != "Delete" {
 			return 0
 		}
-		return spec.Get("volumeClaimTemplates").Len()
+		return spec.Get(claimTemplates).Len()
 	}
 	plan := Plan{
 		Name:      set.Ref.Name,
 		Replicas:  int(max(spec.Get("replicas").Int(1), 0)),
 		Start:     int(spec.Get("ordinals", "start").Int(0)),
 		Partition: int(max(strategy.Get("rollingUpdate", "partition").Int(0), 0)),
-		Strategy:  cmp.Or(appsv1.StatefulSetUpdateStrategyType(strategy.Get("type").Text()), appsv1.RollingUpdateStatefulSetStrategyType),
-		Bare:      strategy.Get("type").Text() == string(appsv1.RollingUpdateStatefulSetStrategyType) && strategy.Get("rollingUpdate") == nil,
+		Strategy:  cmp.Or(strategyType, appsv1.RollingUpdateStatefulSetStrategyType),
+		Bare:      strategyType == appsv1.RollingUpdateStatefulSetStrategyType && strategy.Get("rollingUpdate") == nil,
 		Ordered:   spec.Get("podManagementPolicy").Text() != string(appsv1.ParallelPodManagement),
 
 		ClaimsLostWhenScaled: claimsLost("whenScaled"), ClaimsLostWhenDeleted: claimsLost("whenDeleted"),
@@ -68,6 +69,8 @@ func scaled(value *field.Node, all int, roundsUp bool) int {
 // Rolls reports whether the controller replaces pods by itself.
 func (p Plan) Rolls() bool { return p.Strategy == appsv1.RollingUpdateStatefulSetStrategyType }
 
+func (p Plan) isOnDelete() bool { return p.Strategy == appsv1.OnDeleteStatefulSetStrategyType }
+
 // Held counts the pods that the partition keeps on the old template.
 func (p Plan) Held() int {
 	if !p.Rolls() {
@@ -82,8 +85,7 @@ func (p Plan) FullyHeld() bool { return p.Replicas > 0 && p.Held() == p.Replicas
 // Pod names the pod at a position, counted from the first.
 func (p Plan) Pod(position int) string { return fmt.Sprintf("%s-%d", p.Name, p.Start+position) }
 
-// Reach says how far a template change gets past the partition. Scripts match
-// on its wording.
+// Reach says how far a template change gets past the partition. Scripts match on its wording.
 func (p Plan) Reach() string { return p.reaching(p.Replicas - p.Held()) }
 
 func (p Plan) reaching(pods int) string {

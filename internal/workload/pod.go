@@ -46,7 +46,7 @@ type Pod struct {
 	// AsCreated is true if managedFields show that only the controller has written its containers.
 	AsCreated bool
 
-	// Warning is its latest Warning Event, and Edit an image that is not its template's. Both need more than the pod.
+	// Warning is its latest Warning Event, and Edit an image that is not its template's. ReadPod leaves both unset.
 	Warning string
 	Edit    *ImageEdit
 	// IsNodeDown is known only of a pod that is unready.
@@ -63,11 +63,19 @@ func ReadPod(pod *object.Object) Pod {
 	status := pod.Get("status")
 	phase, ready := corev1.PodPhase(status.Get("phase").Text()), condition(status, corev1.PodReady)
 	summary := Pod{
-		Name: pod.Ref.Name, UID: pod.Ref.UID, Revision: pod.Label(appsv1.ControllerRevisionHashLabelKey), Controller: pod.Controller(),
-		Ready: phase == corev1.PodRunning && ready.Get("status").Text() == "True" && !hasClosedGate(pod), Terminating: pod.Terminating(),
-		Ended: phase == corev1.PodSucceeded || phase == corev1.PodFailed, Created: pod.Created(),
-		Node: intern(pod.Get("spec", "nodeName").Text()), labels: pairsIn(pod.Get("metadata", "labels"), ""), Finalizers: pod.Finalizers(),
-		Containers: ContainersOf(pod.Get("spec")), AsCreated: isAsCreated(pod),
+		Name:        pod.Ref.Name,
+		UID:         pod.Ref.UID,
+		Revision:    pod.Label(appsv1.ControllerRevisionHashLabelKey),
+		Controller:  pod.Controller(),
+		Ready:       phase == corev1.PodRunning && ready.Get("status").Text() == "True" && !hasClosedGate(pod),
+		Terminating: pod.Terminating(),
+		Ended:       phase == corev1.PodSucceeded || phase == corev1.PodFailed,
+		Created:     pod.Created(),
+		Node:        intern(pod.Get("spec", "nodeName").Text()),
+		labels:      pairsIn(pod.Get("metadata", "labels"), ""),
+		Finalizers:  pod.Finalizers(),
+		Containers:  ContainersOf(pod.Get("spec")),
+		AsCreated:   isAsCreated(pod),
 	}
 	summary.readRunning(pod)
 	if summary.Ready {
@@ -78,10 +86,12 @@ func ReadPod(pod *object.Object) Pod {
 	return summary
 }
 
-// hasClosedGate is ahead of the condition Ready, which the kubelet sets a moment later. OpenKruise closes a gate before it changes an image in place.
+// hasClosedGate reports whether a readiness gate is False. OpenKruise closes a gate before it changes an image in
+// place, and the kubelet sets Ready to False only a moment later.
 func hasClosedGate(pod *object.Object) bool {
 	for _, gate := range pod.Get("spec", "readinessGates").Items {
-		if condition(pod.Get("status"), corev1.PodConditionType(gate.Get("conditionType").Text())).Get("status").Text() == "False" {
+		conditionType := corev1.PodConditionType(gate.Get("conditionType").Text())
+		if condition(pod.Get("status"), conditionType).Get("status").Text() == "False" {
 			return true
 		}
 	}
@@ -92,8 +102,10 @@ func hasClosedGate(pod *object.Object) bool {
 func (p Pod) Labels() labels.Set { return maps.Collect(p.labels.all) }
 
 func isAsCreated(pod *object.Object) bool {
-	holders := slices.Concat(pod.Holders(field.NewPath("spec", "containers")), pod.Holders(field.NewPath("spec", "initContainers")))
-	return holders != nil && !slices.ContainsFunc(holders, func(manager string) bool { return manager != "kube-controller-manager" })
+	holders := slices.Concat(
+		pod.Holders(field.NewPath("spec", "containers")), pod.Holders(field.NewPath("spec", "initContainers")))
+	isOther := func(manager string) bool { return manager != "kube-controller-manager" }
+	return holders != nil && !slices.ContainsFunc(holders, isOther)
 }
 
 func condition(status *field.Node, kind corev1.PodConditionType) *field.Node {
@@ -116,17 +128,20 @@ func troubleOf(pod *object.Object) (Reason, string) {
 	}
 	status := pod.Get("status")
 	if scheduled := condition(status, corev1.PodScheduled); scheduled.Get("status").Text() == "False" {
-		return unscheduled(text.Clip(cmp.Or(scheduled.Get("message").Text(), scheduled.Get("reason").Text()), finding.MaxMessage))
+		message := cmp.Or(scheduled.Get("message").Text(), scheduled.Get("reason").Text())
+		return unscheduled(text.Clip(message, finding.MaxMessage))
 	}
 	cause := "is not ready"
 	for _, list := range []string{"initContainerStatuses", "containerStatuses"} {
 		for _, container := range status.Get(list).Items {
-			name, waiting := finding.Name(container.Get("name").Text()), finding.Name(container.Get("state", "waiting", "reason").Text())
+			name := finding.Name(container.Get("name").Text())
+			waiting := finding.Name(container.Get("state", "waiting", "reason").Text())
 			ended := cmp.Or(container.Get("state", "terminated"), container.Get("lastState", "terminated"))
 			switch {
 			case container.Get("ready").Text() == "true":
 			case strings.Contains(waiting, "Image"):
-				return ImagePull, fmt.Sprintf("cannot pull the image %s (%s)", finding.Name(container.Get("image").Text()), waiting)
+				image := finding.Name(container.Get("image").Text())
+				return ImagePull, fmt.Sprintf("cannot pull the image %s (%s)", image, waiting)
 			case waiting == "CrashLoopBackOff", container.Get("state", "terminated", "exitCode").Int(0) != 0:
 				return CrashLoop, fmt.Sprintf("keeps crashing: container %s ended with %s, exit code %d",
 					name, finding.Name(cmp.Or(ended.Get("reason").Text(), "an error")), ended.Get("exitCode").Int(0))
@@ -140,7 +155,8 @@ func troubleOf(pod *object.Object) (Reason, string) {
 
 // These are the scheduler's own words.
 var (
-	noVolumeYet = regexp.MustCompile(`(?i)unbound immediate|persistent volumes to bind|persistentvolumeclaim "[^"]*" not found`)
+	noVolumeYet = regexp.MustCompile(
+		`(?i)unbound immediate|persistent volumes to bind|persistentvolumeclaim "[^"]*" not found`)
 	aboutVolume = regexp.MustCompile(`(?i)persistentvolume|volume node affinity|volume zone|max volume count`)
 )
 

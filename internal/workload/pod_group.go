@@ -13,8 +13,8 @@ import (
 	"github.com/stsguard/stsguard/internal/kube/text"
 )
 
-// PodGroup stands for pods that no built-in workload speaks for: those of a custom set such as a CloneSet,
-// or some that an owner controls itself. It is none of the Kinds, as the guard does not judge it.
+// PodGroup is the kind for pods that belong to no built-in workload: those of a custom workload such as a CloneSet,
+// or pods that an owner controls itself. It is not among the Kinds, because the guard reviews no write to it.
 var PodGroup = &Kind{Name: "Pod", Scales: true, rolloutRule: rolloutRule{assess: assessPodGroup}}
 
 // AsWorkload wraps a pod's spec in the shape of a workload, so that an owner's fields can be tied to it.
@@ -31,8 +31,8 @@ func AsWorkload(ref object.Ref, labels *field.Node, replicas int, pod *field.Nod
 	return w, live
 }
 
-// CustomSetRollout reads a custom set's count, partition, pause and status, where it has them.
-// reportsUpdates is true if its controller says how many pods are up to date.
+// CustomSetRollout reads the count, partition, pause and status of a custom workload such as a CloneSet.
+// reportsUpdates is true if its status says how many pods are up to date.
 func CustomSetRollout(live *object.Object, pods int) (rollout Rollout, reportsUpdates bool) {
 	spec, status := live.Get("spec"), live.Get("status")
 	replicas := int(cmp.Or(spec.Get("replicas"), status.Get("desiredNumberScheduled")).Int(int64(pods)))
@@ -50,16 +50,24 @@ func CustomSetRollout(live *object.Object, pods int) (rollout Rollout, reportsUp
 
 	rollout.Status = StatusOf(live)
 	rollout.Status.ObservedGeneration = status.Get("observedGeneration").Int(live.Generation())
-	rollout.Status.Available = int(cmp.Or(status.Get("availableReplicas"), status.Get("numberAvailable")).Int(int64(replicas)))
+	available := cmp.Or(status.Get("availableReplicas"), status.Get("numberAvailable"))
+	rollout.Status.Available = int(available.Int(int64(replicas)))
 	// A status leaves out a count of zero, so an updateRevision without a count says that no pod has it.
 	updated := cmp.Or(status.Get("updatedReplicas"), status.Get("updatedNumberScheduled"), status.Get("currentPods"))
 	rollout.Status.Updated = int(updated.Int(0))
-	return rollout, status.Get("observedGeneration") != nil && (updated != nil || rollout.Status.UpdateRevision != "")
+	countsUpdated := updated != nil || rollout.Status.UpdateRevision != ""
+	return rollout, countsUpdated && status.Get("observedGeneration") != nil
 }
 
 // assessPodGroup is the rule for a PodGroup: as many pods exist as are asked for, and each is up to date and ready.
 func assessPodGroup(w *Workload, evidence Evidence) Assessment {
 	s := unordered(w, evidence)
+	if w.Status.Lags() {
+		blocker := s.unobservedGeneration()
+		blocker.Next.Text = "If that lasts, check that its operator runs."
+		const summary = "its controller has not seen the latest change"
+		return Assessment{State: Unknown, Summary: summary, Blockers: []Blocker{blocker}}
+	}
 	s.released = group{}
 	for _, pod := range evidence.Pods {
 		if pod.Lacks != "" && !pod.Terminating {
@@ -71,18 +79,14 @@ func assessPodGroup(w *Workload, evidence Evidence) Assessment {
 	updated := existing - s.released.count
 
 	assessment := Assessment{State: Progressing, Updated: updated}
-	assessment.Summary = fmt.Sprintf("%d of %d pods are up to date, and %d are ready", updated, w.Plan.Replicas, existing-s.unready.count)
-	if existing != w.Plan.Replicas {
-		assessment.Summary = s.podCount(existing)[0].Message
-	}
-	if w.Status.Lags() {
-		assessment.State, assessment.Updated, assessment.Summary = Unknown, 0, "its controller has not seen the latest change"
-		assessment.Blockers = []Blocker{s.unobservedGeneration()}
-		assessment.Blockers[0].Next.Text = "If that lasts, check that its operator runs."
-		return assessment
+	assessment.Summary = fmt.Sprintf("%d of %d pods are up to date, and %d are ready",
+		updated, w.Plan.Replicas, existing-s.unready.count)
+	wrongCount := s.podCount(existing)
+	if wrongCount != nil {
+		assessment.Summary = wrongCount[0].Message
 	}
 
-	assessment.Blockers = slices.Concat(s.unreadyPods(), s.terminatingPods(), s.podCount(existing))
+	assessment.Blockers = slices.Concat(s.unreadyPods(), s.terminatingPods(), wrongCount)
 	if s.released.count > 0 {
 		isOnlyCause := assessment.Blockers == nil
 		var old []Blocker
@@ -93,7 +97,8 @@ func assessPodGroup(w *Workload, evidence Evidence) Assessment {
 	}
 	if assessment.Blockers == nil && w.Status.Available < w.Plan.Replicas {
 		assessment.Summary = fmt.Sprintf("its status calls %d of %d pods available", w.Status.Available, w.Plan.Replicas)
-		assessment.Blockers = s.blocker(PodNotAvailable, group{}, assessment.Summary, "If that lasts, look at its minReadySeconds and its controller's log.")
+		next := "If that lasts, look at its minReadySeconds and its controller's log."
+		assessment.Blockers = s.blocker(PodNotAvailable, group{}, assessment.Summary, next)
 	}
 	if assessment.Blockers == nil {
 		assessment.State = Complete
@@ -113,33 +118,40 @@ func (s situation) podCount(existing int) []Blocker {
 	return nil
 }
 
-// oldPods says what keeps a change from the pods that lack it. A custom set's partition is the number of pods that stay old.
+// oldPods says what keeps a change from the pods that lack it.
+// A custom workload's partition is no ordinal, but the number of pods that stay old.
 func (s situation) oldPods(updated int) (State, []Blocker) {
-	old, lacks := s.released, ""
-	if old.members != nil {
-		lacks = "; " + finding.Name(old.members[0].Name) + " " + old.members[0].Lacks
+	old, pods := s.released, s.released.String()
+	switch {
+	case old.members == nil:
+	case old.count == 1:
+		pods += ", which " + old.members[0].Lacks
+	default:
+		pods += "; " + finding.Name(old.members[0].Name) + " " + old.members[0].Lacks
 	}
-	if old.count == 1 && old.members != nil {
-		lacks = ", which " + old.members[0].Lacks
-	}
-	next := func(own string) string {
-		if s.OwnerKind == "" {
-			return own
+	heldBy := func(reason Reason, message, next string) []Blocker {
+		if s.OwnerKind != "" {
+			next = "That is for the operator of the " + finding.Name(s.OwnerKind) +
+				" to change. If the pods stay old, read its log."
 		}
-		return "That is for the operator of the " + finding.Name(s.OwnerKind) + " to change. If the pods stay old, read its log."
+		return s.blocker(reason, old, message, next)
 	}
 	switch {
 	case s.Plan.Paused:
-		return Held, s.blocker(RolloutPaused, old, fmt.Sprintf("its update is paused, which keeps the change from %s%s", old, lacks), next("Find out why it was paused, and then resume it in its spec."))
+		message := "its update is paused, which keeps the change from " + pods
+		return Held, heldBy(RolloutPaused, message, "Find out why it was paused, and then resume it in its spec.")
 	case old.count <= s.Plan.Partition:
 		state := PartlyHeld
 		if updated == 0 {
 			state = Held
 		}
-		return state, s.blocker(PartitionHolds, old, fmt.Sprintf("partition %d keeps the change from %s%s", s.Plan.Partition, old, lacks), next("Lower the partition in its update strategy to release those pods."))
-	case s.Plan.Strategy == appsv1.OnDeleteStatefulSetStrategyType:
-		return OnDelete, s.blocker(WaitsForDeletion, old, fmt.Sprintf("%s, so the change has not reached %s%s", changeOnDelete, old, lacks), next("Delete the old pods, one at a time."))
+		message := fmt.Sprintf("partition %d keeps the change from %s", s.Plan.Partition, pods)
+		return state, heldBy(PartitionHolds, message, "Lower the partition in its update strategy to release those pods.")
+	case s.Plan.isOnDelete():
+		message := changeOnDelete + ", so the change has not reached " + pods
+		return OnDelete, heldBy(WaitsForDeletion, message, "Delete the old pods, one at a time.")
 	}
-	return Progressing, s.blocker(PodOutdated, old, fmt.Sprintf("the change has not reached %s%s", old, lacks),
-		"Some operators replace the pods themselves, and others change a pod only when you delete it. If they stay old, read the operator's docs and its log.")
+	next := "Some operators replace the pods themselves, and others change a pod only when you delete it. " +
+		"If they stay old, read the operator's docs and its log."
+	return Progressing, s.blocker(PodOutdated, old, "the change has not reached "+pods, next)
 }

@@ -14,7 +14,7 @@ func Stem(pod string) string { return cmp.Or(withoutSuffix(pod), pod) }
 func withoutSuffix(name string) string { return name[:max(strings.LastIndex(name, "-"), 0)] }
 
 // NameFor returns the name of the workload of this kind that a pod would belong to, going by names alone, or "".
-// A pod of another controller may have a set's name and an ordinal, and is then in that set's way.
+// For a StatefulSet the pod's controller does not matter: any pod named db-0 is in the way of the set db.
 func (k *Kind) NameFor(pod string, controller object.Ref) string {
 	if !k.HasOrdinals && !k.controls(controller) {
 		return ""
@@ -36,7 +36,7 @@ func OfPod(pod, controller object.Ref) (object.Ref, bool) {
 	return object.Ref{}, false
 }
 
-// IsSame reports whether a reference is to this workload. It goes by names where a tidied file has no UIDs.
+// IsSame reports whether a reference is to this workload. It goes by names where a hand-written file has no UIDs.
 func IsSame(w, reference object.Ref) bool {
 	hasSameNamespace := w.Namespace == "" || reference.Namespace == "" || w.Namespace == reference.Namespace
 	return KindOf(reference) == KindOf(w) && reference.Name == w.Name && hasSameNamespace && w.MayHaveUIDOf(reference)
@@ -52,12 +52,14 @@ func (w *Workload) OwnPods(pods []Pod) []Pod {
 	})
 }
 
-// StrangersAmong returns the pods of another kind of controller. A set adopts orphans, and its predecessor's pods are on their way out.
+// StrangersAmong returns the pods of another kind of controller. Orphans do not count, as a StatefulSet adopts them.
+// Nor do the pods of an earlier workload of the same kind, which are being deleted.
 func (w *Workload) StrangersAmong(pods []Pod) []Pod {
-	return slices.DeleteFunc(slices.Clone(pods), func(pod Pod) bool { return pod.Controller.Kind == "" || w.Kind.controls(pod.Controller) })
+	isNoStranger := func(pod Pod) bool { return pod.Controller.Kind == "" || w.Kind.controls(pod.Controller) }
+	return slices.DeleteFunc(slices.Clone(pods), isNoStranger)
 }
 
-// IsOnTemplate reports whether a pod is known to have been made from the template as it is now. Only a set's status tells.
+// IsOnTemplate reports whether a pod is known to be of the present template. Only a StatefulSet's status tells.
 func (w *Workload) IsOnTemplate(pod Pod) bool {
 	return w.Status.Describes() && pod.Revision == w.Status.UpdateRevision && !pod.Terminating
 }

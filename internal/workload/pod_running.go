@@ -15,7 +15,7 @@ import (
 	"github.com/stsguard/stsguard/internal/kube/object"
 )
 
-// RunningContainer is a container as its pod's status has it. A pod's spec has only the wish.
+// RunningContainer is a container as its pod's status has it, which may lag behind the pod's spec.
 type RunningContainer struct {
 	// Container has the resources that are in force, and the image as the spec names it.
 	Container
@@ -28,23 +28,25 @@ type ConfigUse struct {
 	Kind, Name string
 	// Key is "" where it uses all of them.
 	Key string
-	// IsReadAtStart is true of env, envFrom and a mount with subPath. Any other mount is updated while the container runs.
+	// IsReadAtStart is true of env, envFrom and a mount with subPath. The kubelet keeps any other mount up to date.
 	IsReadAtStart bool
 	Started       time.Time
 }
 
 func (p *Pod) readRunning(pod *object.Object) {
 	spec, status := pod.Get("spec"), pod.Get("status")
-	p.isResizing = status.Get("resize") != nil || condition(status, corev1.PodResizePending) != nil || condition(status, corev1.PodResizeInProgress) != nil
-	p.isResizing = p.isResizing || status.Get("observedGeneration").Int(pod.Generation()) < pod.Generation()
+	kubeletLags := status.Get("observedGeneration").Int(pod.Generation()) < pod.Generation()
+	resizeCondition := cmp.Or(condition(status, corev1.PodResizePending), condition(status, corev1.PodResizeInProgress))
+	p.isResizing = kubeletLags || resizeCondition != nil || status.Get("resize") != nil
 	for _, list := range []string{"container", "initContainer"} {
 		for _, reported := range status.Get(list + "Statuses").Items {
-			started, asked := reported.Get("state", "running", "startedAt"), spec.Get(list+"s").Named(reported.Get("name").Text())
+			name := intern(reported.Get("name").Text())
+			started, asked := reported.Get("state", "running", "startedAt"), spec.Get(list+"s").Named(name)
 			if started == nil || asked == nil {
 				continue
 			}
 			_, digest, _ := strings.Cut(reported.Get("imageID").Text(), "@")
-			container := Container{Name: intern(asked.Get("name").Text()), Image: intern(asked.Get("image").Text()), resources: resourcesOf(reported)}
+			container := Container{Name: name, Image: intern(asked.Get("image").Text()), resources: resourcesOf(reported)}
 			p.Running = append(p.Running, RunningContainer{container, intern(digest)})
 			if awaitsRestart(pod, asked, reported) {
 				p.AwaitsRestart = true
@@ -70,7 +72,8 @@ func awaitsRestart(pod *object.Object, asked, reported *field.Node) bool {
 func configsOf(container, volumes *field.Node, started time.Time) []ConfigUse {
 	var uses []ConfigUse
 	add := func(configMap, secret *field.Node, key string, isReadAtStart bool) {
-		use := ConfigUse{Kind: "ConfigMap", Name: intern(configMap.Get("name").Text()), Key: intern(key), IsReadAtStart: isReadAtStart, Started: started}
+		use := ConfigUse{Kind: "ConfigMap", Key: intern(key), IsReadAtStart: isReadAtStart, Started: started}
+		use.Name = intern(configMap.Get("name").Text())
 		if secret != nil {
 			use.Kind, use.Name = "Secret", intern(cmp.Or(secret.Get("name"), secret.Get("secretName")).Text())
 		}
@@ -109,8 +112,8 @@ func keyAt(source *field.Node, path string) string {
 	return path
 }
 
-// ResizeLacking describes a limit or a request that the template and the pod's spec ask for, and that is not in force. Otherwise it is "".
-// A resize away from the template is an autoscaler's, and no part of a rollout.
+// ResizeLacking describes a limit or a request that both the template and the pod's spec ask for, and that the
+// container does not have yet, or is "". A resize away from the template is an autoscaler's, and no part of a rollout.
 func (p Pod) ResizeLacking(template []Container) string {
 	for wanted, own := range p.counterparts(template) {
 		i := slices.IndexFunc(p.Running, func(running RunningContainer) bool { return running.Name == own.Name })
@@ -119,9 +122,13 @@ func (p Pod) ResizeLacking(template []Container) string {
 		}
 		for asked := range wanted.Resources {
 			inForce := p.Running[i].Quantity(asked.Name)
-			isLacking := inForce == "" && p.isResizing && isResizable(asked.Name) || inForce != "" && !field.SameAmount(inForce, asked.Quantity)
+			isLacking := !field.SameAmount(inForce, asked.Quantity)
+			if inForce == "" {
+				isLacking = p.isResizing && isResizable(asked.Name)
+			}
 			if isLacking && field.SameAmount(own.Quantity(asked.Name), asked.Quantity) {
-				return finding.Name(fmt.Sprintf("still runs container %s with %s %s, and its resize to %s", own.Name, asked.Name, cmp.Or(inForce, "unset"), asked.Quantity))
+				const format = "still runs container %s with %s %s, and its resize to %s"
+				return finding.Name(fmt.Sprintf(format, own.Name, asked.Name, cmp.Or(inForce, "unset"), asked.Quantity))
 			}
 		}
 	}

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	utiljson "k8s.io/apimachinery/pkg/util/json"
-
 	"k8s.io/apimachinery/pkg/util/rand"
 
 	"github.com/stsguard/stsguard/internal/kube/field"
@@ -26,19 +25,17 @@ func IsCurrent(set *object.Object, status *field.Node) bool {
 	}
 	template["$patch"] = "replace"
 
-	// Kubernetes hashed a null creationTimestamp before 1.34. Revisions keep their names through an upgrade, so a cluster may have both kinds.
+	// Kubernetes hashed a null creationTimestamp before 1.34. Revisions keep their names through an upgrade,
+	// so a cluster may have both kinds.
 	return slices.ContainsFunc([]bool{false, true}, func(hasNullTimes bool) bool {
 		setNullTimes(template, hasNullTimes)
-		data, _ := json.Marshal(map[string]any{"spec": map[string]any{"template": template}}) // sorted by key, as the controller does
-		return namesCurrent(data, status)
+		// Marshal sorts by key, as it does for the controller.
+		data, _ := json.Marshal(map[string]any{"spec": map[string]any{"template": template}})
+		hash := fnv.New32()
+		_, _ = fmt.Fprintf(hash, "%s%d", data, status.Get("collisionCount").Int(0)) // a hash takes everything
+		suffix := "-" + rand.SafeEncodeString(fmt.Sprint(hash.Sum32()))
+		return strings.HasSuffix(status.Get("currentRevision").Text(), suffix)
 	})
-}
-
-func namesCurrent(data []byte, status *field.Node) bool {
-	hash := fnv.New32()
-	_, _ = hash.Write(data) // a hash takes everything
-	_, _ = fmt.Fprint(hash, status.Get("collisionCount").Int(0))
-	return strings.HasSuffix(status.Get("currentRevision").Text(), "-"+rand.SafeEncodeString(fmt.Sprint(hash.Sum32())))
 }
 
 func setNullTimes(value any, isPresent bool) {

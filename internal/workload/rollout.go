@@ -4,14 +4,12 @@ package workload
 
 import (
 	"fmt"
-
-	appsv1 "k8s.io/api/apps/v1"
 )
 
 // maxNamed bounds the pods that are listed. The counts cover every pod.
 const maxNamed = 200
 
-// Evidence is what was read around a workload. Without any, its status alone speaks.
+// Evidence is what was read besides the workload. Without any, a rollout is assessed by the status alone.
 type Evidence struct {
 	// OwnerKind is empty for a workload that has no operator.
 	OwnerKind string
@@ -32,13 +30,7 @@ func (w *Workload) Assess(evidence Evidence) Assessment { return w.Kind.assess(w
 // lastComplete is the Template that last rolled out whole, if that is known.
 func (w *Workload) WaitsOnAPod(lastComplete string) bool { return w.Kind.waitsOnAPod(w, lastComplete) }
 
-// set is a StatefulSet with all the evidence on its rollout.
-type set struct {
-	*Workload
-	Evidence
-}
-
-// State is where a set's rollout stands.
+// State is where a workload's rollout stands.
 type State string
 
 // The states.
@@ -72,12 +64,12 @@ func (a *Assessment) Hold(blocker Blocker) {
 // assessByOrdinal is the rule for a StatefulSet: the controller has seen this generation,
 // exactly replicas pods exist, and each is on the update revision and available.
 func assessByOrdinal(w *Workload, evidence Evidence) Assessment {
-	s := set{w, evidence}
-	c := count(s)
-	state := stateOf(s.Plan, s.Status, c)
-	assessment := Assessment{State: state, Updated: c.updated, Summary: summary(s, c, state)}
+	s := situation{Workload: w, Evidence: evidence}
+	s.census = s.countPods()
+	state := stateOf(s.Plan, s.Status, s.census)
+	assessment := Assessment{State: state, Updated: s.updated, Summary: s.setSummary(state)}
 	if state != Complete {
-		assessment.Blockers = blockers(s, c)
+		assessment.Blockers = s.blockers()
 	}
 	if !s.Status.Describes() {
 		assessment.Updated = 0
@@ -94,7 +86,7 @@ func stateOf(plan Plan, status Status, c census) State {
 		return Unknown
 	case reported && c.updated == replicas && c.extra.count+c.unready.count == 0:
 		return Complete
-	case c.old() > 0 && plan.Strategy == appsv1.OnDeleteStatefulSetStrategyType:
+	case c.old() > 0 && plan.isOnDelete():
 		return OnDelete
 	case c.held.count > 0 && plan.FullyHeld():
 		return Held
@@ -104,24 +96,26 @@ func stateOf(plan Plan, status Status, c census) State {
 	return Progressing
 }
 
-// setWaitsOnAPod leaves out a pod that fails in a set at rest, and one under a full partition, which holds no rollout up.
+// setWaitsOnAPod is false for a pod that fails while nothing rolls, or while the partition holds every pod.
 func setWaitsOnAPod(w *Workload, _ string) bool {
 	plan, status, state := w.Plan, w.Status, w.State
 	lacksPod := status.Ready < max(status.Pods, plan.Replicas)
 	// The two revisions differ until the last pod is ready, but under OnDelete for good.
-	unfinished := status.Pods != plan.Replicas || status.Updated < plan.Replicas || plan.Rolls() && !status.Withdrawn()
+	revisionsDiffer := plan.Rolls() && !status.Withdrawn()
+	unfinished := status.Pods != plan.Replicas || status.Updated < plan.Replicas || revisionsDiffer
 	return state != Unknown && state != Held && lacksPod && unfinished
 }
 
 const changeOnDelete = "updateStrategy is OnDelete: pods change only when deleted"
 
-func summary(s set, c census, state State) string {
+func (s situation) setSummary(state State) string {
 	plan, status := s.Plan, s.Status
-	updated := fmt.Sprintf("%d of %d pods are on the new revision", c.updated, plan.Replicas)
+	updated := fmt.Sprintf("%d of %d pods are on the new revision", s.updated, plan.Replicas)
+	isHeld := state == Held || state == PartlyHeld
 	switch {
-	case (state == Held || state == PartlyHeld) && c.updated == plan.Replicas-plan.Held():
+	case isHeld && s.updated == plan.Replicas-plan.Held():
 		return "the " + plan.Reach()
-	case state == Held, state == PartlyHeld:
+	case isHeld:
 		return updated + "; " + plan.holding()
 	case state == OnDelete:
 		return updated + "; " + changeOnDelete
@@ -134,17 +128,17 @@ func summary(s set, c census, state State) string {
 	case state == Complete:
 		return onTemplate(plan.Replicas)
 	case status.Lags():
-		return "the controller has not seen the latest change" + outlook(plan)
+		return "the controller has not seen the latest change" + strategyNote(plan)
 	}
-	return "the set has no status" + outlook(plan)
+	return "the set has no status" + strategyNote(plan)
 }
 
-// outlook says what would keep a template change from the pods.
-func outlook(plan Plan) string {
+// strategyNote says what would keep a template change from the pods.
+func strategyNote(plan Plan) string {
 	switch {
 	case plan.Held() > 0:
 		return "; a " + plan.Reach()
-	case plan.Strategy == appsv1.OnDeleteStatefulSetStrategyType:
+	case plan.isOnDelete():
 		return "; " + changeOnDelete
 	}
 	return ""

@@ -11,20 +11,14 @@ import (
 	"github.com/stsguard/stsguard/internal/kube/text"
 )
 
-// The reasons why a Deployment or a DaemonSet is not done.
-const (
-	NotReady                 Reason = "WorkloadNotReady"
-	DeploymentPaused         Reason = "DeploymentPaused"
-	ProgressDeadlineExceeded Reason = "ProgressDeadlineExceeded"
-)
-
 // assessByKstatus is the rule for a Deployment and a DaemonSet: kstatus calls it current, and no old pod is left.
 func assessByKstatus(w *Workload, evidence Evidence) Assessment {
 	s := unordered(w, evidence)
 	assessment := Assessment{State: w.State, Updated: w.Status.Updated, Summary: w.summary()}
 	switch {
 	case w.State == Complete && s.leaving.count > 0:
-		assessment.Hold(s.notReady("the old pod " + finding.Name(s.leaving.members[0].Name) + " is still terminating" + s.leaving.members[0].onNode()))
+		pod := s.leaving.members[0]
+		assessment.Hold(s.notReady("the old pod " + finding.Name(pod.Name) + " is still terminating" + pod.onNode()))
 	case w.State == Complete && !evidence.HasAllPods && w.TerminatingPods > 0:
 		assessment.Hold(s.notReady("its status counts " + text.Count(w.TerminatingPods, "old pod") + " as terminating"))
 	case w.State == Unknown:
@@ -34,7 +28,8 @@ func assessByKstatus(w *Workload, evidence Evidence) Assessment {
 	case w.State == OnDelete:
 		assessment.Blockers = s.undeletedPods()
 	case w.State == Progressing:
-		assessment.Blockers = slices.Concat(s.pastDeadline(), s.volumeInUse(), s.unreadyPods(), s.terminatingPods(), s.refusedPods(), s.noRoomForMore())
+		assessment.Blockers = slices.Concat(
+			s.pastDeadline(), s.volumeInUse(), s.unreadyPods(), s.terminatingPods(), s.refusedPods(), s.noRoomForMore())
 		if assessment.Blockers == nil {
 			assessment.Blockers = []Blocker{s.notReady(assessment.Summary)}
 		}
@@ -42,9 +37,9 @@ func assessByKstatus(w *Workload, evidence Evidence) Assessment {
 	return assessment
 }
 
-// unordered counts the pods of a kind that has no ordinals. Which of them are old only its status tells.
+// unordered counts the pods of a kind that has no ordinals. Only the status tells how many of the pods are old.
 func unordered(w *Workload, evidence Evidence) situation {
-	s := situation{set: set{w, evidence}}
+	s := situation{Workload: w, Evidence: evidence}
 	s.released.count = max(w.Status.Pods-w.Status.Updated, 0)
 	for _, pod := range evidence.Pods {
 		switch {
@@ -60,16 +55,16 @@ func unordered(w *Workload, evidence Evidence) situation {
 	return s
 }
 
-func (s situation) describe() string { return object.Kubectl("describe", s.Kind.Singular(), s.Ref) }
-
 func (s situation) notReady(message string) Blocker {
-	return Blocker{Reason: NotReady, Message: message, Next: finding.Step{Text: "See what it waits for:"}.With(s.describe())}
+	next := finding.Step{Text: "See what it waits for:"}.With(s.describe())
+	return Blocker{Reason: NotReady, Message: message, Next: next}
 }
 
 func (s situation) pausedDeployment() Blocker {
 	next := finding.Step{Text: "Resume it:"}.With(object.Kubectl("rollout resume", s.Kind.Singular(), s.Ref))
 	if s.Owner != nil {
-		next.Text = "If the operator paused it, look for the cause in the " + finding.Name(s.Owner.Ref.Kind) + ". If someone else did, resume it:"
+		next.Text = "If the operator paused it, look for the cause in the " + finding.Name(s.Owner.Ref.Kind) +
+			". If someone else did, resume it:"
 	}
 	return Blocker{Reason: DeploymentPaused, Message: changeWhilePaused, Next: next}
 }
@@ -83,24 +78,25 @@ func (s situation) pastDeadline() []Blocker {
 	return []Blocker{blocker}
 }
 
-// volumeInUse: a rolling update ends the old pod only once the new one is ready, and the new one needs the old one's volume.
+// volumeInUse: a rolling update ends the old pod once the new pod is ready, and the new pod needs the old pod's volume.
 func (s situation) volumeInUse() []Blocker {
 	i := slices.IndexFunc(s.unready.members, func(pod Pod) bool { return strings.Contains(pod.Warning, "Multi-Attach") })
 	if i < 0 || s.leaving.count > 0 || s.released.count == 0 || s.Status.Pods <= s.Plan.Replicas {
 		return nil
 	}
 	pod := s.unready.members[i]
-	message := finding.Name(pod.Name) + pod.onNode() + " cannot attach the volume that an old pod has, and that pod stays until this one is ready"
-	return s.blocker(VolumeInUse, group{1, []Pod{pod}}, message,
-		"This never ends by itself. Give the Deployment the strategy Recreate"+s.inOwner()+", under which it is down while the pod is replaced.")
+	message := finding.Name(pod.Name) + pod.onNode() +
+		" cannot attach the volume that an old pod has, and that pod stays until this one is ready"
+	next := "This never ends by itself. Give the Deployment the strategy Recreate" + s.inOwner() +
+		", under which it is down while the pod is replaced."
+	return s.blocker(VolumeInUse, group{1, []Pod{pod}}, message, next)
 }
 
 func (s situation) refusedPods() []Blocker {
-	if s.ReplicaFailure == "" && s.FailedCreate == "" {
-		return nil
+	if cause := cmp.Or(s.ReplicaFailure, s.FailedCreate); cause != "" {
+		return s.failedCreate(group{}, cause)
 	}
-	message := "the controller reports FailedCreate: " + text.Clip(cmp.Or(s.ReplicaFailure, s.FailedCreate), 2*finding.MaxMessage)
-	return s.blocker(PodNotCreated, group{}, message, "Remove that cause. The controller tries again by itself, at growing intervals:", s.describe())
+	return nil
 }
 
 func (s situation) noRoomForMore() []Blocker {
@@ -109,17 +105,21 @@ func (s situation) noRoomForMore() []Blocker {
 		return nil
 	}
 	pods := group{unavailable, slices.Concat(s.unready.members, s.leaving.members)}
-	message := fmt.Sprintf("maxUnavailable (%d) is used up by %s, so the change is kept from the healthy pods", s.Plan.MaxUnavailable, pods)
+	message := fmt.Sprintf("maxUnavailable (%d) is used up by %s, so the change is kept from the healthy pods",
+		s.Plan.MaxUnavailable, pods)
 	return s.blocker(MaxUnavailable, pods, message, "The rollout goes on once fewer pods are unavailable.")
 }
 
 const changeWhilePaused = "the Deployment is paused: a template change reaches no pod until it is resumed"
 
-// countsWaitOnAPod needs to be told the template that last rolled out whole, which only a StatefulSet's status names.
+// countsWaitOnAPod is told the template that last rolled out whole, because only a StatefulSet's status names that.
 func countsWaitOnAPod(w *Workload, lastComplete string) bool {
 	pods := max(w.Status.Pods, w.Plan.Replicas)
-	unfinished := w.Status.Updated < pods || lastComplete != "" && lastComplete != w.Template
-	return w.State == Progressing && (w.PastDeadline || unfinished && w.Status.Ready < pods)
+	hasNewTemplate := lastComplete != "" && lastComplete != w.Template
+	unfinished := w.Status.Updated < pods || hasNewTemplate
+	lacksPod := unfinished && w.Status.Ready < pods
+	isStuck := w.PastDeadline || lacksPod
+	return w.State == Progressing && isStuck
 }
 
 func (r Rollout) summary() string {

@@ -15,10 +15,10 @@ import (
 // setOf builds a set from a picture of its pods, such as "a a B? -". A letter is
 // the pod's revision: a rolled out last, and the template is given. A capital
 // is unready, with ? for an image that cannot be pulled. ~ is terminating, - absent.
-func setOf(plan Plan, template, picture string) set {
+func setOf(plan Plan, template, picture string) situation {
 	plan.Name, plan.Strategy = "db", cmp.Or(plan.Strategy, appsv1.RollingUpdateStatefulSetStrategyType)
 	rollout := Rollout{Plan: plan, Status: Status{CurrentRevision: "a", UpdateRevision: template}}
-	s := set{&Workload{Kind: StatefulSet, Ref: object.Ref{Namespace: "shop", Name: "db"}, Rollout: rollout}, Evidence{HasAllPods: true}}
+	s := situation{Workload: &Workload{Kind: StatefulSet, Ref: object.Ref{Namespace: "shop", Name: "db"}, Rollout: rollout}, Evidence: Evidence{HasAllPods: true}}
 	for position, drawn := range strings.Fields(picture) {
 		if drawn == "-" {
 			continue
@@ -100,12 +100,12 @@ func TestWhereARolloutStands(t *testing.T) {
 }
 
 func TestAStatusThatLooksDoneIsNotEnough(t *testing.T) {
-	for expected, change := range map[string]func(*set){
-		"Unknown GenerationNotObserved": func(s *set) { s.Status.Generation++ },
-		"Unknown Terminating":           func(s *set) { s.Status.Terminating = true },
-		"Unknown":                       func(s *set) { s.Status = Status{} },
-		"Progressing PodNotAvailable":   func(s *set) { s.Status.Available-- },
-		"Progressing PodNotCreated":     func(s *set) { s.Plan.Start = 1 },
+	for expected, change := range map[string]func(*situation){
+		"Unknown GenerationNotObserved": func(s *situation) { s.Status.Generation++ },
+		"Unknown Terminating":           func(s *situation) { s.Status.Terminating = true },
+		"Unknown":                       func(s *situation) { s.Status = Status{} },
+		"Progressing PodNotAvailable":   func(s *situation) { s.Status.Available-- },
+		"Progressing PodNotCreated":     func(s *situation) { s.Plan.Start = 1 },
 	} {
 		set := setOf(Plan{Replicas: 2}, "a", "a a")
 		change(&set)
@@ -139,7 +139,7 @@ func TestOnlyAHealthyForwardCanaryIsOne(t *testing.T) {
 }
 
 func TestNoPodIsShownAsNewWithoutEvidence(t *testing.T) {
-	strip := func(set set) (revisions string) {
+	strip := func(set situation) (revisions string) {
 		for _, slot := range set.Strip(set.Evidence) {
 			revisions += string(slot.Revision[0])
 		}
@@ -196,4 +196,4 @@ func TestUnderABareStrategyThePartitionComesBeforeTheDelete(t *testing.T) {
 	require.Empty(t, assess(set).Blockers[0].Next.Commands, "the guard would deny that patch")
 }
 
-func assess(s set) Assessment { return s.Assess(s.Evidence) }
+func assess(s situation) Assessment { return s.Assess(s.Evidence) }

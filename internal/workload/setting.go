@@ -24,7 +24,7 @@ const (
 	ContainerField
 )
 
-// IsShown is true of counts, images and quantities. All other values may be secret.
+// IsShown is true of counts, images and quantities, which may be printed. All other values may be secret.
 func (t SettingType) IsShown() bool { return t >= Replicas && t <= Storage }
 
 // Setting is one field of a workload that its owner may decide.
@@ -70,7 +70,7 @@ func settingInContainer(in field.ContainerField) (Setting, bool) {
 	return setting, true
 }
 
-// Whole returns all of a container's resources for one of them, and all of its env for one entry.
+// Whole widens a setting: limits.cpu gives all of the container's resources, and one env entry gives all of env.
 func (s Setting) Whole() Setting {
 	if s.Type == Resources || s.Type == Env {
 		s.Key = ""
@@ -84,9 +84,9 @@ func (s Setting) Path() field.Path {
 	case s.Type == Replicas:
 		return object.Replicas()
 	case s.Type == Storage && s.Key == "":
-		return field.NewPath("spec", "volumeClaimTemplates")
+		return field.NewPath("spec", claimTemplates)
 	case s.Type == Storage:
-		return field.NewPath("spec", "volumeClaimTemplates").Item("name", s.Key)
+		return field.NewPath("spec", claimTemplates).Item("name", s.Key)
 	case s.Type == PodField:
 		return field.NewPath("spec", "template", "spec", s.Key)
 	case s.Type == Image:
@@ -105,11 +105,14 @@ func (s Setting) Path() field.Path {
 }
 
 func (s Setting) containerPath() field.Path {
-	list := "containers"
-	if s.Init {
-		list = "initContainers"
+	return field.NewPath("spec", "template", "spec", containerList(s.Init)).Item("name", s.Container)
+}
+
+func containerList(isInit bool) string {
+	if isInit {
+		return "initContainers"
 	}
-	return field.NewPath("spec", "template", "spec", list).Item("name", s.Container)
+	return "containers"
 }
 
 // Title names the setting in a table, such as "db: limits.cpu" or "env: ROLE".
@@ -130,7 +133,7 @@ func (s Setting) Title() string {
 	}
 }
 
-// settingTypeNames are stored in records.
+// settingTypeNames are stored in RolloutChecks, and so must not change.
 var settingTypeNames = []string{"", "Replicas", "Image", "Resources", "Storage", "Env", "PodField", "ContainerField"}
 
 func (t SettingType) String() string { return settingTypeNames[t] }

@@ -8,7 +8,7 @@ import (
 // PodRevision is which template a pod runs.
 type PodRevision string
 
-// The revisions. New is the set's template as it stands.
+// The revisions. New is the workload's template as it stands.
 const (
 	Old     PodRevision = "old"
 	New     PodRevision = "new"
@@ -17,17 +17,17 @@ const (
 	Unseen  PodRevision = "unknown"
 )
 
-// Slot is one ordinal of a set.
+// Slot is one pod of a StatefulSet or a PodGroup, or an ordinal that has no pod.
 type Slot struct {
 	Name     string      `json:"name"`
 	Revision PodRevision `json:"revision"`
-	// Inferred means the pod was not read, and its revision follows from the set's status.
+	// Inferred means the pod was not read, and its revision follows from the StatefulSet's status.
 	Inferred bool `json:"inferred,omitempty"`
 	// Unready is known only of a pod that was read.
 	Unready bool `json:"unready,omitempty"`
 }
 
-// Strip lists a set's pods in order. It is nil for a kind whose pods have none.
+// Strip lists a workload's pods in order. It is nil for a Deployment and a DaemonSet, whose pods have no order.
 func (w *Workload) Strip(evidence Evidence) []Slot {
 	if w.Kind == PodGroup {
 		return slotsOfGroup(evidence.Pods)
@@ -35,26 +35,25 @@ func (w *Workload) Strip(evidence Evidence) []Slot {
 	if !w.Kind.HasOrdinals {
 		return nil
 	}
-	s := set{w, evidence}
 	read := map[string]Pod{}
-	for _, pod := range s.Pods {
+	for _, pod := range evidence.Pods {
 		read[pod.Name] = pod
 	}
-	strip := make([]Slot, min(s.Plan.Replicas, maxNamed))
+	strip := make([]Slot, min(w.Plan.Replicas, maxNamed))
 	for position := range strip {
-		slot := Slot{Name: s.Plan.Pod(position), Revision: Old}
+		slot := Slot{Name: w.Plan.Pod(position), Revision: Old}
 		pod, found := read[slot.Name]
-		slot.Unready = found && (!pod.Ready || pod.Terminating)
+		slot.Unready = found && !pod.isServing()
 		switch {
-		case !found && s.HasAllPods:
+		case !found && evidence.HasAllPods:
 			slot.Revision = Missing
 		case !found:
-			slot.Revision, slot.Inferred = inferRevision(position, s.Plan, s.Status), true
-		case !s.Status.Describes():
+			slot.Revision, slot.Inferred = inferRevision(position, w.Plan, w.Status), true
+		case !w.Status.Describes():
 			slot.Revision = Unseen
 		case pod.Edit != nil:
 			slot.Revision = Edited
-		case pod.Revision == s.Status.UpdateRevision:
+		case pod.Revision == w.Status.UpdateRevision:
 			slot.Revision = New
 		}
 		strip[position] = slot
@@ -81,7 +80,7 @@ func inferRevision(position int, plan Plan, status Status) PodRevision {
 func slotsOfGroup(pods []Pod) []Slot {
 	var strip []Slot
 	for _, pod := range pods[:min(len(pods), maxNamed)] {
-		slot := Slot{Name: pod.Name, Revision: New, Unready: !pod.Ready || pod.Terminating}
+		slot := Slot{Name: pod.Name, Revision: New, Unready: !pod.isServing()}
 		if pod.Lacks != "" {
 			slot.Revision = Old
 		}
@@ -90,3 +89,5 @@ func slotsOfGroup(pods []Pod) []Slot {
 	slices.SortFunc(strip, func(a, b Slot) int { return cmp.Compare(a.Name, b.Name) })
 	return strip
 }
+
+func (p Pod) isServing() bool { return p.Ready && !p.Terminating }

@@ -24,18 +24,19 @@ func Warnings(write *object.Write, audience Audience) []finding.Finding {
 
 func setWarnings(write *object.Write, audience Audience) []finding.Finding {
 	plan, status := PlanOf(write.New), StatusOf(write.Old)
+	holdsAChange := plan.Held() > 0 && status.Describes() && !status.Withdrawn()
 	switch {
 	case plan.Replicas == 0:
 		return nil
 	case !write.ChangesTemplate():
 		return raisedPartition(PlanOf(write.Old), plan, status, audience)
-	case plan.Held() > 0 && status.Describes() && !status.Withdrawn() && IsCurrent(write.New, write.Old.Get("status")):
+	case holdsAChange && IsCurrent(write.New, write.Old.Get("status")):
 		return withdrawal(plan, status, audience)
 	case plan.FullyHeld():
 		return held(plan, plan.Reach(), audience)
 	case audience.Operator:
 		return nil
-	case plan.Strategy == appsv1.OnDeleteStatefulSetStrategyType:
+	case plan.isOnDelete():
 		return []finding.Finding{finding.New(finding.RolloutOnDelete, changeOnDelete)}
 	}
 	return append(held(plan, plan.Reach(), audience), mayWait(plan, status)...)
@@ -43,19 +44,21 @@ func setWarnings(write *object.Write, audience Audience) []finding.Finding {
 
 // strategyWarnings is for a paused Deployment, and for a DaemonSet under OnDelete.
 func strategyWarnings(write *object.Write, audience Audience) []finding.Finding {
-	switch spec := write.New.Get("spec"); {
+	spec := write.New.Get("spec")
+	isOnDelete := spec.Get("updateStrategy", "type").Text() == string(appsv1.OnDeleteDaemonSetStrategyType)
+	switch {
 	case !write.ChangesTemplate():
 	case spec.Get("paused").Text() == "true" && spec.Get("replicas").Int(1) > 0:
 		found := finding.New(finding.RolloutHeld, changeWhilePaused)
 		found.NoEvent = audience.Operator
 		return []finding.Finding{found}
-	case spec.Get("updateStrategy", "type").Text() == string(appsv1.OnDeleteDaemonSetStrategyType) && !audience.Operator:
+	case isOnDelete && !audience.Operator:
 		return []finding.Finding{finding.New(finding.RolloutOnDelete, changeOnDelete)}
 	}
 	return nil
 }
 
-// held tells everyone of a change that the partition keeps from every pod, and all but the operator of less.
+// held warns of a partition. The operator is warned only if the partition holds every pod.
 func held(plan Plan, message string, audience Audience) []finding.Finding {
 	switch {
 	case plan.FullyHeld():
@@ -71,21 +74,23 @@ func held(plan Plan, message string, audience Audience) []finding.Finding {
 	return nil
 }
 
-// raisedPartition warns when the partition is raised over pods that still wait. Those are the lowest.
+// raisedPartition warns when the partition is raised over pods that still wait for a change. Those are the lowest.
 func raisedPartition(before, after Plan, status Status, audience Audience) []finding.Finding {
 	waiting := min(status.Pods, before.Replicas) - status.Updated
-	if after.Partition <= before.Partition || after.Held() <= before.Held() || waiting <= before.Held() || !status.Describes() {
+	holdsMore := after.Partition > before.Partition && after.Held() > before.Held()
+	if !holdsMore || waiting <= before.Held() || !status.Describes() {
 		return nil
 	}
 	return held(after, "the pending "+after.reaching(max(status.Updated, after.Replicas-after.Held())), audience)
 }
 
-// withdrawal is for a write that reverts a held change. Only pods that got it and are now held need a word.
+// withdrawal is for a write that reverts a held change. It warns only if held pods have got that change.
 func withdrawal(plan Plan, status Status, audience Audience) []finding.Finding {
 	stranded := status.Pods - status.Current - (plan.Replicas - plan.Held())
 	switch {
 	case stranded > 0:
-		return held(plan, fmt.Sprintf("%s, and %s among them got the change that this reverts", plan.Reach(), text.Count(stranded, "pod")), audience)
+		pods := text.Count(stranded, "pod")
+		return held(plan, fmt.Sprintf("%s, and %s among them got the change that this reverts", plan.Reach(), pods), audience)
 	case audience.Operator, plan.FullyHeld():
 		return nil
 	}
@@ -105,6 +110,7 @@ func mayWait(plan Plan, status Status) []finding.Finding {
 	default:
 		return nil
 	}
-	message := fmt.Sprintf("the rollout may wait on unready pods: %d of %d ready, and %s", status.Ready, status.Pods, cause)
+	const format = "the rollout may wait on unready pods: %d of %d ready, and %s"
+	message := fmt.Sprintf(format, status.Ready, status.Pods, cause)
 	return []finding.Finding{finding.New(finding.RolloutMayWait, message)}
 }

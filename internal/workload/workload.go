@@ -33,10 +33,11 @@ type Workload struct {
 	Rollout
 
 	Containers []Container
-	// otherFields covers what is compared of the pod's spec, but for the images and resources, which Containers has.
+	// otherFields covers the compared fields of the pod's spec, except the images and resources, which Containers has.
 	otherFields Fingerprint
-	orders      map[Setting][]uint32
-	// Scheduling names those of the usual fields that steer scheduling which the pod has.
+	// orders has the order of each container's args and command.
+	orders map[Setting][]uint32
+	// Scheduling names the fields of the pod's spec that steer scheduling and are set, such as tolerations.
 	Scheduling []string
 	Claims     []ClaimTemplate
 	// MountsClaims is true if the pods get a volume claim in any way, with or without a claim template.
@@ -64,50 +65,48 @@ type Ownership struct {
 // ClaimTemplate is one of a StatefulSet's volumeClaimTemplates.
 type ClaimTemplate struct {
 	Name, Size, Class string
-	// HasOwner is true where the claims are made with an ownerReference, as RabbitMQ's are, and so go with that owner.
+	// HasOwner is true where the claims get an ownerReference, as RabbitMQ's do, and so are deleted with that owner.
 	HasOwner bool
-	// Rest stands for all of its spec but the size.
+	// Rest is the digest of its spec without the size.
 	Rest Digest
 }
 
-// ReadRollout returns a workload with no more than its rollout, which is all that the guard needs of one that has no owner.
+// ReadRollout reads only a workload's rollout, which is all that the guard needs of a workload that has no owner.
 func ReadRollout(live *object.Object) *Workload {
 	kind := cmp.Or(KindOf(live.Ref), StatefulSet)
 	return &Workload{Kind: kind, Ref: kind.Ref(live.Ref), Version: live.Version(), Rollout: kind.read(live)}
 }
 
-// Compared picks by their keys the fields of a pod or a container, such as env or tolerations, that Has can answer for.
+// Compared picks the fields of a pod or a container, such as env or tolerations, that Read hashes.
+// Hashing is most of what reading a large template costs. Has and Gives are false for a field that was not picked.
 type Compared func(key string) bool
 
 // AllFields is for a workload whose owner is unknown, or may change.
 func AllFields(string) bool { return true }
 
+var schedulingFields = []string{
+	"tolerations", "affinity", "nodeSelector", "topologySpreadConstraints", "priorityClassName",
+}
+
 // Read returns a workload without its Ownership. An object that names no kind is a StatefulSet.
 func Read(live *object.Object, compared Compared) *Workload {
-	kind := cmp.Or(KindOf(live.Ref), StatefulSet)
-	pod := live.Get("spec", "template", "spec")
-	w := &Workload{
-		Kind:            kind,
-		Ref:             kind.Ref(live.Ref),
-		Version:         live.Version(),
-		labels:          pairsIn(live.Get("metadata", "labels"), ""),
-		Finalizers:      live.Finalizers(),
-		Selector:        live.Selector(),
-		ServiceName:     live.Get("spec", "serviceName").Text(),
-		Created:         live.Created(),
-		TemplateWritten: live.LastWrite(object.Template(), object.AnyManager),
-		HistoryLimit:    HistoryLimitOf(live),
-		Rollout:         kind.read(live),
-		Containers:      ContainersOf(pod),
-		otherFields:     fingerprintOfPod(pod, compared),
-	}
+	w, pod := ReadRollout(live), live.Get("spec", "template", "spec")
+	w.labels = pairsIn(live.Get("metadata", "labels"), "")
+	w.Finalizers = live.Finalizers()
+	w.Selector = live.Selector()
+	w.ServiceName = live.Get("spec", "serviceName").Text()
+	w.Created = live.Created()
+	w.TemplateWritten = live.LastWrite(object.Template(), object.AnyManager)
+	w.HistoryLimit = HistoryLimitOf(live)
+	w.Containers = ContainersOf(pod)
+	w.otherFields = fingerprintOfPod(pod, compared)
 	w.orders = ordersIn(pod, w.Containers, compared)
-	for _, key := range []string{"tolerations", "affinity", "nodeSelector", "topologySpreadConstraints", "priorityClassName"} {
+	for _, key := range schedulingFields {
 		if pod.Get(key) != nil {
 			w.Scheduling = append(w.Scheduling, key)
 		}
 	}
-	for _, claim := range live.Get("spec", "volumeClaimTemplates").Items {
+	for _, claim := range live.Get("spec", claimTemplates).Items {
 		w.MountsClaims = true
 		w.Claims = append(w.Claims, ClaimTemplate{
 			Name:  claim.Get("metadata", "name").Text(),
@@ -119,7 +118,9 @@ func Read(live *object.Object, compared Compared) *Workload {
 		})
 	}
 	for _, volume := range pod.Get("volumes").Items {
-		w.MountsClaims = w.MountsClaims || volume.Get("persistentVolumeClaim") != nil || volume.Get("ephemeral") != nil
+		if volume.Get("persistentVolumeClaim") != nil || volume.Get("ephemeral") != nil {
+			w.MountsClaims = true
+		}
 	}
 	return w
 }
@@ -181,7 +182,10 @@ func (w *Workload) EditOf(setting Setting) *Edit {
 	if len(w.Edits) == 0 {
 		return nil
 	}
-	path := setting.Path()
+	return w.editAt(setting.Path())
+}
+
+func (w *Workload) editAt(path field.Path) *Edit {
 	for i, edit := range w.Edits {
 		if edit.Path.Covers(path) || path.Covers(edit.Path) {
 			return &w.Edits[i]
@@ -199,12 +203,14 @@ type Edit struct {
 	Since time.Time
 	// Rule names what protects the field. It is empty for any other field of spec.
 	Rule string
-	// Value is that of the field as it is now, and 0 if it was removed.
+	// Value is the digest of the field as it is now, and 0 if it was removed.
 	Value Digest
 	// Declared is the count, image or quantity in the operator's last-applied annotation, or "".
 	Declared string
-	// IsDeclared is true if that annotation has the field with another value, and IsUndeclared if it lacks a field that a tool holds.
-	IsDeclared, IsUndeclared bool
+	// IsDeclared is true if that annotation has the field with another value.
+	IsDeclared bool
+	// IsUndeclared is true if that annotation lacks the field, and a tool such as kubectl holds the field.
+	IsUndeclared bool
 	// Fingerprint is there for a setting whose value is not kept.
 	Fingerprint Fingerprint
 	// IsInOperatorsMap is true of a limit or a request in a map that the operator made.

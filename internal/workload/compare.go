@@ -6,17 +6,18 @@ import (
 	"github.com/stsguard/stsguard/internal/kube/field"
 )
 
-// Limits are what a wish asks beyond being included in a workload. A nil one asks nothing.
+// Limits are the parts of an owner's value that its Fingerprint cannot express. A nil Limits asks for nothing.
 type Limits struct {
-	// denied has true for each place where the wish says false.
+	// denied is what the workload must not have. An owner's {privileged: false} denies {privileged: true}.
 	denied Fingerprint
 	// order has the items of args or of a command, which mean something else in another order.
 	order []uint32
 }
 
-// LimitsOf returns the limits of a wish for one field of a pod or a container, or nil.
+// LimitsOf returns the limits of an owner's value for one field of a pod or a container, or nil.
 func LimitsOf(value *field.Node, key string) *Limits {
-	limits := Limits{denied: scalars{negatesFalse: true}.appendTo(nil, hashBelow(0, key), value), order: orderOf(value, key)}
+	denied := scalars{negatesFalse: true}.appendTo(nil, hashBelow(0, key), value)
+	limits := Limits{denied: denied, order: orderOf(value, key)}
 	if limits.denied == nil && len(limits.order) < 2 {
 		return nil
 	}
@@ -37,12 +38,9 @@ func ordersIn(pod *field.Node, containers []Container, compared Compared) map[Se
 	}
 	var orders map[Setting][]uint32
 	for _, container := range containers {
-		list := "containers"
-		if container.Init {
-			list = "initContainers"
-		}
+		spec := pod.Get(containerList(container.Init)).Named(container.Name)
 		for _, key := range []string{"args", "command"} {
-			if value := pod.Get(list).Named(container.Name).Get(key); value.Len() > 0 {
+			if value := spec.Get(key); value.Len() > 0 {
 				if orders == nil {
 					orders = map[Setting][]uint32{}
 				}
@@ -53,9 +51,10 @@ func ordersIn(pod *field.Node, containers []Container, compared Compared) map[Se
 	return orders
 }
 
-// Has reports whether a setting includes what is wished for, within its limits. The operator may have added to it.
-func (w *Workload) Has(setting Setting, wish Fingerprint, limits *Limits) bool {
-	if !w.includes(setting, wish) {
+// Has reports whether a setting includes what an owner asks for. The operator may have added to it:
+// args [-a, -x, -b] include [-a, -b], and do not include [-b, -a].
+func (w *Workload) Has(setting Setting, asked Fingerprint, limits *Limits) bool {
+	if !w.includes(setting, asked) {
 		return false
 	}
 	if limits == nil {
@@ -68,13 +67,11 @@ func (w *Workload) Has(setting Setting, wish Fingerprint, limits *Limits) bool {
 // Gives reports whether the workload has any value for an env entry, or for a field of its pod or of a container.
 func (w *Workload) Gives(setting Setting) bool {
 	if setting.Type == Env {
-		return w.includes(setting, FingerprintOfEnv(field.Object(map[string]*field.Node{"name": field.String(setting.Key)})))
+		nameAlone := field.Object(map[string]*field.Node{"name": field.String(setting.Key)})
+		return w.includes(setting, FingerprintOfEnv(nameAlone))
 	}
 	return w.includes(setting, Fingerprint{presenceOf(setting.Key)})
 }
-
-// presenceOf stands for a field that has some value.
-func presenceOf(key string) uint32 { return uint32(hashBelow(0, key)) }
 
 func (w *Workload) includes(setting Setting, part Fingerprint) bool {
 	if setting.Type != PodField {
