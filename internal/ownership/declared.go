@@ -14,8 +14,7 @@ import (
 // maxDeclaredBytes is above any object that etcd stores, and stops a zip bomb.
 const maxDeclaredBytes = 4 << 20
 
-// Declared returns the value that the operator's last-applied annotation gives
-// a spec field, or nil.
+// Declared returns the value that the operator's last-applied annotation gives a field of spec, or nil.
 func (h *Holdings) Declared(path field.Path) *field.Node {
 	if !path.Under("spec") {
 		return nil
@@ -23,7 +22,7 @@ func (h *Holdings) Declared(path field.Path) *field.Node {
 	return h.declaredSpec().At(path[1:])
 }
 
-// IsUndeclaredAddition reports whether a tool holds a spec field that the operator's last-applied annotation does not have.
+// IsUndeclaredAddition reports whether a tool holds a field of spec that the operator's last-applied annotation lacks.
 func (h *Holdings) IsUndeclaredAddition(path field.Path) bool {
 	return path.Under("spec") && h.declaredSpec() != nil && h.Declared(path) == nil && h.Object.HeldBy(path, IsTool)
 }
@@ -78,7 +77,7 @@ func unpack(encoded []byte) []byte {
 	return data
 }
 
-// deviations lists the declared fields that have another value in the set, or none.
+// deviations lists the declared fields that have another value in the workload, or none.
 func (h *Holdings) deviations() []field.Change {
 	if h.declaredSpec() == nil || field.Includes(h.Object.Get("spec"), h.declaredSpec()) {
 		return nil
@@ -86,7 +85,8 @@ func (h *Holdings) deviations() []field.Change {
 	spec, _ := h.declaredSpec().MarshalJSON() // it came from JSON
 	declared := field.NewNode(fmt.Appendf(nil, `{"spec":%s}`, spec))
 	return slices.DeleteFunc(field.Diff(declared, h.Object.Node), func(c field.Change) bool {
-		return c.Added() || c.Reordered || c.Removed() && isEmpty(c.Old) || field.Includes(c.New, c.Old)
+		isOmitted := c.Removed() && isEmpty(c.Old)
+		return c.Added() || c.Reordered || isOmitted || field.Includes(c.New, c.Old)
 	})
 }
 

@@ -2,19 +2,20 @@ package ownership
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/stsguard/stsguard/internal/kube/field"
 	"github.com/stsguard/stsguard/internal/kube/object"
 )
 
-// Edit is a change to a guarded set that is not the operator's.
+// Edit is a change to a guarded workload that is not the operator's.
 type Edit struct {
 	field.Change
 	// Rule names what protects the field. It is empty for drift: any other change to spec.
 	Rule string
 }
 
-// Edits leaves out the writer's own metadata.
+// Edits are those of one write. Changes to labels and annotations that nothing protects are not among them.
 type Edits []Edit
 
 // Protected returns the edits of protected fields.
@@ -50,43 +51,46 @@ func (e Edits) Rules() []string {
 // Exempt reports whether the writer may change a field freely.
 type Exempt func(field.Path) bool
 
-// judge is what updates, scales and past edits have in common. It returns no
-// edit for the writer's own metadata.
-func (h *Holdings) judge(change field.Change, writer string, after *object.Object) Edits {
-	var rule string
+// ruleFor returns the rule that protects a changed field, or "". A list that is only reordered is not protected.
+// isEdit is false for metadata that no rule protects, which is the writer's own business.
+func (h *Holdings) ruleFor(change field.Change, writer string, after *object.Object) (rule string, isEdit bool) {
 	if !change.Reordered {
 		rule = question{h, change.Path, writer, after}.protection()
 	}
-	if rule == "" && !change.Path.Under("spec") {
-		return nil
-	}
-	return Edits{{change, rule}}
+	return rule, rule != "" || change.Path.Under("spec")
 }
 
-// fewChanges is as many as are cheaper to look up one by one.
+// Up to fewChanges lookups in the raw managedFields are cheaper than parsing them.
 const fewChanges = 4
 
-// EditsOf returns what an update does, but for other webhooks' changes.
+// EditsOf returns the edits in an update. What another mutating webhook changed is not the writer's edit.
 func (h *Holdings) EditsOf(write *object.Write, manager object.Manager, exempt Exempt) Edits {
 	if len(write.Changes) > fewChanges {
 		write.Old.ParseManagedFields()
 		write.New.ParseManagedFields()
 	}
 	var edits Edits
-	for _, change := range write.Changes {
-		if !exempt(change.Path) && !h.byAnotherWebhook(write, manager, change) {
-			edits = append(edits, h.judge(change, manager.Name, write.New)...)
+	add := func(change field.Change) {
+		if rule, isEdit := h.ruleFor(change, manager.Name, write.New); isEdit {
+			edits = append(edits, Edit{change, rule})
 		}
 	}
-	if entries := field.NewPath("metadata", "managedFields"); edits.Rules() == nil && !exempt(entries) && h.stripsOperator(write) {
-		edits = append(edits, h.judge(field.Change{Path: entries, Old: write.Old.At(entries), New: write.New.At(entries)}, manager.Name, write.New)...)
+	for _, change := range write.Changes {
+		if !exempt(change.Path) && !h.byAnotherWebhook(write, manager, change) {
+			add(change)
+		}
+	}
+	entries := field.NewPath("metadata", "managedFields")
+	if edits.Rules() == nil && !exempt(entries) && h.stripsOperator(write) {
+		add(field.Change{Path: entries, Old: write.Old.At(entries), New: write.New.At(entries)})
 	}
 	return edits
 }
 
-// EditsOfScale returns what a scale does.
+// EditsOfScale returns the one edit that a write to /scale is.
 func (h *Holdings) EditsOfScale(scale *object.Scale) Edits {
-	return h.judge(scale.Change(), scale.Manager, nil)
+	rule, _ := h.ruleFor(scale.Change(), scale.Manager, nil)
+	return Edits{{scale.Change(), rule}}
 }
 
 // byAnotherWebhook relies on managedFields being computed before admission:
@@ -96,16 +100,60 @@ func (h *Holdings) byAnotherWebhook(write *object.Write, manager object.Manager,
 		!manager.Certain || h.IsOperator(manager.Name) || len(write.New.Managed) == 0 {
 		return false
 	}
-	// Past ten entries, the server may fold the writer's own into ancient-changes at once.
+	// Past ten entries, the API server may fold the writer's own into ancient-changes at once.
 	writer := func(name string) bool { return name == manager.Name || name == object.AncientChanges }
-	anyone := func(string) bool { return true }
 	switch {
 	case write.New.HeldBy(change.Path, writer) && !change.Removed():
 		return false
-	case write.New.HeldBy(change.Path, anyone):
-		return !change.Added() && write.New.HeldBy(change.Path, func(holder string) bool {
-			return write.Old.HeldBy(change.Path, named(holder))
-		})
+	case write.New.HeldBy(change.Path, object.AnyManager):
+		heldItBefore := func(holder string) bool { return write.Old.HeldBy(change.Path, named(holder)) }
+		return !change.Added() && write.New.HeldBy(change.Path, heldItBefore)
+	case change.Removed(), write.Old.HeldBy(change.Path, object.AnyManager):
+		return false
 	}
-	return !change.Removed() && !write.Old.HeldBy(change.Path, anyone) && !takesAtomicParent(question{Holdings: h, path: change.Path, after: write.New})
+	return !takesAtomicParent(question{Holdings: h, path: change.Path, after: write.New})
+}
+
+// stripsOperator reports whether a write takes a field out of the operator's managedFields entries without changing
+// the field, as a write of managedFields: [{}] does.
+func (h *Holdings) stripsOperator(write *object.Write) bool {
+	changed := sync.OnceValue(func() *field.Set {
+		paths := &field.Set{}
+		for _, change := range write.Changes {
+			if !change.Reordered {
+				paths.Insert(change.Path)
+			}
+		}
+		return paths
+	})
+	for _, before := range h.Object.Managed {
+		after := write.New.Counterpart(before)
+		isUnchanged := after != nil && after.SameFields(before)
+		if before.IsStatus() || isUnchanged || !h.IsOperator(before.Manager) {
+			continue
+		}
+		// A scale to the present count leaves the operator two entries. The API server drops the first on the next write.
+		if h.Object.Counterpart(before) != before {
+			continue
+		}
+		lost := before.Fields()
+		for _, kept := range write.New.Managed {
+			if !kept.IsStatus() && h.IsOperator(kept.Manager) {
+				lost = lost.Without(kept.Fields())
+			}
+		}
+		if slices.ContainsFunc(lost.Leaves(), func(path field.Path) bool {
+			return !changed().Holds(path) && changed().WholeAncestor(path) == nil && !lostToServer(write.New, after, path)
+		}) {
+			return true
+		}
+	}
+	return false
+}
+
+// lostToServer is true where the API server itself rewrote the entry: it folds
+// the oldest of more than ten, and collapses fields that have become atomic.
+func lostToServer(updated *object.Object, after *object.Entry, path field.Path) bool {
+	becameAtomic := after != nil && after.Fields().WholeAncestor(path) != nil
+	return updated.At(path) == nil || becameAtomic || updated.HeldBy(path, named(object.AncientChanges))
 }

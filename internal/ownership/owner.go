@@ -1,5 +1,5 @@
-// Package ownership works out whose set a StatefulSet is, and which of its
-// fields are closed to everyone but that operator.
+// Package ownership works out which operator a workload belongs to, and which of the workload's fields only that
+// operator may change.
 package ownership
 
 import (
@@ -11,31 +11,32 @@ import (
 	"github.com/stsguard/stsguard/internal/kube/object"
 )
 
-// ownerOf returns a set's owner, or nil, and the reference that makes the set guarded, if there is one.
-func ownerOf(set *object.Object, catalog *config.Catalog) (*config.OwnerRef, field.Path) {
-	reference, referenced := guardingReference(set)
-	matched := catalog.Matching(set)
+// ownerOf returns a workload's owner, or nil. The path is that of the ownerReference that names an owner, or nil.
+func ownerOf(live *object.Object, catalog *config.Catalog) (*config.OwnerRef, field.Path) {
+	reference, referenced := guardingReference(live)
+	matched := catalog.Matching(live)
 	switch {
 	case !referenced && matched == nil:
 		return nil, nil
 	case !referenced:
 		matched.ByLabelsAlone = true
 		return matched, nil
-	case matched != nil && matched.Ref.GroupKind() != reference.GroupKind() && copiesReference(set, matched.Profile.Match, reference):
+	case matched == nil, matched.Ref.GroupKind() == reference.GroupKind():
+	case copiesReference(live, matched.Profile.Match, reference):
 		return matched, reference.Path()
 	}
 	return &config.OwnerRef{Ref: reference.Ref, Profile: catalog.For(reference.GroupKind())}, reference.Path()
 }
 
-// guardingReference is the controller reference, or else one that the maker of
-// the pods wrote, as the Ansible and Java SDKs do. One added for clean-up is neither.
-func guardingReference(set *object.Object) (object.Reference, bool) {
-	references := set.References()
+// guardingReference returns the ownerReference with controller: true. The Ansible and Java SDKs do not set that flag,
+// so a reference also counts if its manager made a container. One that someone added for clean-up does not.
+func guardingReference(live *object.Object) (object.Reference, bool) {
+	references := live.References()
 	i := slices.IndexFunc(references, func(r object.Reference) bool { return r.Controls })
 	if i < 0 {
 		i = slices.IndexFunc(references, func(r object.Reference) bool {
-			return r.IsCustom() && slices.ContainsFunc(set.Holders(r.Path()), func(holder string) bool {
-				return CanBeOperator(holder) && madeAContainer(set, named(holder))
+			return r.IsCustom() && slices.ContainsFunc(live.Holders(r.Path()), func(holder string) bool {
+				return CanBeOperator(holder) && madeAContainer(live, named(holder))
 			})
 		})
 	}
@@ -45,22 +46,24 @@ func guardingReference(set *object.Object) (object.Reference, bool) {
 	return references[i], true
 }
 
-// copiesReference reports whether one manager wrote both the labels and the
-// reference. Some operators copy their owner's own references onto the set.
-func copiesReference(set *object.Object, match *config.Match, reference object.Reference) bool {
+// copiesReference reports whether one manager wrote both a profile's labels and the ownerReference. Some operators
+// copy their owner's own ownerReferences onto the workload, and the labels then name the real owner.
+func copiesReference(live *object.Object, match *config.Match, reference object.Reference) bool {
 	keys := append(slices.Collect(maps.Keys(match.Labels)), match.OwnerNameLabel)
-	return len(set.Managed) == 0 || slices.ContainsFunc(set.Holders(reference.Path()), func(holder string) bool {
-		lacks := func(key string) bool { return !set.HeldBy(field.NewPath("metadata", "labels", key), named(holder)) }
-		return (CanBeOperator(holder) || Inherits(holder)) && !slices.ContainsFunc(keys, lacks)
+	return len(live.Managed) == 0 || slices.ContainsFunc(live.Holders(reference.Path()), func(holder string) bool {
+		lacks := func(key string) bool { return !live.HeldBy(field.NewPath("metadata", "labels", key), named(holder)) }
+		mayBeOperator := CanBeOperator(holder) || Inherits(holder)
+		return mayBeOperator && !slices.ContainsFunc(keys, lacks)
 	})
 }
 
 // madeAContainer reports whether such a manager holds a container itself, and not just a field in one.
-func madeAContainer(set *object.Object, match func(manager string) bool) bool {
+func madeAContainer(live *object.Object, match func(manager string) bool) bool {
 	containers := field.NewPath("spec", "template", "spec", "containers")
-	for _, container := range set.At(containers).Items {
+	for _, container := range live.At(containers).Items {
 		path := containers.Item("name", container.Get("name").Text())
-		if slices.ContainsFunc(set.Managed, func(entry *object.Entry) bool { return match(entry.Manager) && entry.Fields().Has(path) }) {
+		holdsIt := func(entry *object.Entry) bool { return match(entry.Manager) && entry.Fields().Has(path) }
+		if slices.ContainsFunc(live.Managed, holdsIt) {
 			return true
 		}
 	}
@@ -71,19 +74,19 @@ func named(manager string) func(string) bool {
 	return func(name string) bool { return name == manager }
 }
 
-// Guarded is Of for admission, which leaves alone a workload that is terminating, or of a kind that the config does not list.
-func Guarded(set *object.Object, catalog *config.Catalog) *Holdings {
-	if set.Terminating() {
+// Guarded is Of for admission. It is nil for a workload that is terminating, or whose kind the config does not guard.
+func Guarded(live *object.Object, catalog *config.Catalog) *Holdings {
+	if live.Terminating() {
 		return nil
 	}
-	if h := Of(set, catalog); h != nil && catalog.Guards(h.Kind().Name, h.Owner) {
+	if h := Of(live, catalog); h != nil && catalog.Guards(h.Kind().Name, h.Owner) {
 		return h
 	}
 	return nil
 }
 
-// OwnerOf returns a set's owner, or nil.
-func OwnerOf(set *object.Object, catalog *config.Catalog) *config.OwnerRef {
-	owner, _ := ownerOf(set, catalog)
+// OwnerOf returns a workload's owner, or nil.
+func OwnerOf(live *object.Object, catalog *config.Catalog) *config.OwnerRef {
+	owner, _ := ownerOf(live, catalog)
 	return owner
 }

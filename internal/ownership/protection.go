@@ -13,12 +13,12 @@ type question struct {
 	path field.Path
 	// writer is the manager name that makes, or made, the change.
 	writer string
-	// after is the set as the write leaves it. A scale and a past edit show none.
+	// after is the workload as the write leaves it. It is nil for a scale and for a past edit.
 	after *object.Object
 }
 
 // protections is the table "What is protected" of docs/verdict.md. The first
-// rule that holds gives its name. They follow in this order, each with its contract.
+// rule that holds gives its name. The functions follow in the same order.
 var protections = []struct {
 	name  string
 	holds func(question) bool
@@ -27,7 +27,7 @@ var protections = []struct {
 	{"operator-entries", isOperatorEntries},
 	{"identifies-owner", identifiesOwner},
 	{HeldRule, operatorHolds},
-	{"set-shape", shapesTheSet},
+	{"set-shape", shapesWorkload},
 	{"operator-container", runsOperatorContainer},
 	{"declared", isDeclared},
 	{"no-operator-shown", showsNoOperator},
@@ -42,7 +42,7 @@ var protections = []struct {
 const HeldRule = "operator-holds"
 
 // RollbackRule protects what a write adds by putting back a template from the operator's time.
-// It needs the set's revisions, and so is applied with the undos.
+// It needs the workload's revisions, and so admission applies it after the table.
 const RollbackRule = "rollback"
 
 // protection returns the name of the rule that protects the field, or "".
@@ -61,7 +61,7 @@ func (q question) isOperators(item field.Path) bool {
 	return operatorHolds(q) || isDeclared(q) || isInherited(q) || wasAdopted(q)
 }
 
-// RecordAnnotation lists the foreign edits of a set.
+// RecordAnnotation lists the foreign edits of a workload.
 const RecordAnnotation = "stsguard.io/foreign-edits"
 
 // isRecord protects the record, which is worthless if a writer can forge or erase it.
@@ -72,9 +72,10 @@ func isRecord(q question) bool { return q.path.IsAnnotation(RecordAnnotation) }
 func isOperatorEntries(q question) bool { return q.path.Under("metadata", "managedFields") }
 
 // identifiesOwner protects the owner's reference and a profile's matching
-// labels. Without them the set would be unguarded.
+// labels. Without them the workload would be unguarded.
 func identifiesOwner(q question) bool {
-	if match, key := q.Owner.Profile.Match, q.path.Name(2); match != nil && q.path.Under("metadata", "labels") && q.Object.Label(key) != "" {
+	match, key := q.Owner.Profile.Match, q.path.Name(2)
+	if match != nil && q.path.Under("metadata", "labels") && q.Object.Label(key) != "" {
 		if _, matched := match.Labels[key]; matched || key == match.OwnerNameLabel {
 			return true
 		}
@@ -85,9 +86,9 @@ func identifiesOwner(q question) bool {
 // operatorHolds protects what the operator's managers hold, alone or with others.
 func operatorHolds(q question) bool { return q.OperatorHolds(q.path) }
 
-// shapesTheSet protects the fields that decide which pods exist, how they roll
+// shapesWorkload protects the fields that decide which pods exist, how they roll
 // and what becomes of their volumes, whoever holds them and even when they are absent.
-func shapesTheSet(q question) bool {
+func shapesWorkload(q question) bool {
 	return q.path.Under("spec") && slices.Contains(q.Kind().Shape, q.path.Name(1))
 }
 
@@ -117,10 +118,11 @@ func isInherited(q question) bool {
 }
 
 // wasAdopted protects the spec fields of every manager but the writer, where the
-// operator holds no container. It took over a set that someone else made, and
+// operator holds no container. It took over a workload that someone else made, and
 // holds only what it has changed since.
 func wasAdopted(q question) bool {
-	return q.path.Under("spec") && q.adopted() && q.Object.HeldBy(q.path, func(manager string) bool { return manager != q.writer })
+	isOther := func(manager string) bool { return manager != q.writer }
+	return q.path.Under("spec") && q.adopted() && q.Object.HeldBy(q.path, isOther)
 }
 
 // liesInOperatorItem protects all of an env entry, mount, port or volume of the
@@ -138,11 +140,12 @@ func liesInOperatorItem(q question) bool {
 // heldByRenamedOperator protects the spec fields of a manager that is neither a
 // known tool nor the writer. It may be the operator under a new name.
 func heldByRenamedOperator(q question) bool {
-	return q.path.Under("spec") && q.Object.HeldBy(q.path, func(manager string) bool { return manager != q.writer && !IsTool(manager) })
+	mayBeOperator := func(manager string) bool { return manager != q.writer && !IsTool(manager) }
+	return q.path.Under("spec") && q.Object.HeldBy(q.path, mayBeOperator)
 }
 
-// takesAtomicParent protects an atomic map that is newer than our schema: the
-// API server hands the whole map to the writer, where an empty struct stays put.
+// takesAtomicParent protects an atomic map that is newer than our schema. In managedFields such a map looks like an
+// empty struct. But a change inside the map takes all of it from the operator, and a change inside a struct does not.
 func takesAtomicParent(q question) bool {
 	return q.after != nil && q.path.Under("spec") && slices.ContainsFunc(q.Object.Managed, func(entry *object.Entry) bool {
 		if entry.IsStatus() || !q.IsOperator(entry.Manager) {

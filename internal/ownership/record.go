@@ -7,9 +7,7 @@ import (
 	"time"
 
 	"github.com/stsguard/stsguard/internal/kube/field"
-	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/kube/text"
-	"github.com/stsguard/stsguard/internal/workload"
 )
 
 const (
@@ -65,7 +63,8 @@ func ParseRecord(annotation string) (Record, error) {
 
 // Add notes an edit, merging it with the same writer's earlier one.
 func (r *Record) Add(user, manager string, now time.Time, changes []field.Change) {
-	edit := RecordedEdit{User: text.Clip(user, maxText), Manager: text.Clip(manager, maxText), Time: now.UTC().Truncate(time.Second)}
+	edit := RecordedEdit{User: text.Clip(user, maxText), Manager: text.Clip(manager, maxText)}
+	edit.Time = now.UTC().Truncate(time.Second)
 	for _, change := range changes[:min(len(changes), maxFields+1)] {
 		edit.add(text.Clip(change.Path.String(), maxText), change.Removed())
 	}
@@ -110,22 +109,33 @@ func (r *Record) forget(stale func(edit *RecordedEdit, path string) bool) {
 }
 
 func (e *RecordedEdit) forgetUnlisted() {
-	e.Removed = slices.DeleteFunc(slices.Clone(e.Removed), func(path string) bool { return !slices.Contains(e.Fields, path) })
+	isUnlisted := func(path string) bool { return !slices.Contains(e.Fields, path) }
+	e.Removed = slices.DeleteFunc(slices.Clone(e.Removed), isUnlisted)
 }
 
-func (e *RecordedEdit) takenBack(printed string, holdings *Holdings) bool {
+// recordedPath is nil for a path that is invalid, or so long that the record may have clipped it.
+func recordedPath(printed string) field.Path {
 	path, err := field.ParsePath(printed)
 	if err != nil || len(printed) >= maxText {
+		return nil
+	}
+	return path
+}
+
+// takenBack reports whether the operator has undone the edit of one field.
+func (e *RecordedEdit) takenBack(printed string, holdings *Holdings) bool {
+	path, wasRemoved := recordedPath(printed), slices.Contains(e.Removed, printed)
+	switch {
+	case path == nil:
 		return false
+	case holdings.Object.At(path) == nil:
+		return !wasRemoved
+	case wasRemoved:
+		return holdings.OperatorHolds(path)
 	}
-	removed := slices.Contains(e.Removed, printed)
-	if holdings.Object.At(path) == nil {
-		return !removed
-	}
-	// Under a borrowed name the field looks like the operator's from the start.
-	borrowed := holdings.IsOperator(e.Manager) && !removed
-	stillHeld := holdings.Object.HeldBy(path, func(manager string) bool { return manager == e.Manager })
-	return !borrowed && (removed || !stillHeld) && holdings.OperatorHolds(path)
+	// An edit under the operator's manager name looks like the operator's from the start.
+	isStillWriters := holdings.IsOperator(e.Manager) || holdings.Object.HeldBy(path, named(e.Manager))
+	return !isStillWriters && holdings.OperatorHolds(path)
 }
 
 // String returns the annotation's value, or "" for an empty record. To stay in
@@ -158,19 +168,6 @@ func (r Record) String() string {
 	return ""
 }
 
-// removals lists the fields that the edits left absent.
-func (r Record) removals() []workload.Edit {
-	var removals []workload.Edit
-	for _, edit := range r.Edits {
-		for _, printed := range edit.Removed {
-			if path, err := field.ParsePath(printed); err == nil && len(printed) < maxText && path.Under("spec") {
-				removals = append(removals, workload.Edit{Path: path, Manager: edit.Manager, Since: edit.Time})
-			}
-		}
-	}
-	return removals
-}
-
 // Count returns how many fields the record lists.
 func (r Record) Count() int {
 	count := 0
@@ -178,10 +175,4 @@ func (r Record) Count() int {
 		count += len(edit.Fields)
 	}
 	return count
-}
-
-// removalsOn is removals for the record that a set carries.
-func removalsOn(set *object.Object) []workload.Edit {
-	stored, _ := ParseRecord(set.Annotation(RecordAnnotation)) // one that cannot be read lists nothing
-	return stored.removals()
 }

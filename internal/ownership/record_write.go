@@ -12,17 +12,17 @@ import (
 	"github.com/stsguard/stsguard/internal/kube/text"
 )
 
-// RecordAfter returns the value that the annotation must have after a foreign write,
-// "" for none. It is derived from the stored one, so a writer can neither forge
-// nor erase it.
-func RecordAfter(write *object.Write, holdings *Holdings, manager string, protected []field.Change, now time.Time) string {
+// RecordAfter returns the value that the annotation must have after a foreign write, or "" for none.
+// The value is derived from the stored one, so a writer can neither forge nor erase the record.
+func RecordAfter(write *object.Write, h *Holdings, manager string, protected []field.Change, now time.Time) string {
 	stored := write.Old.Annotation(RecordAnnotation)
 	next, err := ParseRecord(stored)
-	changesMore := slices.ContainsFunc(write.Changes, func(c field.Change) bool { return !c.Path.IsAnnotation(RecordAnnotation) })
-	if errors.Is(err, ErrNewerVersion) || !holdings.Owner.Profile.ToleratesAnnotations() || !changesMore && len(protected) == 0 {
+	isOtherField := func(c field.Change) bool { return !c.Path.IsAnnotation(RecordAnnotation) }
+	changesOnlyRecord := len(protected) == 0 && !slices.ContainsFunc(write.Changes, isOtherField)
+	if errors.Is(err, ErrNewerVersion) || !h.Owner.Profile.ToleratesAnnotations() || changesOnlyRecord {
 		return stored
 	}
-	next.Prune(holdings)
+	next.Prune(h)
 	// A recorded field that is changed again without being a protected edit has been undone.
 	next.forget(func(_ *RecordedEdit, path string) bool {
 		isIt := func(c field.Change) bool { return c.Path.String() == path }
@@ -38,9 +38,9 @@ func RecordAfter(write *object.Write, holdings *Holdings, manager string, protec
 }
 
 // hasRoom keeps our annotation from being why the API server refuses a write.
-func hasRoom(set *object.Object, value string) bool {
+func hasRoom(updated *object.Object, value string) bool {
 	size := len(RecordAnnotation) + len(value)
-	for key, annotation := range set.Get("metadata", "annotations").Members {
+	for key, annotation := range updated.Get("metadata", "annotations").Members {
 		if key != RecordAnnotation {
 			size += len(key) + len(annotation.Text())
 		}
@@ -48,20 +48,21 @@ func hasRoom(set *object.Object, value string) bool {
 	return size <= validation.TotalAnnotationSizeLimitB
 }
 
-// bothPhases is more than lies between the mutating and the validating call of one write.
+// bothPhases is longer than the time between the mutating and the validating call for one write.
 const bothPhases = time.Minute
 
-// RecordLists reports whether the new object's record has this very edit, as it does once the mutating phase has run.
+// RecordLists reports whether the new object's record has this very edit, as it does after the mutating webhook.
 func RecordLists(write *object.Write, protected []field.Change, now time.Time) bool {
 	written, _ := ParseRecord(write.New.Annotation(RecordAnnotation)) // one that cannot be read lists nothing
 	return slices.ContainsFunc(written.Edits, func(edit RecordedEdit) bool {
 		isMissing := func(c field.Change) bool { return !slices.Contains(edit.Fields, text.Clip(c.Path.String(), maxText)) }
-		return edit.User == text.Clip(write.User.Username, maxText) && now.Sub(edit.Time) < bothPhases &&
-			(edit.Truncated || !slices.ContainsFunc(protected, isMissing))
+		isThisWrite := edit.User == text.Clip(write.User.Username, maxText) && now.Sub(edit.Time) < bothPhases
+		hasFields := edit.Truncated || !slices.ContainsFunc(protected, isMissing)
+		return isThisWrite && hasFields
 	})
 }
 
-// RecordCanList reports whether the set has a place for this edit in its record.
-func RecordCanList(write *object.Write, holdings *Holdings, manager string, protected []field.Change, now time.Time) bool {
-	return RecordAfter(write, holdings, manager, protected, now) != write.Old.Annotation(RecordAnnotation)
+// RecordCanList reports whether the workload has a place for this edit in its record.
+func RecordCanList(write *object.Write, h *Holdings, manager string, protected []field.Change, now time.Time) bool {
+	return RecordAfter(write, h, manager, protected, now) != write.Old.Annotation(RecordAnnotation)
 }

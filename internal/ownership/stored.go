@@ -22,7 +22,7 @@ func ReadWorkload(live *object.Object, catalog *config.Catalog) *workload.Worklo
 	return workload.Read(live, workload.AllFields)
 }
 
-// Workload returns what is kept of the object.
+// Workload returns what is kept of the object, with its owner and its edits.
 func (h *Holdings) Workload(compared workload.Compared) *workload.Workload {
 	w := workload.Read(h.Object, compared)
 	written := h.Object.LastWrite(field.NewPath("spec"), h.IsOperator)
@@ -49,17 +49,18 @@ func (h *Holdings) OperatorTemplateWritten() time.Time {
 	return h.Object.LastWrite(object.Template(), h.IsOperator)
 }
 
-// storedEdits judges what others hold or have removed as admission would have, and lists the protected fields first.
+// storedEdits lists the fields that others hold or have removed, with the rule that admission would have applied.
+// The protected fields come first.
 func (h *Holdings) storedEdits() []workload.Edit {
 	var protected, others []workload.Edit
-	for _, edit := range slices.Concat(h.heldByOthers(), h.unheld(removalsOn(h.Object))) {
+	for _, edit := range slices.Concat(h.heldByOthers(), h.unheld()) {
 		change := field.Change{Path: edit.Path, Old: h.Declared(edit.Path), New: h.Object.At(edit.Path)}
-		judged := h.judge(change, edit.Manager, nil)
-		if judged == nil || isAsDeclared(change) {
+		rule, isEdit := h.ruleFor(change, edit.Manager, nil)
+		if !isEdit || isAsDeclared(change) {
 			continue
 		}
 
-		edit.Rule = judged[0].Rule
+		edit.Rule = rule
 		edit.Value = workload.DigestOf(change.New)
 		edit.IsDeclared = change.Old != nil
 		edit.IsUndeclared = h.IsUndeclaredAddition(edit.Path)
@@ -80,4 +81,62 @@ func (h *Holdings) storedEdits() []workload.Edit {
 	}
 	edits := slices.Concat(protected, others)
 	return slices.Clone(edits[:min(len(edits), maxStoredEdits)])
+}
+
+// isAsDeclared allows for the server's defaults, but not for an addition to a flat map such as nodeSelector.
+func isAsDeclared(c field.Change) bool {
+	if c.Path.Name(len(c.Path)-1) == "nodeSelector" && !field.Equal(c.New, c.Old) {
+		return false
+	}
+	return field.Includes(c.New, c.Old)
+}
+
+// heldByOthers lists the fields of spec that others hold. It is empty while the operator has no entry in
+// managedFields, as after a restore, because who holds a field then says nothing about who set it.
+func (h *Holdings) heldByOthers() []workload.Edit {
+	var edits []workload.Edit
+	for _, entry := range h.Object.Managed {
+		if !h.ShowsOperator() || entry.IsStatus() || h.standsForOperator(entry.Manager) {
+			continue
+		}
+		h.Object.ParseManagedFields()
+		for _, path := range entry.Fields().Leaves() {
+			if path.Under("spec") && !h.OperatorHolds(path) {
+				edits = append(edits, workload.Edit{Path: path, Manager: entry.Manager, Since: entry.Time})
+			}
+		}
+	}
+	return edits
+}
+
+// unheld finds the edits that managedFields do not show: a removed field belongs to nobody, and neither does
+// replicas after a scale to zero.
+func (h *Holdings) unheld() []workload.Edit {
+	edits := h.recordedRemovals()
+	for _, deviation := range h.deviations() {
+		isListed := slices.ContainsFunc(edits, func(other workload.Edit) bool { return other.Path.Covers(deviation.Path) })
+		isRemoval := deviation.Removed() && !h.OperatorHolds(deviation.Path)
+		isUnheld := isRemoval || !h.ShowsOperator()
+		if isUnheld && !isListed {
+			edits = append(edits, workload.Edit{Path: deviation.Path})
+		}
+	}
+	if path := object.Replicas(); h.ShowsOperator() && h.Object.Holders(path) == nil && h.Object.At(path) != nil {
+		edits = append(edits, workload.Edit{Path: path, ThroughScale: true})
+	}
+	return edits
+}
+
+// recordedRemovals lists the fields that the record has as removed, and that are still absent.
+func (h *Holdings) recordedRemovals() []workload.Edit {
+	record, _ := ParseRecord(h.Object.Annotation(RecordAnnotation)) // one that cannot be read lists nothing
+	var removals []workload.Edit
+	for _, edit := range record.Edits {
+		for _, printed := range edit.Removed {
+			if path := recordedPath(printed); path.Under("spec") && h.Object.At(path) == nil {
+				removals = append(removals, workload.Edit{Path: path, Manager: edit.Manager, Since: edit.Time})
+			}
+		}
+	}
+	return removals
 }

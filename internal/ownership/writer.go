@@ -4,7 +4,7 @@ import (
 	"slices"
 )
 
-// Class is who a writer is to a guarded set.
+// Class is who a writer is to a guarded workload.
 type Class string
 
 // The classes. Only a Foreign write is ever denied or altered.
@@ -24,22 +24,26 @@ type Writer struct {
 	Rights Rights
 	// RightsUnknown marks rights that could not be looked up.
 	RightsUnknown bool
-	// IsKept is true of an account that the owner's record has as the operator's.
+	// IsKept is true of an account that the owner's RolloutCheck names as the operator's.
 	IsKept bool
-	// DeletesWantedClaims marks a write that deletes the claims of pods which the owner surely asks for, while another account is the operator.
+	// DeletesWantedClaims is true if the write deletes the claims of pods that the owner surely asks for,
+	// and another account is known to be the operator.
 	DeletesWantedClaims bool
 }
 
-// Name is what a set makes of a request's manager name.
+// Name is what a workload shows about a request's manager name.
 type Name struct {
 	// Manager is "" where the request shows none.
 	Manager string
-	// IsOperators makes the rest beside the point, and leaves it unset.
+	// IsOperators is true if the name is one of the operator's. The fields below are then not filled in.
 	IsOperators bool
 
-	Client            Client
-	HoldsReference    bool
-	NoOperatorShown   bool
+	Client Client
+	// HoldsReference is true if a manager of this name holds the ownerReference.
+	HoldsReference bool
+	// NoOperatorShown is true if managedFields have no entry of the operator's, as after a restore.
+	NoOperatorShown bool
+	// OperatorIsLibrary is true if the operator writes under a client library's default name, such as okhttp.
 	OperatorIsLibrary bool
 }
 
@@ -82,4 +86,31 @@ func IsControlPlane(user string) bool {
 		user == "system:serviceaccount:kube-system:generic-garbage-collector" ||
 		user == "system:serviceaccount:kube-system:namespace-controller" ||
 		user == "system:serviceaccount:kube-system:deployment-controller"
+}
+
+// Rights is the things that a user may do to a workload's owner, as a bit mask.
+type Rights uint8
+
+// The rights. To write is to update or to patch.
+const (
+	ReadOwner Rights = 1 << iota
+	WriteOwner
+	// WriteStatus follows from WriteOwner where the kind has no status subresource.
+	WriteStatus
+	// WriteAnything is a blanket grant: it covers a made-up resource too.
+	WriteAnything
+
+	AllRights = ReadOwner | WriteOwner | WriteStatus | WriteAnything
+)
+
+// HasAny reports whether one of the given rights is among r.
+func (r Rights) HasAny(of Rights) bool { return r&of != 0 }
+
+// Each yields the single rights in r.
+func (r Rights) Each(yield func(Rights) bool) {
+	for right := ReadOwner; right <= WriteAnything; right <<= 1 {
+		if r.HasAny(right) && !yield(right) {
+			return
+		}
+	}
 }
