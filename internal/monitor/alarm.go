@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promauto"
 	"go.uber.org/zap"
 
 	"github.com/stsguard/stsguard/internal/config"
@@ -18,18 +16,18 @@ import (
 
 // trouble is one thing that is wrong now.
 type trouble struct {
-	// about is what the log names, and labels are those of its gauge.
+	// about is the object that the log names, and labels are the values for the gauge.
 	about  object.Ref
 	labels []string
-	// unsure keeps an earlier trouble going, and starts none. The rest is then unset.
+	// unsure keeps an earlier trouble going, and starts no new one. The fields below are then not filled in.
 	unsure bool
-	// progress restarts the clock when it changes, and occasion makes a new Event.
+	// When progress changes, heldAfter starts over. When occasion changes, a new Event is written.
 	progress, occasion string
 	finding            finding.Finding
-	// Events go on the set and on the owner, where there is one.
-	set   *object.Ref
-	owner *config.OwnerRef
-	// origin is what deploys a set that has no owner. That gets an Event too, as an owner's does.
+	// The Event goes on the workload and on the owner. One of the two may be nil.
+	workload *object.Ref
+	owner    *config.OwnerRef
+	// origin is what deploys a workload that has no owner, such as a HelmRelease, which gets the Event too.
 	origin owner.Origin
 }
 
@@ -37,61 +35,61 @@ type trouble struct {
 type alarm struct {
 	monitor *Monitor
 	after   time.Duration
-	gauge   *prometheus.GaugeVec
+	gauge   *gauge
 	lasting map[object.Ref]*lasting
 }
 
+// lasting is a trouble that an alarm has seen in each round since some time.
 type lasting struct {
 	trouble
-	since    time.Time
-	raised   bool
+	since               time.Time
+	isOverdue, isLogged bool
+	// reported is the occasion of the last Event that was written.
 	reported string
 }
 
 func (m *Monitor) newAlarm(name, help string, labels ...string) *alarm {
-	return &alarm{monitor: m, after: m.Config.Monitor.HeldAfter, gauge: promauto.With(m.Registry).NewGaugeVec(prometheus.GaugeOpts{Name: name, Help: help}, labels)}
+	return &alarm{monitor: m, after: m.Config.Monitor.HeldAfter, gauge: m.newGauge(name, help, labels...)}
 }
 
 // update takes all that is wrong now.
 func (a *alarm) update(ctx context.Context, troubles []trouble, now time.Time) {
-	current := map[object.Ref]*lasting{}
+	current, firing := map[object.Ref]*lasting{}, counts{}
 	var overdue []*lasting
 	for _, found := range troubles {
-		earlier := a.lasting[found.about]
+		one := a.lasting[found.about]
 		switch {
-		case found.unsure && earlier == nil:
+		case found.unsure && one == nil:
+			continue
 		case found.unsure:
-			current[found.about] = earlier
-		case earlier == nil || earlier.progress != found.progress:
-			current[found.about] = &lasting{trouble: found, since: now}
+		case one == nil || one.progress != found.progress:
+			one = &lasting{trouble: found, since: now}
 		default:
-			earlier.trouble = found
-			current[found.about] = earlier
-			if now.Sub(earlier.since) >= a.after {
-				overdue = append(overdue, earlier)
+			one.trouble, one.isOverdue = found, now.Sub(one.since) >= a.after
+			if one.isOverdue {
+				overdue = append(overdue, one)
 			}
 		}
-	}
-	for about, earlier := range a.lasting {
-		if current[about] != earlier && earlier.raised {
-			a.gauge.DeleteLabelValues(earlier.labels...)
+		current[found.about] = one
+		if one.isOverdue {
+			firing[seriesKey(one.labels)] = 1
 		}
 	}
 	a.lasting = current
+	a.gauge.export(firing)
 	for _, one := range overdue {
 		a.raise(ctx, one, now)
 	}
 }
 
-// raise reports a trouble once for each occasion and period, and tries again after a failed Event.
+// raise logs a trouble once. It writes the Event anew before the last one expires, and after a write that failed.
 func (a *alarm) raise(ctx context.Context, one *lasting, now time.Time) {
 	occasion := fmt.Sprint(one.about.UID, one.occasion, one.progress, now.Truncate(telemetry.RenewEventsAfter).Unix())
 	if one.reported == occasion {
 		return
 	}
-	if !one.raised {
-		one.raised = true
-		a.gauge.WithLabelValues(one.labels...).Set(1)
+	if !one.isLogged {
+		one.isLogged = true
 		a.monitor.report(one.finding, one.about, one.owner)
 	}
 	if a.monitor.writeEvents(ctx, one.trouble, occasion) == nil {
@@ -100,21 +98,22 @@ func (a *alarm) raise(ctx context.Context, one *lasting, now time.Time) {
 }
 
 func (m *Monitor) report(found finding.Finding, about object.Ref, of *config.OwnerRef) {
-	m.Report(found, append(telemetry.OwnerKeys(of), zap.String("namespace", about.Namespace), zap.String("name", about.Name))...)
+	keys := append(telemetry.OwnerKeys(of), zap.String("namespace", about.Namespace), zap.String("name", about.Name))
+	m.Report(found, keys...)
 }
 
 func (m *Monitor) writeEvents(ctx context.Context, found trouble, occasion string) error {
-	if found.set != nil {
-		if err := m.WriteEvent(ctx, *found.set, found.finding, occasion); err != nil {
+	if found.workload != nil {
+		if err := m.WriteEvent(ctx, *found.workload, found.finding, occasion); err != nil {
 			return err
 		}
 	}
-	deployed, origin := found.set, found.origin
+	deployed, origin := found.workload, found.origin
 	if found.owner != nil {
 		if err := m.WriteEvent(ctx, m.Cluster.EventSubject(ctx, found.owner), found.finding, occasion); err != nil {
 			return err
 		}
-		read, _ := m.Cluster.WatchedOwner(ctx, found.owner) // unread, it shows no marks
+		read, _ := m.Cluster.WatchedOwner(ctx, found.owner) // an owner that cannot be read names no release
 		deployed, origin = &read.Ref, read.ManagedBy
 	}
 	if release, isKnown := m.Cluster.ReleaseOf(ctx, *deployed, origin); isKnown {

@@ -21,7 +21,7 @@ import (
 )
 
 const (
-	// readsPerRound spreads the first look at a large cluster over several rounds.
+	// readsPerRound spreads the reads of revisions over several rounds when the guard starts in a large cluster.
 	readsPerRound = 100
 	// landsWithin is how long an admitted edit may take to show in the watch.
 	landsWithin = 2 * time.Second
@@ -29,17 +29,17 @@ const (
 	endedWithin = 30 * time.Minute
 )
 
-// handEdits is what the monitor knows of the hand edits that are in place. Sets go by their UIDs.
+// handEdits is what the monitor knows of the hand edits that are in place. Its maps go by the workloads' UIDs.
 type handEdits struct {
 	byOwnerKind, byWorkload *gauge
 	known                   map[string]*inspection
 
 	mu sync.Mutex
-	// overridden has when a set was last known to be under an override.
+	// overridden has when a workload was last known to be under an override.
 	overridden map[string]time.Time
 }
 
-// inspection is the hand edits of one generation of a set and its owner.
+// inspection is the hand edits of one generation of a workload and its owner.
 type inspection struct {
 	generations [2]int64
 	edits       []workload.Edit
@@ -47,16 +47,16 @@ type inspection struct {
 }
 
 // SawOverride notes an edit that an override let through. That override may be gone again before the next round.
-func (m *Monitor) SawOverride(set object.Ref) {
+func (m *Monitor) SawOverride(w object.Ref) {
 	m.edits.mu.Lock()
 	defer m.edits.mu.Unlock()
 	if m.edits.overridden == nil {
 		m.edits.overridden = map[string]time.Time{}
 	}
-	m.edits.overridden[set.UID] = time.Now()
+	m.edits.overridden[w.UID] = time.Now()
 }
 
-// takeOverridden forgets the notes that are old enough to act on, and returns them.
+// takeOverridden returns and forgets the workloads whose overridden edit has had time to reach the watch.
 func (e *handEdits) takeOverridden(now time.Time) map[string]bool {
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -70,70 +70,74 @@ func (e *handEdits) takeOverridden(now time.Time) map[string]bool {
 	return taken
 }
 
+// reviewEdits exports the hand edits that are in place. It inspects a workload again only when the workload or its
+// owner has a new generation.
 func (m *Monitor) reviewEdits(ctx context.Context, owners map[string][]*admission.Summary, now time.Time) {
-	byOwnerKind, byWorkload, known := counts{}, counts{}, map[string]*inspection{}
+	byOwnerKind, byWorkload, earlier := counts{}, counts{}, m.edits.known
+	m.edits.known = map[string]*inspection{}
 	wasOverridden, reads := m.edits.takeOverridden(now), 0
-	for _, sets := range owners {
+	for _, workloads := range owners {
 		var tree *owner.Tree
-		for _, set := range sets {
-			if !m.mayBeEdited(set) || !m.covers(ctx, set) {
+		for _, w := range workloads {
+			if !m.mayBeEdited(w) || !m.covers(ctx, w) {
 				continue
 			}
-			read, isWatched := m.Cluster.WatchedOwner(ctx, set.Owner) // without it, the set and its revisions decide
-			read = read.For(set.Owner.Ref)
-			inspected := m.edits.known[set.Ref.UID]
-			mustWait := inspected != nil && !isWatched && m.Cluster.HasLostOwners(ctx, set.Owner)
-			if !inspected.isOf(set, read) && !set.Status.Lags() && !mustWait && reads < readsPerRound {
+			watched, isWatched := m.Cluster.WatchedOwner(ctx, w.Owner) // without it, the revisions decide
+			watched = watched.For(w.Owner.Ref)
+			inspected := earlier[w.Ref.UID]
+			awaitsOwner := inspected != nil && !isWatched && m.Cluster.HasLostOwners(ctx, w.Owner)
+			if !inspected.isOf(w, watched) && !w.Status.Lags() && !awaitsOwner && reads < readsPerRound {
 				if tree == nil {
-					tree = m.bind(ctx, read, sets)
+					tree = m.tieFields(ctx, watched, workloads)
 				}
-				inspected = cmp.Or(m.inspect(ctx, set, tree), inspected)
+				inspected = cmp.Or(m.inspect(ctx, w, tree), inspected)
 				reads++
 			}
-			known[set.Ref.UID] = inspected
+			m.edits.known[w.Ref.UID] = inspected
 			if inspected == nil || inspected.edits == nil {
 				continue
 			}
-			byOwnerKind.add(set.Ref.Namespace, finding.Name(set.Owner.Ref.Kind))
-			byWorkload.add(set.Ref.Namespace, workload.ShortName(set.Ref), finding.Name(set.Owner.Ref.Kind))
-			m.followOverride(ctx, set, read, inspected, wasOverridden[set.Ref.UID], now)
+			byOwnerKind.add(w.Ref.Namespace, finding.Name(w.Owner.Ref.Kind))
+			byWorkload.add(w.Ref.Namespace, workload.ShortName(w.Ref), finding.Name(w.Owner.Ref.Kind))
+			m.followOverride(ctx, w, watched, wasOverridden[w.Ref.UID], now)
 		}
 	}
-	m.edits.known = known
 	m.edits.byOwnerKind.export(byOwnerKind)
 	m.edits.byWorkload.export(byWorkload)
 }
 
-func (m *Monitor) bind(ctx context.Context, watched owner.Owner, sets []*admission.Summary) *owner.Tree {
-	of := sets[0].Owner
+func (m *Monitor) tieFields(ctx context.Context, watched owner.Owner, summaries []*admission.Summary) *owner.Tree {
+	of := summaries[0].Owner
 	if watched.IsSlim {
-		watched, _ = m.Cluster.Owner(ctx, of, time.Time{}) // unread, the set and its revisions decide
+		watched, _ = m.Cluster.Owner(ctx, of, time.Time{}) // without it, the revisions decide
 	}
-	workloads := make([]*workload.Workload, len(sets))
-	for i, set := range sets {
-		workloads[i] = set.Workload
+	workloads := make([]*workload.Workload, len(summaries))
+	for i, w := range summaries {
+		workloads[i] = w.Workload
 	}
 	return chain.TieFields(of, watched, workloads, workload.Unwatched(m.Config.Catalog))
 }
 
-func (m *Monitor) mayBeEdited(set *admission.Summary) bool {
-	return slices.ContainsFunc(set.Edits, func(edit workload.Edit) bool {
-		return chain.MayBeByHand(owner.Owner{}, set.Workload, edit, m.Config.Exemptions)
+func (m *Monitor) mayBeEdited(w *admission.Summary) bool {
+	return slices.ContainsFunc(w.Edits, func(edit workload.Edit) bool {
+		return chain.MayBeByHand(owner.Owner{}, w.Workload, edit, m.Config.Exemptions)
 	})
 }
 
-func (i *inspection) isOf(set *admission.Summary, read owner.Owner) bool {
-	return i != nil && i.generations == [2]int64{set.Status.Generation, read.Generation}
+func (i *inspection) isOf(w *admission.Summary, watched owner.Owner) bool {
+	return i != nil && i.generations == [2]int64{w.Status.Generation, watched.Generation}
 }
 
-// inspect judges a set as scan does. It returns nil after a failed read.
-func (m *Monitor) inspect(ctx context.Context, set *admission.Summary, tree *owner.Tree) *inspection {
-	revisions, err := m.Cluster.Revisions(ctx, set.Workload)
+// inspect finds a workload's hand edits as scan does. It returns nil after a failed read.
+func (m *Monitor) inspect(ctx context.Context, w *admission.Summary, tree *owner.Tree) *inspection {
+	revisions, err := m.Cluster.Revisions(ctx, w.Workload)
 	if err != nil {
 		return nil
 	}
-	edits := chain.HandEdits(tree.Of(set.Ref), m.Config.Exemptions, func() []workload.Revision { return revisions }, func() bool { return false })
-	inspected := &inspection{generations: [2]int64{set.Status.Generation, tree.Owner.Generation}}
+	getRevisions := func() []workload.Revision { return revisions }
+	isAutoscaled := func() bool { return false } // the guard reads no autoscalers
+	edits := chain.HandEdits(tree.Of(w.Ref), m.Config.Exemptions, getRevisions, isAutoscaled)
+	inspected := &inspection{generations: [2]int64{w.Status.Generation, tree.Owner.Generation}}
 	for _, edit := range edits {
 		if edit.IsProtected {
 			inspected.edits = append(inspected.edits, edit.Edit)
@@ -143,41 +147,45 @@ func (m *Monitor) inspect(ctx context.Context, set *admission.Summary, tree *own
 }
 
 // followOverride reports an edit once the last override on it has ended or been removed.
-func (m *Monitor) followOverride(ctx context.Context, set *admission.Summary, read owner.Owner, inspected *inspection, wasOverridden bool, now time.Time) {
-	namespace, err := m.Cluster.Namespace(ctx, set.Ref.Namespace, time.Time{})
-	isJudged := true // in doubt, an override has not ended
-	if read.Override.Given() {
-		judges, err := m.Cluster.JudgesOverridesOn(ctx, set.Owner)
+func (m *Monitor) followOverride(ctx context.Context, w *admission.Summary, watched owner.Owner,
+	wasOverridden bool, now time.Time) {
+	inspected := m.edits.known[w.Ref.UID]
+	namespace, err := m.Cluster.Namespace(ctx, w.Ref.Namespace, time.Time{})
+	isJudged := true // after a failed lookup the override counts, so that no false end is reported
+	if watched.Override.Given() {
+		judges, err := m.Cluster.JudgesOverridesOn(ctx, w.Owner)
 		isJudged = judges || err != nil
 	}
-	overrides := chain.Overrides([]config.Override{set.Override}, read, isJudged, namespace.Override)
+	overrides := chain.Overrides([]config.Override{w.Override}, watched, isJudged, namespace.Override)
 	isOverridden := m.Config.Overrides.Active(now, overrides...) != nil
-	if err != nil || !inspected.isOf(set, read) || isOverridden {
+	if err != nil || !inspected.isOf(w, watched) || isOverridden {
 		if wasOverridden || isOverridden {
-			m.SawOverride(set.Ref)
+			m.SawOverride(w.Ref)
 		}
 		return
 	}
-	occasion := fmt.Sprint(set.Ref.UID, set.Status.Generation)
+	occasion := fmt.Sprint(w.Ref.UID, w.Status.Generation)
 	for _, override := range overrides {
 		if since := now.Sub(override.End()); since >= 0 && since < endedWithin {
 			wasOverridden, occasion = true, occasion+override.Until
 		}
 	}
-	// An edit that is older than any override can be was not made under this one.
+	// An edit that is older than any override can be was not made under the one that ended.
 	isRecent := func(edit workload.Edit) bool {
 		return edit.Since.IsZero() || now.Sub(edit.Since) < config.MaxOverride+endedWithin
 	}
-	if !wasOverridden || strings.HasPrefix(inspected.reported, occasion) || !slices.ContainsFunc(inspected.edits, isRecent) {
+	isReported := strings.HasPrefix(inspected.reported, occasion)
+	if !wasOverridden || isReported || !slices.ContainsFunc(inspected.edits, isRecent) {
 		return
 	}
 	fields := text.Fold(inspected.edits, 80, func(edit workload.Edit) string { return edit.Path.String() })
-	ended := finding.New(finding.OverrideEnded, fmt.Sprintf("the override has ended, and %s still has a hand edit: %s", set.Title(), fields))
-	ended.Note = "to take it back or keep it, see " + advice.Explain(set.Ref)
-	if m.writeEvents(ctx, trouble{finding: ended, set: &set.Ref}, occasion) != nil {
-		m.SawOverride(set.Ref) // to try again
+	message := fmt.Sprintf("the override has ended, and %s still has a hand edit: %s", w.Title(), fields)
+	ended := finding.New(finding.OverrideEnded, message)
+	ended.Note = "to take it back or keep it, see " + advice.Explain(w.Ref)
+	if m.writeEvents(ctx, trouble{finding: ended, workload: &w.Ref}, occasion) != nil {
+		m.SawOverride(w.Ref) // to try again
 		return
 	}
 	inspected.reported = occasion
-	m.report(ended, set.Ref, set.Owner)
+	m.report(ended, w.Ref, w.Owner)
 }

@@ -13,7 +13,9 @@ type counts map[string]int
 // separator is in no label value, as it is not valid UTF-8.
 const separator = "\xff"
 
-func (c counts) add(labelValues ...string) { c[strings.Join(labelValues, separator)]++ }
+func seriesKey(labelValues []string) string { return strings.Join(labelValues, separator) }
+
+func (c counts) add(labelValues ...string) { c[seriesKey(labelValues)]++ }
 
 // gauge exports the counts of the latest round, and has no series for what is no longer there.
 type gauge struct {
@@ -22,7 +24,8 @@ type gauge struct {
 }
 
 func (m *Monitor) newGauge(name, help string, labels ...string) *gauge {
-	return &gauge{series: promauto.With(m.Registry).NewGaugeVec(prometheus.GaugeOpts{Name: name, Help: help}, labels)}
+	options := prometheus.GaugeOpts{Name: name, Help: help}
+	return &gauge{series: promauto.With(m.Registry).NewGaugeVec(options, labels)}
 }
 
 func (g *gauge) export(latest counts) {

@@ -22,42 +22,42 @@ type revisionChanges struct {
 	loop             *workload.RestartLoop
 }
 
-// restartLoops reads the revisions only of workloads whose template has changed twice within the window, and at most once a minute.
-func (m *Monitor) restartLoops(ctx context.Context, sets []*admission.Summary, now time.Time) []trouble {
+// restartLoops reads a workload's revisions only if its template has changed twice within the window,
+// and at most once a minute.
+func (m *Monitor) restartLoops(ctx context.Context, workloads []*admission.Summary, now time.Time) []trouble {
 	var troubles []trouble
 	seen, reads := map[string]*revisionChanges{}, 0
-	for _, set := range sets {
-		if set.Owner == nil {
+	recheckAfter := min(m.Config.Monitor.HeldAfter, time.Minute)
+	for _, w := range workloads {
+		if w.Owner == nil {
 			continue
 		}
-		changes := cmp.Or(m.revisions[set.Ref.UID], &revisionChanges{revision: set.Template})
-		seen[set.Ref.UID] = changes
-		if changes.revision != set.Template {
-			changes.revision, changes.previous, changes.latest = set.Template, changes.latest, now
+		changes := cmp.Or(m.revisions[w.Ref.UID], &revisionChanges{revision: w.Template})
+		seen[w.Ref.UID] = changes
+		if changes.revision != w.Template {
+			changes.revision, changes.previous, changes.latest = w.Template, changes.latest, now
 		}
 
 		isSuspect := now.Sub(changes.previous) < workload.LoopWindow
 		if !isSuspect {
 			changes.loop = nil
-		} else if now.Sub(changes.checked) >= m.recheckAfter() && reads < readsPerRound && m.covers(ctx, set) {
-			read, _ := m.Cluster.WatchedOwner(ctx, set.Owner) // unread, its changes cannot account for the revisions
-			if revisions, err := m.Cluster.Revisions(ctx, set.Workload); err == nil {
-				changes.loop = chain.RestartLoopOf(set.Workload, read, revisions, now)
+		} else if now.Sub(changes.checked) >= recheckAfter && reads < readsPerRound && m.covers(ctx, w) {
+			read, _ := m.Cluster.WatchedOwner(ctx, w.Owner) // if unread, it counts as unchanged
+			if revisions, err := m.Cluster.Revisions(ctx, w.Workload); err == nil {
+				changes.loop = chain.RestartLoopOf(w.Workload, read, revisions, now)
 			}
 			changes.checked, reads = now, reads+1
 		}
 		if changes.loop != nil {
-			troubles = append(troubles, loopTrouble(set, changes.loop))
+			troubles = append(troubles, loopTrouble(w, changes.loop))
 		}
 	}
 	m.revisions = seen
 	return troubles
 }
 
-func (m *Monitor) recheckAfter() time.Duration { return min(m.Config.Monitor.HeldAfter, time.Minute) }
-
-func loopTrouble(set *admission.Summary, loop *workload.RestartLoop) trouble {
-	found := finding.New(finding.RestartLoop, fmt.Sprintf("%s restarts without end: %s", set.Title(), loop))
-	found.Workload, found.Note = set.Ref, "see: "+advice.Explain(set.Ref)
-	return trouble{about: set.Ref, labels: []string{set.Ref.Namespace, workload.ShortName(set.Ref)}, occasion: loop.Path, finding: found, set: &set.Ref, owner: set.Owner}
+func loopTrouble(w *admission.Summary, loop *workload.RestartLoop) trouble {
+	found := workloadTrouble(w, finding.RestartLoop, fmt.Sprintf("%s restarts without end: %s", w.Title(), loop))
+	found.occasion, found.finding.Note = loop.Path, "see: "+advice.Explain(w.Ref)
+	return *found
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/stsguard/stsguard/internal/admission"
 	"github.com/stsguard/stsguard/internal/advice"
@@ -15,59 +16,74 @@ import (
 	"github.com/stsguard/stsguard/internal/record"
 )
 
-func byOwner(sets []*admission.Summary) map[string][]*admission.Summary {
+func byOwner(workloads []*admission.Summary) map[string][]*admission.Summary {
 	owners := map[string][]*admission.Summary{}
-	for _, set := range sets {
-		if set.Owner != nil && !set.Status.Terminating {
-			owners[set.Owner.Key()] = append(owners[set.Owner.Key()], set)
+	for _, w := range workloads {
+		if w.Owner != nil && !w.Status.Terminating {
+			owners[w.Owner.Key()] = append(owners[w.Owner.Key()], w)
 		}
 	}
-	for _, sets := range owners {
-		slices.SortFunc(sets, func(a, b *admission.Summary) int { return cmp.Compare(a.Ref.Name, b.Ref.Name) })
+	for _, workloads := range owners {
+		slices.SortFunc(workloads, func(a, b *admission.Summary) int { return cmp.Compare(a.Ref.Name, b.Ref.Name) })
 	}
 	return owners
 }
 
-// troubledOwners takes the controller's word, and judges nothing.
-func (m *Monitor) troubledOwners(ctx context.Context, records []*record.Summary) []trouble {
+// reviewOwners takes each owner's state from its RolloutCheck, so that the alarm and kubectl get agree.
+func (m *Monitor) reviewOwners(ctx context.Context, checks []*record.Summary, now time.Time) {
 	var troubles []trouble
-	for _, kept := range records {
-		if kept.Alarm.State == "" {
+	notReady := counts{}
+	for _, check := range checks {
+		if check.Alarm.State == "" && check.NotReady == "" {
 			continue
 		}
-		if of := m.Config.Catalog.Reference(kept.Owner.Ref); m.coversNamespace(ctx, of.Ref.Namespace, of) {
-			troubles = append(troubles, m.ownerTrouble(m.Cluster.EventSubject(ctx, of), of, kept))
+		ref := check.Owner.Ref
+		of := m.Config.Catalog.Reference(ref)
+		if !m.coversNamespace(ctx, ref.Namespace, of) {
+			continue
+		}
+		if check.Alarm.State != "" {
+			troubles = append(troubles, m.ownerTrouble(m.Cluster.EventSubject(ctx, of), of, check))
+		}
+		if check.NotReady != "" {
+			notReady.add(ref.Namespace, finding.Name(ref.Kind), finding.Name(ref.Name), check.NotReady)
 		}
 	}
-	return troubles
+	m.notApplied.update(ctx, troubles, now)
+	m.notReady.export(notReady)
 }
 
-func (m *Monitor) ownersNotReady(ctx context.Context, records []*record.Summary) counts {
-	notReady := counts{}
-	for _, kept := range records {
-		ref := kept.Owner.Ref
-		if kept.NotReady != "" && m.coversNamespace(ctx, ref.Namespace, m.Config.Catalog.Reference(ref)) {
-			notReady.add(ref.Namespace, finding.Name(ref.Kind), finding.Name(ref.Name), kept.NotReady)
-		}
-	}
-	return notReady
-}
-
-func (m *Monitor) ownerTrouble(ref object.Ref, of *config.OwnerRef, kept *record.Summary) trouble {
-	alarm := kept.Alarm
-	found := trouble{about: ref, labels: []string{ref.Namespace, ref.Kind, ref.Name}, owner: of, occasion: fmt.Sprint(alarm.State, kept.Owner.Generation)}
-	// An operator that adds one member at a time, or rolls one set after another, is getting somewhere.
+func (m *Monitor) ownerTrouble(ref object.Ref, of *config.OwnerRef, check *record.Summary) trouble {
+	alarm := check.Alarm
+	found := trouble{about: ref, labels: []string{ref.Namespace, ref.Kind, ref.Name}, owner: of}
+	found.occasion = fmt.Sprint(alarm.State, check.Owner.Generation)
+	// An operator that adds one member at a time, or rolls one workload after another, is getting somewhere.
 	if alarm.State == string(chain.Pending) {
-		found.progress = kept.UpdatedPods
+		found.progress = check.UpdatedPods
 	}
-	message := fmt.Sprintf("%s has been %s for over %s: %s", finding.Name(of.String()), alarm.State, m.Config.Monitor.HeldAfter, alarm.Message)
+	message := fmt.Sprintf("%s has been %s for over %s: %s",
+		finding.Name(of.String()), alarm.State, m.Config.Monitor.HeldAfter, alarm.Message)
 	found.finding = finding.New(finding.OwnerNotApplied, message)
 	if alarm.State == string(chain.Failing) {
 		found.finding = found.finding.See(advice.Command(ref, "describe"))
 	}
 	found.finding.Workload = alarm.Workload
 	if ref.Namespace == "" && alarm.Workload.Name != "" {
-		found.set = &alarm.Workload
+		found.workload = &alarm.Workload
 	}
 	return found
+}
+
+// reviewRights counts the owners that the guard may not read, as when an operator is installed after the guard.
+// Such an owner draws no warning and is not monitored.
+func (m *Monitor) reviewRights(ctx context.Context, owners map[string][]*admission.Summary) {
+	byKind := counts{}
+	for _, workloads := range owners {
+		of := workloads[0].Owner
+		_, isWatched := m.Cluster.WatchedOwner(ctx, of)
+		if !isWatched && of.Ref.IsCustom() && m.Cluster.MayNotWatch(ctx, of) && m.covers(ctx, workloads[0]) {
+			byKind.add(finding.Name(of.Ref.Kind))
+		}
+	}
+	m.unreadable.export(byKind)
 }

@@ -13,56 +13,66 @@ import (
 	"github.com/stsguard/stsguard/internal/workload"
 )
 
-// troubledSets applies a check, which returns nil for a set with nothing wrong.
-func (m *Monitor) troubledSets(ctx context.Context, sets []*admission.Summary, check func(context.Context, *admission.Summary) *trouble) []trouble {
+// rolloutCheck returns nil for a workload with nothing wrong.
+type rolloutCheck func(context.Context, *admission.Summary) *trouble
+
+func (m *Monitor) troubledRollouts(ctx context.Context, workloads []*admission.Summary, check rolloutCheck) []trouble {
 	var troubles []trouble
-	for _, set := range sets {
-		if set.Status.Lags() {
+	for _, w := range workloads {
+		if w.Status.Lags() {
 			// A write that the controller has yet to see ends no trouble.
-			troubles = append(troubles, trouble{about: set.Ref, unsure: true})
-			continue
+			troubles = append(troubles, trouble{about: w.Ref, unsure: true})
+		} else if found := check(ctx, w); found != nil && m.covers(ctx, w) {
+			troubles = append(troubles, *found)
 		}
-		found := check(ctx, set)
-		if found == nil || !m.covers(ctx, set) {
-			continue
-		}
-		found.about, found.labels, found.occasion = set.Ref, []string{set.Ref.Namespace, workload.ShortName(set.Ref)}, set.Template
-		found.set, found.owner = &set.Ref, set.Owner
-		found.finding.Workload, found.origin = set.Ref, set.Origin
-		troubles = append(troubles, *found)
 	}
 	return troubles
 }
 
-func (m *Monitor) stall(_ context.Context, set *admission.Summary) *trouble {
-	if !chain.IsStalled(set.Workload, m.Config.Monitor.PartlyHeld) {
-		return nil
+func workloadTrouble(w *admission.Summary, reason finding.Reason, message string) *trouble {
+	found := &trouble{
+		about: w.Ref, labels: []string{w.Ref.Namespace, workload.ShortName(w.Ref)}, occasion: w.Template,
+		finding: finding.New(reason, message), workload: &w.Ref, owner: w.Owner, origin: w.Origin,
 	}
-	summary := strings.TrimPrefix(set.Assess(workload.Evidence{}).Summary, "the ")
-	message := fmt.Sprintf("%s has been held for over %s: %s", set.Title(), m.Config.Monitor.HeldAfter, summary)
-	return &trouble{progress: strconv.Itoa(set.Status.Updated), finding: finding.New(finding.RolloutStalled, message)}
+	found.finding.Workload = w.Ref
+	return found
 }
 
-// noteCompleteRollouts lets a DaemonSet whose last new pod fails be told from one with a pod that fails at rest.
-func (m *Monitor) noteCompleteRollouts(sets []*admission.Summary) {
+func (m *Monitor) stall(_ context.Context, w *admission.Summary) *trouble {
+	if !chain.IsStalled(w.Workload, m.Config.Monitor.PartlyHeld) {
+		return nil
+	}
+	summary := strings.TrimPrefix(w.Assess(workload.Evidence{}).Summary, "the ")
+	message := fmt.Sprintf("%s has been held for over %s: %s", w.Title(), m.Config.Monitor.HeldAfter, summary)
+	found := workloadTrouble(w, finding.RolloutStalled, message)
+	found.progress = strconv.Itoa(w.Status.Updated)
+	return found
+}
+
+// noteCompleteRollouts remembers which template last rolled out whole. A DaemonSet's status is the same whether the
+// last pod of a rollout fails or a pod fails long after, and only the first is a stuck rollout.
+func (m *Monitor) noteCompleteRollouts(workloads []*admission.Summary) {
 	templates := map[string]string{}
-	for _, set := range sets {
-		templates[set.Ref.UID] = m.lastComplete[set.Ref.UID]
-		if set.State == workload.Complete {
-			templates[set.Ref.UID] = set.Template
+	for _, w := range workloads {
+		templates[w.Ref.UID] = m.lastComplete[w.Ref.UID]
+		if w.State == workload.Complete {
+			templates[w.Ref.UID] = w.Template
 		}
 	}
 	m.lastComplete = templates
 }
 
-func (m *Monitor) stuckPod(ctx context.Context, set *admission.Summary) *trouble {
-	if !set.WaitsOnAPod(m.lastComplete[set.Ref.UID]) || m.isPaused(ctx, set.Owner) {
+func (m *Monitor) stuckPod(ctx context.Context, w *admission.Summary) *trouble {
+	if !w.WaitsOnAPod(m.lastComplete[w.Ref.UID]) || m.isPaused(ctx, w.Owner) {
 		return nil
 	}
-	status := set.Status
-	message := fmt.Sprintf("the rollout of %s has waited on a pod for over %s: %d of %d pods are ready, and %d are on the new revision",
-		set.Title(), m.Config.Monitor.HeldAfter, status.Ready, set.Plan.Replicas, status.Updated)
-	return &trouble{progress: fmt.Sprint(status.Updated, status.Pods), finding: finding.New(finding.RolloutStuck, message)}
+	pods := fmt.Sprintf("%d of %d pods are ready, and %d are on the new revision",
+		w.Status.Ready, w.Plan.Replicas, w.Status.Updated)
+	message := fmt.Sprintf("the rollout of %s has waited on a pod for over %s: %s",
+		w.Title(), m.Config.Monitor.HeldAfter, pods)
+	found := workloadTrouble(w, finding.RolloutStuck, message)
+	found.progress = fmt.Sprint(w.Status.Updated, w.Status.Pods)
+	return found
 }
 
 func (m *Monitor) isPaused(ctx context.Context, of *config.OwnerRef) bool {
