@@ -5,10 +5,13 @@ import (
 	"github.com/stsguard/stsguard/internal/owner"
 )
 
-// Overrides returns those that bear on a workload, in the order in which they count. config.OverrideLimits.Active picks among them.
+// Overrides lists the overrides for a workload in the order in which they count: its own, its owner's and its
+// namespace's. config.OverrideLimits.Active picks among them.
 //
-// The owner may be unread. Its override is void unless a webhook entry judges the overrides on its kind.
-func Overrides(onWorkload []config.Override, of owner.Owner, isOwnersJudged bool, onNamespace config.Override) []config.Override {
+// The owner may be unread. Its override counts only if the guard reviews writes to the owner's kind (isOwnersJudged),
+// because nobody has checked the override otherwise.
+func Overrides(onWorkload []config.Override, of owner.Owner,
+	isOwnersJudged bool, onNamespace config.Override) []config.Override {
 	var overrides []config.Override
 	for _, override := range onWorkload {
 		if of.Presence == owner.Present {

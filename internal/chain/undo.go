@@ -11,92 +11,79 @@ import (
 	"github.com/stsguard/stsguard/internal/workload"
 )
 
-// Basis is where an intent comes from.
-type Basis int
-
-// The sources, best first. The first that has an answer decides.
-const (
-	Unknown Basis = iota
-	// Held is the live value, where the operator holds the field.
-	Held
-	// Owner is the owner's value, where a profile names the field or a derived one is sure.
-	Owner
-	// Declared is the value in the operator's last-applied annotation.
-	Declared
-	// Revision is the value from before a hand edit that is still in place. A revision names no writer, so it admits nothing.
-	Revision
-)
-
 // Intent is what the operator wants one field to be.
 type Intent struct {
-	Basis Basis
-	// Value is nil where the field should be absent, and where the value is Hidden.
+	// Value is nil where the field should be absent, and where the intent is unknown or hidden.
 	Value *field.Node
-	// Hidden marks a value that can be recognised, but was not kept.
-	Hidden bool
 
-	is func(*field.Node) bool
+	isKnown bool
+	// isHidden marks an owner's value that may be secret. Only its fingerprint was kept, so it cannot be printed.
+	isHidden bool
+	// accepts, if set, decides in place of a comparison with Value.
+	accepts func(*field.Node) bool
 }
 
 // Is reports whether a value, or nil for none, is the intended one.
 func (i Intent) Is(value *field.Node) bool {
-	if i.is != nil {
-		return i.is(value)
+	if i.accepts != nil {
+		return i.accepts(value)
 	}
-	return i.Basis != Unknown && field.Equal(value, i.Value)
+	return i.isKnown && field.Equal(value, i.Value)
+}
+
+func (i Intent) wantsAbsent() bool {
+	return i.isKnown && i.Value == nil && !i.isHidden
 }
 
 // Finder finds the intents for one stored workload. It is not safe for concurrent use.
 type Finder struct {
-	// Ties is nil where the owner has no say.
+	// Ties is nil where the owner is not to be consulted.
 	Ties *owner.Ties
 
 	holdings *ownership.Holdings
 	history  func() *workload.History
 }
 
-// NewFinder returns the finder for a workload. The bindings and the revisions may be absent.
-func NewFinder(holdings *ownership.Holdings, bindings *owner.Ties, revisions []workload.Revision) *Finder {
+// NewFinder returns the finder for a workload. The ties and the revisions may be nil.
+// A revision names no writer, so a finder that decides what to admit must be given no revisions.
+func NewFinder(holdings *ownership.Holdings, ties *owner.Ties, revisions []workload.Revision) *Finder {
 	history := sync.OnceValue(func() *workload.History { return historyOf(holdings, revisions) })
-	return &Finder{Ties: bindings, holdings: holdings, history: history}
+	return &Finder{Ties: ties, holdings: holdings, history: history}
 }
 
-// Of returns the intent for a field.
+// Of returns the intent for a field. The first of these that has an answer decides: the live value if the operator
+// holds the field, the owner's value if the tie is sure, the operator's last-applied annotation, and the revisions.
 func (f *Finder) Of(path field.Path) Intent {
 	if f.holdings.OperatorHolds(path) {
-		return Intent{Basis: Held, Value: f.holdings.Object.At(path)}
+		return Intent{isKnown: true, Value: f.holdings.Object.At(path)}
 	}
 	if f.Ties == nil {
 		return f.lastWritten(path)
 	}
 
-	binding := f.Ties.At(path)
-	isAsked := func(value *field.Node) bool { return binding.Is(path, value) }
-	if binding.IsSure() && binding.Setting.Type.IsShown() {
-		return Intent{Basis: Owner, Value: binding.Value(), is: isAsked}
-	}
-	written := f.lastWritten(path)
+	tie := f.Ties.At(path)
+	isAsked := func(value *field.Node) bool { return tie.Is(path, value) }
 	switch {
-	case binding.IsSure() && written.Value == nil:
-		return Intent{Basis: Owner, Hidden: true, is: func(value *field.Node) bool { return isAsked(value) || written.Is(value) }}
-	case binding.IsSure():
+	case tie.IsSure() && tie.Setting.Type.IsShown():
+		return Intent{isKnown: true, Value: tie.Value(), accepts: isAsked}
+	case tie.IsSure():
 		// The operator may add to what the owner asks for, so its last write counts as well.
-		either := written
-		either.is = func(value *field.Node) bool { return isAsked(value) || written.Is(value) }
-		return either
-	case written.Basis != Declared && f.Ties.LacksQuantity(path):
-		return Intent{Basis: Owner}
+		written := f.lastWritten(path)
+		either := func(value *field.Node) bool { return isAsked(value) || written.Is(value) }
+		return Intent{isKnown: true, Value: written.Value, isHidden: written.Value == nil, accepts: either}
+	case f.holdings.Declared(path) == nil && f.Ties.LacksQuantity(path):
+		return Intent{isKnown: true}
 	}
-	return written
+	return f.lastWritten(path)
 }
 
-// Given returns the value that the operator gave a field, now or before a hand edit, or nil. The owner has no say in that.
+// Given returns the value that the operator gave a field, now or before a hand edit, or nil. It ignores the owner.
 func (f *Finder) Given(path field.Path) *field.Node {
 	h := f.holdings
 	if h.OperatorHolds(path) {
 		return h.Object.At(path)
 	}
-	if written := f.lastWritten(path); written.Basis != Unknown {
+	if written := f.lastWritten(path); written.isKnown {
 		return written.Value
 	}
 	if h.HasOperatorsValue(path) || !h.ShowsOperator() {
@@ -109,41 +96,35 @@ func historyOf(holdings *ownership.Holdings, revisions []workload.Revision) *wor
 	return workload.NewHistory(workload.HistoryLimitOf(holdings.Object), revisions, holdings.OperatorTemplateWritten())
 }
 
-// lastWritten is the intent by the two sources that tell what the operator wrote before someone took the field.
+// lastWritten is what the operator wrote before someone took the field, by its last-applied annotation or a revision.
 func (f *Finder) lastWritten(path field.Path) Intent {
-	live := f.holdings.Object.At(path)
-	if declared := f.holdings.Declared(path); declared != nil {
-		// A list item that comes back has the server's defaults on top.
-		is := func(value *field.Node) bool {
-			return field.Equal(value, declared) || live == nil && field.Includes(value, declared)
+	h, live := f.holdings, f.holdings.Object.At(path)
+	if declared := h.Declared(path); declared != nil {
+		accepts := func(value *field.Node) bool {
+			// A list item that comes back has the API server's defaults on top.
+			comesBack := live == nil && field.Includes(value, declared)
+			return comesBack || field.Equal(value, declared)
 		}
-		return Intent{Basis: Declared, Value: declared, is: is}
+		return Intent{isKnown: true, Value: declared, accepts: accepts}
 	}
-	var earlier Intent
-	if isHandEditedTemplate(f.holdings, path) {
-		if value, known := f.history().Before(path, workload.DigestOf(live)); known && !f.mayBeRenamed(path) {
-			earlier = Intent{Basis: Revision, Value: value}
+	// The revisions go first, because they have the API server's defaults, which the annotation leaves out.
+	isHeldInTemplate := path.Under("spec", "template") && h.ShowsOperator() && h.Object.HeldBy(path, object.AnyManager)
+	if isHeldInTemplate && !h.HasOperatorsValue(path) {
+		before, isKnown := f.history().Before(path, workload.DigestOf(live))
+		if isKnown && !h.Object.HeldBy(path, f.mayBeOperator) {
+			return Intent{isKnown: true, Value: before}
 		}
 	}
-	// The annotation leaves out the server's defaults, which a revision has.
-	if earlier.Value == nil && f.holdings.IsUndeclaredAddition(path) {
-		return Intent{Basis: Declared}
-	}
-	return earlier
+	return Intent{isKnown: h.IsUndeclaredAddition(path)}
 }
 
-func (f *Finder) mayBeRenamed(path field.Path) bool {
-	return f.holdings.Object.HeldBy(path, func(manager string) bool {
-		return f.holdings.Name(manager).MayBeRenamedOperator() || f.Ties != nil && slices.Contains(f.Ties.Tree.Owner.StatusWriters, manager)
-	})
+// mayBeOperator is true of a manager that may be the operator under a new name.
+func (f *Finder) mayBeOperator(manager string) bool {
+	writesStatus := f.Ties != nil && slices.Contains(f.Ties.Tree.Owner.StatusWriters, manager)
+	return writesStatus || f.holdings.Name(manager).MayBeRenamedOperator()
 }
 
-// IsRollback reports whether a write puts back a whole template from the operator's time, and with it the given field.
-func IsRollback(holdings *ownership.Holdings, revisions []workload.Revision, updated *object.Object, added field.Path) bool {
-	return historyOf(holdings, revisions).IsOperatorsPast(updated, added)
-}
-
-// isHandEditedTemplate is true of a field of the template that a manager holds which does not stand for the operator.
-func isHandEditedTemplate(holdings *ownership.Holdings, path field.Path) bool {
-	return path.Under("spec", "template") && holdings.ShowsOperator() && holdings.Object.HeldBy(path, object.AnyManager) && !holdings.HasOperatorsValue(path)
+// IsRollback reports whether a write puts back a whole template from the operator's time, and with it the added field.
+func IsRollback(h *ownership.Holdings, revisions []workload.Revision, updated *object.Object, added field.Path) bool {
+	return historyOf(h, revisions).IsOperatorsPast(updated, added)
 }
