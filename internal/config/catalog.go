@@ -1,20 +1,13 @@
 package config
 
 import (
-	"embed"
-	"io/fs"
+	"cmp"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/stsguard/stsguard/internal/kube/object"
 )
-
-//go:embed builtin/*.yaml
-var builtin embed.FS
-
-// Builtin returns the shipped profiles, as config files under builtin/.
-func Builtin() fs.FS { return builtin }
 
 // Catalog is the profiles in force.
 type Catalog struct {
@@ -57,16 +50,16 @@ type OwnerRef struct {
 	// Ref has no UID when the owner was recognised by labels.
 	Ref     object.Ref
 	Profile *Profile
-	// ByLabelsAlone is true where the set has no ownerReference at all.
+	// ByLabelsAlone is true where the workload has no ownerReference at all.
 	ByLabelsAlone bool
 }
 
 func (o *OwnerRef) String() string { return o.Ref.Kind + "/" + o.Ref.Name }
 
-// Key is the same for all sets of one owner, also for those of a cluster-scoped one.
+// Key is the same for all workloads of one owner, even in different namespaces under a cluster-scoped owner.
 func (o *OwnerRef) Key() string { return o.Keys()[0] }
 
-// Keys adds the key of the sets that name the owner by labels, and so without its UID.
+// Keys returns Key, and the key of the workloads that name the owner by labels and so lack its UID.
 func (o *OwnerRef) Keys() []string {
 	byName := o.Ref.Namespace + "/" + o.Profile.Owner + "/" + o.Ref.Name
 	if o.Ref.UID == "" {
@@ -75,27 +68,34 @@ func (o *OwnerRef) Keys() []string {
 	return []string{o.Ref.UID, byName}
 }
 
-// Matching returns the owner that a set's labels name by a profile's match, or nil.
-func (c *Catalog) Matching(set *object.Object) *OwnerRef {
+// Matching returns the owner that a workload's labels name by a profile's match, or nil.
+func (c *Catalog) Matching(workload *object.Object) *OwnerRef {
 	for _, profile := range c.profiles {
-		if match := profile.Match; match != nil && set.Label(match.OwnerNameLabel) != "" && set.HasLabels(match.Labels) {
+		if name, hasLabels := profile.Match.ownerName(workload); hasLabels && name != "" {
 			kind := profile.GroupKind()
-			return &OwnerRef{Profile: profile, Ref: object.Ref{
-				APIVersion: kind.Group + "/" + match.version(), Kind: kind.Kind, Namespace: set.Ref.Namespace, Name: set.Label(match.OwnerNameLabel),
-			}}
+			apiVersion := kind.Group + "/" + cmp.Or(profile.Match.OwnerVersion, "v1")
+			ref := object.Ref{APIVersion: apiVersion, Kind: kind.Kind, Namespace: workload.Ref.Namespace, Name: name}
+			return &OwnerRef{Ref: ref, Profile: profile}
 		}
 	}
 	return nil
 }
 
-// NearlyMatching returns the profile whose labels a set has, though not the one that names the owner, or nil.
-func (c *Catalog) NearlyMatching(set *object.Object) *Profile {
+// NearlyMatching returns the profile whose labels a workload has, though not the one that names the owner, or nil.
+func (c *Catalog) NearlyMatching(workload *object.Object) *Profile {
 	for _, profile := range c.profiles {
-		if match := profile.Match; match != nil && set.Label(match.OwnerNameLabel) == "" && set.HasLabels(match.Labels) {
+		if name, hasLabels := profile.Match.ownerName(workload); hasLabels && name == "" {
 			return profile
 		}
 	}
 	return nil
+}
+
+func (m *Match) ownerName(workload *object.Object) (name string, hasLabels bool) {
+	if m == nil {
+		return "", false
+	}
+	return workload.Label(m.OwnerNameLabel), workload.HasLabels(m.Labels)
 }
 
 // Reference names an owner together with its kind's profile.

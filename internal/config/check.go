@@ -40,7 +40,7 @@ func check(r io.Reader, configIn func(*yaml.Node) (*yaml.Node, error)) ([]string
 		return nil, err
 	}
 	builtin, err := builtinProfiles()
-	return given.doubts(keys, builtin), err
+	return given.warnings(keys, builtin), err
 }
 
 // configInValues puts the config together as the chart does: from mode, and all that is under config.
@@ -61,22 +61,27 @@ func configInValues(root *yaml.Node) (*yaml.Node, error) {
 	}
 	switch {
 	case given.has("kind"), given.has("apiVersion"):
-		return nil, errors.New("this is a Kubernetes object or a config file, and no values file; of a HelmRelease, pass only what is under spec.values")
+		return nil, errors.New("this is a Kubernetes object or a config file, and no values file; " +
+			"of a HelmRelease, pass only what is under spec.values")
 	case given.has("stsguard"):
 		return nil, given.errorAt("stsguard", "these are a parent chart's values; pass only what is under this key")
 	case len(root.Content) > 0 && !slices.ContainsFunc(chartKeys, given.has):
-		return nil, errors.New("it has none of the chart's keys, such as mode and config; pass only the values of the stsguard chart")
+		return nil, errors.New("it has none of the chart's keys, such as mode and config; " +
+			"pass only the values of the stsguard chart")
 	case config.IsZero() || isNull(config):
 		config = &yaml.Node{Kind: yaml.MappingNode, Line: root.Line}
 	case config.Kind != yaml.MappingNode:
 		return nil, given.errorAt("config", "must be a map of the config file's keys")
 	}
 	// The chart takes an empty mode for the default, and false for an unquoted off.
-	if mode := &values.Mode; !mode.IsZero() && (mode.Kind != yaml.ScalarNode || mode.Value != "" && mode.Value != "false") {
+	mode := &values.Mode
+	isEmptyOrOff := mode.Kind == yaml.ScalarNode && slices.Contains([]string{"", "false"}, mode.Value)
+	if !mode.IsZero() && !isEmptyOrOff {
 		config.Content = append(config.Content, &yaml.Node{Kind: yaml.ScalarNode, Value: "mode", Line: mode.Line}, mode)
 	}
 	for _, key := range keysOf(config) {
-		if strings.HasPrefix(key.path, "operators[") && strings.HasSuffix(key.path, "].mode") && key.value.Value == "false" {
+		isOperatorMode := strings.HasPrefix(key.path, "operators[") && strings.HasSuffix(key.path, "].mode")
+		if isOperatorMode && key.value.Value == "false" {
 			key.value.SetString(string(Off))
 		}
 	}
@@ -84,10 +89,8 @@ func configInValues(root *yaml.Node) (*yaml.Node, error) {
 }
 
 // chartKeys are the top-level keys of the chart's values.
-var chartKeys = []string{
-	"global", "enabled", "mode", "config", "nameOverride", "fullnameOverride", "commonLabels", "image", "imagePullSecrets",
-	"webhook", "ownerWarnings", "rolloutChecks", "secretConflicts", "certificate", "rbac", "serviceAccount", "networkPolicy", "replicas",
-	"podDisruptionBudget", "ports", "service", "hostNetwork", "shutdownDelaySeconds", "logLevel", "resources", "podSecurityContext",
-	"securityContext", "extraEnv", "extraArgs", "podAnnotations", "podLabels", "priorityClassName", "nodeSelector", "tolerations",
-	"affinity", "monitoring",
-}
+var chartKeys = strings.Fields(`global enabled mode config nameOverride fullnameOverride commonLabels image
+	imagePullSecrets webhook ownerWarnings rolloutChecks secretConflicts certificate rbac serviceAccount networkPolicy
+	replicas podDisruptionBudget ports service hostNetwork shutdownDelaySeconds logLevel resources podSecurityContext
+	securityContext extraEnv extraArgs podAnnotations podLabels priorityClassName nodeSelector tolerations affinity
+	monitoring`)

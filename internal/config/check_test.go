@@ -41,17 +41,17 @@ func TestCheckWarnsOfWhatCannotWork(t *testing.T) {
 	}
 }
 
-func TestCheckHasNoDoubtAboutWhatWorks(t *testing.T) {
+func TestCheckIsSilentAboutWhatWorks(t *testing.T) {
 	sound := []string{"", sample,
 		"overrides: {users: ['oidc:lead', 'ci@shop.iam.gserviceaccount.com', 'https://id.example.com#7', 'arn:aws:iam::1:user/a', 'system:node:a', Jo Doe]}",
 		`exemptions: [{owners: [Redis.example.com, postgresql.acid.zalan.do], fields: [.metadata.labels.app.kubernetes.io/name,
 		.spec.template.spec.nodeSelector, '.spec.template.spec.containers[name="db"].resources.limits.cpu',
 		'.spec.template.spec.containers[name="db"].ports[containerPort=80,protocol="TCP"]']}]`}
-	builtin, err := fs.Glob(Builtin(), "*/*.yaml")
+	builtin, err := fs.Glob(builtinFiles, "*/*.yaml")
 	require.NoError(t, err)
 	require.NotEmpty(t, builtin)
 	for _, name := range builtin {
-		content, err := fs.ReadFile(Builtin(), name)
+		content, err := fs.ReadFile(builtinFiles, name)
 		require.NoError(t, err)
 		sound = append(sound, string(content))
 	}

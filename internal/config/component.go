@@ -1,7 +1,6 @@
 package config
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -13,18 +12,18 @@ import (
 // Component maps one kind of workload to the owner's fields. In a field, "[]"
 // stands for the list item that ItemLabel or ItemAfter names.
 type Component struct {
-	// Kinds are those of the workloads that it is about. Unset, it is about StatefulSets.
+	// Kinds are the kinds of workload that the component fits. The default is StatefulSet.
 	Kinds      []WorkloadKind    `yaml:"kinds"`
 	Labels     map[string]string `yaml:"labels"`
 	NameSuffix string            `yaml:"nameSuffix"`
 	// Container is the one that the fields configure. Unset, they apply to a
 	// pod with a single container.
 	Container string `yaml:"container"`
-	// ContainerNamedAfterSet stands in for Container.
+	// ContainerNamedAfterSet says that the container has the workload's name.
 	ContainerNamedAfterSet bool `yaml:"containerNamedAfterSet"`
-	// ItemLabel is the set's label that holds the list item's name.
+	// ItemLabel is the workload's label that holds the list item's name.
 	ItemLabel string `yaml:"itemLabel"`
-	// ItemAfter is what stands between the owner's name and the item's in the set's name.
+	// ItemAfter stands between the owner's name and the item's in the workload's name: "-es-" in logs-es-hot.
 	ItemAfter string `yaml:"itemAfter"`
 
 	Replicas string `yaml:"replicas"`
@@ -42,7 +41,7 @@ type Component struct {
 	OtherImageTags []string `yaml:"otherImageTags"`
 	// ImageTagFallback gives the tag where neither Image nor ImageTag does.
 	ImageTagFallback string `yaml:"imageTagFallback"`
-	// ImageVersion must be given the tag beside a whole image, and ImageUnsets must go when one is set.
+	// ImageVersion must get the tag too when a whole image is set, and ImageUnsets must then be removed.
 	ImageVersion string `yaml:"imageVersion"`
 	ImageUnsets  string `yaml:"imageUnsets"`
 	Resources    string `yaml:"resources"`
@@ -55,31 +54,29 @@ type Component struct {
 	Other string `yaml:"other"`
 }
 
-// Scaling says how far the owner's count can stand for a set's replicas.
+// Scaling says how the owner's count relates to a workload's replicas.
 type Scaling string
 
-// The kinds. Unset, the count is the set's replicas and can change freely.
+// The kinds of scaling. With none, the count is the workload's replicas and can change freely.
 const (
 	UpOnly Scaling = "upOnly"
 	Fixed  Scaling = "fixed"
-	// SetPerReplica means that the count is one of sets.
+	// SetPerReplica means that the operator makes one StatefulSet for each replica.
 	SetPerReplica Scaling = "setPerReplica"
 )
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (s *Scaling) UnmarshalText(text []byte) error {
-	*s = Scaling(text)
-	if !slices.Contains([]Scaling{UpOnly, Fixed, SetPerReplica}, *s) {
-		return fmt.Errorf("%q is not one of upOnly, fixed, setPerReplica", text)
-	}
-	return nil
+	return setOneOf(s, text, UpOnly, Fixed, SetPerReplica)
 }
 
 // Component returns the first component that fits a workload, or the zero one.
 func (p *Profile) Component(workload object.Ref, has labels.Set) Component {
 	for _, component := range p.Components {
-		hasLabels := labels.SelectorFromValidatedSet(component.Labels).Matches(has) && (component.ItemLabel == "" || has[component.ItemLabel] != "")
-		if component.IsFor(workload.Kind) && hasLabels && strings.HasSuffix(workload.Name, component.NameSuffix) {
+		hasLabels := labels.SelectorFromValidatedSet(component.Labels).Matches(has)
+		hasItemLabel := component.ItemLabel == "" || has[component.ItemLabel] != ""
+		hasSuffix := strings.HasSuffix(workload.Name, component.NameSuffix)
+		if component.IsFor(workload.Kind) && hasLabels && hasItemLabel && hasSuffix {
 			return component
 		}
 	}
@@ -101,5 +98,9 @@ func (c Component) IsFor(kind string) bool {
 
 // RefusesScale reports whether the operator leaves a workload at its count, whatever the owner says.
 func (c Component) RefusesScale(from, to int64) bool {
-	return c.Scaling == Fixed || c.Scaling == UpOnly && to < from && (to != 0 || !c.ScalesToZero)
+	if c.Scaling == UpOnly {
+		isAllowedStop := to == 0 && c.ScalesToZero
+		return to < from && !isAllowedStop
+	}
+	return c.Scaling == Fixed
 }

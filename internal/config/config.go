@@ -3,9 +3,9 @@ package config
 
 import (
 	"bytes"
+	"embed"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"slices"
 	"sync"
@@ -24,12 +24,19 @@ type Config struct {
 	Conflicts Thresholds
 }
 
-// Monitor configures the held-rollout monitor.
+// Monitor configures the monitor of held rollouts.
 type Monitor struct {
-	Enabled   bool
-	HeldAfter time.Duration
+	Enabled   bool          `yaml:"enabled"`
+	HeldAfter time.Duration `yaml:"heldAfter"`
 	// PartlyHeld counts a partition that holds only some pods as a stall too.
-	PartlyHeld bool
+	PartlyHeld bool `yaml:"partlyHeld"`
+}
+
+// Thresholds says how many conflicts within the window make a loop or a tug of war.
+type Thresholds struct {
+	Window   time.Duration `yaml:"window"`
+	Loop     int           `yaml:"loopThreshold"`
+	TugOfWar int           `yaml:"tugOfWarThreshold"`
 }
 
 // Load reads a config file. The empty path gives the defaults.
@@ -65,38 +72,29 @@ func Read(r io.Reader) (*Config, error) {
 	}
 	catalog := NewCatalog(slices.Concat(profiles, given.Operators))
 	catalog.workloads = given.Workloads
-	return &Config{
-		Settings: Settings{
-			Mode: given.Mode, Deletion: given.Deletion, Exemptions: given.Exemptions,
-			Overrides: OverrideLimits{
-				Users: given.Overrides.Users, Groups: given.Overrides.Groups,
-				MaxDuration: time.Duration(given.Overrides.MaxDuration), RestrictNamespaces: given.Overrides.RestrictNamespaces,
-			},
-			Catalog: catalog,
-		},
-		Monitor: Monitor{Enabled: given.Monitor.Enabled, HeldAfter: time.Duration(given.Monitor.HeldAfter), PartlyHeld: given.Monitor.PartlyHeld},
-		Conflicts: Thresholds{
-			Window: time.Duration(given.Conflicts.Window), Loop: given.Conflicts.LoopThreshold, TugOfWar: given.Conflicts.TugOfWarThreshold,
-		},
-	}, nil
+	settings := Settings{
+		Mode: given.Mode, Deletion: given.Deletion, Exemptions: given.Exemptions, Overrides: given.Overrides,
+		Catalog: catalog,
+	}
+	return &Config{Settings: settings, Monitor: given.Monitor, Conflicts: given.Conflicts}, nil
 }
 
+// builtinFiles has the shipped profiles, as config files.
+//
+//go:embed builtin/*.yaml
+var builtinFiles embed.FS
+
 var builtinProfiles = sync.OnceValues(func() ([]Profile, error) {
+	// What is embedded can always be read.
+	entries, _ := builtinFiles.ReadDir("builtin")
 	var profiles []Profile
-	err := fs.WalkDir(Builtin(), ".", func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
-			return err
-		}
-		data, err := fs.ReadFile(Builtin(), path)
-		if err != nil {
-			return err
-		}
+	for _, entry := range entries {
+		data, _ := builtinFiles.ReadFile("builtin/" + entry.Name())
 		builtin, err := parse(data)
 		if err != nil {
-			return fmt.Errorf("%s: %w", path, err)
+			return nil, fmt.Errorf("%s: %w", entry.Name(), err)
 		}
 		profiles = append(profiles, builtin.Operators...)
-		return nil
-	})
-	return profiles, err
+	}
+	return profiles, nil
 })

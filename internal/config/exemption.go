@@ -20,17 +20,18 @@ type Exemption struct {
 // Exemptions is the configured exemptions. The built-in ones apply besides.
 type Exemptions []Exemption
 
-// Cover reports whether user may change the field on a set of this owner kind.
+// Cover reports whether user may change the field on a workload of this owner kind.
 func (e Exemptions) Cover(user authenticationv1.UserInfo, owner *Profile, path field.Path) bool {
-	if AnyCovers(owner.DirectEdits, path) ||
-		!owner.ExemptRestartStamps.IsFalse() && IsRestartStamp(path) ||
-		!owner.ExemptAutoscalers.IsFalse() && isAutoscalerUser(user.Username) && path.Under("spec", "replicas") {
+	switch {
+	case AnyCovers(owner.DirectEdits, path),
+		IsRestartStamp(path) && !owner.ExemptRestartStamps.IsFalse(),
+		path.Under("spec", "replicas") && slices.Contains(autoscalers, user.Username) && !owner.ExemptAutoscalers.IsFalse():
 		return true
 	}
 	return slices.ContainsFunc(e, func(exemption Exemption) bool {
-		return admits(exemption.Users, user.Username) && admits(exemption.Groups, user.Groups...) &&
-			admits(exemption.Owners, owner.Owner) &&
-			(exemption.Fields == nil || AnyCovers(exemption.Fields, path))
+		coversUser := admits(exemption.Users, user.Username) && admits(exemption.Groups, user.Groups...)
+		coversField := exemption.Fields == nil || AnyCovers(exemption.Fields, path)
+		return coversUser && coversField && admits(exemption.Owners, owner.Owner)
 	})
 }
 
@@ -45,9 +46,10 @@ func (e Exemptions) CoverManager(manager string, owner *Profile, path field.Path
 
 // IsAutoscaler reports whether a manager name is one under which autoscalers write.
 func IsAutoscaler(manager string) bool {
-	return manager == "kube-controller-manager" || manager == "keda" || manager == "keda-operator" || manager == "vpa-recommender"
+	return slices.Contains([]string{"kube-controller-manager", "keda", "keda-operator", "vpa-recommender"}, manager)
 }
 
+// admits lets a key that is left out match everything.
 func admits(given []string, actual ...string) bool { return given == nil || hasAny(given, actual) }
 
 func hasAny(given, actual []string) bool {
@@ -56,16 +58,12 @@ func hasAny(given, actual []string) bool {
 
 const horizontalPodAutoscaler = "system:serviceaccount:kube-system:horizontal-pod-autoscaler"
 
-func isAutoscalerUser(user string) bool {
-	switch user {
-	case horizontalPodAutoscaler,
-		"system:vpa-recommender", // GKE's autoscaler
-		"system:serviceaccount:keda:keda-operator",
-		"system:serviceaccount:kube-system:keda-operator",
-		"system:serviceaccount:openshift-keda:keda-operator":
-		return true
-	}
-	return false
+var autoscalers = []string{
+	horizontalPodAutoscaler,
+	"system:vpa-recommender", // GKE's autoscaler
+	"system:serviceaccount:keda:keda-operator",
+	"system:serviceaccount:kube-system:keda-operator",
+	"system:serviceaccount:openshift-keda:keda-operator",
 }
 
 const restartedAt = "kubectl.kubernetes.io/restartedAt"

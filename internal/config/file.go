@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"reflect"
+	"slices"
 	"time"
 
 	"go.yaml.in/yaml/v4"
@@ -28,28 +30,9 @@ type file struct {
 	Workloads  []WorkloadKind `yaml:"workloads"`
 	Operators  []Profile      `yaml:"operators"`
 	Exemptions Exemptions     `yaml:"exemptions"`
-	Overrides  overrideKeys   `yaml:"overrides"`
-	Monitor    monitorKeys    `yaml:"monitor"`
-	Conflicts  conflictKeys   `yaml:"conflicts"`
-}
-
-type overrideKeys struct {
-	Users              []string         `yaml:"users"`
-	Groups             []string         `yaml:"groups"`
-	MaxDuration        positiveDuration `yaml:"maxDuration"`
-	RestrictNamespaces bool             `yaml:"restrictNamespaces"`
-}
-
-type monitorKeys struct {
-	Enabled    bool             `yaml:"enabled"`
-	HeldAfter  positiveDuration `yaml:"heldAfter"`
-	PartlyHeld bool             `yaml:"partlyHeld"`
-}
-
-type conflictKeys struct {
-	Window            positiveDuration `yaml:"window"`
-	LoopThreshold     int              `yaml:"loopThreshold"`
-	TugOfWarThreshold int              `yaml:"tugOfWarThreshold"`
+	Overrides  OverrideLimits `yaml:"overrides"`
+	Monitor    Monitor        `yaml:"monitor"`
+	Conflicts  Thresholds     `yaml:"conflicts"`
 }
 
 func defaults() *file {
@@ -58,20 +41,18 @@ func defaults() *file {
 		Kind:       kind,
 		Mode:       Enforce,
 		Deletion:   DenyDeletion,
-		Monitor:    monitorKeys{Enabled: true, PartlyHeld: true, HeldAfter: positiveDuration(10 * time.Minute)},
-		Conflicts:  conflictKeys{Window: positiveDuration(10 * time.Minute), LoopThreshold: 20, TugOfWarThreshold: 3},
+		Monitor:    Monitor{Enabled: true, PartlyHeld: true, HeldAfter: 10 * time.Minute},
+		Conflicts:  Thresholds{Window: 10 * time.Minute, Loop: 20, TugOfWar: 3},
 	}
 }
 
-type positiveDuration time.Duration
-
-// UnmarshalYAML implements yaml.Unmarshaler. As text, a bare number would pass for nanoseconds.
-func (d *positiveDuration) UnmarshalYAML(node *yaml.Node) error {
-	parsed, err := time.ParseDuration(node.Value)
-	if err != nil {
-		return fmt.Errorf("%q is not a duration such as 10m", node.Value)
+// setOneOf decodes a key that takes one of a few words.
+func setOneOf[T ~string](into *T, given []byte, words ...T) error {
+	if !slices.Contains(words, T(given)) {
+		list := text.Fold(words, math.MaxInt, func(word T) string { return string(word) })
+		return fmt.Errorf("%q is not one of %s", given, list)
 	}
-	*d = positiveDuration(parsed)
+	*into = T(given)
 	return nil
 }
 
@@ -86,12 +67,9 @@ func parse(data []byte) (*file, error) {
 func decode(root *yaml.Node, keys keys) (*file, error) {
 	given := defaults()
 	if err := root.Load(given, yaml.WithKnownFields()); err != nil {
-		return nil, keys.explain(err, reflect.TypeOf(given))
+		return nil, keys.explain(err, reflect.TypeFor[file]())
 	}
-	if key, err := given.validate(keys); err != nil {
-		return nil, keys.errorAt(key, err.Error())
-	}
-	return given, nil
+	return given, given.validate(keys)
 }
 
 func onlyDocument(data []byte) (*yaml.Node, error) {
@@ -102,7 +80,8 @@ func onlyDocument(data []byte) (*yaml.Node, error) {
 		case errors.Is(err, io.EOF):
 			return root, nil
 		case err != nil:
-			return nil, fmt.Errorf("%w. It must be YAML alone, with no code fence or prompt, and with plain spaces in place of tabs and non-breaking ones", located(data, err))
+			return nil, fmt.Errorf("%w. It must be YAML alone, with no code fence or prompt, "+
+				"and with plain spaces in place of tabs and non-breaking ones", withLine(data, err))
 		case len(document.Content) == 0 || isNull(document.Content[0]):
 		case root != nil:
 			return nil, fmt.Errorf("line %d: a second document; the config is one", document.Line)
@@ -114,11 +93,12 @@ func onlyDocument(data []byte) (*yaml.Node, error) {
 
 func isNull(node *yaml.Node) bool { return node.ShortTag() == "!!null" }
 
-// located puts the line in front of the parser's message. A bad byte has an offset and no line.
-func located(data []byte, err error) error {
+// withLine puts the line in front of the parser's message. For a bad byte the parser gives only an offset.
+func withLine(data []byte, err error) error {
 	failure, hasPlace := errors.AsType[*yaml.LoadError](err)
 	if !hasPlace {
 		return err
 	}
-	return fmt.Errorf("line %d: %s", cmp.Or(failure.Mark.Line, text.LineAt(data, failure.Mark.Index)), text.Line(failure.Message))
+	line := cmp.Or(failure.Mark.Line, text.LineAt(data, failure.Mark.Index))
+	return fmt.Errorf("line %d: %s", line, text.Line(failure.Message))
 }

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"fmt"
 	"slices"
 )
 
@@ -21,12 +20,7 @@ const (
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (m *Mode) UnmarshalText(text []byte) error {
-	switch mode := Mode(text); mode {
-	case Enforce, Annotate, Warn, Off:
-		*m = mode
-		return nil
-	}
-	return fmt.Errorf("%q is not one of enforce, annotate, warn, off", text)
+	return setOneOf(m, text, Enforce, Annotate, Warn, Off)
 }
 
 func (m Mode) strictness() int { return slices.Index([]Mode{Off, Warn, Annotate, Enforce}, m) }
@@ -77,7 +71,7 @@ const (
 	AdmitPaused
 )
 
-// Action is the one place where a mode turns into a deed.
+// Action says what this mode does with such an edit, given an override or a paused operator.
 func (m Mode) Action(overridden, paused bool) Action {
 	switch {
 	case m == Off:
@@ -94,8 +88,8 @@ func (m Mode) Action(overridden, paused bool) Action {
 	return Deny
 }
 
-// Speaks reports whether anything is said or done in this mode.
-func (m Mode) Speaks() bool { return m.Action(false, false) != Ignore }
+// Speaks reports whether the guard says or does anything in this mode.
+func (m Mode) Speaks() bool { return m != Off }
 
-// Records reports whether this mode keeps the record.
-func (m Mode) Records() bool { return m.Action(false, false) == Record }
+// Records reports whether this mode records hand edits in an annotation of the workload.
+func (m Mode) Records() bool { return m == Annotate }

@@ -2,21 +2,25 @@ package config
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	authenticationv1 "k8s.io/api/authentication/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/duration"
 
 	"github.com/stsguard/stsguard/internal/finding"
 	"github.com/stsguard/stsguard/internal/kube/field"
 	"github.com/stsguard/stsguard/internal/kube/object"
+	"github.com/stsguard/stsguard/internal/kube/text"
 )
 
-// The override annotations, on a set, its owner or its namespace.
+// The override annotations, on a workload, its owner or its namespace.
 const (
 	OverrideUntil  = "stsguard.io/override-until"
 	OverrideReason = "stsguard.io/override-reason"
@@ -32,13 +36,14 @@ const (
 // MaxOverride is how far away the end of any override may be.
 const MaxOverride = 24 * time.Hour
 
-// OverrideLimits restricts the overrides on sets and owners.
+// OverrideLimits restricts the overrides on workloads and owners.
 type OverrideLimits struct {
-	// Users and Groups say who may set one. With neither, anyone may.
-	Users, Groups []string
-	MaxDuration   time.Duration
+	// Users and Groups say who may set an override. With neither, anyone may.
+	Users       []string      `yaml:"users"`
+	Groups      []string      `yaml:"groups"`
+	MaxDuration time.Duration `yaml:"maxDuration"`
 	// RestrictNamespaces applies the limits to namespaces too, which are otherwise left to RBAC.
-	RestrictNamespaces bool
+	RestrictNamespaces bool `yaml:"restrictNamespaces"`
 }
 
 // Longest returns how far away the end of an override may be.
@@ -60,7 +65,7 @@ func (l OverrideLimits) For(place string) OverrideLimits {
 	return l
 }
 
-// Bound holds an override to the limits of its place.
+// Bound returns the override with the limits of its place applied, which its Check then enforces.
 func (l OverrideLimits) Bound(override Override) Override {
 	override.longest = l.For(override.On).MaxDuration
 	if override.isCopy && l.IsRestricted() {
@@ -69,12 +74,12 @@ func (l OverrideLimits) Bound(override Override) Override {
 	return override
 }
 
-// OverrideOn reads the annotations of a set, an owner or a namespace.
+// OverrideOn reads the annotations of a workload, an owner or a namespace.
 func OverrideOn(place string, holder *object.Object) Override {
 	return Override{On: place, Until: holder.Annotation(OverrideUntil), Reason: holder.Annotation(OverrideReason)}
 }
 
-// OverrideOnWorkload reads the override on a workload, whose operator has the managers that isOperator accepts.
+// OverrideOnWorkload reads the override on a workload. isOperator tells the manager names of the workload's operator.
 func OverrideOnWorkload(live *object.Object, isOperator func(manager string) bool) Override {
 	override := OverrideOn(cmp.Or(strings.ToLower(live.Ref.Kind), OnWorkload), live)
 	if !override.Given() {
@@ -105,13 +110,33 @@ type Override struct {
 	Reason string `json:"reason"`
 
 	longest time.Duration
-	// void is why one cannot count that the guard never saw being set.
+	// void says why the override does not count, such as "it was set through /status".
+	// Nobody has checked who set an override that reached the object without passing the guard.
 	void string
-	// isCopy is true of one that the operator wrote on the workload.
+	// isCopy is true if the operator wrote the override on the workload.
 	isCopy bool
 }
 
-// Unseen returns an owner's override as it stands where no webhook entry judges such overrides.
+// MarshalJSON masks the reason, which is free text.
+func (o Override) MarshalJSON() ([]byte, error) {
+	type plain Override
+	o.Reason = text.Mask(o.Reason)
+	return json.Marshal(plain(o))
+}
+
+// JudgesOverridesOn reports whether the API server calls the guard for the overrides on an owner's resource.
+// Only then can such overrides count, as anyone could otherwise set one unchecked.
+func JudgesOverridesOn(registered *admissionregistrationv1.ValidatingWebhookConfiguration,
+	owner schema.GroupResource) bool {
+	coversOwner := func(rule admissionregistrationv1.RuleWithOperations) bool {
+		return slices.Contains(rule.APIGroups, owner.Group) && slices.Contains(rule.Resources, owner.Resource)
+	}
+	return slices.ContainsFunc(registered.Webhooks, func(entry admissionregistrationv1.ValidatingWebhook) bool {
+		return entry.Name == finding.OverridesWebhook && slices.ContainsFunc(entry.Rules, coversOwner)
+	})
+}
+
+// Unseen voids the override of an owner for which JudgesOverridesOn is false.
 func (o Override) Unseen() Override {
 	o.void = "the webhook entry " + finding.OverridesWebhook + " does not cover that kind"
 	return o
@@ -120,10 +145,11 @@ func (o Override) Unseen() Override {
 // IsOnWorkload is false of an override on an owner or a namespace.
 func (o Override) IsOnWorkload() bool { return o.On != OnOwner && o.On != OnNamespace }
 
-// IsCopy reports whether the operator wrote the override on the workload, as some do with all of their owner's annotations.
+// IsCopy reports whether the operator wrote the override on the workload. Some copy all of the owner's annotations.
 func (o Override) IsCopy() bool { return o.isCopy }
 
-// Beside returns a workload's override as it stands beside its owner's. Operators never take a copy away, so it ends with its original.
+// Beside voids a workload's override that was copied from the owner, once the owner no longer has the same one.
+// Operators never remove a copied annotation.
 func (o Override) Beside(onOwner Override) Override {
 	if o.isCopy && !o.Same(onOwner) {
 		o.void = cmp.Or(o.void, "the operator copied it from the owner, which no longer has it")
@@ -164,15 +190,16 @@ func (o Override) Check(now time.Time) error {
 	return nil
 }
 
-// Exceeds reports whether the override grants something that the stored one does not. One that
-// ends too far away counts, as it comes to hold later. Removing or shortening one never does.
+// Exceeds reports whether the override grants something that the stored one does not. An end that is too far away
+// counts, because the override would start to hold later. Removing or shortening an override never counts.
 func (o Override) Exceeds(stored Override, now time.Time) bool {
-	usable := o.End().After(now) && strings.TrimSpace(o.Reason) != ""
+	isUsable := o.End().After(now) && strings.TrimSpace(o.Reason) != ""
+	isChanged := !o.Same(stored) || o.void != stored.void
 	shortens := stored.Check(now) == nil && o.Reason == stored.Reason && !o.End().After(stored.End())
-	return usable && (!o.Same(stored) || o.void != stored.void) && !shortens
+	return isUsable && isChanged && !shortens
 }
 
-// Active is the one rule for which override holds: the first that is within the limits of its place, or nil.
+// Active returns the first of the overrides that holds within the limits of its place, or nil.
 func (l OverrideLimits) Active(now time.Time, overrides ...Override) *Override {
 	for _, override := range overrides {
 		if override = l.Bound(override); override.Given() && override.Check(now) == nil {

@@ -1,10 +1,8 @@
 package config
 
 import (
-	"cmp"
 	"reflect"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -17,7 +15,7 @@ import (
 type Profile struct {
 	// Owner is Kind.group.
 	Owner string `yaml:"owner"`
-	// Mode replaces the default mode for this kind's sets.
+	// Mode replaces the default mode for this kind's workloads.
 	Mode string `yaml:"mode"`
 	// Resource is the owner's plural, for a chart that cannot look it up.
 	Resource string `yaml:"resource"`
@@ -32,27 +30,27 @@ type Profile struct {
 	Pause      []Switch    `yaml:"pause"`
 	// Stop has the switches that ask for no pods, whatever the owner's counts say.
 	Stop []Switch `yaml:"stop"`
-	// RunsPods operators make pods with no StatefulSet, Deployment or DaemonSet, so nothing is proven without reading those.
+	// RunsPods operators make pods with no built-in workload, so their owners are not done unless pods may be read.
 	RunsPods  *Flag      `yaml:"runsPods"`
 	BelongsTo *BelongsTo `yaml:"belongsTo"`
-	// DirectEdits are the fields that the operator's docs ask users to edit on the set.
+	// DirectEdits are the fields that the operator's docs ask users to edit on the workload.
 	DirectEdits []Path `yaml:"directEdits"`
-	// AnnotationSensitive operators rewrite or recreate a set over an unknown annotation.
+	// AnnotationSensitive operators rewrite or recreate a workload over an unknown annotation.
 	AnnotationSensitive   *Flag   `yaml:"annotationSensitive"`
 	LastAppliedAnnotation *string `yaml:"lastAppliedAnnotation"`
 	// RetiredAnnotation is on a workload that the operator keeps and no longer updates, such as a retained shard.
 	RetiredAnnotation string `yaml:"retiredAnnotation"`
 	// OtherLastAppliedAnnotations are the keys that other releases of the operator use.
 	OtherLastAppliedAnnotations []string `yaml:"otherLastAppliedAnnotations"`
-	// CopiesAnnotations operators put their owner's annotations on the set.
+	// CopiesAnnotations operators put their owner's annotations on the workload.
 	CopiesAnnotations *Flag `yaml:"copiesAnnotations"`
 	// CopiesAnnotationsToPods operators put them in the pod template, so that any change to them restarts every pod.
 	CopiesAnnotationsToPods *Flag `yaml:"copiesAnnotationsToPods"`
-	// RemakesSets operators make an orphaned set anew at once, under the same name, and their docs prescribe that step.
+	// RemakesSets operators recreate a workload at once after a delete with --cascade=orphan, as their docs prescribe.
 	RemakesSets *Flag `yaml:"remakesSets"`
-	// DeletesRefusedSets operators delete a set with its pods when the API server refuses their update.
+	// DeletesRefusedSets operators delete a workload with its pods when the API server refuses their update.
 	DeletesRefusedSets *Flag `yaml:"deletesRefusedSets"`
-	// They do so only while a switch in DeletesRefusedSetsWith is on, if there is any, and none in DeletesRefusedSetsUnless.
+	// Such an operator deletes only while a switch of the first list is on, if it has any, and none of the second.
 	DeletesRefusedSetsWith   []Switch `yaml:"deletesRefusedSetsWith"`
 	DeletesRefusedSetsUnless []Switch `yaml:"deletesRefusedSetsUnless"`
 	// FailsWhileRolling operators give the owner a phase that says failed while any pod is unready.
@@ -74,7 +72,33 @@ type Profile struct {
 	ExemptRestartStamps *Flag         `yaml:"exemptRestartStamps"`
 }
 
-// Match recognises the sets of an operator that sets no ownerReference.
+// Consequence is what an operator does about a kind of hand edit.
+type Consequence struct {
+	When []Trigger `yaml:"when"`
+	// Label, if given, is one that the workload must have. It tells releases of the operator apart.
+	Label string `yaml:"label"`
+	Says  string `yaml:"says"`
+}
+
+// Trigger is a kind of hand edit.
+type Trigger string
+
+// The triggers.
+const (
+	NewAnnotation  Trigger = "annotation"
+	Restart        Trigger = "restart"
+	PodSpecChange  Trigger = "podSpec"
+	TemplateChange Trigger = "template"
+	ScaleUp        Trigger = "scaleUp"
+	ScaleDown      Trigger = "scaleDown"
+)
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (t *Trigger) UnmarshalText(text []byte) error {
+	return setOneOf(t, text, NewAnnotation, Restart, PodSpecChange, TemplateChange, ScaleUp, ScaleDown)
+}
+
+// Match recognises the workloads of an operator that sets no ownerReference.
 type Match struct {
 	Labels         map[string]string `yaml:"labels"`
 	OwnerNameLabel string            `yaml:"ownerNameLabel"`
@@ -95,10 +119,9 @@ func (p *Profile) WholeOf(part *object.Object) object.Ref {
 		return object.Ref{}
 	}
 	kind := schema.ParseGroupKind(p.BelongsTo.Owner)
-	return object.Ref{APIVersion: kind.Group + "/", Kind: kind.Kind, Namespace: part.Ref.Namespace, Name: part.Label(p.BelongsTo.NameLabel)}
+	name := part.Label(p.BelongsTo.NameLabel)
+	return object.Ref{APIVersion: kind.Group + "/", Kind: kind.Kind, Namespace: part.Ref.Namespace, Name: name}
 }
-
-func (m *Match) version() string { return cmp.Or(m.OwnerVersion, "v1") }
 
 // Path is a field path in a config file.
 type Path field.Path
@@ -112,36 +135,32 @@ func (p *Path) UnmarshalText(text []byte) error {
 
 // AnyCovers reports whether one of the paths covers target.
 func AnyCovers(paths []Path, target field.Path) bool {
-	for _, path := range paths {
-		if field.Path(path).Covers(target) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(paths, func(path Path) bool { return field.Path(path).Covers(target) })
 }
 
 // GroupKind returns the owner's kind and API group.
 func (p *Profile) GroupKind() schema.GroupKind { return schema.ParseGroupKind(p.Owner) }
 
-// ToleratesAnnotations reports whether an annotation can be put on the set safely.
+// ToleratesAnnotations reports whether an annotation can be put on the workload safely.
 func (p *Profile) ToleratesAnnotations() bool { return !p.AnnotationSensitive.IsTrue() }
 
-// ToleratesOwnerAnnotations reports whether one can be put on the owner safely.
+// ToleratesOwnerAnnotations reports whether an annotation can be put on the owner safely.
 func (p *Profile) ToleratesOwnerAnnotations() bool {
-	return !p.CopiesAnnotationsToPods.IsTrue() && (p.ToleratesAnnotations() || !p.CopiesAnnotations.IsTrue())
+	harmsWorkload := p.CopiesAnnotations.IsTrue() && !p.ToleratesAnnotations()
+	return !harmsWorkload && !p.CopiesAnnotationsToPods.IsTrue()
 }
 
-// Refusal is what an operator does when the API server refuses its update of a set.
+// Refusal is what an operator does when the API server refuses its update of a workload.
 type Refusal int
 
-// What is known of that. An operator that no profile describes may do anything.
+// The reactions. An operator that no profile describes may do anything.
 const (
 	MayDeletePods Refusal = iota
 	DeletesPods
 	KeepsPods
 )
 
-// OnRefusal returns what the operator does when a field that cannot change is to change in this owner's sets.
+// OnRefusal returns what the operator does when this owner asks for a change to a workload's immutable field.
 func (p *Profile) OnRefusal(owner *object.Object) Refusal {
 	if p.DeletesRefusedSets == nil {
 		return MayDeletePods
@@ -156,7 +175,7 @@ func (p *Profile) OnRefusal(owner *object.Object) Refusal {
 
 // GrowsClaimsOf reports whether the operator grows the claims when this owner asks for more storage.
 func (p *Profile) GrowsClaimsOf(owner *object.Object) bool {
-	isOn := func(path string) bool { return owner.Get(strings.Split(path, ".")...).Text() == "true" }
+	isOn := func(path string) bool { return Switch{Field: path}.isOn(owner) }
 	isEnabled := p.GrowsVolumesWith == "" || isOn(p.GrowsVolumesWith) || slices.ContainsFunc(p.AlsoGrowsVolumesWith, isOn)
 	return p.GrowsVolumes.IsTrue() && isEnabled
 }

@@ -16,6 +16,21 @@ type Settings struct {
 	Catalog *Catalog
 }
 
+// Deletion is what happens when someone other than the operator deletes a guarded workload along with its pods.
+type Deletion string
+
+// The values of the key deletion.
+const (
+	WarnOfDeletion Deletion = "warn"
+	DenyDeletion   Deletion = "deny"
+	IgnoreDeletion Deletion = "ignore"
+)
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (d *Deletion) UnmarshalText(text []byte) error {
+	return setOneOf(d, text, WarnOfDeletion, DenyDeletion, IgnoreDeletion)
+}
+
 // ModeSource is the setting that decided a mode.
 type ModeSource string
 
@@ -26,23 +41,22 @@ const (
 	ByOperator  ModeSource = "operator"
 )
 
-// ModeFor returns the mode for an owner's sets in a namespace. The owner is nil for a set that has none.
+// ModeFor returns the mode for an owner's workloads in a namespace. The owner is nil for a workload that has none.
 // Where both the namespace and the operator have a mode, the milder wins.
 func (s Settings) ModeFor(namespace Namespace, of *OwnerRef) (Mode, ModeSource) {
-	var operators Mode
-	if of != nil {
-		operators = Mode(of.Profile.Mode)
+	labelled := namespace.Mode()
+	if of != nil && of.Profile.Mode != "" {
+		if operators := Mode(of.Profile.Mode); labelled == "" || operators.IsMilderThan(labelled) {
+			return operators, ByOperator
+		}
 	}
-	switch labelled := namespace.Mode(); {
-	case operators != "" && (labelled == "" || operators.IsMilderThan(labelled)):
-		return operators, ByOperator
-	case labelled != "":
+	if labelled != "" {
 		return labelled, ByNamespace
 	}
 	return s.Mode, ByDefault
 }
 
-// Modes lists the modes that some set may have in a namespace.
+// Modes lists the modes that some workload may have in a namespace.
 func (s Settings) Modes(namespace Namespace) []Mode {
 	mode, _ := s.ModeFor(namespace, nil)
 	modes := []Mode{mode}

@@ -1,7 +1,7 @@
 package config
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,147 +11,149 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 )
 
-// maxThreshold bounds what is remembered of one object.
+// maxThreshold bounds how many conflicts are remembered of one object.
 const maxThreshold = 100
 
-// validate returns the first key whose value makes no sense.
-func (c *file) validate(given keys) (key string, err error) {
-	outOfRange := fmt.Errorf("must be from 2 to %d", maxThreshold)
+// validate returns an error for the first key whose value makes no sense.
+func (c *file) validate(given keys) error {
+	const namesNobody = "is empty; name someone, or leave the key out"
+	outOfRange := fmt.Sprintf("must be from 2 to %d", maxThreshold)
+	nobodyMayOverride := len(c.Overrides.Users)+len(c.Overrides.Groups) == 0
+	isBadMaxDuration := c.Overrides.MaxDuration < time.Minute || c.Overrides.MaxDuration > MaxOverride
 	switch {
 	case c.APIVersion != apiVersion:
-		return "apiVersion", errors.New("must be " + apiVersion)
+		return given.errorAt("apiVersion", "must be "+apiVersion)
 	case c.Kind != kind:
-		return "kind", errors.New("must be " + kind)
+		return given.errorAt("kind", "must be "+kind)
 	case given.has("workloads") && len(c.Workloads) == 0:
-		return "workloads", errors.New("is empty; name a kind, or leave the key out")
+		return given.errorAt("workloads", "is empty; name a kind, or leave the key out")
 	case c.Monitor.HeldAfter <= 0:
-		return "monitor.heldAfter", errors.New("must be positive")
+		return given.errorAt("monitor.heldAfter", "must be positive")
 	case c.Conflicts.Window <= 0:
-		return "conflicts.window", errors.New("must be positive")
-	case c.Conflicts.LoopThreshold < 2 || c.Conflicts.LoopThreshold > maxThreshold:
-		return "conflicts.loopThreshold", outOfRange
-	case c.Conflicts.TugOfWarThreshold < 2 || c.Conflicts.TugOfWarThreshold > maxThreshold:
-		return "conflicts.tugOfWarThreshold", outOfRange
+		return given.errorAt("conflicts.window", "must be positive")
+	case c.Conflicts.Loop < 2 || c.Conflicts.Loop > maxThreshold:
+		return given.errorAt("conflicts.loopThreshold", outOfRange)
+	case c.Conflicts.TugOfWar < 2 || c.Conflicts.TugOfWar > maxThreshold:
+		return given.errorAt("conflicts.tugOfWarThreshold", outOfRange)
+	case given.has("overrides.users") && nobodyMayOverride:
+		return given.errorAt("overrides.users", namesNobody)
+	case given.has("overrides.groups") && nobodyMayOverride:
+		return given.errorAt("overrides.groups", namesNobody)
+	case given.has("overrides.maxDuration") && isBadMaxDuration:
+		return given.errorAt("overrides.maxDuration", "must be from 1m to 24h")
 	}
-	if key, err := c.Overrides.validate(given); err != nil {
-		return "overrides." + key, err
-	}
-	owners := map[string]bool{}
-	for i, operator := range c.Operators {
-		if key, err := validateProfile(operator); err != nil {
-			return fmt.Sprintf("operators[%d].%s", i, key), err
-		}
-		if owners[operator.Owner] {
-			return fmt.Sprintf("operators[%d].owner", i), fmt.Errorf("%s is listed twice", operator.Owner)
-		}
-		owners[operator.Owner] = true
-	}
-	for _, key := range given {
-		if strings.HasPrefix(key.path, "exemptions[") && isNull(key.value) {
-			return key.path, errors.New("is empty; left out, it would match everything")
-		}
-	}
-	for i, exemption := range c.Exemptions {
-		if key, err := validateExemption(exemption); err != nil {
-			return fmt.Sprintf("exemptions[%d]%s", i, key), err
-		}
-	}
-	return "", nil
-}
-
-func (o overrideKeys) validate(given keys) (key string, err error) {
-	empty := errors.New("is empty; name someone, or leave the key out")
-	switch longest := time.Duration(o.MaxDuration); {
-	case given.has("overrides.users") && len(o.Users) == 0 && len(o.Groups) == 0:
-		return "users", empty
-	case given.has("overrides.groups") && len(o.Users) == 0 && len(o.Groups) == 0:
-		return "groups", empty
-	case given.has("overrides.maxDuration") && (longest < time.Minute || longest > MaxOverride):
-		return "maxDuration", errors.New("must be from 1m to 24h")
-	}
-	return "", nil
+	return cmp.Or(c.validateOperators(given), c.validateExemptions(given))
 }
 
 // ValidateOwner checks a Kind.group.
 func ValidateOwner(owner string) error {
 	kind := schema.ParseGroupKind(owner)
-	if len(validation.IsDNS1035Label(strings.ToLower(kind.Kind))) > 0 || len(validation.IsDNS1123Subdomain(kind.Group)) > 0 {
+	isKind := len(validation.IsDNS1035Label(strings.ToLower(kind.Kind))) == 0
+	if !isKind || len(validation.IsDNS1123Subdomain(kind.Group)) > 0 {
 		return fmt.Errorf("%q is not Kind.group, such as DB.example.com", owner)
 	}
 	return nil
 }
 
-func validateProfile(p Profile) (key string, err error) {
+func (c *file) validateOperators(given keys) error {
+	isListed := map[string]bool{}
+	for i, operator := range c.Operators {
+		if key, fault := operator.firstFault(); fault != "" {
+			return given.errorAt(itemKey("operators", i)+"."+key, fault)
+		}
+		if isListed[operator.Owner] {
+			return given.errorAt(itemKey("operators", i)+".owner", operator.Owner+" is listed twice")
+		}
+		isListed[operator.Owner] = true
+	}
+	return nil
+}
+
+func (p *Profile) firstFault() (key, fault string) {
 	if err := ValidateOwner(p.Owner); err != nil {
-		return "owner", err
+		return "owner", err.Error()
 	}
 	if err := new(Mode).UnmarshalText([]byte(p.Mode)); err != nil && p.Mode != "" {
-		return "mode", err
+		return "mode", err.Error()
 	}
-	if p.Match != nil && (len(p.Match.Labels) == 0 || p.Match.OwnerNameLabel == "") {
-		return "match", errors.New("needs both labels and ownerNameLabel")
+	if match := p.Match; match != nil {
+		if len(match.Labels) == 0 || match.OwnerNameLabel == "" {
+			return "match", "needs both labels and ownerNameLabel"
+		}
 	}
-	if p.BelongsTo != nil && (ValidateOwner(p.BelongsTo.Owner) != nil || p.BelongsTo.NameLabel == "") {
-		return "belongsTo", errors.New("needs an owner, as Kind.group, and a nameLabel")
+	if whole := p.BelongsTo; whole != nil {
+		if ValidateOwner(whole.Owner) != nil || whole.NameLabel == "" {
+			return "belongsTo", "needs an owner, as Kind.group, and a nameLabel"
+		}
 	}
 	for key, switches := range map[string][]Switch{
-		"pause": p.Pause, "stop": p.Stop, "deletesRefusedSetsWith": p.DeletesRefusedSetsWith, "deletesRefusedSetsUnless": p.DeletesRefusedSetsUnless,
+		"pause": p.Pause, "stop": p.Stop,
+		"deletesRefusedSetsWith": p.DeletesRefusedSetsWith, "deletesRefusedSetsUnless": p.DeletesRefusedSetsUnless,
 	} {
 		for i, one := range switches {
 			given := slices.DeleteFunc([]string{one.Field, one.Label, one.Annotation}, func(s string) bool { return s == "" })
 			if len(given) != 1 {
-				return fmt.Sprintf("%s[%d]", key, i), errors.New("needs exactly one of field, label and annotation")
+				return itemKey(key, i), "needs exactly one of field, label and annotation"
 			}
-			if err := validateOwnerField(one.Field); err != nil {
-				return fmt.Sprintf("%s[%d].field", key, i), err
+			if fault := ownerFieldFault(one.Field); fault != "" {
+				return itemKey(key, i) + ".field", fault
 			}
 		}
 	}
 	for i, consequence := range p.Consequences {
 		if len(consequence.When) == 0 || consequence.Says == "" {
-			return fmt.Sprintf("consequences[%d]", i), errors.New("needs both when and says")
+			return itemKey("consequences", i), "needs both when and says"
 		}
 	}
 	for i, c := range p.Components {
-		for _, named := range [][2]string{
+		for _, named := range []struct{ key, path string }{
 			{"replicas", c.Replicas}, {"image", c.Image}, {"imageTag", c.ImageTag},
 			{"resources", c.Resources}, {"env", c.Env}, {"other", c.Other},
 			{"imageVersion", c.ImageVersion}, {"imageUnsets", c.ImageUnsets}, {"containers", c.Containers},
 			{"replicasFallback", c.ReplicasFallback}, {"imageTagFallback", c.ImageTagFallback},
 		} {
-			if err := validateOwnerField(named[1]); err != nil {
-				return fmt.Sprintf("components[%d].%s", i, named[0]), err
+			if fault := ownerFieldFault(named.path); fault != "" {
+				return itemKey("components", i) + "." + named.key, fault
 			}
 		}
 	}
-	return "", nil
+	return "", ""
 }
 
-func validateOwnerField(path string) error {
-	if path != "" && (slices.Contains(strings.Split(path, "."), "") || strings.ContainsAny(strings.ReplaceAll(path, "[]", ""), "[] ")) {
-		return fmt.Errorf("%q is not a field of the owner, such as spec.replicas or spec.pools[].size", path)
+func ownerFieldFault(path string) string {
+	hasEmptyName := path != "" && slices.Contains(strings.Split(path, "."), "")
+	if hasEmptyName || strings.ContainsAny(strings.ReplaceAll(path, "[]", ""), "[] ") {
+		return fmt.Sprintf("%q is not a field of the owner, such as spec.replicas or spec.pools[].size", path)
 	}
-	return nil
+	return ""
 }
 
-func validateExemption(e Exemption) (key string, err error) {
-	empty := errors.New("is empty, and so matches nothing")
-	switch {
-	case e.Users == nil && e.Groups == nil && e.Owners == nil && e.Fields == nil:
-		return "", errors.New("needs one of users, groups, owners and fields")
-	case e.Users != nil && len(e.Users) == 0:
-		return ".users", empty
-	case e.Groups != nil && len(e.Groups) == 0:
-		return ".groups", empty
-	case e.Owners != nil && len(e.Owners) == 0:
-		return ".owners", empty
-	case e.Fields != nil && len(e.Fields) == 0:
-		return ".fields", empty
-	}
-	for i, owner := range e.Owners {
-		if err := ValidateOwner(owner); err != nil {
-			return fmt.Sprintf(".owners[%d]", i), err
+func (c *file) validateExemptions(given keys) error {
+	for _, key := range given {
+		if strings.HasPrefix(key.path, "exemptions[") && isNull(key.value) {
+			return given.errorAt(key.path, "is empty; left out, it would match everything")
 		}
 	}
-	return "", nil
+	const matchesNothing = "is empty, and so matches nothing"
+	for i, e := range c.Exemptions {
+		key := itemKey("exemptions", i)
+		switch {
+		case e.Users == nil && e.Groups == nil && e.Owners == nil && e.Fields == nil:
+			return given.errorAt(key, "needs one of users, groups, owners and fields")
+		case e.Users != nil && len(e.Users) == 0:
+			return given.errorAt(key+".users", matchesNothing)
+		case e.Groups != nil && len(e.Groups) == 0:
+			return given.errorAt(key+".groups", matchesNothing)
+		case e.Owners != nil && len(e.Owners) == 0:
+			return given.errorAt(key+".owners", matchesNothing)
+		case e.Fields != nil && len(e.Fields) == 0:
+			return given.errorAt(key+".fields", matchesNothing)
+		}
+		for j, owner := range e.Owners {
+			if err := ValidateOwner(owner); err != nil {
+				return given.errorAt(itemKey(key+".owners", j), err.Error())
+			}
+		}
+	}
+	return nil
 }

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"fmt"
 	"slices"
 )
 
@@ -13,12 +12,7 @@ const statefulSet WorkloadKind = "StatefulSet"
 var workloadKinds = []WorkloadKind{statefulSet, "Deployment", "DaemonSet"}
 
 // UnmarshalText implements encoding.TextUnmarshaler.
-func (k *WorkloadKind) UnmarshalText(text []byte) error {
-	if *k = WorkloadKind(text); !slices.Contains(workloadKinds, *k) {
-		return fmt.Errorf("%q is not one of StatefulSet, Deployment, DaemonSet", text)
-	}
-	return nil
-}
+func (k *WorkloadKind) UnmarshalText(text []byte) error { return setOneOf(k, text, workloadKinds...) }
 
 func orDefault(kinds []WorkloadKind) []WorkloadKind {
 	if kinds == nil {
@@ -27,7 +21,8 @@ func orDefault(kinds []WorkloadKind) []WorkloadKind {
 	return kinds
 }
 
-// noPlaceToEdit are owners of Deployments to which nobody should be sent. They are generated, or have no field for a workload's settings.
+// noPlaceToEdit are owners of Deployments that a denial must not tell anyone to edit instead.
+// They are generated, or have no field for a workload's settings.
 var noPlaceToEdit = []string{
 	"ClusterServiceVersion.operators.coreos.com", "Revision.serving.knative.dev", "Canary.flagger.app",
 	"Gateway.gateway.networking.k8s.io", "GatewayClass.gateway.networking.k8s.io",
@@ -40,11 +35,14 @@ func (c *Catalog) Guards(kind string, of *OwnerRef) bool {
 		kinds = orDefault(c.workloads)
 	}
 	isPlaceToEdit := of.Ref.IsCustom() && !slices.Contains(noPlaceToEdit, of.Profile.Owner)
-	return slices.Contains(kinds, WorkloadKind(kind)) && (WorkloadKind(kind) == statefulSet || isPlaceToEdit || c.Knows(of.Ref.GroupKind()))
+	isGuardable := WorkloadKind(kind) == statefulSet || isPlaceToEdit || c.Knows(of.Ref.GroupKind())
+	return isGuardable && slices.Contains(kinds, WorkloadKind(kind))
 }
 
-// Watches reports whether the guard is sent a kind at all. StatefulSets always are, for the warnings on their partitions.
-func (c *Catalog) Watches(kind string) bool {
-	isAsked := func(profile *Profile) bool { return slices.Contains(profile.Workloads, WorkloadKind(kind)) }
-	return WorkloadKind(kind) == statefulSet || slices.Contains(c.workloads, WorkloadKind(kind)) || slices.ContainsFunc(c.profiles, isAsked)
+// Watches reports whether the guard is called for a kind at all.
+// It always is for StatefulSets, to warn about their partitions.
+func (c *Catalog) Watches(name string) bool {
+	kind := WorkloadKind(name)
+	namesKind := func(profile *Profile) bool { return slices.Contains(profile.Workloads, kind) }
+	return kind == statefulSet || slices.Contains(c.workloads, kind) || slices.ContainsFunc(c.profiles, namesKind)
 }

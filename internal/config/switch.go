@@ -8,8 +8,8 @@ import (
 	"github.com/stsguard/stsguard/internal/kube/object"
 )
 
-// Switch is a setting on the owner that changes what the operator does, as a
-// pause makes it leave the set alone. Exactly one of Field, Label and Annotation is given.
+// Switch is a setting on the owner that changes what the operator does, such as spec.paused.
+// Exactly one of Field, Label and Annotation is given.
 type Switch struct {
 	Field      string `yaml:"field"`
 	Label      string `yaml:"label"`
@@ -43,16 +43,19 @@ func (p *Profile) PausedBy(owner *object.Object) []Switch { return switchedOn(p.
 func (p *Profile) Stops(owner *object.Object) bool { return len(switchedOn(p.Stop, owner)) > 0 }
 
 func switchedOn(switches []Switch, owner *object.Object) []Switch {
-	return slices.DeleteFunc(slices.Clone(switches), func(pause Switch) bool {
-		var actual string
-		switch {
-		case pause.Label != "":
-			actual = owner.Label(pause.Label)
-		case pause.Annotation != "":
-			actual = owner.Annotation(pause.Annotation)
-		default:
-			actual = owner.Get(strings.Split(pause.Field, ".")...).Text()
-		}
-		return actual != pause.On() && !slices.ContainsFunc(pause.OtherValues, func(value string) bool { return strings.EqualFold(value, actual) })
-	})
+	return slices.DeleteFunc(slices.Clone(switches), func(s Switch) bool { return !s.isOn(owner) })
+}
+
+func (s Switch) isOn(owner *object.Object) bool {
+	var actual string
+	switch {
+	case s.Label != "":
+		actual = owner.Label(s.Label)
+	case s.Annotation != "":
+		actual = owner.Annotation(s.Annotation)
+	default:
+		actual = owner.Get(strings.Split(s.Field, ".")...).Text()
+	}
+	isActual := func(value string) bool { return strings.EqualFold(value, actual) }
+	return actual == s.On() || slices.ContainsFunc(s.OtherValues, isActual)
 }
