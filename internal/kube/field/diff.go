@@ -70,13 +70,17 @@ func (d *differ) value(old, updated *Node) {
 		d.emit(old, updated)
 	}
 	// An empty object has no members to report, yet emptyDir: {} means something.
-	if len(d.changes) == before && (old.IsObject() && updated == nil || old == nil && updated.IsObject()) && len(d.path) > 2 {
+	isRemoved, isAdded := old.IsObject() && updated == nil, old == nil && updated.IsObject()
+	isAddedOrRemoved := isAdded || isRemoved
+	if len(d.changes) == before && isAddedOrRemoved && len(d.path) > 2 {
 		d.emit(old, updated)
 	}
 }
 
+// both reports whether each value that is present passes the test.
 func both(old, updated *Node, is func(*Node) bool) bool {
-	return (old == nil || is(old)) && (updated == nil || is(updated))
+	fits := func(value *Node) bool { return value == nil || is(value) }
+	return fits(old) && fits(updated)
 }
 
 func (d *differ) members(old, updated *Node) {

@@ -1,10 +1,13 @@
 package field
 
-import (
-	"bytes"
-)
+import "bytes"
 
-func sameBytes(a, b *Node) bool { return a == b || a.Raw() != nil && bytes.Equal(a.Raw(), b.Raw()) }
+func sameBytes(a, b *Node) bool {
+	if a == b {
+		return true
+	}
+	return a.Raw() != nil && bytes.Equal(a.Raw(), b.Raw())
+}
 
 // Equal reports whether two values are the same, whatever their spacing and
 // member order. Scalars compare by text, so cpu: 2 in a file equals "2".

@@ -83,7 +83,8 @@ func (p Path) ItemName(i int) string {
 func (p Path) InContainer() (ContainerField, bool) {
 	const item = 4
 	list, name := p.Name(item-1), p.ItemName(item)
-	if name == "" || !p.Under("spec", "template", "spec") || (list != "containers" && list != "initContainers") {
+	isContainerList := list == "containers" || list == "initContainers"
+	if name == "" || !p.Under("spec", "template", "spec") || !isContainerList {
 		return ContainerField{}, false
 	}
 	return ContainerField{Container: p[:item+1], Name: name, Rest: p[item+1:]}, true
@@ -179,7 +180,8 @@ func cutName(text string, freeKey bool) (fieldpath.PathElement, string, error) {
 		return fieldpath.PathElement{}, "", errors.New("a field name is empty")
 	}
 	if strings.ContainsAny(name, "* ]") {
-		return fieldpath.PathElement{}, "", fmt.Errorf("%q is no field name; a path needs no wildcard to cover what is below it", name)
+		err := fmt.Errorf("%q is no field name; a path needs no wildcard to cover what is below it", name)
+		return fieldpath.PathElement{}, "", err
 	}
 	return fieldpath.FieldNameElement(name), text[end:], nil
 }
@@ -193,7 +195,7 @@ func cutItem(text string) (fieldpath.PathElement, string, error) {
 			return fieldpath.PathElement{}, "", malformed
 		}
 		keyValue, rest, ok := cutScalar(rest)
-		if !ok || rest == "" || (rest[0] != ']' && rest[0] != ',') {
+		if !ok || strings.IndexAny(rest, "],") != 0 {
 			return fieldpath.PathElement{}, "", malformed
 		}
 		if key == "" {

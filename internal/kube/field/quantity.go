@@ -12,7 +12,7 @@ func SameAmount(a, b string) bool {
 	return valid && order == 0
 }
 
-// CompareAmounts orders two quantities. It is false if either is none.
+// CompareAmounts orders two quantities. valid is false if either text is no quantity.
 func CompareAmounts(a, b string) (order int, valid bool) {
 	first, validFirst := Quantity(a)
 	second, validSecond := Quantity(b)
@@ -28,7 +28,9 @@ func IsAmount(value string) bool {
 // Quantity parses a quantity, and is false for anything else.
 func Quantity(spelling string) (resource.Quantity, bool) {
 	// Parsing takes time in proportion to the exponent's value.
-	if exponent := strings.IndexAny(spelling, "eE"); len(spelling) > 32 || exponent >= 0 && len(spelling)-exponent > 4 {
+	exponent := strings.IndexAny(spelling, "eE")
+	hasLongExponent := exponent >= 0 && len(spelling)-exponent > 4
+	if len(spelling) > 32 || hasLongExponent {
 		return resource.Quantity{}, false
 	}
 	parsed, err := resource.ParseQuantity(spelling)

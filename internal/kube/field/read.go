@@ -94,7 +94,8 @@ func (o *opener) readChild(parent *Node, d *jx.Decoder, name []byte, eager int) 
 		return doc.err
 	}
 	child := Node{kind: d.Next(), name: name, doc: doc}
-	if eager > 0 && (child.IsObject() || child.IsArray()) && parent.opensEagerly(name) {
+	hasChildren := child.IsObject() || child.IsArray()
+	if eager > 0 && hasChildren && parent.opensEagerly(name) {
 		err = o.readChildren(&child, d, eager-1)
 	} else {
 		child.raw, err = d.Raw()

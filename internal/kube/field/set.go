@@ -108,7 +108,8 @@ func Find(fieldsV1 []byte, path Path) (held, sure bool) {
 	return d.Next() == jx.Object, len(path) > 0
 }
 
-// advanceTo moves into an object, as far as the value of one member. onlyFields is true if it passed nothing but fields.
+// advanceTo moves into an object, as far as the value of one member.
+// onlyFields is true if every key that it passed starts with "f:".
 func advanceTo(d *jx.Decoder, key []byte) (found, onlyFields bool) {
 	members, err := d.ObjIter()
 	onlyFields = err == nil

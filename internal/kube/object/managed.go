@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/stsguard/stsguard/internal/kube/field"
@@ -33,7 +34,8 @@ func newEntry(node *field.Node) *Entry {
 	}
 	// Before Kubernetes 1.22 the entries of status named no subresource.
 	startsWithStatus := bytes.HasPrefix(bytes.TrimLeft(entry.raw.Raw(), "{ \t\r\n"), []byte(`"f:status"`))
-	entry.status = entry.Subresource == "status" || entry.Subresource == "" && startsWithStatus && entry.raw.Len() == 1
+	isOldStatus := entry.Subresource == "" && startsWithStatus && entry.raw.Len() == 1
+	entry.status = entry.Subresource == "status" || isOldStatus
 	if written := node.Get("time").Text(); written != "" {
 		var err error
 		entry.Time, err = parseTime(written)
@@ -54,7 +56,8 @@ func (e *Entry) Fields() *field.Set {
 	return e.fields
 }
 
-// holds parses the entry only where a search is not sure. Parsing an operator's entry costs more than all the rest of a review.
+// holds searches the entry, and parses it only if the search is not sure.
+// Parsing an operator's entry costs more than all the rest of a review.
 func (e *Entry) holds(path field.Path) bool {
 	if e.fields == nil {
 		if held, sure := field.Find(e.raw.Raw(), path); sure {
@@ -83,12 +86,9 @@ func (o *Object) Counterpart(of *Entry) *Entry {
 
 // HeldBy reports whether a manager that match accepts holds the field or anything below it.
 func (o *Object) HeldBy(path field.Path, match func(manager string) bool) bool {
-	for _, entry := range o.Managed {
-		if match(entry.Manager) && !entry.IsStatus() && entry.holds(path) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(o.Managed, func(entry *Entry) bool {
+		return match(entry.Manager) && !entry.IsStatus() && entry.holds(path)
+	})
 }
 
 // Holders names the managers that hold the field or anything below it.
@@ -121,11 +121,27 @@ func (o *Object) SetThroughStatus(path field.Path) bool {
 	return slices.ContainsFunc(o.Managed, func(entry *Entry) bool { return entry.IsStatus() && entry.holds(path) })
 }
 
-// ParseManagedFields is for a caller that will ask about many fields, as each search reads the whole entry.
+// ParseManagedFields is for a caller that will ask about many fields. Each search reads the whole entry,
+// so without it a write that adds thousands of env entries would outlast the webhook's timeout.
 func (o *Object) ParseManagedFields() {
 	for _, entry := range o.Managed {
 		if !entry.IsStatus() {
 			entry.Fields()
 		}
 	}
+}
+
+// SetByRollback reports whether a rollback gave a Deployment's annotation its value. The deployment
+// controller copies annotations to a ReplicaSet and never removes them, and a rollback copies them back.
+func (o *Object) SetByRollback(annotation field.Path) bool {
+	return o.Ref.Kind == "Deployment" && slices.ContainsFunc(o.Managed, func(entry *Entry) bool {
+		return entry.Operation == "Update" && rollsBack(entry.Manager) && entry.holds(annotation)
+	})
+}
+
+// rollsBack knows kubectl rollout undo by its program's name, such as kubectl or kubectl.exe.
+// The commands with which people annotate have names of their own, such as kubectl-patch.
+func rollsBack(manager string) bool {
+	isBareKubectl := strings.HasPrefix(manager, "kubectl") && !strings.HasPrefix(manager, "kubectl-")
+	return isBareKubectl || manager == "kube-controller-manager"
 }

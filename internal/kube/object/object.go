@@ -30,19 +30,21 @@ func (r Ref) GroupKind() schema.GroupKind {
 	return schema.FromAPIVersionAndKind(r.APIVersion, r.Kind).GroupKind()
 }
 
-// builtInGroups are the groups below k8s.io that the API server or its usual extensions serve. Operators have others there.
-var builtInGroups = strings.Fields(`admissionregistration apiextensions apiregistration authentication authorization certificates
-	coordination discovery events flowcontrol.apiserver internal.apiserver metrics networking node rbac.authorization
-	resource scheduling storage storagemigration`)
+// builtInGroups are the groups below k8s.io that the API server or its usual extensions serve.
+// Other groups below k8s.io, such as gateway.networking.k8s.io, have custom resources.
+var builtInGroups = strings.Fields(`admissionregistration apiextensions apiregistration authentication authorization
+	certificates coordination discovery events flowcontrol.apiserver internal.apiserver metrics networking node
+	rbac.authorization resource scheduling storage storagemigration`)
 
 // IsCustom reports whether the kind is a custom resource, going by its group.
 func (r Ref) IsCustom() bool {
 	group := r.GroupKind().Group
 	name, isKubernetes := strings.CutSuffix(group, ".k8s.io")
-	return strings.Contains(group, ".") && (!isKubernetes || !slices.Contains(builtInGroups, name))
+	isBuiltIn := isKubernetes && slices.Contains(builtInGroups, name)
+	return strings.Contains(group, ".") && !isBuiltIn
 }
 
-// SharesDomainWith is true of kinds in groups such as kafka.strimzi.io and core.strimzi.io, which are likely one operator's.
+// SharesDomainWith is true of groups such as kafka.strimzi.io and core.strimzi.io, which are likely one operator's.
 func (r Ref) SharesDomainWith(other Ref) bool {
 	domain := func(ref Ref) string {
 		labels := strings.Split(ref.GroupKind().Group, ".")
@@ -51,7 +53,8 @@ func (r Ref) SharesDomainWith(other Ref) bool {
 	return domain(r) == domain(other)
 }
 
-// MayHaveUIDOf is false of an earlier or a later object of the same name. A tidied file has no UIDs, and nor has an owner that is named by labels.
+// MayHaveUIDOf is false of an earlier or a later object of the same name.
+// The UID may be missing from a saved file, and always is from an owner that only labels name.
 func (r Ref) MayHaveUIDOf(other Ref) bool {
 	return r.UID == "" || other.UID == "" || r.UID == other.UID
 }
@@ -132,7 +135,7 @@ func (o *Object) Label(key string) string { return o.Get("metadata", "labels", k
 // Labels returns all labels.
 func (o *Object) Labels() labels.Set { return labelsIn(o.Get("metadata", "labels")) }
 
-// Selector returns a label selector that matches at least what a set's own does.
+// Selector returns a label selector that matches at least what a workload's own does.
 func (o *Object) Selector() string {
 	return labelsIn(o.Get("spec", "selector", "matchLabels")).String()
 }

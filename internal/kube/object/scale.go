@@ -2,18 +2,18 @@ package object
 
 import "github.com/stsguard/stsguard/internal/kube/field"
 
-// Replicas is the path of the count, in a set and in its Scale.
+// Replicas is the path of the count, in a workload and in its Scale.
 func Replicas() field.Path { return field.NewPath("spec", "replicas") }
 
 // Scale is one write through a workload's /scale. It shows none of the workload's
 // labels, owners or annotations.
 type Scale struct {
 	Sender
-	// Workload has the set's name and UID, and Version its stored resourceVersion.
+	// Workload has the workload's name and UID, and Version its stored resourceVersion.
 	Workload Ref
 	Version  uint64
 	From, To int64
-	// Manager shows in the mutating phase alone, and neither in a scale to zero nor in those that follow it.
+	// Manager is known only to a mutating webhook. It is empty in a scale to zero, and in the scales that follow one.
 	Manager string
 }
 
@@ -29,10 +29,10 @@ func NewScale(sender Sender, of Ref, old, updated *Object) *Scale {
 	return scale
 }
 
-// Change returns what the scale does to the set.
+// Change returns what the scale does to the workload.
 func (s *Scale) Change() field.Change {
 	return field.Change{Path: Replicas(), Old: field.Number(s.From), New: field.Number(s.To)}
 }
 
-// Template is the path of a set's pod template.
+// Template is the path of a workload's pod template.
 func Template() field.Path { return field.NewPath("spec", "template") }

@@ -14,7 +14,8 @@ func IsServiceAccount(user string) bool { return strings.HasPrefix(user, account
 // AccountOf splits a ServiceAccount's user name. It is false for any name that is not well formed.
 func AccountOf(user string) (namespace, name string, isAccount bool) {
 	namespace, name, _ = strings.Cut(strings.TrimPrefix(user, accountPrefix), ":")
-	return namespace, name, IsServiceAccount(user) && len(content.IsDNS1123Label(namespace)) == 0 && len(content.IsDNS1123Subdomain(name)) == 0
+	isWellFormed := len(content.IsDNS1123Label(namespace)) == 0 && len(content.IsDNS1123Subdomain(name)) == 0
+	return namespace, name, IsServiceAccount(user) && isWellFormed
 }
 
 // GroupsOfServiceAccount returns the groups that the API server gives such a user.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/stsguard/stsguard/internal/kube/field"
 )
@@ -43,15 +44,17 @@ func (w *Write) ChangesTemplate() bool {
 
 // ChangesPodCount reports whether the write adds or removes pods, as moving the first ordinal does too.
 func (w *Write) ChangesPodCount() bool {
-	return slices.ContainsFunc(w.Changes, func(c field.Change) bool { return c.Path.Under("spec", "replicas") || c.Path.Under("spec", "ordinals") })
+	return slices.ContainsFunc(w.Changes, func(c field.Change) bool {
+		return c.Path.Under("spec", "replicas") || c.Path.Under("spec", "ordinals")
+	})
 }
 
 // Manager is the field manager that a request runs under.
 type Manager struct {
 	// Name is empty where the manager is invisible, as in a pure removal.
 	Name string
-	// Certain is false when the name only holds the changed fields as it did
-	// before: another mutating webhook's change looks the same.
+	// Certain is false if the manager already held the changed fields, and its managedFields entry has not changed.
+	// A change by another mutating webhook looks the same.
 	Certain bool
 }
 
@@ -66,7 +69,8 @@ func (w *Write) Manager() Manager {
 			continue
 		}
 		before := w.Old.Counterpart(entry)
-		if before != nil && entry.Time.After(before.Time) || w.gained(before, entry) {
+		isRenewed := before != nil && entry.Time.After(before.Time)
+		if isRenewed || w.gained(before, entry) {
 			return Manager{Name: entry.Manager, Certain: true}
 		}
 		unchanged = append(unchanged, entry)
@@ -83,16 +87,20 @@ func (w *Write) Manager() Manager {
 	return Manager{}
 }
 
+// gained reports whether a manager holds a changed field that it did not hold before. A new manager has no before.
 func (w *Write) gained(before, after *Entry) bool {
-	return (before == nil || !after.SameFields(before)) && slices.ContainsFunc(w.Changes, func(c field.Change) bool {
-		return after.holdsChange(c) && (before == nil || !before.holdsChange(c))
-	})
+	if before == nil {
+		return slices.ContainsFunc(w.Changes, after.holdsChange)
+	}
+	isGained := func(c field.Change) bool { return after.holdsChange(c) && !before.holdsChange(c) }
+	return !after.SameFields(before) && slices.ContainsFunc(w.Changes, isGained)
 }
 
 func (e *Entry) holdsChange(c field.Change) bool {
 	return !leavesNoTrace(c) && e.holds(c.Path)
 }
 
+// leavesNoTrace is true of the changes that managedFields do not show.
 func leavesNoTrace(c field.Change) bool { return c.Removed() || c.Reordered }
 
 // Names that the API server gives to fields whose writer it no longer knows.
@@ -100,3 +108,19 @@ const (
 	AncientChanges   = "ancient-changes"
 	BeforeFirstApply = "before-first-apply"
 )
+
+// Deletion is one delete of an object, alone or as part of a collection. It shows no manager.
+type Deletion struct {
+	Sender
+	Stored *Object
+	// Propagation is the request's policy, or "" for the default.
+	Propagation metav1.DeletionPropagation
+}
+
+// Orphans reports whether the object's dependents stay. With no policy given, a finalizer decides.
+func (d *Deletion) Orphans() bool {
+	if d.Propagation != "" {
+		return d.Propagation == metav1.DeletePropagationOrphan
+	}
+	return slices.Contains(d.Stored.Finalizers(), metav1.FinalizerOrphanDependents)
+}

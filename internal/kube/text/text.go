@@ -33,7 +33,7 @@ func isPlain(s string) bool {
 	return utf8.ValidString(s) && !strings.ContainsFunc(s, func(r rune) bool { return !unicode.IsPrint(r) })
 }
 
-// Clip returns Line(Mask(s)), cut to at most limit bytes. Once cut, a password could no longer be recognised.
+// Clip returns Line(Mask(s)), cut to at most limit bytes. It masks first, as a cut password could not be recognised.
 func Clip(s string, limit int) string {
 	s = Mask(s)
 	s = Line(s[:min(len(s), limit+utf8.UTFMax)])
@@ -63,17 +63,16 @@ func Fold[T any](items []T, width int, name func(T) string) string {
 func Command(words ...string) string {
 	quoted := make([]string, len(words))
 	for i, word := range words {
-		switch {
-		case isPlain(word):
+		if isPlain(word) {
 			quoted[i] = shellescape.Quote(word)
-		default:
+		} else {
 			quoted[i] = escapedWord(word)
 		}
 	}
 	return strings.Join(quoted, " ")
 }
 
-// WithFlags adds flags to a line from Command. They go last, unless the line has a -- that would make arguments of them.
+// WithFlags adds flags to a line from Command. They go last, or first if a -- would turn them into arguments.
 func WithFlags(command string, flags []string) string {
 	if len(flags) == 0 {
 		return command
