@@ -14,7 +14,7 @@ import (
 	"github.com/stsguard/stsguard/internal/kube/text"
 )
 
-// Issuance is how a cert-manager Certificate stands.
+// Issuance is the status of a cert-manager Certificate.
 type Issuance struct {
 	Ready   bool
 	Message string
@@ -44,7 +44,8 @@ func (d *Doctor) checkCertificate(ctx context.Context, installed parts) {
 		return
 	}
 	chain, err := cert.ParseCertsPEM(secret.Data[corev1.TLSCertKey])
-	const renew = "a running guard replaces a self-managed certificate by itself, so read its log; otherwise put a valid one in the Secret"
+	const renew = "a running guard replaces a self-managed certificate by itself, so read its log; " +
+		"otherwise put a valid one in the Secret"
 	switch {
 	case err != nil:
 		d.fail("no certificate in Secret "+name.String(), renew)
@@ -66,12 +67,15 @@ func (d *Doctor) checkBundles(installed parts, chain []*x509.Certificate) {
 		return
 	}
 
-	for _, webhook := range installed.entries() {
+	for _, webhook := range installed.entries {
 		options.Roots = x509.NewCertPool()
-		options.Roots.AppendCertsFromPEM(webhook.client.CABundle)
+		options.Roots.AppendCertsFromPEM(webhook.ClientConfig.CABundle)
 		if _, err := chain[0].Verify(options); err != nil {
-			d.fail(fmt.Sprintf("wrong caBundle: webhook %s does not trust the certificate in Secret %s: %v", webhook.name, installed.secret(), err),
-				"if an upgrade failed on a conflict, run it again with --force-conflicts; set certificate.supplied.caBundle to its CA; if stsguard or cert-manager injects the bundle, read that one's log, and stop GitOps from resetting caBundle")
+			const cause = "wrong caBundle: webhook %s does not trust the certificate in Secret %s: %v"
+			const fix = "if an upgrade failed on a conflict, run it again with --force-conflicts; " +
+				"set certificate.supplied.caBundle to its CA; " +
+				"if stsguard or cert-manager injects the bundle, read that one's log, and stop GitOps from resetting caBundle"
+			d.fail(fmt.Sprintf(cause, webhook.Name, installed.secret(), err), fix)
 			return
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -12,29 +11,29 @@ import (
 
 	"github.com/stsguard/stsguard/internal/cli/installation"
 	"github.com/stsguard/stsguard/internal/cluster"
+	"github.com/stsguard/stsguard/internal/finding"
 	"github.com/stsguard/stsguard/internal/rolloutcheck"
 )
 
 const (
 	// electedWithin leaves time for another replica to take over from one that was killed.
 	electedWithin = time.Minute
-	// judgedWithin is far more than a controller that runs needs for a new check or a change.
+	// judgedWithin is far more than a running controller needs for a new check or a change.
 	judgedWithin = 2 * time.Minute
 )
 
-// checkRolloutChecks looks at the CRD, the lease and the controller's work. The webhook answers without any of them.
+// checkRolloutChecks checks the CRD, the Lease and the controller's work. The webhook answers without any of them.
 func (d *Doctor) checkRolloutChecks(ctx context.Context, installed *installation.Installation) {
-	if installed == nil || !slices.Contains(strings.Split(installed.Annotations[entriesAnnotation], ","), "acceptance") {
+	if installed == nil || !isRendered(installed, finding.AcceptanceWebhook) {
 		return
 	}
 	d.subject = "checks"
 	records, err := cluster.NewReader(d.Connection, "").Records(ctx)
 	if apierrors.IsNotFound(err) {
-		d.fail("no CRD: the cluster does not serve RolloutChecks, so every release that declares one fails", "run helm upgrade to put the CRD back")
+		d.fail("no CRD: the cluster does not serve RolloutChecks, so every release that declares one fails",
+			"run helm upgrade to put the CRD back")
 		return
 	}
-	service := installed.Service()
-	logs := "read its pods' logs: " + d.onDeployment("logs", service)
 	if !d.checkLease(ctx, installed) {
 		return
 	}
@@ -42,7 +41,9 @@ func (d *Doctor) checkRolloutChecks(ctx context.Context, installed *installation
 	case err != nil:
 		d.skip("the controller", err)
 	case behind >= 0:
-		d.fail(fmt.Sprintf("the controller is behind: it has not judged the RolloutCheck %s/%s for over %s", records[behind].Namespace, records[behind].Name, judgedWithin), logs)
+		const cause = "the controller is behind: it has not judged the RolloutCheck %s/%s for over %s"
+		d.fail(fmt.Sprintf(cause, records[behind].Namespace, records[behind].Name, judgedWithin),
+			"read its pods' logs: "+d.onDeployment("logs", installed.Service()))
 	default:
 		d.pass("the controller has judged all %d records", len(records))
 	}

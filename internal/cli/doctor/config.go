@@ -16,9 +16,8 @@ import (
 	"github.com/stsguard/stsguard/internal/workload"
 )
 
-// checkConfig finds a config that asks for calls which the webhook entries do not make. The
-// chart writes both from the same values, so that takes an edit of the ConfigMap or of the entries.
-// It returns the config, or nil.
+// checkConfig returns the installed config, or nil. It fails if the config needs calls that the webhook entries do
+// not make. The chart writes both from the same values, so someone has then edited the ConfigMap or the entries.
 func (d *Doctor) checkConfig(ctx context.Context, installed parts, answer string) *config.Config {
 	d.subject = "config"
 	settings, err := installed.Config(ctx, d.Client)
@@ -26,18 +25,21 @@ func (d *Doctor) checkConfig(ctx context.Context, installed parts, answer string
 		d.skip("config", err)
 		return nil
 	} else if err != nil {
-		d.fail("bad config: "+err.Error(), "mend it before a pod restarts, as none will start; stsguard config validate checks a file")
+		d.fail("bad config: "+err.Error(),
+			"mend it before a pod restarts, as none will start; stsguard config validate checks a file")
 		return nil
 	}
 	settings.Mode = cmp.Or(config.Mode(installed.flag("mode")), settings.Mode)
 	faults := installed.mismatches(settings.Settings)
 	for _, fault := range faults {
-		d.fail("config mismatch: "+fault, "set it in the chart's values, not in the ConfigMap, and apply all that the chart renders")
+		d.fail("config mismatch: "+fault,
+			"set it in the chart's values, not in the ConfigMap, and apply all that the chart renders")
 	}
-	if _, running, answered := strings.Cut(answer, finding.ProbeMode); answered && config.Mode(running) != settings.Mode {
-		service := installed.Service()
-		d.fail(fmt.Sprintf("config mismatch: the ConfigMap says mode %s, and the pod that answered runs with %s", settings.Mode, running),
-			"pods read the config only when they start: "+d.onDeployment("rollout restart", service))
+	_, running, answered := strings.Cut(answer, finding.ProbeMode)
+	if answered && config.Mode(running) != settings.Mode {
+		const cause = "config mismatch: the ConfigMap says mode %s, and the pod that answered runs with %s"
+		d.fail(fmt.Sprintf(cause, settings.Mode, running),
+			"pods read the config only when they start: "+d.onDeployment("rollout restart", installed.Service()))
 	} else if faults == nil {
 		d.pass("the config fits the webhook entries")
 	}
@@ -46,20 +48,12 @@ func (d *Doctor) checkConfig(ctx context.Context, installed parts, answer string
 
 func (p parts) mismatches(settings config.Settings) []string {
 	var faults []string
-	unlabelled := settings.Modes(config.Namespace{})
-	for _, registered := range p.entries() {
-		expected := expectedEntry(registered.name)
-		i := slices.IndexFunc(unlabelled, expected.serves)
-		if i < 0 || selectsUnlabelled(registered.namespaces) {
-			continue
+	for _, expected := range expectations {
+		for _, registered := range p.named(expected.name) {
+			faults = append(faults, expected.namespacesLeftOut(registered, settings)...)
+			faults = append(faults, expected.kindsLeftOut(registered, settings.Catalog)...)
 		}
-		fault := fmt.Sprintf("the default mode or an operator's is %s, but webhook %s selects only namespaces with the label %s", unlabelled[i], registered.name, config.ModeLabel)
-		if registered.name == finding.RecordWebhook {
-			fault += ", so other edits are not recorded"
-		}
-		faults = append(faults, fault)
 	}
-	faults = append(faults, p.kindsLeftOut(settings.Catalog)...)
 	if settings.Deletion == config.DenyDeletion && !p.has(finding.DeletionWebhook) {
 		faults = append(faults, "deletion is deny, but there is no webhook "+finding.DeletionWebhook)
 	}
@@ -67,27 +61,41 @@ func (p parts) mismatches(settings config.Settings) []string {
 		faults = append(faults, "overrides.restrictNamespaces is set, but there is no webhook "+finding.OverridesWebhook)
 	}
 	for _, operator := range settings.Catalog.Profiles() {
-		if operator.Match != nil && !p.looksFor(operator.Match.Labels) {
-			faults = append(faults, fmt.Sprintf("the sets of %s are found by labels, which the matchConditions of webhook %s do not test", operator.Owner, finding.SetsWebhook))
+		if operator.Match != nil && !p.testsLabels(operator.Match.Labels) {
+			const fault = "the sets of %s are found by labels, which the matchConditions of webhook %s do not test"
+			faults = append(faults, fmt.Sprintf(fault, operator.Owner, finding.SetsWebhook))
 		}
 	}
 	return faults
 }
 
-// kindsLeftOut wants each entry that is called for StatefulSets to be called for the other guarded kinds too.
-func (p parts) kindsLeftOut(catalog *config.Catalog) []string {
+// namespacesLeftOut finds an entry that is not called in namespaces with no mode label, though their mode needs it.
+func (e expectation) namespacesLeftOut(registered entry, settings config.Settings) []string {
+	needsEntry, loss := config.Mode.Speaks, ""
+	if e.name == finding.RecordWebhook {
+		needsEntry, loss = config.Mode.Records, ", so other edits are not recorded"
+	} else if e.narrow {
+		return nil
+	}
+	modes := settings.Modes(config.Namespace{})
+	i := slices.IndexFunc(modes, needsEntry)
+	if i < 0 || selectsUnlabelled(parseSelector(registered.NamespaceSelector)) {
+		return nil
+	}
+	const fault = "the default mode or an operator's is %s, but webhook %s selects only namespaces with the label %s"
+	return []string{fmt.Sprintf(fault, modes[i], e.name, config.ModeLabel) + loss}
+}
+
+// kindsLeftOut finds the guarded kinds that an entry for StatefulSets is not called for.
+func (e expectation) kindsLeftOut(registered entry, catalog *config.Catalog) []string {
+	subresource, isForWorkloads := strings.CutPrefix(e.resource, workload.StatefulSet.Resource)
 	var faults []string
 	for _, kind := range workload.Kinds {
-		if kind.IsDefault || !catalog.Watches(kind.Name) {
-			continue
-		}
-		for _, registered := range p.entries() {
-			expected := expectedEntry(registered.name)
-			subresource, isForWorkloads := strings.CutPrefix(expected.resource, workload.StatefulSet.Resource)
-			expected.resource = kind.Resource + subresource
-			if isForWorkloads && (subresource == "" || kind.Scales) && !slices.ContainsFunc(registered.rules, expected.isMetBy) {
-				faults = append(faults, fmt.Sprintf("workloads has %s, but webhook %s has no rule for %s, so %s", kind.Name, registered.name, expected.resource, expected.loses))
-			}
+		hasSubresource := subresource == "" || kind.Scales
+		needsRule := isForWorkloads && hasSubresource && !kind.IsDefault && catalog.Watches(kind.Name)
+		if resource := kind.Resource + subresource; needsRule && !hasRule(registered, e.operation, resource) {
+			const fault = "workloads has %s, but webhook %s has no rule for %s, so %s"
+			faults = append(faults, fmt.Sprintf(fault, kind.Name, e.name, resource, e.loses))
 		}
 	}
 	return faults
@@ -101,12 +109,14 @@ func selectsUnlabelled(selector labels.Selector) bool {
 	})
 }
 
-// looksFor reports whether the entry sends the sets that have these labels and no ownerReference.
-func (p parts) looksFor(setLabels map[string]string) bool {
-	for _, condition := range p.Sets.MatchConditions {
-		for key, value := range setLabels {
-			tested := strings.Contains(condition.Expression, strconv.Quote(key)) && strings.Contains(condition.Expression, strconv.Quote(value))
-			if !tested && strings.Contains(condition.Expression, "ownerReferences") {
+// testsLabels reports whether the guard is called for workloads that have these labels and no ownerReference.
+// A matchCondition that asks for ownerReferences must then quote each label's key and value.
+func (p parts) testsLabels(workloadLabels map[string]string) bool {
+	for _, condition := range p.Main.MatchConditions {
+		quotes := func(word string) bool { return strings.Contains(condition.Expression, strconv.Quote(word)) }
+		for key, value := range workloadLabels {
+			isTested := quotes(key) && quotes(value)
+			if !isTested && strings.Contains(condition.Expression, "ownerReferences") {
 				return false
 			}
 		}

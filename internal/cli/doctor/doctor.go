@@ -30,14 +30,15 @@ type Status string
 const (
 	OK      Status = "ok"
 	Skipped Status = "skip"
-	// Doubtful is worth a look, and leaves the installation healthy.
-	Doubtful Status = "warn"
-	Failed   Status = "fail"
+	// Warned deserves attention, and leaves the installation healthy.
+	Warned Status = "warn"
+	Failed Status = "fail"
 )
 
 // Check is one line of the diagnosis.
 type Check struct {
-	// Subject is what was checked: registration, certificate, config, users, owners, namespace, endpoints, call, rights or checks.
+	// Subject is what was checked:
+	// registration, certificate, config, users, owners, namespace, endpoints, call, rights or checks.
 	Subject string `json:"subject"`
 	Status  Status `json:"status"`
 	Text    string `json:"text"`
@@ -58,21 +59,14 @@ type Doctor struct {
 	checks  []Check
 }
 
-func (d *Doctor) pass(format string, args ...any) {
-	d.checks = append(d.checks, Check{Subject: d.subject, Status: OK, Text: fmt.Sprintf(format, args...)})
+func (d *Doctor) add(status Status, text, fix string) {
+	d.checks = append(d.checks, Check{Subject: d.subject, Status: status, Text: text, Fix: fix})
 }
 
-func (d *Doctor) skip(what string, err error) {
-	d.checks = append(d.checks, Check{Subject: d.subject, Status: Skipped, Text: fmt.Sprintf("%s not checked: %v", what, err)})
-}
-
-func (d *Doctor) fail(cause, fix string) {
-	d.checks = append(d.checks, Check{Subject: d.subject, Status: Failed, Text: cause, Fix: fix})
-}
-
-func (d *Doctor) doubt(cause, fix string) {
-	d.checks = append(d.checks, Check{Subject: d.subject, Status: Doubtful, Text: cause, Fix: fix})
-}
+func (d *Doctor) pass(format string, args ...any) { d.add(OK, fmt.Sprintf(format, args...), "") }
+func (d *Doctor) skip(what string, err error)     { d.add(Skipped, what+" not checked: "+err.Error(), "") }
+func (d *Doctor) warn(cause, fix string)          { d.add(Warned, cause, fix) }
+func (d *Doctor) fail(cause, fix string)          { d.add(Failed, cause, fix) }
 
 // Healthy reports whether no check failed.
 func Healthy(checks []Check) bool {
@@ -88,7 +82,7 @@ func (d *Doctor) Examine(ctx context.Context) ([]Check, error) {
 	d.subject = "registration"
 	switch all, err := installation.Find(ctx, d.Client); {
 	case errors.Is(err, installation.ErrNotRegistered) && !answered:
-		d.fail("no registration: "+err.Error(), "install the chart, or run helm upgrade to put the webhook configurations back")
+		d.fail("no registration: "+err.Error(), "install the chart, or "+restoreWebhooks)
 		return d.checks, nil
 	case errors.Is(err, installation.ErrNotRegistered), apierrors.IsForbidden(err):
 		d.skip("registration", err)
@@ -116,9 +110,9 @@ func (d *Doctor) Examine(ctx context.Context) ([]Check, error) {
 		d.checkRights(warnings)
 		d.checkRolloutChecks(ctx, installed)
 	case apierrors.IsForbidden(probeErr), apierrors.IsNotFound(probeErr):
-		d.fail("the dry run was refused: "+probeErr.Error(), "choose with -n a namespace in which you may create StatefulSets")
-	case !Healthy(d.checks):
-	default:
+		d.fail("the dry run was refused: "+probeErr.Error(),
+			"choose with -n a namespace in which you may create StatefulSets")
+	case Healthy(d.checks): // otherwise a failed check has explained the silence
 		d.failUnreachable(installed, probeErr)
 	}
 	return d.checks, nil
@@ -159,9 +153,11 @@ func findWarning(warnings []string, prefix string) (string, bool) {
 func (d *Doctor) checkRights(warnings []string) {
 	d.subject = "rights"
 	if missing, found := findWarning(warnings, finding.ProbeMissingRights); found {
-		d.fail("missing rights: the guard may not "+missing, "run helm upgrade to put its ClusterRole and ClusterRoleBinding back")
+		d.fail("missing rights: the guard may not "+missing,
+			"run helm upgrade to put its ClusterRole and ClusterRoleBinding back")
 	} else if cause, failed := findWarning(warnings, finding.FailedOpenPrefix); failed {
-		d.fail("the guard cannot ask the API server, and admits every write: "+cause, "check its ServiceAccount token, and any NetworkPolicy on its way out")
+		d.fail("the guard cannot ask the API server, and admits every write: "+cause,
+			"check its ServiceAccount token, and any NetworkPolicy on its way out")
 	} else {
 		d.pass("the guard has the rights it needs")
 	}
@@ -187,7 +183,8 @@ func (d *Doctor) checkEndpoints(ctx context.Context, installed *installation.Ins
 	} else if err == nil && service.Spec.Type == corev1.ServiceTypeExternalName {
 		return
 	}
-	list, err := d.Client.DiscoveryV1().EndpointSlices(name.Namespace).List(ctx, metav1.ListOptions{LabelSelector: discoveryv1.LabelServiceName + "=" + name.Name})
+	ofService := metav1.ListOptions{LabelSelector: discoveryv1.LabelServiceName + "=" + name.Name}
+	list, err := d.Client.DiscoveryV1().EndpointSlices(name.Namespace).List(ctx, ofService)
 	if err != nil {
 		d.skip("endpoints", err)
 		return
@@ -212,7 +209,8 @@ func (d *Doctor) failUnreachable(installed *installation.Installation, probeErr 
 	if probeErr != nil {
 		cause += ": " + probeErr.Error()
 	}
-	d.fail(cause, "let the control plane reach the pods' webhook port (firewall, NetworkPolicy), or set hostNetwork where it cannot reach pod addresses")
+	d.fail(cause, "let the control plane reach the pods' webhook port (firewall, NetworkPolicy), "+
+		"or set hostNetwork where it cannot reach pod addresses")
 }
 
 // onDeployment returns a command on the guard's Deployment, which has the name of its Service.

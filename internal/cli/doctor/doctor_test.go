@@ -2,6 +2,7 @@ package doctor_test
 
 import (
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -74,6 +75,12 @@ func TestAFaultInTheInstalledObjectsIsNamed(t *testing.T) {
 		require.Contains(t, remarks, expected)
 		require.False(t, healthy, expected)
 	}
+}
+
+func TestTheProbeIsCheckedInBothConfigurations(t *testing.T) {
+	breakOne := []string{`resources: \[configmaps\], operations: \[UPDATE\]`, "resources: [other], operations: [UPDATE]"}
+	remarks, _ := examine(t, installed(t, slices.Repeat(breakOne, 2)...))
+	require.Equal(t, 2, strings.Count(remarks, "fail broken entry: webhook probe.stsguard.io has no rule"), remarks)
 }
 
 func TestSilenceIsTracedToItsCause(t *testing.T) {

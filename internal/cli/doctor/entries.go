@@ -12,135 +12,110 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 
-	"github.com/stsguard/stsguard/internal/config"
+	"github.com/stsguard/stsguard/internal/cli/installation"
 	"github.com/stsguard/stsguard/internal/finding"
 )
 
-// entriesAnnotation lists the entries that the chart rendered.
-const entriesAnnotation = "stsguard.io/entries"
+// entry is a webhook entry. Of a mutating one it has only the name, the address, the rules and the selectors.
+type entry = admissionregistrationv1.ValidatingWebhook
 
-// entry is a webhook entry of either configuration.
-type entry struct {
-	name                string
-	client              admissionregistrationv1.WebhookClientConfig
-	rules               []admissionregistrationv1.RuleWithOperations
-	namespaces, objects labels.Selector
-}
-
-func newEntry(name string, client admissionregistrationv1.WebhookClientConfig, rules []admissionregistrationv1.RuleWithOperations, namespaces, objects *metav1.LabelSelector) entry {
-	parse := func(selector *metav1.LabelSelector) labels.Selector {
-		parsed, _ := metav1.LabelSelectorAsSelector(cmp.Or(selector, &metav1.LabelSelector{})) // the API server has checked it
-		return parsed
-	}
-	return entry{name, client, rules, parse(namespaces), parse(objects)}
-}
-
-func (p parts) entries() []entry {
-	var entries []entry
-	for _, w := range p.Webhooks {
-		entries = append(entries, newEntry(w.Name, w.ClientConfig, w.Rules, w.NamespaceSelector, w.ObjectSelector))
-	}
-	if p.mutating != nil {
-		for _, w := range p.mutating.Webhooks {
-			entries = append(entries, newEntry(w.Name, w.ClientConfig, w.Rules, w.NamespaceSelector, w.ObjectSelector))
-		}
-	}
-	return entries
-}
-
-func (p parts) has(name string) bool {
-	return slices.ContainsFunc(p.entries(), func(e entry) bool { return e.name == name })
-}
-
-// expectation is what an entry must look like, and what is lost without it.
+// expectation is what an entry must look like, and what is lost without the entry.
 type expectation struct {
-	name, path string
-	// resource is empty where the chart's values decide it.
-	resource  string
+	name      string
 	operation admissionregistrationv1.OperationType
+	// resource is empty where the chart's values decide it.
+	resource, path string
 	// narrow marks an entry that selects only some namespaces or objects.
 	narrow, mutating bool
 	loses            string
 }
 
 var expectations = []expectation{
-	{name: finding.SetsWebhook, path: "/validate", resource: "statefulsets", operation: "UPDATE", loses: "edits pass unchecked"},
-	{name: finding.ScaleWebhook, path: "/validate", resource: "statefulsets/scale", operation: "UPDATE", mutating: true, loses: "scales pass unchecked"},
-	{name: finding.RecordWebhook, path: "/mutate", resource: "statefulsets", operation: "UPDATE", narrow: true, mutating: true, loses: "edits are not recorded"},
-	{name: finding.ConflictsWebhook, path: "/mutate", resource: "statefulsets", operation: "UPDATE", mutating: true, loses: "conflicts and refused updates are not explained"},
-	{name: finding.DeletionWebhook, path: "/validate", resource: "statefulsets", operation: "DELETE", loses: "deletes pass unchecked"},
-	{name: finding.OwnersWebhook, path: "/validate", operation: "UPDATE", loses: "changes to owners draw no warning, and leave their checks ready for a moment"},
-	{name: finding.OverridesWebhook, path: "/validate", resource: "namespaces", operation: "UPDATE", loses: "overrides on owners do not count, and those on namespaces leave no trace"},
-	{name: finding.SecretConflictsWebhook, path: "/mutate", resource: "secrets", operation: "UPDATE", narrow: true, mutating: true, loses: "conflicts on Secrets are not explained"},
-	{name: finding.AccountsWebhook, path: "/validate", resource: "statefulsets", operation: "CREATE", loses: "operators' accounts are learnt late"},
-	{name: finding.AcceptanceWebhook, path: "/mutate", resource: "rolloutchecks", operation: "UPDATE", narrow: true, mutating: true, loses: "the history does not say who accepted a change"},
-	{name: finding.ProbeWebhook, resource: "configmaps", operation: "UPDATE", narrow: true, loses: "the probe fails"},
+	{name: finding.SetsWebhook, operation: "UPDATE", resource: "statefulsets", path: "/validate",
+		loses: "edits pass unchecked"},
+	{name: finding.ScaleWebhook, operation: "UPDATE", resource: "statefulsets/scale", path: "/validate",
+		mutating: true, loses: "scales pass unchecked"},
+	{name: finding.RecordWebhook, operation: "UPDATE", resource: "statefulsets", path: "/mutate",
+		narrow: true, mutating: true, loses: "edits are not recorded"},
+	{name: finding.ConflictsWebhook, operation: "UPDATE", resource: "statefulsets", path: "/mutate",
+		mutating: true, loses: "conflicts and refused updates are not explained"},
+	{name: finding.DeletionWebhook, operation: "DELETE", resource: "statefulsets", path: "/validate",
+		loses: "deletes pass unchecked"},
+	{name: finding.OwnersWebhook, operation: "UPDATE", path: "/validate",
+		loses: "changes to owners draw no warning, and leave their checks ready for a moment"},
+	{name: finding.OverridesWebhook, operation: "UPDATE", resource: "namespaces", path: "/validate",
+		loses: "overrides on owners do not count, and those on namespaces leave no trace"},
+	{name: finding.SecretConflictsWebhook, operation: "UPDATE", resource: "secrets", path: "/mutate",
+		narrow: true, mutating: true, loses: "conflicts on Secrets are not explained"},
+	{name: finding.AccountsWebhook, operation: "CREATE", resource: "statefulsets", path: "/validate",
+		loses: "operators' accounts are learnt late"},
+	{name: finding.AcceptanceWebhook, operation: "UPDATE", resource: "rolloutchecks", path: "/mutate",
+		narrow: true, mutating: true, loses: "the history does not say who accepted a change"},
+	{name: finding.ProbeWebhook, operation: "UPDATE", resource: "configmaps",
+		narrow: true, loses: "the probe fails"},
 }
 
-// expectedEntry expects nothing of an entry that is not ours.
-func expectedEntry(name string) expectation {
-	i := slices.IndexFunc(expectations, func(e expectation) bool { return e.name == name })
-	if i < 0 {
-		return expectation{narrow: true}
-	}
-	return expectations[i]
+// isRendered reports whether the chart rendered an entry. An annotation lists them, as in "statefulsets,scale".
+func isRendered(installed *installation.Installation, name string) bool {
+	rendered := strings.Split(installed.Annotations["stsguard.io/entries"], ",")
+	return slices.Contains(rendered, strings.TrimSuffix(name, ".stsguard.io"))
 }
 
-// serves reports whether the entry must be called for a set in this mode.
-func (e expectation) serves(mode config.Mode) bool {
-	if e.name == finding.RecordWebhook {
-		return mode.Records()
-	}
-	return !e.narrow && mode.Speaks()
-}
-
-// checkEntries looks at every entry, as the dry run passes through only one of them.
+// checkEntries checks every entry, as the dry run passes through only one of them.
 func (d *Doctor) checkEntries(ctx context.Context, installed parts) {
-	var namespace labels.Set
-	if read, err := d.Client.CoreV1().Namespaces().Get(ctx, d.Namespace, metav1.GetOptions{}); err == nil && installed.Selects(read.Labels) {
-		namespace = read.Labels
+	var guardedNamespace labels.Set
+	namespace, err := d.Client.CoreV1().Namespaces().Get(ctx, d.Namespace, metav1.GetOptions{})
+	if err == nil && installed.Selects(namespace.Labels) {
+		guardedNamespace = namespace.Labels
 	}
-	const fix = "run helm upgrade to put the webhook configurations back; Helm 4 may need --force-conflicts"
-	checks, rendered := len(d.checks), strings.Split(installed.Annotations[entriesAnnotation], ",")
+	const fix = restoreWebhooks + "; Helm 4 may need --force-conflicts"
+	before := len(d.checks)
 	for _, expected := range expectations {
-		isDue := slices.Contains(rendered, strings.TrimSuffix(expected.name, ".stsguard.io"))
-		if isDue && !installed.has(expected.name) && (!expected.mutating || installed.mutating != nil) {
+		isRead := installed.hasMutating || !expected.mutating
+		if isRead && isRendered(installed.Installation, expected.name) && !installed.has(expected.name) {
 			d.fail(fmt.Sprintf("missing entry: there is no webhook %s, so %s", expected.name, expected.loses), fix)
 		}
-	}
-	for _, registered := range installed.entries() {
-		expected := expectedEntry(registered.name)
-		if fault := registered.faultAgainst(expected, installed.Sets.ClientConfig.Service, namespace); fault != "" {
-			d.fail(fmt.Sprintf("broken entry: webhook %s %s, so %s", registered.name, fault, expected.loses), fix)
+		for _, registered := range installed.named(expected.name) {
+			if fault := expected.faultIn(registered, installed.Main.ClientConfig.Service, guardedNamespace); fault != "" {
+				d.fail(fmt.Sprintf("broken entry: webhook %s %s, so %s", expected.name, fault, expected.loses), fix)
+			}
 		}
 	}
-	if len(d.checks) == checks {
-		d.pass("all %d webhook entries are in order", len(installed.entries()))
+	if len(d.checks) == before {
+		d.pass("all %d webhook entries are in order", len(installed.entries))
 	}
 }
 
-// faultAgainst takes the labels of a guarded namespace, or nil.
-func (e entry) faultAgainst(expected expectation, guard *admissionregistrationv1.ServiceReference, namespace labels.Set) string {
-	service := e.client.Service
+// faultIn says what is wrong with an entry, or is "". namespace has the labels of a guarded namespace, or is nil.
+func (e expectation) faultIn(got entry, guard *admissionregistrationv1.ServiceReference, namespace labels.Set) string {
+	service := got.ClientConfig.Service
 	switch {
-	case expected.name == "":
-		return ""
-	case service == nil || service.Namespace != guard.Namespace || service.Name != guard.Name || ptr.Deref(service.Port, 0) != ptr.Deref(guard.Port, 0):
+	case service == nil, service.Namespace != guard.Namespace, service.Name != guard.Name,
+		!ptr.Equal(service.Port, guard.Port):
 		return "calls another address than the rest"
-	case expected.path != "" && ptr.Deref(service.Path, "") != expected.path:
-		return "does not call " + expected.path
-	case !slices.ContainsFunc(e.rules, expected.isMetBy):
-		return fmt.Sprintf("has no rule for %s of %s", expected.operation, cmp.Or(expected.resource, "owners"))
-	case expected.narrow:
+	case e.path != "" && ptr.Deref(service.Path, "") != e.path:
+		return "does not call " + e.path
+	case !hasRule(got, e.operation, e.resource):
+		return fmt.Sprintf("has no rule for %s of %s", e.operation, cmp.Or(e.resource, "owners"))
+	case e.narrow:
 		return ""
-	case !e.objects.Empty():
+	case !parseSelector(got.ObjectSelector).Empty():
 		return "has an objectSelector"
-	case namespace != nil && !e.namespaces.Matches(namespace):
+	case namespace != nil && !parseSelector(got.NamespaceSelector).Matches(namespace):
 		return "leaves out this namespace"
 	}
 	return ""
 }
 
-func (e expectation) isMetBy(rule admissionregistrationv1.RuleWithOperations) bool {
-	return slices.Contains(rule.Operations, e.operation) && (e.resource == "" || slices.Contains(rule.Resources, e.resource))
+// hasRule takes the resource "" for any.
+func hasRule(in entry, operation admissionregistrationv1.OperationType, resource string) bool {
+	return slices.ContainsFunc(in.Rules, func(rule admissionregistrationv1.RuleWithOperations) bool {
+		hasResource := resource == "" || slices.Contains(rule.Resources, resource)
+		return hasResource && slices.Contains(rule.Operations, operation)
+	})
+}
+
+func parseSelector(selector *metav1.LabelSelector) labels.Selector {
+	parsed, _ := metav1.LabelSelectorAsSelector(cmp.Or(selector, &metav1.LabelSelector{})) // the API server checked it
+	return parsed
 }

@@ -18,52 +18,64 @@ import (
 	"github.com/stsguard/stsguard/internal/ownership"
 )
 
-// checkOwners lists the kinds that own sets here, and that the guard may not read.
+// checkOwners lists the kinds that own workloads here, and that the guard may not read.
 func (d *Doctor) checkOwners(ctx context.Context, installed parts, catalog *config.Catalog) {
 	d.subject = "owners"
-	account, err := installed.Account(ctx, d.Client)
+	unreadable, err := d.unreadableOwners(ctx, installed, catalog)
 	if err != nil {
 		d.skip("owner kinds", err)
 		return
-	}
-	resources, err := d.ownerResources(ctx, catalog)
-	if err != nil {
-		d.skip("owner kinds", err)
-		return
-	}
-	var unreadable []schema.GroupResource
-	for _, resource := range resources {
-		may, err := account.May(ctx, authorizationv1.ResourceAttributes{Verb: "watch", Group: resource.Group, Resource: resource.Resource})
-		if err != nil {
-			d.skip("owner kinds", err)
-			return
-		}
-		if !may {
-			unreadable = append(unreadable, resource)
-		}
 	}
 	if unreadable == nil {
 		d.pass("the guard may read every kind that owns a guarded workload here")
 		return
 	}
-	d.doubt("the guard may not read "+text.Fold(unreadable, 400, schema.GroupResource.String)+", so it sees no pause or override there, and gives less advice and no warnings",
-		"run helm upgrade, which looks such kinds up, or add these to the chart's values, beside any that you have there: "+extraOwners(unreadable))
+	kinds := text.Fold(unreadable, 400, schema.GroupResource.String)
+	const loss = "so it sees no pause or override there, and gives less advice and no warnings"
+	d.warn("the guard may not read "+kinds+", "+loss,
+		"run helm upgrade, which looks such kinds up, or add these to the chart's values, "+
+			"beside any that you have there: "+extraOwners(unreadable))
+}
+
+func (d *Doctor) unreadableOwners(ctx context.Context, installed parts,
+	catalog *config.Catalog) ([]schema.GroupResource, error) {
+	account, err := installed.Account(ctx, d.Client)
+	if err != nil {
+		return nil, err
+	}
+	resources, err := d.ownerResources(ctx, catalog)
+	if err != nil {
+		return nil, err
+	}
+	var unreadable []schema.GroupResource
+	for _, resource := range resources {
+		watch := authorizationv1.ResourceAttributes{Verb: "watch", Group: resource.Group, Resource: resource.Resource}
+		may, err := account.May(ctx, watch)
+		if err != nil {
+			return nil, err
+		}
+		if !may {
+			unreadable = append(unreadable, resource)
+		}
+	}
+	return unreadable, nil
 }
 
 func (d *Doctor) ownerResources(ctx context.Context, catalog *config.Catalog) ([]schema.GroupResource, error) {
 	connection := d.Connection
 	connection.Catalog = catalog
 	reader := cluster.NewReader(connection, "")
-	resources, _, err := cluster.MapSelected(ctx, reader, cluster.Query{}, func(set *object.Object) *schema.GroupResource {
-		of := ownership.OwnerOf(set, catalog)
-		if of == nil || !of.Ref.IsCustom() || !catalog.Guards(set.Ref.Kind, of) {
+	ownerResourceOf := func(workload *object.Object) *schema.GroupResource {
+		of := ownership.OwnerOf(workload, catalog)
+		if of == nil || !of.Ref.IsCustom() || !catalog.Guards(workload.Ref.Kind, of) {
 			return nil
 		}
 		if resource, served := reader.ResourceOf(of.Ref); served {
 			return &resource
 		}
 		return nil
-	})
+	}
+	resources, _, err := cluster.MapSelected(ctx, reader, cluster.Query{}, ownerResourceOf)
 	distinct := map[schema.GroupResource]bool{}
 	for _, resource := range resources {
 		distinct[*resource] = true

@@ -22,7 +22,7 @@ func (d *Doctor) checkUsers(ctx context.Context, settings config.Settings) {
 			cause := fmt.Sprintf("no such ServiceAccount: %s, which is listed as the operator of %s", user, operator.Owner)
 			// One config may serve clusters that run different operators.
 			if _, err := d.Mapper.RESTMapping(operator.GroupKind()); meta.IsNoMatchError(err) {
-				d.doubt(cause+", a kind that this cluster does not have", fix)
+				d.warn(cause+", a kind that this cluster does not have", fix)
 			} else {
 				d.fail(cause, fix)
 			}
@@ -33,7 +33,7 @@ func (d *Doctor) checkUsers(ctx context.Context, settings config.Settings) {
 		others = append(others, exemption.Users...)
 	}
 	for _, user := range d.absentAccounts(ctx, others) {
-		d.doubt(fmt.Sprintf("no such ServiceAccount: %s, which has an exemption or may set overrides", user), fix)
+		d.warn(fmt.Sprintf("no such ServiceAccount: %s, which has an exemption or may set overrides", user), fix)
 	}
 }
 

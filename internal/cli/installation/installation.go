@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
@@ -30,26 +29,29 @@ const (
 )
 
 // ErrNotRegistered means that no webhook configuration is stsguard's.
-var ErrNotRegistered = errors.New("no ValidatingWebhookConfiguration with the label " + selector + " has the webhook " + finding.SetsWebhook)
+var ErrNotRegistered = errors.New(
+	"no ValidatingWebhookConfiguration with the label " + selector + " has the webhook " + finding.SetsWebhook)
 
 // Installation is stsguard's validating webhook configuration.
 type Installation struct {
 	*admissionregistrationv1.ValidatingWebhookConfiguration
-	// Sets is its entry for StatefulSets.
-	Sets *admissionregistrationv1.ValidatingWebhook
+	// Main is the entry that judges the updates of workloads.
+	Main *admissionregistrationv1.ValidatingWebhook
 }
 
 // Find returns the installations. There is at least one, and should be no more.
 func Find(ctx context.Context, client kubernetes.Interface) ([]*Installation, error) {
-	list, err := client.AdmissionregistrationV1().ValidatingWebhookConfigurations().List(ctx, metav1.ListOptions{LabelSelector: selector})
+	configurations := client.AdmissionregistrationV1().ValidatingWebhookConfigurations()
+	list, err := configurations.List(ctx, metav1.ListOptions{LabelSelector: selector})
 	if err != nil {
 		return nil, err
 	}
 	var found []*Installation
 	for _, configuration := range list.Items {
-		i := slices.IndexFunc(configuration.Webhooks, func(w admissionregistrationv1.ValidatingWebhook) bool { return w.Name == finding.SetsWebhook })
-		if i >= 0 && configuration.Webhooks[i].ClientConfig.Service != nil {
-			found = append(found, &Installation{&configuration, &configuration.Webhooks[i]})
+		for _, entry := range configuration.Webhooks {
+			if entry.Name == finding.SetsWebhook && entry.ClientConfig.Service != nil {
+				found = append(found, &Installation{&configuration, &entry})
+			}
 		}
 	}
 	if found == nil {
@@ -60,7 +62,7 @@ func Find(ctx context.Context, client kubernetes.Interface) ([]*Installation, er
 
 // Service names the Service that the API server calls.
 func (i *Installation) Service() types.NamespacedName {
-	return types.NamespacedName{Namespace: i.Sets.ClientConfig.Service.Namespace, Name: i.Sets.ClientConfig.Service.Name}
+	return types.NamespacedName{Namespace: i.Main.ClientConfig.Service.Namespace, Name: i.Main.ClientConfig.Service.Name}
 }
 
 // Secret names the Secret with the serving certificate.
@@ -76,13 +78,14 @@ func (i *Installation) Certificate() (types.NamespacedName, bool) {
 
 // Selects reports whether the API server calls the guard in a namespace with these labels.
 func (i *Installation) Selects(namespaceLabels map[string]string) bool {
-	selected, err := metav1.LabelSelectorAsSelector(i.Sets.NamespaceSelector)
+	selected, err := metav1.LabelSelectorAsSelector(i.Main.NamespaceSelector)
 	return err == nil && selected.Matches(labels.Set(namespaceLabels))
 }
 
 // Config reads the installed configuration.
 func (i *Installation) Config(ctx context.Context, client kubernetes.Interface) (*config.Config, error) {
-	configMap, err := client.CoreV1().ConfigMaps(i.Service().Namespace).Get(ctx, i.Annotations[configAnnotation], metav1.GetOptions{})
+	configMaps := client.CoreV1().ConfigMaps(i.Service().Namespace)
+	configMap, err := configMaps.Get(ctx, i.Annotations[configAnnotation], metav1.GetOptions{})
 	if err != nil {
 		return nil, err
 	}

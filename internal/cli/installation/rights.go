@@ -17,7 +17,7 @@ type Account struct {
 	namespace, name string
 }
 
-// Account reads it from the guard's Deployment.
+// Account reads the guard's ServiceAccount from its Deployment.
 func (i *Installation) Account(ctx context.Context, client kubernetes.Interface) (Account, error) {
 	service := i.Service()
 	deployment, err := client.AppsV1().Deployments(service.Namespace).Get(ctx, service.Name, metav1.GetOptions{})
@@ -30,8 +30,9 @@ func (i *Installation) Account(ctx context.Context, client kubernetes.Interface)
 // May asks the API server whether the guard has a right. Such a review stores nothing.
 func (a Account) May(ctx context.Context, right authorizationv1.ResourceAttributes) (bool, error) {
 	user := "system:serviceaccount:" + a.namespace + ":" + a.name
-	review, err := a.client.AuthorizationV1().SubjectAccessReviews().Create(ctx, &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
+	question := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
 		ResourceAttributes: &right, User: user, Groups: object.GroupsOfServiceAccount(user),
-	}}, metav1.CreateOptions{})
+	}}
+	review, err := a.client.AuthorizationV1().SubjectAccessReviews().Create(ctx, question, metav1.CreateOptions{})
 	return err == nil && review.Status.Allowed, err
 }
