@@ -20,7 +20,7 @@ import (
 	"github.com/stsguard/stsguard/internal/workload"
 )
 
-// Cluster is what the controller reads. Each source has one namespace, so no check can tell of another.
+// Cluster is what the controller reads. Each source reads one namespace, so a check reveals nothing of another.
 type Cluster interface {
 	IsCurrent() bool
 	Watched(namespace string) chain.Source
@@ -41,11 +41,11 @@ type Controller struct {
 	WriteEvent func(ctx context.Context, subject object.Ref, found finding.Finding, identity string) error
 
 	mu sync.Mutex
-	// busy has the owners that are not at rest.
+	// busy has the owners with a check that is not ready yet.
 	busy map[Key]*busyOwner
 }
 
-// busyOwner is what is kept from one reconcile to the next. Only one of those runs at a time.
+// busyOwner is kept from one reconcile of an owner to the next. These never overlap, so it needs no lock.
 type busyOwner struct {
 	memory chain.Memory
 	// announced has the last Event on each release.
@@ -76,7 +76,7 @@ func (c *Controller) busyOwners(key Key) (count int, hasKey bool) {
 	return len(c.busy), c.busy[key] != nil
 }
 
-// reconciling is one reconcile.
+// reconciling is the state of one reconcile.
 type reconciling struct {
 	*Controller
 	key    Key
@@ -84,14 +84,15 @@ type reconciling struct {
 	// record is nil if there is none.
 	record   *rolloutcheck.Check
 	declared []*rolloutcheck.Check
-	// asAssessed is the record without what it had of an earlier owner. It is empty if there is none.
+	// asAssessed is the record without the history of a deleted owner of the same name. It is empty if there is none.
 	asAssessed rolloutcheck.Check
 	state      *busyOwner
 	// written has the statuses as this reconcile leaves them.
 	written []*rolloutcheck.Check
 }
 
-// Reconcile reads the checks before the owner. If the webhook marks one in between, the write of its status fails, and it starts over.
+// Reconcile reads the checks before the owner. If the webhook marks a check in between, the write of that check's
+// status meets a conflict, and the reconcile starts over.
 func (c *Controller) Reconcile(ctx context.Context, key Key) (reconcile.Result, error) {
 	if isAtRest, err := c.isAtRest(ctx, key); isAtRest || err != nil {
 		return reconcile.Result{}, err
@@ -106,7 +107,7 @@ func (c *Controller) Reconcile(ctx context.Context, key Key) (reconcile.Result, 
 	}
 	failure := own.failure()
 	for _, check := range r.declared {
-		found := r.lookFor(ctx, check, own)
+		found := r.assessDeclared(ctx, check, own)
 		if err := r.write(ctx, check, found.statusOf(check), found); err != nil {
 			return reconcile.Result{}, err
 		}
@@ -118,17 +119,17 @@ func (c *Controller) Reconcile(ctx context.Context, key Key) (reconcile.Result, 
 	return r.next(own), nil
 }
 
-// mayBeOwner is false of a release, which leads into other namespaces.
+// mayBeOwner is false of a release, such as a HelmRelease, because following one would read other namespaces.
 func mayBeOwner(ref object.Ref) bool {
 	return ref.IsCustom() && owner.ToolOf(ref) == "" && !rolloutcheck.Is(ref)
 }
 
 func (r *reconciling) readChecks(ctx context.Context) (err error) {
-	for _, kept := range r.Store.checksOf(r.key) {
-		if kept.isRecord {
+	for _, summary := range r.Store.checksOf(r.key) {
+		if summary.isRecord {
 			continue
 		}
-		check, err := r.Store.get(ctx, r.key.Namespace, kept.Name)
+		check, err := r.Store.get(ctx, r.key.Namespace, summary.Name)
 		if err != nil {
 			return err
 		}
@@ -156,24 +157,27 @@ func (s withRecord) Record(ctx context.Context, of object.Ref) (*rolloutcheck.Ch
 	return s.Source.Record(ctx, of)
 }
 
-func (r *reconciling) assess(ctx context.Context, target chain.Target, isStrict bool) look {
+func (r *reconciling) assess(ctx context.Context, target chain.Target, isStrict bool) assessment {
 	options := r.Options
 	options.Memory, options.KeepsRecord = &r.state.memory, true
 	options.OneNamespace, options.AcceptsUnconfirmed = r.key.Namespace, !isStrict
 	node := chain.Assess(ctx, withRecord{r.source, r.key, &r.asAssessed}, target, options)
-	found := look{verdict: verdictOn(node), node: node, now: r.source.Now()}
+	found := assessment{verdict: verdictOn(node), node: node, now: r.source.Now()}
 	read := node.Tree.Owner
 	found.stored = rolloutcheck.Version{Ref: read.Ref, Generation: read.Generation}
 	if found.isReady && !r.isStored(ctx, node) {
-		found.verdict, found.isBehind = verdict{reason: chain.NotRead, message: "the watch of its workloads is behind"}, true
+		found.verdict = verdict{reason: chain.NotRead, message: "the watch of its workloads is behind"}
+		found.isBehind = true
 	}
-	if read.Presence == owner.Present && read.Ref.Namespace == "" && node.Children == nil && !node.HasFailedRead() {
+	isClusterScoped := read.Presence == owner.Present && read.Ref.Namespace == ""
+	if isClusterScoped && node.Children == nil && !node.HasFailedRead() {
 		found.verdict = verdict{reason: chain.OwnerNotApplied, message: "its owner has no workload in this namespace"}
 	}
 	return found
 }
 
-// isStored reports whether the workloads are at the generations that were judged. They come from a watch, which can stall unnoticed.
+// isStored reports whether the API server still has the workloads at the generations that were assessed.
+// They were read from a watch, which can stall unnoticed.
 func (r *reconciling) isStored(ctx context.Context, owner *chain.Node) bool {
 	for node := range owner.All {
 		if node.Workload == nil || node.Workload.Kind == workload.PodGroup {
@@ -186,10 +190,11 @@ func (r *reconciling) isStored(ctx context.Context, owner *chain.Node) bool {
 	return true
 }
 
-// lookFor gives a declared check the record's verdict, unless it asks for more or for less.
-func (r *reconciling) lookFor(ctx context.Context, check *rolloutcheck.Check, own look) look {
+// assessDeclared gives a declared check the record's verdict, unless it asks for more or for less.
+func (r *reconciling) assessDeclared(ctx context.Context, check *rolloutcheck.Check, own assessment) assessment {
 	found := own
-	if own.node != nil && (check.Spec.Expect != nil || !check.Spec.Strict) {
+	asksOtherwise := check.Spec.Expect != nil || !check.Spec.Strict
+	if own.node != nil && asksOtherwise {
 		found = r.assess(ctx, chain.Target{Ref: check.Owner(), Declared: expected(check)}, check.Spec.Strict)
 	}
 	if own.isAwaiting {
@@ -198,15 +203,17 @@ func (r *reconciling) lookFor(ctx context.Context, check *rolloutcheck.Check, ow
 	return found
 }
 
-// expected returns the owner as far as a check expects it, or nil.
+// expected returns an owner that has only the fields under the check's spec.expect, or nil.
 func expected(check *rolloutcheck.Check) *object.Object {
 	if check.Spec.Expect == nil {
 		return nil
 	}
-	return &object.Object{Ref: check.Owner(), Node: field.Object(map[string]*field.Node{"spec": field.NewNode(check.Spec.Expect)})}
+	members := map[string]*field.Node{"spec": field.NewNode(check.Spec.Expect)}
+	return &object.Object{Ref: check.Owner(), Node: field.Object(members)}
 }
 
-func (r *reconciling) write(ctx context.Context, check *rolloutcheck.Check, status rolloutcheck.Status, found look) error {
+func (r *reconciling) write(ctx context.Context, check *rolloutcheck.Check, status rolloutcheck.Status,
+	found assessment) error {
 	next := *check
 	next.Status = status
 	r.written = append(r.written, &next)

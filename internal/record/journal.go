@@ -13,7 +13,7 @@ import (
 	"github.com/stsguard/stsguard/internal/telemetry"
 )
 
-// Journal logs each change and each landing, and measures the time between them.
+// Journal logs each change of an owner and when it has reached every pod, and measures the time in between.
 type Journal struct {
 	log     *zap.Logger
 	landing *prometheus.HistogramVec
@@ -31,13 +31,16 @@ func NewJournal(log *zap.Logger, registry prometheus.Registerer) *Journal {
 func (j *Journal) note(node *chain.Node, namespace string, earlier, changes []rolloutcheck.Change) {
 	for _, change := range slices.Backward(changes) {
 		var before rolloutcheck.Change
-		if i := slices.IndexFunc(earlier, func(c rolloutcheck.Change) bool { return c.Generation == change.Generation }); i >= 0 {
+		isSameChange := func(other rolloutcheck.Change) bool { return other.Generation == change.Generation }
+		if i := slices.IndexFunc(earlier, isSameChange); i >= 0 {
 			before = earlier[i]
 		}
 		keys := append(telemetry.OwnerKeys(node.Tree.Reference),
 			zap.String("namespace", namespace), zap.Int64("generation", change.Generation), zap.String("user", change.User))
-		if isOlderThanRecord := len(earlier) == 0 && change.User == ""; before.Generation == 0 && !isOlderThanRecord {
-			j.log.Info("owner changed", append(keys, zap.String("manager", change.Manager), zap.Strings("set", change.Set), zap.Strings("removed", change.Removed))...)
+		isOlderThanRecord := len(earlier) == 0 && change.User == ""
+		if before.Generation == 0 && !isOlderThanRecord {
+			j.log.Info("owner changed", append(keys, zap.String("manager", change.Manager),
+				zap.Strings("set", change.Set), zap.Strings("removed", change.Removed))...)
 		}
 		if change.AcceptedBy != before.AcceptedBy {
 			j.log.Info("change accepted", append(keys, zap.String("acceptedBy", change.AcceptedBy))...)

@@ -71,15 +71,16 @@ func (l *Leader) lead(ctx context.Context) {
 	checks := &Controller{Store: l.Store, Options: l.Options, Journal: l.Journal, WriteEvent: l.Events.Write}
 	running, err := controller.NewTypedUnmanaged("rolloutcheck", controller.TypedOptions[Key]{
 		Reconciler: l.logging(checks), MaxConcurrentReconciles: workers, ReconciliationTimeout: reconcileTimeout,
-		RateLimiter:        workqueue.NewTypedItemExponentialFailureRateLimiter[Key](20*time.Millisecond, pollOthers),
+		RateLimiter:        workqueue.NewTypedItemExponentialFailureRateLimiter[Key](20*time.Millisecond, minPoll),
 		SkipNameValidation: new(true), UsePriorityQueue: new(true),
 		LogConstructor: func(*Key) logr.Logger { return logr.Discard() },
 	})
+	watches := func(_ context.Context, queue workqueue.TypedRateLimitingInterface[Key]) error {
+		l.follow(ctx, checks, queue.AddAfter)
+		return nil
+	}
 	if err == nil {
-		err = running.Watch(source.TypedFunc[Key](func(_ context.Context, queue workqueue.TypedRateLimitingInterface[Key]) error {
-			l.follow(ctx, checks, queue.AddAfter)
-			return nil
-		}))
+		err = running.Watch(source.TypedFunc[Key](watches))
 	}
 	if err == nil {
 		err = running.Start(ctx)
@@ -110,7 +111,7 @@ func (l *Leader) follow(ctx context.Context, checks *Controller, wakeAfter func(
 
 var errNoWatch = errors.New("the watch of the RolloutChecks or of the workloads is down")
 
-// logging reports a failure once a minute. A conflict is none, and nor are watches that have yet to start.
+// logging logs failed reconciles, at most once a minute. It leaves out conflicts, and the time in which watches start.
 func (l *Leader) logging(checks *Controller) reconcile.TypedReconciler[Key] {
 	sometimes, started := &rate.Sometimes{Interval: time.Minute}, time.Now()
 	return reconcile.TypedFunc[Key](func(ctx context.Context, key Key) (reconcile.Result, error) {

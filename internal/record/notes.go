@@ -22,15 +22,15 @@ import (
 )
 
 const (
-	// patience is how long an owner's write is held for its note. The note itself goes on for noteTimeout.
-	patience, noteTimeout = 250 * time.Millisecond, 5 * time.Second
-	// The API server starts a write over if the status changed meanwhile, so a repeated wait could starve
-	// it. After a wait in vain, the writes of that owner are not held for impatientFor.
-	impatientFor = 10 * time.Second
-	// maxNotes bounds those that are under way.
+	// holdFor is how long the webhook holds an owner's write to note it. The note goes on for up to noteTimeout.
+	holdFor, noteTimeout = 250 * time.Millisecond, 5 * time.Second
+	// The API server starts a write over if the owner's status changed meanwhile, so holding it each time could
+	// keep it from ever landing. After one hold has timed out, that owner's writes are not held for holdNoneFor.
+	holdNoneFor = 10 * time.Second
+	// maxNotes bounds the notes that are being written at one time.
 	maxNotes    = 256
 	maxAccounts = 5
-	// renoteAfter keeps a refusal that goes on from passing for one that a revert has ended.
+	// A refusal that recurs is noted again after renoteAfter. With its old time, a revert would seem to have ended it.
 	renoteAfter = time.Minute
 )
 
@@ -40,26 +40,27 @@ type Owners interface {
 	MayNotWatch(ctx context.Context, of *config.OwnerRef) bool
 }
 
-// Notes implements admission.Records.
+// Notes writes what the webhook learns into the RolloutChecks' status. It implements admission.Records.
 type Notes struct {
 	store  *Store
 	owners Owners
 	log    *zap.Logger
 
 	room     *semaphore.Weighted
-	inVain   *lru.Cache[Key, time.Time]
+	timedOut *lru.Cache[Key, time.Time]
 	failures prometheus.Counter
 	logging  rate.Sometimes
 }
 
-// NewNotes returns the webhook's part in the records.
+// NewNotes returns notes that are written through the store.
 func NewNotes(store *Store, owners Owners, log *zap.Logger, registry prometheus.Registerer) *Notes {
-	inVain, _ := lru.New[Key, time.Time](maxNotes) // fails only for a size below one
+	timedOut, _ := lru.New[Key, time.Time](maxNotes) // fails only for a size below one
 	return &Notes{
 		store: store, owners: owners, log: log,
-		room: semaphore.NewWeighted(maxNotes), inVain: inVain, logging: rate.Sometimes{Interval: time.Minute},
+		room: semaphore.NewWeighted(maxNotes), timedOut: timedOut, logging: rate.Sometimes{Interval: time.Minute},
 		failures: promauto.With(registry).NewCounter(prometheus.CounterOpts{
-			Name: "stsguard_check_notes_dropped_total", Help: "Changes, refusals and accounts that the webhook could not note in a RolloutCheck.",
+			Name: "stsguard_check_notes_dropped_total",
+			Help: "Changes, refusals and accounts that the webhook could not note in a RolloutCheck.",
 		}),
 	}
 }
@@ -98,14 +99,14 @@ func (n *Notes) failed(err error) {
 // NoteChange implements admission.Records.
 func (n *Notes) NoteChange(ctx context.Context, of *config.OwnerRef, key string, change rolloutcheck.Admitted) {
 	ended := n.start(func(ctx context.Context) error { return n.markNotReady(ctx, of, key, change) })
-	if at, isKnown := n.inVain.Get(KeyOf(of.Ref)); isKnown && time.Since(at) < impatientFor {
+	if at, isKnown := n.timedOut.Get(KeyOf(of.Ref)); isKnown && time.Since(at) < holdNoneFor {
 		return
 	}
 	select {
 	case <-ended:
 	case <-ctx.Done():
-	case <-time.After(patience):
-		n.inVain.Add(KeyOf(of.Ref), time.Now())
+	case <-time.After(holdFor):
+		n.timedOut.Add(KeyOf(of.Ref), time.Now())
 	}
 }
 
@@ -132,7 +133,8 @@ func (n *Notes) markNotReady(ctx context.Context, of *config.OwnerRef, key strin
 	return writes.Wait()
 }
 
-// patchRecord makes the record if there is none. That has no ownerReference yet, as the garbage collector would delete one that is ahead of its owner.
+// patchRecord creates the record if there is none, with no ownerReference yet. The owner may not be stored,
+// and the garbage collector would then delete the record.
 func (n *Notes) patchRecord(ctx context.Context, of object.Ref, patch statusPatch) error {
 	record := rolloutcheck.NewRecord(of)
 	err := n.store.patchStatus(ctx, record.Namespace, record.Name, patch)
@@ -164,7 +166,8 @@ func (n *Notes) NoteRefusal(of *config.OwnerRef, workloadUID string, refusal rol
 	}
 }
 
-// noteInBackground is for the operator's writes, which may come many times a second. So it makes no call where there can be no record.
+// noteInBackground is for the operator's writes, which may come many times a second.
+// So it makes no call to the API server for an owner that can have no record.
 func (n *Notes) noteInBackground(of *config.OwnerRef, patch statusPatch) {
 	if !n.store.mirror.IsCurrent() || !of.Ref.IsCustom() {
 		return

@@ -1,4 +1,5 @@
-// Package record keeps the RolloutChecks. The webhook notes what it admits, and the elected replica's controller judges the rest.
+// Package record maintains the RolloutChecks. In every replica the webhook notes in them the changes that it admits.
+// In the elected replica a controller works out whether those changes have reached the pods.
 package record
 
 import (
@@ -57,32 +58,33 @@ type Summary struct {
 	accounts  []string
 	refusals  map[string]rolloutcheck.Refusal
 	lastDone  rolloutcheck.LastDone
-	// input and admitted are all that others write. The controller's own writes need wake nobody.
+	// input and admitted sum up what users and the webhook write. The controller is not woken by its own writes.
 	input    string
 	admitted []string
 }
 
 func summarise(item runtime.Object) *Summary {
 	raw, _ := json.Marshal(item) // it came from JSON
-	check, err := decode(raw, nil)
-	if err != nil {
+	var check rolloutcheck.Check
+	if json.Unmarshal(raw, &check) != nil {
 		return nil
 	}
 	status := check.Status
-	kept := &Summary{
+	summary := &Summary{
 		Name: check.Name, Owner: status.Owner, Alarm: status.Alarm, UpdatedPods: status.UpdatedPods,
 		isRecord: check.IsRecord(), accounts: status.OperatorAccounts, refusals: status.Refusals, lastDone: status.LastDone,
 	}
-	kept.Owner.Ref = check.Owner()
-	kept.Owner.UID = status.Owner.UID
+	summary.Owner.Ref = check.Owner()
+	summary.Owner.UID = status.Owner.UID
 	isJudged := status.ObservedGeneration == check.Generation && len(status.Admitted)+len(status.Refusals) == 0
-	kept.isSettled = isJudged && meta.IsStatusConditionTrue(status.Conditions, rolloutcheck.Ready)
-	if ready := meta.FindStatusCondition(status.Conditions, rolloutcheck.Ready); ready != nil && ready.Status != metav1.ConditionTrue {
-		kept.NotReady = ready.Reason
+	summary.isSettled = isJudged && meta.IsStatusConditionTrue(status.Conditions, rolloutcheck.Ready)
+	ready := meta.FindStatusCondition(status.Conditions, rolloutcheck.Ready)
+	if ready != nil && ready.Status != metav1.ConditionTrue {
+		summary.NotReady = ready.Reason
 	}
-	kept.admitted = slices.Sorted(maps.Keys(status.Admitted))
-	kept.input = fmt.Sprint(check.UID, check.Generation, check.Accepted(), len(check.OwnerReferences), status.Refusals)
-	return kept
+	summary.admitted = slices.Sorted(maps.Keys(status.Admitted))
+	summary.input = fmt.Sprint(check.UID, check.Generation, check.Accepted(), len(check.OwnerReferences), status.Refusals)
+	return summary
 }
 
 // Store reads and writes the checks, and watches them once it runs.
@@ -97,11 +99,11 @@ type Store struct {
 func NewStore(client rest.Interface, watcher dynamic.Interface) *Store {
 	s := &Store{client: client, mirror: cluster.NewMirror(watcher.Resource(rolloutcheck.Resource), summarise)}
 	s.mirror.PageSize = 25 // a record may have 64 KiB, and takes many times that while it is decoded
-	s.mirror.GroupOf = func(kept *Summary) string {
-		if kept == nil {
+	s.mirror.GroupOf = func(summary *Summary) string {
+		if summary == nil {
 			return ""
 		}
-		return KeyOf(kept.Owner.Ref).String()
+		return KeyOf(summary.Owner.Ref).String()
 	}
 	s.mirror.OnChange = s.changed
 	return s
@@ -112,7 +114,8 @@ func (s *Store) Run(ctx context.Context, log *zap.Logger) {
 	s.mirror.Run(ctx, log.With(zap.String("resource", rolloutcheck.Resource.Resource)))
 }
 
-// storedAfter is how long an admitted change is left to wake the controller itself, by being stored. Before that there is nothing to judge.
+// storedAfter delays the reconcile for an admitted change. There is nothing to assess until the change is stored,
+// and the watch of the owner then wakes the controller anyway.
 const storedAfter = time.Second
 
 func (s *Store) changed(before, after *Summary) {
@@ -120,9 +123,9 @@ func (s *Store) changed(before, after *Summary) {
 	switch {
 	case wake == nil:
 	case before == nil || after == nil || before.input != after.input:
-		for _, kept := range []*Summary{before, after} {
-			if kept != nil {
-				(*wake)(KeyOf(kept.Owner.Ref), 0)
+		for _, summary := range []*Summary{before, after} {
+			if summary != nil {
+				(*wake)(KeyOf(summary.Owner.Ref), 0)
 			}
 		}
 	case !slices.Equal(before.admitted, after.admitted):
@@ -133,7 +136,7 @@ func (s *Store) changed(before, after *Summary) {
 // Records returns the summaries of all records, and whether they are current.
 func (s *Store) Records() ([]*Summary, bool) {
 	all, isCurrent := s.mirror.All()
-	return slices.DeleteFunc(all, func(kept *Summary) bool { return kept == nil || !kept.isRecord }), isCurrent
+	return slices.DeleteFunc(all, func(summary *Summary) bool { return summary == nil || !summary.isRecord }), isCurrent
 }
 
 // checksOf returns an owner's checks. Those of a cluster-scoped one may be in any namespace.
@@ -143,48 +146,45 @@ func (s *Store) checksOf(owner Key) []*Summary {
 		return group
 	}
 	all, _ := s.mirror.All()
-	return slices.DeleteFunc(all, func(kept *Summary) bool {
-		return kept == nil || kept.Owner.Name != owner.Name || kept.Owner.GroupKind() != owner.GroupKind
+	return slices.DeleteFunc(all, func(summary *Summary) bool {
+		return summary == nil || summary.Owner.Name != owner.Name || summary.Owner.GroupKind() != owner.GroupKind
 	})
 }
 
 // recordOf returns an empty summary for an owner that has no record.
 func (s *Store) recordOf(owner Key) *Summary {
-	for _, kept := range s.checksOf(owner) {
-		if kept.isRecord {
-			return kept
+	for _, summary := range s.checksOf(owner) {
+		if summary.isRecord {
+			return summary
 		}
 	}
 	return &Summary{}
 }
 
-func at(request *rest.Request, namespace string) *rest.Request {
-	return request.AbsPath("/apis", rolloutcheck.APIVersion).Namespace(namespace).Resource(rolloutcheck.Resource.Resource).
-		SetHeader("Accept", runtime.ContentTypeJSON)
-}
-
-func decode(raw []byte, err error) (*rolloutcheck.Check, error) {
-	if err != nil {
-		return nil, err
-	}
-	check := &rolloutcheck.Check{}
-	return check, json.Unmarshal(raw, check)
+// inNamespace points a request at the checks of a namespace, and has it speak JSON.
+func inNamespace(request *rest.Request, namespace string) *rest.Request {
+	return request.AbsPath("/apis", rolloutcheck.APIVersion).Namespace(namespace).
+		Resource(rolloutcheck.Resource.Resource).SetHeader("Accept", runtime.ContentTypeJSON)
 }
 
 func do(ctx context.Context, request *rest.Request) (*rolloutcheck.Check, error) {
 	result := request.Do(ctx)
+	if err := result.Error(); err != nil {
+		return nil, err
+	}
 	raw, _ := result.Raw()
-	return decode(raw, result.Error())
+	check := &rolloutcheck.Check{}
+	return check, json.Unmarshal(raw, check)
 }
 
 func send(ctx context.Context, request *rest.Request, check *rolloutcheck.Check) (*rolloutcheck.Check, error) {
 	body, _ := json.Marshal(check) // these types always encode
-	return do(ctx, at(request, check.Namespace).SetHeader("Content-Type", runtime.ContentTypeJSON).Body(body))
+	return do(ctx, inNamespace(request, check.Namespace).SetHeader("Content-Type", runtime.ContentTypeJSON).Body(body))
 }
 
 // get returns nil for a check that does not exist.
 func (s *Store) get(ctx context.Context, namespace, name string) (*rolloutcheck.Check, error) {
-	check, err := do(ctx, at(s.client.Get(), namespace).Name(name))
+	check, err := do(ctx, inNamespace(s.client.Get(), namespace).Name(name))
 	if apierrors.IsNotFound(err) {
 		return nil, nil
 	}
@@ -199,13 +199,14 @@ func (s *Store) update(ctx context.Context, check *rolloutcheck.Check) (*rollout
 	return send(ctx, s.client.Put().Name(check.Name), check)
 }
 
-// updateStatus fails with a conflict if the webhook has marked the check since it was read. That keeps an old verdict from standing.
+// updateStatus fails with a conflict if the webhook has marked the check since it was read.
+// So a verdict from before a change never overwrites the mark.
 func (s *Store) updateStatus(ctx context.Context, check *rolloutcheck.Check) error {
 	_, err := send(ctx, s.client.Put().Name(check.Name).SubResource("status"), check)
 	return err
 }
 
-// statusPatch is the part of a status that the webhook writes. It is merged, so it needs no read and meets no conflict.
+// statusPatch is the part of a status that the webhook writes. A merge patch needs no read and meets no conflict.
 type statusPatch struct {
 	Conditions       []metav1.Condition               `json:"conditions,omitempty"`
 	Admitted         map[string]rolloutcheck.Admitted `json:"admitted,omitempty"`
@@ -215,10 +216,12 @@ type statusPatch struct {
 
 func (s *Store) patchStatus(ctx context.Context, namespace, name string, patch statusPatch) error {
 	body, _ := json.Marshal(map[string]statusPatch{"status": patch}) // these types always encode
-	return at(s.client.Patch(types.MergePatchType), namespace).Name(name).SubResource("status").Body(body).Do(ctx).Error()
+	request := inNamespace(s.client.Patch(types.MergePatchType), namespace).Name(name).SubResource("status")
+	return request.Body(body).Do(ctx).Error()
 }
 
 func (s *Store) delete(ctx context.Context, check *rolloutcheck.Check) error {
 	body, _ := json.Marshal(metav1.NewRVDeletionPrecondition(check.ResourceVersion)) // it always encodes
-	return at(s.client.Delete(), check.Namespace).Name(check.Name).SetHeader("Content-Type", runtime.ContentTypeJSON).Body(body).Do(ctx).Error()
+	request := inNamespace(s.client.Delete(), check.Namespace).Name(check.Name)
+	return request.SetHeader("Content-Type", runtime.ContentTypeJSON).Body(body).Do(ctx).Error()
 }

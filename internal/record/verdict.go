@@ -35,9 +35,11 @@ func verdictOn(node *chain.Node) verdict {
 	case errors.Is(node.Err, chain.ErrNotFound):
 		return verdict{reason: chain.OwnerNotApplied, message: name + " does not exist"}
 	case errors.Is(node.Err, chain.ErrWithheld):
-		return verdict{needsAPerson: true, reason: chain.NotRead, message: "stsguard may not read " + name + "; list its kind under the chart's rbac.extraOwners"}
+		message := "stsguard may not read " + name + "; list its kind under the chart's rbac.extraOwners"
+		return verdict{needsAPerson: true, reason: chain.NotRead, message: message}
 	case node.Done && node.BriefCaveats() != nil:
-		return verdict{isReady: true, reason: complete, message: name + " has rolled out, with caveats: " + strings.Join(node.BriefCaveats(), "; ")}
+		caveats := strings.Join(node.BriefCaveats(), "; ")
+		return verdict{isReady: true, reason: complete, message: name + " has rolled out, with caveats: " + caveats}
 	case node.Done:
 		return verdict{isReady: true, reason: complete, message: "every pod has what " + name + " asks for"}
 	}
@@ -52,7 +54,8 @@ func verdictOn(node *chain.Node) verdict {
 // conditions starts each message with its reason, as Helm prints only the message.
 func (v verdict) conditions(generation int64, now time.Time) []metav1.Condition {
 	ready := metav1.Condition{
-		Type: rolloutcheck.Ready, Status: metav1.ConditionTrue, ObservedGeneration: generation, LastTransitionTime: metav1.NewTime(now),
+		Type: rolloutcheck.Ready, Status: metav1.ConditionTrue,
+		ObservedGeneration: generation, LastTransitionTime: metav1.NewTime(now),
 		Reason: string(v.reason), Message: text.Clip(string(v.reason)+": "+v.message, 3*finding.MaxMessage),
 	}
 	if v.isReady {
@@ -67,8 +70,8 @@ func (v verdict) conditions(generation int64, now time.Time) []metav1.Condition 
 	return []metav1.Condition{ready, other}
 }
 
-// look is what one reconcile has found for one check.
-type look struct {
+// assessment is what one reconcile has found for one check.
+type assessment struct {
 	verdict
 	node *chain.Node
 	// stored is the owner, or zero where it was not read.
@@ -80,52 +83,61 @@ type look struct {
 	isBehind bool
 }
 
-func (l look) hasFailed() bool { return l.isBehind || l.node != nil && l.node.HasFailedRead() }
+// hasFailed is true if something could not be read, or was read from a watch that is behind.
+func (a assessment) hasFailed() bool {
+	hasFailedRead := a.node != nil && a.node.HasFailedRead()
+	return hasFailedRead || a.isBehind
+}
 
-// failure has the controller look again soon.
-func (l look) failure() error {
-	if l.hasFailed() {
-		return errors.New(l.message)
+// failure returns an error for a failed assessment, so that the controller retries soon.
+func (a assessment) failure() error {
+	if a.hasFailed() {
+		return errors.New(a.message)
 	}
 	return nil
 }
 
-// statusOf returns a check's next status. Where nothing has changed it is the same as before, so that it need not be written.
-func (l look) statusOf(check *rolloutcheck.Check) rolloutcheck.Status {
+// statusOf returns a check's next status. If nothing has changed it equals the stored one, and need not be written.
+func (a assessment) statusOf(check *rolloutcheck.Check) rolloutcheck.Status {
 	earlier := check.Status
 	next := earlier
-	next.ObservedGeneration, next.Admitted = check.Generation, l.awaitedIn(check)
-	if l.node != nil && !l.hasFailed() {
-		next.UpdatedPods = updatedPods(l.node)
-		if changes := l.node.Changes(); len(changes) > 0 {
+	next.ObservedGeneration, next.Admitted = check.Generation, a.awaitedIn(check)
+	if a.node != nil && !a.hasFailed() {
+		next.UpdatedPods = updatedPods(a.node)
+		if changes := a.node.Changes(); len(changes) > 0 {
 			next.LastChangeTime = changes[0].Time
 		}
 	}
 	if len(next.Admitted) > 0 {
-		l.verdict = notStoredYet
+		a.verdict = notStoredYet
 	}
 
 	wasReady := meta.IsStatusConditionTrue(earlier.Conditions, rolloutcheck.Ready)
-	hasMoved := next.UpdatedPods != earlier.UpdatedPods || !next.LastChangeTime.Equal(&earlier.LastChangeTime) || len(next.Admitted) != len(earlier.Admitted)
-	if hasMoved || wasReady != l.isReady || earlier.ObservedGeneration != check.Generation {
-		next.LastProgressTime = metav1.NewTime(l.now)
+	hasMoved := next.UpdatedPods != earlier.UpdatedPods ||
+		!next.LastChangeTime.Equal(&earlier.LastChangeTime) ||
+		len(next.Admitted) != len(earlier.Admitted)
+	if hasMoved || wasReady != a.isReady || earlier.ObservedGeneration != check.Generation {
+		next.LastProgressTime = metav1.NewTime(a.now)
 	}
 	stalledAfter := check.Spec.StalledAfter.Duration
-	l.isStalled = stalledAfter > 0 && l.now.Sub(next.LastProgressTime.Time) >= stalledAfter
+	a.isStalled = stalledAfter > 0 && a.now.Sub(next.LastProgressTime.Time) >= stalledAfter
 
-	next.Conditions = l.conditions(check.Generation, l.now)
+	next.Conditions = a.conditions(check.Generation, a.now)
 	for i, condition := range next.Conditions {
-		if before := meta.FindStatusCondition(earlier.Conditions, condition.Type); before != nil && before.Status == condition.Status {
+		before := meta.FindStatusCondition(earlier.Conditions, condition.Type)
+		if before != nil && before.Status == condition.Status {
 			next.Conditions[i].LastTransitionTime = before.LastTransitionTime
 		}
 	}
 	return next
 }
 
-// awaitedIn returns the admitted changes that may still be stored. The others are in the record by now, or are forgotten.
-func (l look) awaitedIn(check *rolloutcheck.Check) map[string]rolloutcheck.Admitted {
+// awaitedIn returns the admitted changes that may still be stored. The others are in the history, or never landed.
+func (a assessment) awaitedIn(check *rolloutcheck.Check) map[string]rolloutcheck.Admitted {
 	awaited := maps.Clone(check.Status.Admitted)
-	maps.DeleteFunc(awaited, func(_ string, admitted rolloutcheck.Admitted) bool { return !admitted.IsAwaited(l.stored, l.now) })
+	maps.DeleteFunc(awaited, func(_ string, admitted rolloutcheck.Admitted) bool {
+		return !admitted.IsAwaited(a.stored, a.now)
+	})
 	return awaited
 }
 

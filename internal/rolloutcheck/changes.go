@@ -54,8 +54,7 @@ func (c Change) Paths() string {
 // Overlaps reports whether two changes name the same field, or one names a part of the other's.
 func (c Change) Overlaps(other Change) bool {
 	isAtOrBelow := func(path, parent string) bool {
-		rest, isBelow := strings.CutPrefix(path, parent)
-		return isBelow && (rest == "" || rest[0] == '.' || rest[0] == '[')
+		return path == parent || strings.HasPrefix(path, parent+".") || strings.HasPrefix(path, parent+"[")
 	}
 	for _, own := range slices.Concat(c.Set, c.Removed) {
 		for _, others := range slices.Concat(other.Set, other.Removed) {
@@ -79,12 +78,11 @@ func (a Admitted) IsAwaited(stored Version, now time.Time) bool {
 }
 
 // ChangesUpTo returns the recorded changes, with the admitted ones that the owner has since reached.
-// Of two for one generation it takes the one with the owner's present spec, or else the later.
+// If two changes were admitted for one generation, the one that gave the present spec wins, or else the later.
 func (s Status) ChangesUpTo(stored Version, specDigest string) []Change {
 	changes := slices.Clone(s.Changes)
 	byLikelihood := func(a, b string) int {
-		present := AdmittedKey(stored.Generation, specDigest)
-		switch present {
+		switch AdmittedKey(stored.Generation, specDigest) {
 		case a:
 			return -1
 		case b:
@@ -131,7 +129,7 @@ func (r *Record) Trim() {
 // IsOpen reports whether the workload has yet to follow a change to the tie's fields.
 func (t Tie) IsOpen() bool { return t.OpenAt != 0 }
 
-func sizeOf[T any](value T) int {
+func sizeOf(value any) int {
 	encoded, _ := json.Marshal(value) // these types always encode
 	return len(encoded)
 }

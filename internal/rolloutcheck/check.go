@@ -63,11 +63,13 @@ func (c *Check) IsRecord() bool { return c.Name == RecordName(c.Owner()) }
 
 // Accepted returns the generation of the owner that a person has accepted, or 0.
 func (c *Check) Accepted() int64 {
-	generation, _ := strconv.ParseInt(strings.TrimSpace(c.Annotations[AcceptedGeneration]), 10, 64) // other text accepts nothing
+	// Text that is no number accepts nothing.
+	generation, _ := strconv.ParseInt(strings.TrimSpace(c.Annotations[AcceptedGeneration]), 10, 64)
 	return generation
 }
 
 // AcceptCommand returns the command by which a person accepts a generation.
 func AcceptCommand(record object.Ref, generation int64) string {
-	return object.Kubectl("annotate", "rolloutcheck", record, "--overwrite", fmt.Sprint(AcceptedGeneration, "=", generation))
+	annotation := fmt.Sprint(AcceptedGeneration, "=", generation)
+	return object.Kubectl("annotate", "rolloutcheck", record, "--overwrite", annotation)
 }

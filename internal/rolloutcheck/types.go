@@ -33,7 +33,8 @@ const (
 	Stalled     = "Stalled"
 )
 
-// Check says whether an owner's changes have reached its pods. The one that the server makes is also the owner's record.
+// Check says whether an owner's changes have reached its pods.
+// Teams declare checks. stsguard also makes one for each owner, which keeps its history and is called its record.
 type Check struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata"`
@@ -126,11 +127,11 @@ type Workload struct {
 	Ties               []Tie `json:"ties,omitempty"`
 }
 
-// Tie says which fields of the owner gave a workload's setting, when that was last known to be met.
+// Tie says which fields of the owner give a workload's setting, as of the last time that the two agreed.
 type Tie struct {
 	Setting Setting  `json:"setting"`
 	Fields  []string `json:"fields"`
-	// Asked has a short digest of each scalar in those fields, and Given is the digest of the setting.
+	// Asked has a short digest of each scalar in the owner's fields. Given is the digest of the workload's setting.
 	Asked Scalars `json:"asked,omitempty"`
 	Given string  `json:"given,omitempty"`
 	// OpenAt is the owner's generation while the fields have changed, and the setting has not.
@@ -159,7 +160,7 @@ type LastDone struct {
 	Generation int64  `json:"generation"`
 	Spec       string `json:"spec"`
 	Workloads  string `json:"workloads"`
-	// Settle is the settle time by which that was judged.
+	// Settle is the settle time that was in force then.
 	Settle metav1.Duration `json:"settle"`
 }
 

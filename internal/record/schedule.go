@@ -17,7 +17,8 @@ import (
 	"github.com/stsguard/stsguard/internal/workload"
 )
 
-// isAtRest spares all reads where the watches show that nothing has moved since every check turned ready, or that none is due.
+// isAtRest reports whether a reconcile can skip all reads from the API server. It can if the watches show that
+// nothing has changed since every check turned ready, or that the owner has no check and needs none.
 func (c *Controller) isAtRest(ctx context.Context, key Key) (bool, error) {
 	if _, isBusy := c.busyOwners(key); isBusy {
 		return false, nil
@@ -30,26 +31,29 @@ func (c *Controller) isAtRest(ctx context.Context, key Key) (bool, error) {
 	if slices.ContainsFunc(checks, func(check *Summary) bool { return !check.isSettled }) {
 		return false, nil
 	}
-	node := c.glance(ctx, key)
+	node := c.assessFromWatches(ctx, key)
 	of := node.Tree.Owner
 	isSameOwner := of.Ref.UID == record.Owner.UID && of.Generation == record.Owner.Generation
-	return node.Done && isSameOwner && node.WorkloadsDigest() == record.lastDone.Workloads && updatedPods(node) == record.UpdatedPods, nil
+	hasSameWorkloads := node.WorkloadsDigest() == record.lastDone.Workloads && updatedPods(node) == record.UpdatedPods
+	return node.Done && isSameOwner && hasSameWorkloads, nil
 }
 
-func (c *Controller) glance(ctx context.Context, key Key) *chain.Node {
+func (c *Controller) assessFromWatches(ctx context.Context, key Key) *chain.Node {
 	options := chain.Options{Settings: c.Options.Settings, AcceptsUnconfirmed: true, OneNamespace: key.Namespace}
 	node := chain.Assess(ctx, c.Cluster.Watched(key.Namespace), chain.Target{Ref: key.ref()}, options)
 	c.wakeGenerator(node, key)
 	return node
 }
 
+// wakeGenerator wakes the owner that created this one, as the verdict on that parent includes this owner's.
 func (c *Controller) wakeGenerator(node *chain.Node, key Key) {
 	if parent := node.Tree.Owner.Parent; parent.IsCustom() {
 		c.Wake(Key{parent.GroupKind(), key.Namespace, parent.Name})
 	}
 }
 
-// isRecordDue is true of an owner in a guarded namespace that has a profile or a workload there. The webhook makes the records of the others.
+// isRecordDue is true of an owner in a guarded namespace, if its kind has a profile or it has a workload there.
+// Any other owner gets its record from the webhook.
 func (c *Controller) isRecordDue(ctx context.Context, key Key) (bool, error) {
 	of := c.Options.Catalog.Reference(key.ref())
 	if !mayBeOwner(of.Ref) {
@@ -58,29 +62,31 @@ func (c *Controller) isRecordDue(ctx context.Context, key Key) (bool, error) {
 	if isCovered, err := c.Cluster.Covers(ctx, c.Options.Settings, of); !isCovered {
 		return false, client.IgnoreNotFound(err)
 	}
-	node := c.glance(ctx, key)
+	node := c.assessFromWatches(ctx, key)
 	if node.HasFailedRead() {
 		return false, errors.New(node.Verdict.Brief())
 	}
 	read := node.Tree.Owner
 	isKnown := read.Ref.Namespace != "" && c.Options.Catalog.Knows(key.GroupKind)
-	return read.Presence == owner.Present && !read.Terminating && (isKnown || node.Children != nil), nil
+	isLive := read.Presence == owner.Present && !read.Terminating
+	isOperated := isKnown || node.Children != nil
+	return isLive && isOperated, nil
 }
 
 const (
-	pollOthers, pollAtLeast = 10 * time.Second, 5 * time.Minute
-	// No watch shows that a terminating pod has gone, so that is polled for this many times as often. All else that no watch shows is rare.
+	minPoll, maxPoll = 10 * time.Second, 5 * time.Minute
+	// No watch shows that a terminating pod has gone, so an owner with such a pod is polled this many times as often.
 	oftenerForEndingPods = 20
 	// justAfter keeps a reconcile from coming a moment before the time that it is for.
 	justAfter = 50 * time.Millisecond
 )
 
-// next says when to look again if no watch wakes the controller. The longer nothing has moved, the rarer the polls.
-func (r *reconciling) next(own look) reconcile.Result {
+// next says when to reconcile again if no watch wakes the controller. The longer nothing moves, the rarer the polls.
+func (r *reconciling) next(own assessment) reconcile.Result {
 	var due []time.Duration
 	// However many owners are not ready, together they are polled about once a second.
 	busy, _ := r.busyOwners(r.key)
-	poll := max(pollOthers, time.Duration(busy)*time.Second)
+	poll := max(minPoll, time.Duration(busy)*time.Second)
 	if waitsOnEndingPods(own.node) {
 		poll /= oftenerForEndingPods
 	}
@@ -90,7 +96,7 @@ func (r *reconciling) next(own look) reconcile.Result {
 			continue
 		}
 		still := own.now.Sub(status.LastProgressTime.Time)
-		due = append(due, min(max(poll, still/10), pollAtLeast))
+		due = append(due, min(max(poll, still/10), maxPoll))
 		if len(status.Admitted) > 0 {
 			due = append(due, rolloutcheck.StoredWithin)
 		}
