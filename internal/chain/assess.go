@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -20,9 +19,10 @@ import (
 )
 
 const (
-	// maxDepth allows for a Kustomization of Kustomizations of HelmReleases, and for as many owners that generate each other.
+	// maxDepth bounds each walk up or down, as owners and releases may name each other in a circle.
+	// It leaves room for a Kustomization of Kustomizations of HelmReleases.
 	maxDepth = 4
-	// targetsAtOnce hides the round trips that are made for single objects.
+	// targetsAtOnce is how many targets wait for the API server at the same time.
 	targetsAtOnce = 16
 )
 
@@ -33,7 +33,8 @@ type Target struct {
 	Declared *object.Object
 	// Revision is what a release must be at, or "" for whatever it has fetched.
 	Revision WantedRevision
-	// IsListed is true of what a manifest or a release holds, and nobody asked for by name. That need not be an owner at all.
+	// IsListed marks an object that comes from a manifest or a release, and that nobody asked for by name.
+	// Such an object may be a ServiceMonitor, and no owner at all.
 	IsListed bool
 }
 
@@ -42,15 +43,17 @@ type Options struct {
 	config.Settings
 	// Settle is how long things must be quiet before an operator that gives no sign counts as finished.
 	Settle time.Duration
-	// AcceptsCanary passes a partition that lets the change reach some pods, and AcceptsUnconfirmed an owner in that state.
-	AcceptsCanary, AcceptsUnconfirmed bool
+	// AcceptsCanary passes a rollout whose partition lets the change reach only some pods.
+	AcceptsCanary bool
+	// AcceptsUnconfirmed passes an owner in the state Unconfirmed.
+	AcceptsUnconfirmed bool
 	// IgnoresHealth leaves out the owner's own conditions and phase.
 	IgnoresHealth bool
-	// OneNamespace is set where the source has only the workloads in that namespace, though a cluster-scoped owner may have more.
+	// OneNamespace is set where the source has only that namespace. A cluster-scoped owner may have workloads in others.
 	OneNamespace string
-	// KeepsRecord is true of the server, which also needs the ties of what has not changed.
+	// KeepsRecord is set by the controller, which stores the record and so needs the ties of unchanged workloads too.
 	KeepsRecord bool
-	// Memory is nil for a caller that looks only once.
+	// Memory is nil for a caller that assesses only once, as explain does.
 	Memory *Memory
 }
 
@@ -63,13 +66,8 @@ func Assess(ctx context.Context, source Source, target Target, options Options) 
 type Assessor struct {
 	source Source
 	Options
-	owners once.Each[string, *indexed]
-}
-
-// indexed is an owner's node, with the nodes of all the workloads below it.
-type indexed struct {
-	*Node
-	workloads map[object.Ref]*Node
+	// workloadsByOwner has the nodes of all workloads below each owner that was judged.
+	workloadsByOwner once.Each[string, map[object.Ref]*Node]
 }
 
 // NewAssessor returns an assessor that has judged nothing yet.
@@ -83,7 +81,7 @@ func (a *Assessor) AssessAll(ctx context.Context, targets []Target) []*Node {
 }
 
 func (a *Assessor) assessAll(ctx context.Context, targets []Target, releases []*Release) []*Node {
-	// The owners are read first, so that the lists of workloads which they share are older than none of them.
+	// The owners share one list of workloads. All are read first, so that the list is newer than each of them.
 	inParallel(targets, func(_ int, target Target) {
 		if workload.KindOf(target.Ref) == nil {
 			_, _ = a.source.Owner(ctx, a.Catalog.Reference(target.Ref)) // the source keeps its answer
@@ -106,7 +104,7 @@ func inParallel(targets []Target, do func(int, Target)) {
 	_ = tasks.Wait() // none fails
 }
 
-// assess is told the releases that the target lies below.
+// assess takes the releases that lie above the target, the topmost first.
 func (a *Assessor) assess(ctx context.Context, target Target, releases []*Release) *Node {
 	var node *Node
 	switch {
@@ -118,7 +116,7 @@ func (a *Assessor) assess(ctx context.Context, target Target, releases []*Releas
 		node = a.assessOwner(ctx, ownerTarget{Target: target, of: a.Catalog.Reference(target.Ref)})
 	}
 	if target.Declared != nil && node.Err == nil {
-		a.compare(ctx, node, target.Declared)
+		a.compareWithManifest(ctx, node, target.Declared)
 	}
 	return node.conclude(a.Options)
 }
@@ -130,7 +128,8 @@ func (a *Assessor) read(ctx context.Context, ref object.Ref) (*object.Object, *N
 	case err != nil:
 		return nil, &Node{Ref: ref, Err: err, Verdict: *notRead("it", err), Unread: []Unread{{ref.Kind, err}}}
 	case live == nil:
-		return nil, &Node{Ref: ref, Err: notFound(ref), Verdict: *because(Missing, nil, "it is gone, and has not been made anew")}
+		gone := because(Missing, "it is gone, and has not been made anew")
+		return nil, &Node{Ref: ref, Err: notFound(ref), Verdict: *gone}
 	}
 	return live, nil
 }
@@ -142,7 +141,8 @@ func notFound(ref object.Ref) error {
 	return fmt.Errorf("%s %w", strings.TrimPrefix(ref.Namespace+"/"+ref.Kind+"/"+ref.Name, "/"), ErrNotFound)
 }
 
-// assessAlone is for a workload that was asked for without its owner. A change to that owner may still be on its way to it.
+// assessAlone is for a workload that was named without its owner, as in wait statefulset/db.
+// The owner is judged too, since a change to the owner may not have reached the workload yet.
 func (a *Assessor) assessAlone(ctx context.Context, ref object.Ref) *Node {
 	live, absent := a.read(ctx, ref)
 	if absent != nil {
@@ -155,7 +155,7 @@ func (a *Assessor) assessAlone(ctx context.Context, ref object.Ref) *Node {
 	node := *a.below(ctx, w.Owner, w)
 	parent := node.Parent
 	if parent.Tree.Owner.Gone() {
-		node.Caveats = append(slices.Clip(node.Caveats), "its owner "+finding.Name(w.Owner.String())+" does not exist")
+		node.addCaveat("its owner " + finding.Name(w.Owner.String()) + " does not exist")
 	} else if node.Verdict.State == "" {
 		node.Tree, node.Verdict = parent.Tree, node.OwnersVerdict()
 	}
@@ -163,7 +163,7 @@ func (a *Assessor) assessAlone(ctx context.Context, ref object.Ref) *Node {
 	return &node
 }
 
-// Around returns the node of a workload that the caller has read. Its parents are its owner, and those that generate that.
+// Around returns the node of a workload that the caller has read. Parent leads up through the workload's Lineage.
 func (a *Assessor) Around(ctx context.Context, w *workload.Workload) *Node {
 	if !a.hasOwner(ctx, w) {
 		return a.assessWorkload(ctx, w, nil, nil)
@@ -177,14 +177,14 @@ func (a *Assessor) hasOwner(ctx context.Context, w *workload.Workload) bool {
 	if w.Owner == nil || !w.Owner.ByLabelsAlone {
 		return w.Owner != nil
 	}
-	read, _ := a.source.Owner(ctx, w.Owner) // its node says why it is unread
+	read, _ := a.source.Owner(ctx, w.Owner) // assessOwner reports the error
 	return read.Presence != owner.NoSuchKind
 }
 
-// Lineage returns an owner and those that generate it, as far as they can be read.
+// Lineage returns an owner and the owners above it, as far as they can be read: a KafkaNodePool, and then its Kafka.
 func (a *Assessor) Lineage(ctx context.Context, of *config.OwnerRef) []*config.OwnerRef {
 	lineage := []*config.OwnerRef{of}
-	read, _ := a.source.Owner(ctx, of) // its node says why it is unread
+	read, _ := a.source.Owner(ctx, of) // assessOwner reports the error
 	for range maxDepth {
 		if read.Parent.Kind == "" {
 			break
@@ -202,20 +202,22 @@ func (a *Assessor) Lineage(ctx context.Context, of *config.OwnerRef) []*config.O
 
 // below returns a workload's node in the tree of one of its owners.
 func (a *Assessor) below(ctx context.Context, top *config.OwnerRef, w *workload.Workload) *Node {
-	whole := a.owners.Get(top.Key(), func() *indexed { return a.index(ctx, ownerTarget{of: top}) })
-	if node := whole.workloads[w.Ref]; node != nil && node.Workload.Status.Generation >= w.Status.Generation {
+	nodes := a.workloadsByOwner.Get(top.Key(), func() map[object.Ref]*Node {
+		return a.workloadNodes(ctx, ownerTarget{of: top})
+	})
+	if node := nodes[w.Ref]; node != nil && node.Workload.Status.Generation >= w.Status.Generation {
 		return node
 	}
-	// Its siblings could not be listed, or it is newer than their list.
-	return a.index(ctx, ownerTarget{of: w.Owner, known: w}).workloads[w.Ref]
+	// The owner's workloads could not be listed, or the caller's copy is newer than the list.
+	return a.workloadNodes(ctx, ownerTarget{of: w.Owner, known: w})[w.Ref]
 }
 
-func (a *Assessor) index(ctx context.Context, target ownerTarget) *indexed {
-	whole := &indexed{a.assessOwner(ctx, target).conclude(a.Options), map[object.Ref]*Node{}}
-	for node := range whole.All {
+func (a *Assessor) workloadNodes(ctx context.Context, target ownerTarget) map[object.Ref]*Node {
+	nodes := map[object.Ref]*Node{}
+	for node := range a.assessOwner(ctx, target).conclude(a.Options).All {
 		if node.Workload != nil {
-			whole.workloads[node.Ref] = node
+			nodes[node.Ref] = node
 		}
 	}
-	return whole
+	return nodes
 }

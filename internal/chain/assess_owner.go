@@ -14,118 +14,118 @@ import (
 type ownerTarget struct {
 	Target
 	of *config.OwnerRef
-	// known is a workload of its own that the caller has read, or nil.
+	// known is a workload of the owner that the caller has already read, or nil.
 	known *workload.Workload
-	// depth counts the owners above it. They may name each other in a circle.
+	// depth counts the owners above this one.
 	depth int
 }
 
-// assessOwner reads the owner before its workloads, so that those are never older than it.
+// assessOwner reads the owner before its workloads, so that no workload is an older copy than the owner.
 func (a *Assessor) assessOwner(ctx context.Context, target ownerTarget) *Node {
 	of := target.of
 	read, err := a.source.Owner(ctx, of)
 	read = read.For(of.Ref)
 	node := &Node{Ref: of.Ref, Err: err}
-	node.missed(of.Ref.Kind, err)
+	node.noteUnread(of.Ref.Kind, err)
 	if read.Gone() {
 		node.Err = notFound(of.Ref)
 	}
 
-	j := &judging{Options: a.Options, node: node, owner: read, now: a.source.Now()}
-	workloads := a.readWorkloads(ctx, target, j)
-	groups, generated := a.readPodGroups(ctx, j, a.readGenerated(ctx, target, j), workloads != nil)
-	j.record = j.readRecord(ctx, a.source, read, workloads)
-	j.change = j.lastChange(read)
-	read.Changed = j.change.at
-	j.owner = read
-	tied := workloads
+	f := &ownerFacts{options: a.Options, node: node, owner: read, now: a.source.Now()}
+	workloads := a.readWorkloads(ctx, target, f)
+	groups, generated := a.readGeneratedSets(ctx, f, a.readGenerated(ctx, target, f))
+	groups = append(groups, a.readOwnPods(ctx, f, workloads != nil, groups != nil)...)
+	f.record = f.readRecord(ctx, a.source, workloads)
+	f.lastChange = f.findLastChange()
+	f.owner.Changed = f.lastChange.at
 	for _, group := range groups {
 		if group.isTied {
-			tied = append(tied, group.Workload)
+			workloads = append(workloads, group.Workload)
 		}
 	}
-	node.Tree = TieFields(of, read, tied, j.unreadKinds())
-	j.Tree = node.Tree
+	node.Tree = TieFields(of, f.owner, workloads, f.unreadKinds())
 
-	for _, bindings := range slices.Concat(node.Tree.Workloads, node.Tree.Superseded) {
-		if bindings.Workload.Kind != workload.PodGroup {
-			j.add(a.assessWorkload(ctx, bindings.Workload, bindings, j.record))
+	for _, ties := range slices.Concat(node.Tree.Workloads, node.Tree.Superseded) {
+		if ties.Workload.Kind != workload.PodGroup {
+			f.add(a.assessWorkload(ctx, ties.Workload, ties, f.record))
 		}
 	}
 	for _, group := range groups {
-		j.add(a.openPodGroup(ctx, group, node.Tree))
+		f.add(a.openPodGroup(ctx, group, node.Tree))
 	}
-	a.assessGenerated(ctx, generated, target.depth+1, j)
+	a.assessGenerated(ctx, generated, target.depth+1, f)
 
 	if node.Err != nil && !HasFailed(err) && a.isBystander(target, node) {
 		node.IsBystander, node.Err = true, nil
-		node.Caveats = append(node.Caveats, bystanderCaveat(read))
+		node.addCaveat(bystanderCaveat(read))
 		return node
 	}
 	if read.Presence == owner.Present {
-		node.Caveats = append(node.Caveats, j.patchCaveats()...)
-		j.followTies(ctx, a.source)
+		node.Caveats = append(node.Caveats, f.patchCaveats()...)
+		f.followTies(ctx, a.source)
 		for _, child := range node.Children {
 			if child.Workload != nil && child.Workload.group != nil {
-				a.judgePodGroup(ctx, child, j)
+				a.judgePodGroup(ctx, child, f)
 			}
 		}
-		j.readSigns(ctx, a.source)
+		f.readOperatorActivity(ctx, a.source)
 	}
-	node.judging, node.Verdict = j, j.verdict(j.workloads)
+	node.facts, node.Verdict = f, f.verdict(f.workloads)
 	return node
 }
 
-func (a *Assessor) readWorkloads(ctx context.Context, target ownerTarget, j *judging) []*workload.Workload {
+func (a *Assessor) readWorkloads(ctx context.Context, target ownerTarget, f *ownerFacts) []*workload.Workload {
 	var all []*workload.Workload
 	for _, kind := range workload.Kinds {
 		ofKind, err := a.source.Workloads(ctx, target.of, kind)
 		all = append(all, ofKind...)
-		j.node.missed(kind.Name, err)
+		f.node.noteUnread(kind.Name, err)
 		if err != nil {
-			j.unlisted = append(j.unlisted, unlistedKind{kind, err})
+			f.unlistedKinds = append(f.unlistedKinds, unlistedKind{kind, err})
 		}
 	}
 	if known := target.known; known != nil {
-		all = slices.DeleteFunc(all, func(w *workload.Workload) bool { return w.Kind == known.Kind && w.Ref.Name == known.Ref.Name })
-		all = append(all, known)
+		isKnown := func(w *workload.Workload) bool { return w.Kind == known.Kind && w.Ref.Name == known.Ref.Name }
+		all = append(slices.DeleteFunc(all, isKnown), known)
 	}
 	return all
 }
 
-func (j *judging) add(child *Node) {
-	j.node.adopt(child)
+func (f *ownerFacts) add(child *Node) {
+	f.node.adopt(child)
 	if !child.Workload.Ties.IsSuperseded {
-		j.workloads = append(j.workloads, child.Workload)
+		f.workloads = append(f.workloads, child.Workload)
 	}
 }
 
-func (a *Assessor) readGenerated(ctx context.Context, target ownerTarget, j *judging) []*config.OwnerRef {
+func (a *Assessor) readGenerated(ctx context.Context, target ownerTarget, f *ownerFacts) []*config.OwnerRef {
 	if target.depth == maxDepth {
 		return nil
 	}
 	generated, err := a.source.Generated(ctx, target.of)
-	j.node.missed("generated owner", err)
-	j.generatedErr = err
+	f.node.noteUnread("generated owner", err)
+	f.generatedErr = err
 	return generated
 }
 
-// assessGenerated leaves out one whose pods all run to their end, as a backup's do. A part such as a node pool counts even without pods.
-func (a *Assessor) assessGenerated(ctx context.Context, generated []*config.OwnerRef, depth int, j *judging) {
+// assessGenerated leaves out a generated resource with no lasting pods, such as a Backup.
+// One whose profile says that it belongs to this owner, such as a KafkaNodePool, counts even without pods.
+func (a *Assessor) assessGenerated(ctx context.Context, generated []*config.OwnerRef, depth int, f *ownerFacts) {
 	for _, of := range generated {
 		child := a.assessOwner(ctx, ownerTarget{of: of, depth: depth}).conclude(a.Options)
 		if child.Children != nil || child.Err != nil || child.HasFailedRead() || of.Profile.BelongsTo != nil {
-			j.node.adopt(child)
-			j.generated = append(j.generated, child)
+			f.node.adopt(child)
+			f.generated = append(f.generated, child)
 		}
 	}
 }
 
-// isBystander is true of a custom resource in a release that nothing shows to be an owner, as a ServiceMonitor or an Issuer.
-// Such a one need not exist, and the user need not have the right to read it.
+// isBystander is true of a custom resource in a release that shows no sign of running pods, such as a ServiceMonitor.
+// A bystander need not exist, and the user need not have the right to read it.
 func (a *Assessor) isBystander(target ownerTarget, node *Node) bool {
+	hasWorkloads := node.Children != nil || a.Memory.hadWorkloads(target.Ref)
 	switch {
-	case !target.IsListed, node.Children != nil, a.Catalog.Knows(target.GroupKind()), a.Memory.hadWorkloads(target.Ref):
+	case !target.IsListed, hasWorkloads, a.Catalog.Knows(target.GroupKind()):
 		return false
 	case target.Declared == nil:
 		return !node.Tree.Owner.Gone()
@@ -141,8 +141,8 @@ func bystanderCaveat(read owner.Owner) string {
 }
 
 // TieFields is owner.TieFields with the workloads in an order that does not depend on their source.
-func TieFields(of *config.OwnerRef, read owner.Owner, workloads []*workload.Workload, unread []*workload.Kind) *owner.Tree {
-	sorted := slices.SortedFunc(slices.Values(workloads), func(a, b *workload.Workload) int {
+func TieFields(of *config.OwnerRef, read owner.Owner, all []*workload.Workload, unread []*workload.Kind) *owner.Tree {
+	sorted := slices.SortedFunc(slices.Values(all), func(a, b *workload.Workload) int {
 		return cmp.Or(
 			cmp.Compare(slices.Index(workload.Kinds, a.Kind), slices.Index(workload.Kinds, b.Kind)),
 			cmp.Compare(a.Ref.Name, b.Ref.Name),
@@ -150,19 +150,20 @@ func TieFields(of *config.OwnerRef, read owner.Owner, workloads []*workload.Work
 		)
 	})
 	// The fields of a Kafka are about the brokers below its node pools, and not about the Deployments beside them.
-	if of.Profile.RunsPods.IsTrue() && !slices.ContainsFunc(sorted, func(w *workload.Workload) bool { return w.Kind == workload.PodGroup }) {
+	hasPodGroup := slices.ContainsFunc(sorted, func(w *workload.Workload) bool { return w.Kind == workload.PodGroup })
+	if of.Profile.RunsPods.IsTrue() && !hasPodGroup {
 		unread = append(slices.Clip(unread), workload.PodGroup)
 	}
 	return owner.TieFields(of, read, sorted, unread)
 }
 
 // OwnersVerdict returns the state of a workload's owner as far as it bears on that workload.
-// It leaves out the owner's health, and what the siblings lack.
+// The owner's health does not count, and neither does what the owner's other workloads lack.
 func (n *Node) OwnersVerdict() Verdict {
 	if n.Workload.Ties.IsSuperseded {
 		return Verdict{}
 	}
-	ofOne := *n.Parent.judging
-	ofOne.isOfOne = true
-	return ofOne.verdict([]*Workload{n.Workload})
+	facts := *n.Parent.facts
+	facts.isForOneWorkload = true
+	return facts.verdict([]*Workload{n.Workload})
 }

@@ -20,7 +20,7 @@ type Workload struct {
 
 	// Ties is nil for a workload that has no owner, and the rest is then empty.
 	Ties *owner.Ties
-	// Links are those that differ, and those of storage sizes.
+	// Links has the ties that differ, and every storage size.
 	Links      []Link
 	HandEdits  []HandEdit
 	Claims     []Claim
@@ -33,20 +33,20 @@ type Workload struct {
 
 	// group is nil for a StatefulSet, a Deployment and a DaemonSet.
 	group *podGroup
-	// recorded is zero where the owner has no record.
+	// recorded is the workload's entry in the owner's record, brought up to date. It is zero without a record.
 	recorded          rolloutcheck.Workload
 	areClaimsWithheld bool
-	// hasOnlyStepped is true where the operator's last write may be no more than a step in the rollout of an earlier change.
-	hasOnlyStepped bool
+	// mayHaveOnlyStepped is true where the operator's last write may have just lowered the partition for an older change.
+	mayHaveOnlyStepped bool
 }
 
-// assessWorkload takes nil for the bindings of a workload that has no owner, and for the record of an owner that has none.
-func (a *Assessor) assessWorkload(ctx context.Context, read *workload.Workload, bindings *owner.Ties, kept *record) *Node {
-	w := &Workload{Workload: read, Ties: bindings}
+// assessWorkload takes nil ties for a workload with no owner, and a nil record for an owner with none.
+func (a *Assessor) assessWorkload(ctx context.Context, read *workload.Workload, ties *owner.Ties, kept *record) *Node {
+	w := &Workload{Workload: read, Ties: ties}
 	node := &Node{Ref: read.Ref, Workload: w}
 	a.readPods(ctx, node)
 	a.readEvents(ctx, node, kept)
-	if bindings != nil {
+	if ties != nil {
 		a.compareWithOwner(ctx, node)
 	}
 	a.judgePods(ctx, node)
@@ -56,7 +56,7 @@ func (a *Assessor) assessWorkload(ctx context.Context, read *workload.Workload, 
 func (a *Assessor) readPods(ctx context.Context, node *Node) {
 	w := node.Workload
 	pods, err := a.source.Pods(ctx, w.Workload)
-	node.missed("Pod", err)
+	node.noteUnread("Pod", err)
 	w.Evidence = workload.Evidence{Pods: w.OwnPods(pods), Strangers: w.StrangersAmong(pods), HasAllPods: err == nil}
 	for i := range w.Evidence.Pods {
 		pod := &w.Evidence.Pods[i]
@@ -66,14 +66,15 @@ func (a *Assessor) readPods(ctx context.Context, node *Node) {
 	}
 }
 
-// readEvents spares a workload that has no owner and all its pods. No Event could hold that.
+// readEvents looks for a refused update and for a pod that could not be created.
+// A workload with no owner and with all its pods can be held by neither.
 func (a *Assessor) readEvents(ctx context.Context, node *Node, kept *record) {
 	w := node.Workload
 	if w.Ties == nil && w.Status.Pods >= w.Plan.Replicas {
 		return
 	}
 	events, err := a.source.Events(ctx, w.Ref)
-	node.missed("Event", err)
+	node.noteUnread("Event", err)
 	w.Evidence.FailedCreate = failedCreate(events)
 	if w.Ties != nil {
 		w.Refusal = kept.refusalOf(w.Workload, events, w.Ties.Tree.Owner.Changed)
@@ -84,19 +85,15 @@ func (a *Assessor) compareWithOwner(ctx context.Context, node *Node) {
 	w, tree := node.Workload, node.Workload.Ties.Tree
 	revisions := sync.OnceValue(func() []workload.Revision {
 		read, err := a.source.Revisions(ctx, w.Workload)
-		node.missed(w.Kind.Revisions.Name, err)
+		node.noteUnread(w.Kind.Revisions.Name, err)
 		return read
 	})
-	isAutoscaled := sync.OnceValue(func() bool {
-		isAimedAt, err := a.source.IsAutoscaled(ctx, w.Ref)
-		node.missed("HorizontalPodAutoscaler", err)
-		return isAimedAt
-	})
+	isAutoscaled := sync.OnceValue(func() bool { return a.isAutoscaled(ctx, node) })
 
 	w.Evidence.OwnerKind = tree.Reference.Ref.Kind
 	w.HandEdits = HandEdits(w.Ties, a.Exemptions, revisions, isAutoscaled)
 	if w.IsRetired {
-		node.Caveats = append(node.Caveats, "its operator has retired it, so it gets no change to the owner")
+		node.addCaveat("its operator has retired it, so it gets no change to the owner")
 	}
 	if w.Ties.IsSuperseded {
 		return
@@ -107,23 +104,34 @@ func (a *Assessor) compareWithOwner(ctx context.Context, node *Node) {
 	if tree.Owner.Presence != owner.Present {
 		return
 	}
-	w.hasOnlyStepped = w.mayHaveOnlyStepped(tree.Owner.Changed) && w.isTemplateOlder(tree.Owner.Changed, revisions)
-	for _, binding := range w.Ties.All {
+	w.mayHaveOnlyStepped = w.wasRollingAfter(tree.Owner.Changed) && w.hadTemplateBefore(tree.Owner.Changed, revisions)
+	for _, tie := range w.Ties.All {
 		switch {
-		case binding.Setting.Type == workload.Replicas && binding.Differs:
+		case tie.Setting.Type == workload.Replicas && tie.Differs:
 			w.Autoscaled = isAutoscaled()
-		case binding.Setting.Type == workload.Storage && binding.Setting.Key != "":
-			claims, err := a.source.Claims(ctx, w.Ref.Namespace, ClaimNames(w.Plan, binding.Setting.Key))
-			node.missed("PersistentVolumeClaim", err)
+		case tie.Setting.Type == workload.Storage && tie.Setting.Key != "":
+			claims, err := a.source.Claims(ctx, w.Ref.Namespace, ClaimNames(w.Plan, tie.Setting.Key))
+			node.noteUnread("PersistentVolumeClaim", err)
 			w.Claims, w.areClaimsWithheld = append(w.Claims, claims...), errors.Is(err, ErrWithheld)
 		}
 	}
-	w.Links = w.doubts(a.Exemptions)
+	w.Links = w.linksToCheck(a.Exemptions)
+}
+
+func (a *Assessor) isAutoscaled(ctx context.Context, node *Node) bool {
+	isAutoscaled, err := a.source.IsAutoscaled(ctx, node.Ref)
+	node.noteUnread("HorizontalPodAutoscaler", err)
+	return isAutoscaled
 }
 
 // IsStalled reports whether only a person or an operator can move the rollout on.
-// Under OnDelete, a workload that has no operator waits for a person on purpose.
 func IsStalled(w *workload.Workload, countsCanary bool) bool {
-	isHeld := w.State == workload.Held || w.State == workload.PartlyHeld && countsCanary
-	return isHeld || w.State == workload.OnDelete && w.Owner != nil
+	switch w.State {
+	case workload.PartlyHeld:
+		return countsCanary
+	case workload.OnDelete:
+		return w.Owner != nil // without an operator, OnDelete waits for a person on purpose
+	default:
+		return w.State == workload.Held
+	}
 }

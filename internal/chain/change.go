@@ -1,63 +1,62 @@
 package chain
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/stsguard/stsguard/internal/owner"
 	"github.com/stsguard/stsguard/internal/rolloutcheck"
 	"github.com/stsguard/stsguard/internal/workload"
 )
 
-// lastChange is the owner's latest change, as far as anything shows it.
-type lastChange struct {
+// datedChange is the time of the owner's last change.
+type datedChange struct {
 	// at is zero where the time is unknown.
 	at time.Time
-	// isWitnessed is true if the guard saw the change, so that no removal can hide behind it.
-	isWitnessed bool
+	// isTimeSure is false where a later removal, which moves no time in managedFields, may be the real last change.
+	isTimeSure bool
 }
 
-// lastChange is the one time of an owner's last change, which all that needs it is given.
-// managedFields keep one time for each manager, which a new label moves and a removal does not, so a record knows better.
-func (j *judging) lastChange(of owner.Owner) lastChange {
-	if of.Generation <= 1 {
-		return lastChange{at: of.Changed, isWitnessed: true}
+// findLastChange prefers the record to managedFields.
+// Those keep one time for each manager, which a new label moves and a removed field does not.
+func (f *ownerFacts) findLastChange() datedChange {
+	if f.owner.Generation <= 1 {
+		return datedChange{at: f.owner.Changed, isTimeSure: true}
 	}
-	change := lastChange{at: of.Changed}
-	if recorded := j.record.lastChange(); recorded != nil {
-		change = lastChange{at: recorded.Time.Time, isWitnessed: recorded.User != "" || recorded.Landed}
+	change := datedChange{at: f.owner.Changed}
+	if recorded := f.record.lastChange(); recorded != nil {
+		change = datedChange{at: recorded.Time.Time, isTimeSure: recorded.User != "" || recorded.Landed}
 	}
-	return j.Memory.correct(of, change, j.now)
+	return f.options.Memory.correct(f.owner, change, f.now)
 }
 
 // precedes reports whether the change is known to be no later than a write. The same second counts.
-func (c lastChange) precedes(write time.Time) bool { return !c.at.IsZero() && !write.Before(c.at) }
+func (c datedChange) precedes(write time.Time) bool { return !c.at.IsZero() && !write.Before(c.at) }
 
-// withUnseenChange adds the owner's present generation, if the webhook has missed it and it is not the operator's own doing.
-func withUnseenChange(changes []rolloutcheck.Change, of owner.Owner, workloads []*workload.Workload, now time.Time) []rolloutcheck.Change {
-	at := of.Changed
-	if len(changes) > 0 {
-		previous := changes[0]
-		isUndated := !of.Changed.After(previous.Time.Time)
-		if previous.Generation == of.Generation || isUndated && of.OperatorMovesGeneration {
-			return changes
-		}
-		if isUndated {
-			at = now
-		}
-		if isUndated && !previous.LandedTime.IsZero() {
-			at = firstWriteAfter(previous.LandedTime.Time, workloads, now)
-		}
+// withUnseenChange adds the owner's present generation to a record's changes, where the webhook has missed it.
+func (f *ownerFacts) withUnseenChange(changes []rolloutcheck.Change, all []*workload.Workload) []rolloutcheck.Change {
+	of := f.owner
+	at := cmp.Or(of.Changed, f.now)
+	switch {
+	case len(changes) == 0:
+	case changes[0].Generation == of.Generation:
+		return changes
+	case of.Changed.After(changes[0].Time.Time): // managedFields have the time
+	case of.OperatorMovesGeneration: // a write of the status has moved the generation
+		return changes
+	case changes[0].LandedTime.IsZero():
+		at = f.now
+	default:
+		at = firstWriteAfter(changes[0].LandedTime.Time, all, f.now)
 	}
-	if at.IsZero() {
-		at = now
-	}
-	return slices.Insert(changes, 0, rolloutcheck.Change{Generation: of.Generation, Time: metav1.NewTime(at.Truncate(time.Second))})
+	missed := rolloutcheck.Change{Generation: of.Generation, Time: metav1.NewTime(at.Truncate(time.Second))}
+	return slices.Insert(changes, 0, missed)
 }
 
-// firstWriteAfter dates a removal, which leaves no time. An operator that was at rest and has since written a workload has most likely answered it.
+// firstWriteAfter dates a removal, which leaves no time. If the change before it landed at 10:00, and the operator
+// next wrote a workload at 14:00, that write most likely answered the removal, which so dates from 14:00.
 func firstWriteAfter(rest time.Time, workloads []*workload.Workload, now time.Time) time.Time {
 	first := now
 	for _, w := range workloads {

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/stsguard/stsguard/internal/finding"
 	"github.com/stsguard/stsguard/internal/kube/field"
 	"github.com/stsguard/stsguard/internal/kube/object"
@@ -16,26 +14,23 @@ import (
 // Claim is a PersistentVolumeClaim.
 type Claim struct {
 	Name string
-	// Size is its capacity, or while it has none its request.
+	// Size is the capacity, or the request while the claim is not bound.
 	Size  string
 	Class string
-	// AwaitsRestart is true once the volume has grown, and its file system will when the pod starts anew.
+	// AwaitsRestart is true where the volume has grown, but its file system grows only when the pod restarts.
 	AwaitsRestart bool
 }
 
 // ReadClaim summarises a claim.
 func ReadClaim(claim *object.Object) Claim {
 	size := cmp.Or(claim.Get("status", "capacity", "storage"), claim.Get("spec", "resources", "requests", "storage"))
-	read := Claim{Name: claim.Ref.Name, Size: size.Text(), Class: claim.Get("spec", "storageClassName").Text()}
-	for _, condition := range claim.Get("status", "conditions").Items {
-		if condition.Get("type").Text() == string(corev1.PersistentVolumeClaimFileSystemResizePending) {
-			read.AwaitsRestart = condition.Get("status").Text() == "True"
-		}
+	return Claim{
+		Name: claim.Ref.Name, Size: size.Text(), Class: claim.Get("spec", "storageClassName").Text(),
+		AwaitsRestart: conditionStatus(claim, "FileSystemResizePending") == "True",
 	}
-	return read
 }
 
-// ClaimNames lists the claims that a set's pods get from one of its templates.
+// ClaimNames lists the claims that a StatefulSet's pods get from one claim template: data-db-0, data-db-1.
 func ClaimNames(plan workload.Plan, template string) []string {
 	names := make([]string, min(plan.Replicas, maxClaims))
 	for position := range names {
@@ -44,16 +39,17 @@ func ClaimNames(plan workload.Plan, template string) []string {
 	return names
 }
 
-// maxClaims is above any real set's replicas, and bounds the work for one that asks for billions.
+// maxClaims is above any real StatefulSet's replicas, and bounds the work for one that asks for billions.
 const maxClaims = 1000
 
-// claimsOf returns those of the claims that were made from one template.
+// claimsOf returns the claims that were made from one claim template.
 func (w *Workload) claimsOf(template string) []Claim {
-	prefix := template + "-" + w.Ref.Name + "-"
-	return slices.DeleteFunc(slices.Clone(w.Claims), func(claim Claim) bool { return !strings.HasPrefix(claim.Name, prefix) })
+	isOfAnother := func(claim Claim) bool { return !strings.HasPrefix(claim.Name, template+"-"+w.Ref.Name+"-") }
+	return slices.DeleteFunc(slices.Clone(w.Claims), isOfAnother)
 }
 
-// compareClaims lets the claims decide. A template cannot change, so operators grow the claims or make the set anew.
+// compareClaims lets the claims decide, as a claim template cannot change and many operators grow only the claims.
+// If 20Gi is asked for, a template of 10Gi with claims of 20Gi is met. A template of 20Gi with a claim of 10Gi is not.
 func (l *Link) compareClaims(asked, inTemplate string, claims []Claim) {
 	short := slices.IndexFunc(claims, func(claim Claim) bool {
 		order, valid := field.CompareAmounts(claim.Size, asked)

@@ -7,7 +7,6 @@ import (
 
 	"github.com/stsguard/stsguard/internal/finding"
 	"github.com/stsguard/stsguard/internal/kube/object"
-	"github.com/stsguard/stsguard/internal/kube/text"
 	"github.com/stsguard/stsguard/internal/workload"
 )
 
@@ -17,11 +16,11 @@ type DataWrite struct {
 	Keys []string
 	// HoldsMore is true if the manager also holds a label or the like, whose change moves the time too.
 	HoldsMore bool
-	// Controller is the object's own.
+	// Controller is the controller of the ConfigMap or the Secret.
 	Controller object.Ref
 }
 
-// DataWritesTo needs only an object's metadata.
+// DataWritesTo reads the writes from managedFields, so the data itself is never needed.
 func DataWritesTo(stored *object.Object) []DataWrite {
 	var writes []DataWrite
 	for _, entry := range stored.Managed {
@@ -54,11 +53,14 @@ type LateWrite struct {
 }
 
 func (l LateWrite) String() string {
-	return fmt.Sprintf("%s %s changed after %s started", l.Config.Kind, finding.Name(l.Config.Name), text.Fold(l.Pods, 60, finding.Name))
+	return fmt.Sprintf("%s %s changed after %s started", l.Config.Kind, finding.Name(l.Config.Name), podNames(l.Pods))
 }
 
-// LateWrites looks at the uses that isWanted picks. It returns the error of the last read that gave one.
-func LateWrites(ctx context.Context, source Source, w *Workload, isWanted func(workload.ConfigUse) bool) (late []LateWrite, err error) {
+// LateWrites returns the late writes for the uses that isWanted picks.
+// Of several errors it returns that of a failed read, if there is one.
+func LateWrites(
+	ctx context.Context, source Source, w *Workload, isWanted func(workload.ConfigUse) bool,
+) (late []LateWrite, err error) {
 	var configs []object.Ref
 	for _, pod := range w.Evidence.Pods {
 		for _, use := range pod.Configs {
@@ -89,8 +91,9 @@ func LateWrites(ctx context.Context, source Source, w *Workload, isWanted func(w
 func (l *LateWrite) addPod(pod workload.Pod, isWanted func(workload.ConfigUse) bool) {
 	isLate, unread := false, slices.Clone(l.Keys)
 	for _, use := range pod.Configs {
-		isUsed := use.Kind == l.Config.Kind && use.Name == l.Config.Name && (use.Key == "" || slices.Contains(l.Keys, use.Key))
-		if !isUsed || !isWanted(use) || !l.Time.After(use.Started) || pod.Terminating {
+		usesConfig := use.Kind == l.Config.Kind && use.Name == l.Config.Name
+		usesKey := use.Key == "" || slices.Contains(l.Keys, use.Key)
+		if !usesConfig || !usesKey || !isWanted(use) || !l.Time.After(use.Started) || pod.Terminating {
 			continue
 		}
 		isLate = true
@@ -100,7 +103,8 @@ func (l *LateWrite) addPod(pod workload.Pod, isWanted func(workload.ConfigUse) b
 		}
 	}
 	if isLate {
-		l.Pods, l.isAllUsed = append(l.Pods, pod.Name), l.isAllUsed || len(unread) == 0
+		l.Pods = append(l.Pods, pod.Name)
+		l.isAllUsed = l.isAllUsed || len(unread) == 0
 	}
 }
 
@@ -111,31 +115,38 @@ func (w *Workload) IsOperators(write DataWrite) bool {
 	}
 	of := w.Ties.Tree
 	isOwners := write.Controller.Kind == of.Reference.Ref.Kind && write.Controller.Name == of.Reference.Ref.Name
-	return isOwners || slices.Contains(slices.Concat(w.Operators, of.Owner.StatusWriters, of.Reference.Profile.Managers), write.Manager)
+	operators := slices.Concat(w.Operators, of.Owner.StatusWriters, of.Reference.Profile.Managers)
+	return isOwners || slices.Contains(operators, write.Manager)
 }
 
-// checkConfigs holds a workload whose pods have surely missed a change to their env. Where the write may have been about something else, that is a caveat.
+// checkConfigs holds a workload whose pods have surely missed a change to their env. managedFields do not say
+// which key was written, so a write that may have been to a label or to an unused key gives only a caveat.
 func (a *Assessor) checkConfigs(ctx context.Context, node *Node) {
 	w := node.Workload
 	late, err := LateWrites(ctx, a.source, w, func(use workload.ConfigUse) bool { return use.IsReadAtStart })
-	node.missed("ConfigMap or Secret", err)
+	node.noteUnread("ConfigMap or Secret", err)
 	for _, write := range late {
 		switch {
 		case w.IsOperators(write.DataWrite):
 		case write.HoldsMore, !write.isAllUsed:
-			const unsure = "; if what changed is something that they read at their start, they have the old value until they are restarted"
-			node.Caveats = append(node.Caveats, write.String()+unsure)
+			node.addCaveat(write.String() + "; if what changed is something that they read at their start, " +
+				"they have the old value until they are restarted")
 		default:
-			message := write.String() + ", and it is read only at the start"
-			w.Assessment.Hold(workload.Blocker{Reason: workload.ConfigNotLoaded, Pods: write.Pods, Message: message, Next: w.RestartStep()})
+			w.Assessment.Hold(workload.Blocker{
+				Reason: workload.ConfigNotLoaded, Pods: write.Pods, Next: w.RestartStep(),
+				Message: write.String() + ", and it is read only at the start",
+			})
 		}
 	}
 }
 
-// RestartStep prints no command for an operator's workload, as some operators take a restart back and others roll in an order of their own.
+// RestartStep says how to restart the pods. An operator's workload gets no command,
+// as some operators take a restart back and others roll in an order of their own.
 func (w *Workload) RestartStep() finding.Step {
-	if w.Ties != nil || !w.Plan.Rolls() && w.Kind.HasOrdinals {
+	ignoresRestart := w.Kind.HasOrdinals && !w.Plan.Rolls()
+	if w.Ties != nil || ignoresRestart {
 		return finding.Step{Text: "Restart the pods one at a time, in the way that their operator or their docs prescribe."}
 	}
-	return finding.Step{Text: "When they can be restarted:"}.With(object.Kubectl("rollout restart", w.Kind.Singular(), w.Ref))
+	restart := object.Kubectl("rollout restart", w.Kind.Singular(), w.Ref)
+	return finding.Step{Text: "When they can be restarted:"}.With(restart)
 }

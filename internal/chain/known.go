@@ -13,7 +13,8 @@ import (
 	"github.com/stsguard/stsguard/internal/workload"
 )
 
-// Known is a Source that has one owner and its workloads at hand, and reads nothing. One that reads a little more embeds it.
+// Known is a Source that reads nothing: it has one owner and its workloads, and answers ErrWithheld for the rest.
+// A Source that can read only a few kinds embeds it.
 type Known struct {
 	Time time.Time
 	Of   owner.Owner

@@ -15,7 +15,7 @@ import (
 	"github.com/stsguard/stsguard/internal/workload"
 )
 
-// Link is a binding as it is shown: a field of the owner beside the workload's.
+// Link is a tie as it is shown: the owner's field and value beside the workload's.
 type Link struct {
 	Path       string `json:"path"`
 	Live       string `json:"live"`
@@ -32,11 +32,11 @@ type Link struct {
 	// Edit is the hand edit that made the difference, or nil.
 	Edit *workload.Edit `json:"-"`
 
-	// pod is the one that a group of bare pods has its value from.
+	// pod names the pod whose value is shown for a group of bare pods.
 	pod string
 	// value is what Asked shows, at its full length.
 	value *field.Node
-	// needsClaims marks a storage size whose claims may not be read. They may have grown without their template.
+	// needsClaims marks a storage size whose claims may not be read. The claims may have grown without the template.
 	needsClaims bool
 }
 
@@ -48,7 +48,8 @@ func (l Link) String() string {
 	var said string
 	switch {
 	case l.Setting.Type == workload.Env:
-		said = fmt.Sprintf("%s has %s, and %s does not have it with that value", ownerField, finding.Name(l.Setting.Key), name)
+		variable := finding.Name(l.Setting.Key)
+		said = fmt.Sprintf("%s has %s, and %s does not have it with that value", ownerField, variable, name)
 	case !l.Setting.Type.IsShown():
 		said = fmt.Sprintf("%s lacks some of what is in %s", name, ownerField)
 	case l.Setting.Type == workload.Storage && l.Setting.Key == "":
@@ -66,14 +67,15 @@ func (l Link) String() string {
 	return said + " after a hand edit by " + finding.Name(l.Edit.Manager)
 }
 
-// doubts returns the links that differ. A storage size is always among them, as the claims decide.
-func (w *Workload) doubts(exemptions config.Exemptions) []Link {
+// linksToCheck returns the links that differ, and every storage size, as a claim may be smaller than its template.
+func (w *Workload) linksToCheck(exemptions config.Exemptions) []Link {
 	var links []Link
 	for i := range w.Ties.All {
-		binding := &w.Ties.All[i]
-		isStorage := binding.Setting.Type == workload.Storage
-		if (binding.Differs || isStorage) && w.isOperators(binding, exemptions) {
-			link := w.linkOf(binding)
+		tie := &w.Ties.All[i]
+		isStorage := tie.Setting.Type == workload.Storage
+		mayDiffer := tie.Differs || isStorage
+		if mayDiffer && w.isUpToOperator(tie.Setting, exemptions) {
+			link := w.linkOf(tie)
 			link.needsClaims = isStorage && w.areClaimsWithheld
 			links = append(links, link)
 		}
@@ -81,12 +83,15 @@ func (w *Workload) doubts(exemptions config.Exemptions) []Link {
 	return links
 }
 
-// AllLinks returns every count, image and quantity, whatever else differs, and the resources that the operator has added.
+// AllLinks returns every count, image and quantity, any other setting that differs, and the limits and requests
+// that the operator has added.
 func (w *Workload) AllLinks(exemptions config.Exemptions) []Link {
 	var links []Link
 	for i := range w.Ties.All {
-		if binding := &w.Ties.All[i]; (binding.Differs || binding.Setting.Type.IsShown()) && w.isOperators(binding, exemptions) {
-			links = append(links, w.linkOf(binding))
+		tie := &w.Ties.All[i]
+		isListed := tie.Differs || tie.Setting.Type.IsShown()
+		if isListed && w.isUpToOperator(tie.Setting, exemptions) {
+			links = append(links, w.linkOf(tie))
 		}
 	}
 	if w.Ties.Tree.Owner.Presence != owner.Present {
@@ -98,7 +103,8 @@ func (w *Workload) AllLinks(exemptions config.Exemptions) []Link {
 			location := w.Ties.Location(setting)
 			if location.Basis >= owner.Derived && w.Ties.Of(setting) == nil && w.EditOf(setting) == nil {
 				links = append(links, Link{
-					Path: setting.Path().String(), Live: shown(amount.Quantity), OwnerField: location.Path.String(), Asked: unset,
+					Path: setting.Path().String(), Live: shown(amount.Quantity),
+					OwnerField: location.Path.String(), Asked: unset,
 					Note: "the operator added it", Setting: setting, Workload: w.Ref,
 				})
 			}
@@ -108,50 +114,50 @@ func (w *Workload) AllLinks(exemptions config.Exemptions) []Link {
 	return links
 }
 
-// isOperators is false of a setting that is exempt, or under an autoscaler.
-func (w *Workload) isOperators(binding *owner.Tie, exemptions config.Exemptions) bool {
-	if binding.Setting.Type == workload.Replicas && w.Autoscaled {
+// isUpToOperator is false of a setting that is exempt, or under an autoscaler.
+func (w *Workload) isUpToOperator(setting workload.Setting, exemptions config.Exemptions) bool {
+	if setting.Type == workload.Replicas && w.Autoscaled {
 		return false
 	}
 	var manager string
-	if edit := w.EditOf(binding.Setting); edit != nil {
+	if edit := w.EditOf(setting); edit != nil {
 		manager = edit.Manager
 	}
-	return !exemptions.CoverManager(manager, w.Ties.Tree.Reference.Profile, binding.Setting.Path())
+	return !exemptions.CoverManager(manager, w.Ties.Tree.Reference.Profile, setting.Path())
 }
 
-func (w *Workload) linkOf(binding *owner.Tie) Link {
-	setting, of := binding.Setting, w.Ties.Tree.Owner
+func (w *Workload) linkOf(tie *owner.Tie) Link {
+	setting, of := tie.Setting, w.Ties.Tree.Owner
 	link := Link{
-		Path: setting.Path().String(), OwnerField: binding.Field(), Differs: binding.Differs, Guess: binding.Guess,
-		Live: shown(w.Value(setting)), Asked: shown(binding.Asked), Setting: setting, Workload: w.Ref,
+		Path: setting.Path().String(), OwnerField: tie.Field(), Differs: tie.Differs, Guess: tie.Guess,
+		Live: shown(w.Value(setting)), Asked: shown(tie.Asked), Setting: setting, Workload: w.Ref,
 	}
 	if link.Differs {
-		link.value = binding.Value()
+		link.value = tie.Value()
 	}
-	if w.group != nil && !w.group.isSet && setting.Type != workload.Replicas {
+	if w.group.hasBarePods() && setting.Type != workload.Replicas {
 		link.pod = w.group.pods[0].Ref.Name
 	}
-	if binding.IsChoice {
+	if tie.IsChoice {
 		link.Note = "the operator's own choice, as the owner has never been changed"
 	}
 	switch {
 	case !setting.Type.IsShown():
 		link.Live, link.Asked = "not the same", "set"
 	case setting.Type == workload.Storage:
-		// An operator that deletes a set over its template is not content with claims that have grown.
+		// Some operators delete the StatefulSet while its claim template differs, even if the claims have grown.
 		if !link.Differs || of.OnRefusal != config.DeletesPods {
-			link.compareClaims(binding.Asked, w.Value(setting), w.claimsOf(setting.Key))
+			link.compareClaims(tie.Asked, w.Value(setting), w.claimsOf(setting.Key))
 		}
-	case binding.BelowMinimum:
+	case tie.BelowMinimum:
 		link.Note = "the operator's own choice, as it raises a limit to its minimum"
 	case setting.Type == workload.Replicas && of.Stopped && w.Plan.Replicas == 0 && link.Differs:
 		link.Differs, link.Note = false, "the owner is stopped"
-	case binding.SharedBy > 0:
-		link.Live = fmt.Sprintf("%s (%d in all %d sets)", link.Live, binding.Total, binding.SharedBy)
+	case tie.SharedBy > 0:
+		link.Live = fmt.Sprintf("%s (%d in all %d sets)", link.Live, tie.Total, tie.SharedBy)
 	}
 
-	// A difference from a change that the owner got after the edit is the operator's delay.
+	// A hand edit is blamed unless the owner has changed since: then the operator has yet to apply that change.
 	if edit := w.EditOf(setting); link.Differs && edit != nil {
 		hasNoTime := edit.Since.IsZero() && setting.Type != workload.Replicas
 		if hasNoTime || of.Changed.IsZero() || of.Precedes(edit.Since) {
@@ -161,7 +167,8 @@ func (w *Workload) linkOf(binding *owner.Tie) Link {
 	return link
 }
 
-// shown keeps back what is no image or quantity. The API server takes any text for an image, such as a URL with a password.
+// shown hides a value that is no image or quantity.
+// The API server takes any text for an image, even a URL with a password.
 func shown(value string) string {
 	switch {
 	case value == "":
@@ -172,7 +179,8 @@ func shown(value string) string {
 	return text.Clip(value, finding.MaxValue)
 }
 
-// firstDifference prefers one that no hand edit made. It returns nil if there is none.
+// firstDifference returns a link that differs and counts, or nil.
+// One that no hand edit made comes first, since hand edits are also reported by themselves.
 func firstDifference(workloads []*Workload, counts func(Link) bool) *Link {
 	var byHand *Link
 	for _, w := range workloads {

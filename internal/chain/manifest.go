@@ -16,7 +16,7 @@ import (
 	"github.com/stsguard/stsguard/internal/workload"
 )
 
-// maxFieldDepth is far below any real field.
+// maxFieldDepth is deeper than any real field, and bounds the recursion on hostile input.
 const maxFieldDepth = 40
 
 // Manifest is an object as a release declares it, beside the one in the cluster.
@@ -26,13 +26,15 @@ type Manifest struct {
 	Operators []string
 }
 
-// Differences lists the fields of the manifest's spec that the live object does not have as declared. What the manifest
-// omits is no difference, and neither is what an autoscaler has set or the API server has dropped.
+// Differences lists the fields of the manifest's spec that the live object does not have as declared.
+// What the manifest omits is no difference, and neither is what an autoscaler has set or the API server has dropped.
 //
-// rewritten has those that the operator holds. It may have replaced the manifest's value, or have set a default that the manifest never replaced.
+// rewritten has the differences in fields that the operator holds. The operator may have replaced the
+// manifest's value, or the manifest may never have replaced the operator's default.
 func (m Manifest) Differences() (differing, rewritten []field.Path) {
-	spec := field.NewPath("spec")
-	paths := slices.Concat(m.compare(asStored(m.Declared).Get("spec"), m.Live.Get("spec"), spec), m.emptiedLists(m.Declared.Get("spec"), m.Live.Get("spec"), spec))
+	spec, live := field.NewPath("spec"), m.Live.Get("spec")
+	paths := m.compare(asStored(m.Declared).Get("spec"), live, spec)
+	paths = append(paths, m.emptiedLists(m.Declared.Get("spec"), live, spec)...)
 	for _, path := range paths {
 		switch {
 		case m.isHeld(path, config.IsAutoscaler):
@@ -65,7 +67,7 @@ func asStored(declared *object.Object) *field.Node {
 	return throughType(declared.Node, kind.New())
 }
 
-func throughType[T any](value *field.Node, typed T) *field.Node {
+func throughType(value *field.Node, typed any) *field.Node {
 	raw, _ := value.MarshalJSON() // it came from JSON
 	if err := strictjson.UnmarshalCaseSensitivePreserveInts(raw, typed); err != nil {
 		return value
@@ -74,15 +76,17 @@ func throughType[T any](value *field.Node, typed T) *field.Node {
 	return field.NewNode(stored)
 }
 
+// compare returns the paths at or below path where the live value lacks something that is declared.
 func (m Manifest) compare(declared, live *field.Node, path field.Path) []field.Path {
 	var differences []field.Path
+	mayBeObject, mayBeList := live == nil || live.IsObject(), live == nil || live.IsArray()
 	switch {
 	case len(path) > maxFieldDepth:
-	case declared.IsObject() && (live == nil || live.IsObject()):
+	case declared.IsObject() && mayBeObject:
 		for name, value := range declared.Members {
 			differences = append(differences, m.compare(value, live.Get(name), path.Below(name))...)
 		}
-	case declared.IsArray() && (live == nil || live.IsArray()):
+	case declared.IsArray() && mayBeList:
 		return m.compareLists(declared, live, path)
 	case !m.isSame(declared, live, path):
 		return []field.Path{path}
@@ -90,7 +94,8 @@ func (m Manifest) compare(declared, live *field.Node, path field.Path) []field.P
 	return differences
 }
 
-// compareLists lets webhooks and defaults add items, but to a list of plain values.
+// compareLists lets a webhook add objects to a list, such as a sidecar to containers.
+// A list of plain values, such as args, must be equal.
 func (m Manifest) compareLists(declared, live *field.Node, path field.Path) []field.Path {
 	var differences []field.Path
 	declaredByName, liveByName := byName(declared), byName(live)
@@ -140,15 +145,14 @@ func lastOf(items []*field.Node) *field.Node {
 	return items[len(items)-1]
 }
 
-// emptiedLists finds the lists that the manifest has as [], and that still have a writer's items. A webhook's have no manager.
+// emptiedLists finds the lists that the manifest declares as [], and that still have items in the cluster.
+// Items that no manager holds were added by a webhook, and do not count.
 func (m Manifest) emptiedLists(declared, live *field.Node, path field.Path) []field.Path {
 	if len(path) > maxFieldDepth || live.Len() == 0 {
 		return nil
 	}
-	if declared.IsArray() && declared.Len() == 0 {
-		if isWritten := len(m.Live.Managed) == 0 || m.Live.HeldBy(path, object.AnyManager) || m.isInAtomicValue(path); isWritten {
-			return []field.Path{path}
-		}
+	if declared.IsArray() && declared.Len() == 0 && m.mayHaveManager(path) {
+		return []field.Path{path}
 	}
 	var emptied []field.Path
 	for name, value := range declared.Members {
@@ -163,17 +167,23 @@ func (m Manifest) emptiedLists(declared, live *field.Node, path field.Path) []fi
 	return emptied
 }
 
-func (m Manifest) isInAtomicValue(path field.Path) bool {
-	return slices.ContainsFunc(m.Live.Managed, func(entry *object.Entry) bool { return entry.Fields().WholeAncestor(path) != nil })
+// mayHaveManager is also true of a field inside an atomic value, and of a file that was saved without managedFields.
+func (m Manifest) mayHaveManager(path field.Path) bool {
+	holdsAncestor := func(entry *object.Entry) bool { return entry.Fields().WholeAncestor(path) != nil }
+	return len(m.Live.Managed) == 0 || m.Live.HeldBy(path, object.AnyManager) ||
+		slices.ContainsFunc(m.Live.Managed, holdsAncestor)
 }
 
 var quantityKey = regexp.MustCompile(`(?i)^(limits|requests|overhead|divisor|cpu|memory)$|size|storage`)
 
+// isSame allows for values that are stored in another spelling: 2048Mi as 2Gi, or 60s as 1m0s.
 func (m Manifest) isSame(declared, live *field.Node, path field.Path) bool {
 	key := path.Name(len(path) - 1)
 	isQuantity := slices.ContainsFunc([]string{key, path.Name(len(path) - 2)}, quantityKey.MatchString)
 	switch {
-	case field.Equal(declared, live), isQuantity && field.SameAmount(declared.Text(), live.Text()), isSameDuration(declared.Text(), live.Text()):
+	case field.Equal(declared, live), isSameDuration(declared.Text(), live.Text()):
+		return true
+	case isQuantity && field.SameAmount(declared.Text(), live.Text()):
 		return true
 	case live == nil && key == "serviceName":
 		return declared.Text() == ""
@@ -191,7 +201,8 @@ func isSameDuration(a, b string) bool {
 	return firstErr == nil && secondErr == nil && first == second
 }
 
-// operatorHasRewrittenIt is true once the operator has updated the whole object through its Go types, which leave out false, 0 and "".
+// operatorHasRewrittenIt is true if the operator was the last to update the object.
+// An update through its Go types drops false, 0 and "".
 func (m Manifest) operatorHasRewrittenIt() bool {
 	byOthers := m.Live.LastWrite(field.NewPath("spec"), func(manager string) bool { return !m.isOperator(manager) })
 	return m.Live.Generation() > 1 && slices.ContainsFunc(m.Live.Managed, func(entry *object.Entry) bool {
@@ -199,7 +210,8 @@ func (m Manifest) operatorHasRewrittenIt() bool {
 	})
 }
 
-// isMirrorOf is true of an image that a webhook has pinned to a digest, or has moved behind another registry with its path intact.
+// isMirrorOf is true of an image that a webhook has pinned to a digest, or has moved to another registry.
+// mirror.example.com/hub/redis:7 is a mirror of redis:7, and mirror.example.com/valkey:7 is not.
 func isMirrorOf(stored, declared string) bool {
 	if !workload.MayBeRewritten(declared, stored) {
 		return false
@@ -209,6 +221,8 @@ func isMirrorOf(stored, declared string) bool {
 	if storedHost == declaredHost {
 		return storedPath == declaredPath
 	}
-	isFromHub := declaredHost == "docker.io" && strings.HasSuffix("/"+storedPath, "/"+strings.TrimPrefix(declaredPath, "library/"))
-	return isFromHub || storedHost != "docker.io" && strings.HasSuffix(storedPath, "/"+declaredPath)
+	if declaredHost == "docker.io" {
+		return strings.HasSuffix("/"+storedPath, "/"+strings.TrimPrefix(declaredPath, "library/"))
+	}
+	return storedHost != "docker.io" && strings.HasSuffix(storedPath, "/"+declaredPath)
 }

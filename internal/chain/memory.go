@@ -9,48 +9,50 @@ import (
 	"github.com/stsguard/stsguard/internal/owner"
 )
 
-// Memory is what a caller that looks again and again has seen of each owner. It is safe to share, and a nil one has seen nothing.
+// Memory is what earlier assessments have shown of each owner, for a caller that assesses again and again.
+// It is safe to share. A nil Memory remembers nothing.
 type Memory struct {
-	// Started returns when a gate began to wait, by the API server's clock. It is nil for any other caller.
+	// Started returns when wait began, by the API server's clock. It is nil for any other caller.
 	Started func() time.Time
 
 	mu     sync.Mutex
-	owners map[object.Ref]*recollection
+	owners map[object.Ref]*ownerMemory
 }
 
-// recollection is what earlier looks have shown of one owner.
-type recollection struct {
+type ownerMemory struct {
+	// generation and change are as they were at assessedAt, the time of the latest assessment.
 	generation int64
-	change     lastChange
-	lookedAt   time.Time
-	// wasAtWork is true once the status has said so, after a workload was written for this generation.
+	change     datedChange
+	assessedAt time.Time
+	// wasAtWork is true once the status has complained after a workload was written for this change.
 	wasAtWork bool
-	// lastUnfinished is when a workload last rolled, which pods that cannot be read do not show.
+	// lastUnfinished is when a child was last seen not done. It dates a rollout's end where the pods may not be read.
 	lastUnfinished time.Time
-	// workloads has all that the owner ever had, by name.
+	// workloads has the key of every child that the owner ever had.
 	workloads map[object.Ref]bool
 	// hasLostAWorkload is true while one of those is gone. The operator may be about to make it anew.
 	hasLostAWorkload bool
 }
 
-func nameOnly(ref object.Ref) object.Ref {
+// keyOf identifies an object whatever its uid and its API version.
+func keyOf(ref object.Ref) object.Ref {
 	return object.Ref{Kind: ref.GroupKind().String(), Namespace: ref.Namespace, Name: ref.Name}
 }
 
 // update changes what is remembered of an owner, and returns a copy of that.
-func (m *Memory) update(of object.Ref, change func(*recollection)) recollection {
+func (m *Memory) update(of object.Ref, change func(*ownerMemory)) ownerMemory {
 	if m == nil {
-		return recollection{}
+		return ownerMemory{}
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.owners == nil {
-		m.owners = map[object.Ref]*recollection{}
+		m.owners = map[object.Ref]*ownerMemory{}
 	}
-	known := m.owners[nameOnly(of)]
+	known := m.owners[keyOf(of)]
 	if known == nil {
-		known = &recollection{workloads: map[object.Ref]bool{}}
-		m.owners[nameOnly(of)] = known
+		known = &ownerMemory{workloads: map[object.Ref]bool{}}
+		m.owners[keyOf(of)] = known
 	}
 	change(known)
 	copied := *known
@@ -59,7 +61,7 @@ func (m *Memory) update(of object.Ref, change func(*recollection)) recollection 
 }
 
 func (m *Memory) hadWorkloads(of object.Ref) bool {
-	return len(m.update(of, func(*recollection) {}).workloads) > 0
+	return len(m.update(of, func(*ownerMemory) {}).workloads) > 0
 }
 
 func (m *Memory) started() time.Time {
@@ -69,39 +71,40 @@ func (m *Memory) started() time.Time {
 	return m.Started().Truncate(time.Second)
 }
 
-// correct mends the time in managedFields by the generations that were seen. A new label moves that time, and a removal does not.
-func (m *Memory) correct(of owner.Owner, change lastChange, now time.Time) lastChange {
-	m.update(of.Ref, func(known *recollection) {
+// correct mends the time from managedFields. At the same generation as before, the time stays, though a new label has
+// moved it. At a new generation the change is no older than the last assessment, though a removal has moved no time.
+func (m *Memory) correct(of owner.Owner, change datedChange, now time.Time) datedChange {
+	m.update(of.Ref, func(known *ownerMemory) {
 		switch {
-		case change.isWitnessed, known.generation == 0:
+		case change.isTimeSure, known.generation == 0:
 		case known.generation == of.Generation:
 			change = known.change
 		case !of.OperatorMovesGeneration:
-			change.at = latest(change.at, known.lookedAt.Truncate(time.Second))
+			change.at = latest(change.at, known.assessedAt.Truncate(time.Second))
 		}
 		if !change.at.Equal(known.change.at) {
 			known.wasAtWork = false
 		}
-		known.generation, known.change, known.lookedAt = of.Generation, change, now
+		known.generation, known.change, known.assessedAt = of.Generation, change, now
 	})
 	return change
 }
 
-// remember notes what this look shows, and returns all that is known of the owner.
-func (j *judging) remember() recollection {
-	return j.Memory.update(j.owner.Ref, func(known *recollection) {
-		for _, child := range j.node.Children {
-			known.workloads[nameOnly(child.Ref)] = true
+// remember notes what this assessment shows, and returns all that is remembered of the owner.
+func (f *ownerFacts) remember() ownerMemory {
+	return f.options.Memory.update(f.owner.Ref, func(known *ownerMemory) {
+		for _, child := range f.node.Children {
+			known.workloads[keyOf(child.Ref)] = true
 			if !child.Done {
-				known.lastUnfinished = j.now
+				known.lastUnfinished = f.now
 			}
 		}
-		isShort := len(known.workloads) > len(j.node.Children)
+		isShort := len(known.workloads) > len(f.node.Children)
 		if isShort && !known.hasLostAWorkload {
-			known.lastUnfinished = j.now
+			known.lastUnfinished = f.now
 		}
 		known.hasLostAWorkload = isShort
-		if len(j.complaints()) > 0 && j.answered(j.change.at) > 0 {
+		if len(f.complaints()) > 0 && f.countWritten(f.lastChange.at) > 0 {
 			known.wasAtWork = true
 		}
 	})

@@ -12,38 +12,41 @@ import (
 	"github.com/stsguard/stsguard/internal/workload"
 )
 
-// Node is a release, an owner or a workload, with all that lies below it. The commands print it, and the controller stores it.
+// Node is a release, an owner or a workload, with all that lies below it.
+// The commands print the tree of nodes, and the controller stores it in a RolloutCheck.
 type Node struct {
 	Ref object.Ref
-	// State is a verdict's, or for a workload that of its rollout. Summary says why.
+	// State is that of the Verdict, or for a workload that of its rollout. Summary says why.
 	State   State
 	Summary string
 	// Passes is true if nothing holds the node itself, and Done if the same is true of all that lies below it.
 	Passes, Done bool
-	// Blockers say what holds the node itself. Those of a verdict have no next step: package advice has that.
+	// Blockers say what holds the node itself. Package advice adds the next step to a blocker from the Verdict.
 	Blockers []workload.Blocker
-	// Caveats are what the node is not vouched for in.
+	// Caveats say what was not checked, or looks odd without holding the node.
 	Caveats  []string
 	Unread   []Unread
 	Children []*Node
 	Parent   *Node
 
-	// Verdict is a release's or an owner's. A workload that was asked for alone has its owner's, as far as that bears on it.
+	// Verdict is the state of a release or an owner. A workload that was named alone has its OwnersVerdict here.
 	Verdict Verdict
 	// Revisions are the commits or chart versions that a release has applied.
 	Revisions []string
-	// Tree is the owner with its fields and workloads, wherever the verdict is an owner's.
+	// Tree is the owner with its ties and workloads. It is nil unless the Verdict is about an owner.
 	Tree *owner.Tree
 	// Workload is nil for a release, an owner and a workload that is gone.
 	Workload *Workload
-	// IsBystander is true of a resource of a release that is no owner, and is absent or may not be read. Only its caveat is shown.
+	// IsBystander marks a resource of a release that is no owner, and is absent or may not be read.
+	// Only its caveat is shown.
 	IsBystander bool
 	// Err says why there is no object to judge: it does not exist, or could not be read.
 	Err error
 
 	// outdated is set where the object is not what its manifest declares.
 	outdated *workload.Blocker
-	judging  *judging
+	// facts is nil unless the node is an owner.
+	facts *ownerFacts
 }
 
 // The reasons that a node adds to those of a rollout.
@@ -65,8 +68,8 @@ const (
 // Outdated is the state of an object that is not what its manifest declares.
 const Outdated State = "Outdated"
 
-// conclude is the one rule for done. The node's rollout is complete, its verdict is Applied, it is what
-// its manifest says, and its children are done. What is unread has by then kept the verdict from being Applied.
+// conclude is the one rule for done: the rollout is complete, the verdict is Applied, the object is what its
+// manifest says, and the children are done. A failed read has already kept the verdict from being Applied.
 func (n *Node) conclude(options Options) *Node {
 	n.State, n.Summary, n.Blockers, n.Passes = n.Verdict.State, n.Verdict.Message, nil, true
 	if n.Workload != nil {
@@ -96,7 +99,8 @@ func (n *Node) concludeVerdict(options Options) {
 	verdict := n.Verdict
 	n.State, n.Summary = verdict.State, verdict.Message
 	if n.Workload != nil && n.Tree != nil {
-		n.Summary = "its owner " + finding.Name(n.Tree.Reference.String()) + " is not known to be applied: " + verdict.Message
+		ownerName := finding.Name(n.Tree.Reference.String())
+		n.Summary = "its owner " + ownerName + " is not known to be applied: " + verdict.Message
 	}
 	n.Passes = verdict.State == Unconfirmed && verdict.Cause != ByFailedRead && options.AcceptsUnconfirmed
 	reason := verdict.reason()
@@ -122,17 +126,17 @@ func (n *Node) HasFailedRead() bool {
 	return failedRead(n.Unread) != nil || slices.ContainsFunc(n.Children, (*Node).HasFailedRead)
 }
 
-// FirstBlocker returns what best says why a node is not done, and the node that it holds. That is the
-// first from the top, unless an owner only says that it is at work and a rollout below it says on what.
+// FirstBlocker returns the blocker that best says why the tree is not done, and that blocker's node. The topmost wins,
+// unless it is vague: a pod's CrashLoop says more than an owner that reports phase=Updating.
 func (n *Node) FirstBlocker() (*Node, workload.Blocker) {
 	var first *Node
 	for node := range n.All {
 		if node.Passes || len(node.Blockers) == 0 {
 			continue
 		}
-		verdict := node.Verdict
-		isVague := node.outdated == nil && (verdict.State == Settling || verdict.State == Pending && verdict.Cause == ByStatus)
-		if !isVague {
+		isAtWork := node.Verdict.State == Pending && node.Verdict.Cause == ByStatus
+		isVague := isAtWork || node.Verdict.State == Settling
+		if !isVague || node.outdated != nil {
 			return node, node.Blockers[0]
 		}
 		first = cmp.Or(first, node)
@@ -146,11 +150,13 @@ func (n *Node) FirstBlocker() (*Node, workload.Blocker) {
 // lastingReasons do not mend themselves.
 var lastingReasons = []workload.Reason{
 	ManifestDiffers, OwnerPaused, OwnerFailing, NotRead, ReleaseSuspended, ReleaseRolledBack, ReleaseFailing,
-	workload.Terminating, workload.ImagePull, workload.CrashLoop, workload.VolumeFault, workload.PodEdited, workload.PodNameTaken,
-	workload.VolumeInUse, workload.ConfigNotLoaded, workload.RolloutPaused, workload.DeploymentPaused, workload.ProgressDeadlineExceeded,
+	workload.Terminating, workload.ImagePull, workload.CrashLoop, workload.VolumeFault, workload.VolumeInUse,
+	workload.PodEdited, workload.PodNameTaken, workload.ConfigNotLoaded,
+	workload.RolloutPaused, workload.DeploymentPaused, workload.ProgressDeadlineExceeded,
 }
 
-// NeedsAPerson is true of a blocker of the node that will not mend itself. A partition and OnDelete may, where there is an operator.
+// NeedsAPerson is true of a blocker of the node that will not mend itself.
+// Where there is an operator, it may yet lower a partition, or delete the pods under OnDelete.
 func (n *Node) NeedsAPerson(blocker workload.Blocker) bool {
 	switch difference := n.Verdict.Difference; {
 	case blocker.Reason == workload.PartitionHolds, blocker.Reason == workload.WaitsForDeletion:
@@ -161,7 +167,8 @@ func (n *Node) NeedsAPerson(blocker workload.Blocker) bool {
 	return n.Verdict.Cause == ByUnread || slices.Contains(lastingReasons, blocker.Reason)
 }
 
-// BriefCaveats returns the caveats at and below the node, each with its name, and without an owner's free text.
+// BriefCaveats returns the caveats at and below the node, each after its object's name. Like Brief, they quote no
+// free text of an owner's.
 func (n *Node) BriefCaveats() []string {
 	var caveats []string
 	for node := range n.All {
@@ -182,7 +189,7 @@ func (n *Node) each(yield func(*Node) bool) bool {
 // IsRelease reports whether the node is a Flux or Argo CD object.
 func (n *Node) IsRelease() bool { return owner.ToolOf(n.Ref) != "" }
 
-// Holder returns the nearest of the node and those above it that does not pass, or nil.
+// Holder goes up from the node itself, and returns the first node that does not pass, or nil.
 func (n *Node) Holder() *Node {
 	for n != nil && n.Passes {
 		n = n.Parent
@@ -191,15 +198,21 @@ func (n *Node) Holder() *Node {
 }
 
 // IsAlarming reports whether an owner surely lacks something that it asks for, or says that it fails.
-// An owner that is paused or on its way out is so on purpose.
+// An owner that is paused or being deleted raises no alarm, since someone meant that.
 func (n *Node) IsAlarming() bool {
 	of := n.Tree.Owner
-	if of.Gone() || of.Terminating || isPaused(of) || n.Verdict.Cause == ByUnread {
+	if of.Gone() || of.Terminating || of.Paused() || of.SeemsPausedBy != "" || n.Verdict.Cause == ByUnread {
 		return false
 	}
 	return slices.Contains([]State{Missing, Failing, Pending}, n.Verdict.State)
 }
 
 func (n *Node) adopt(child *Node) {
-	child.Parent, n.Children = n, append(n.Children, child)
+	child.Parent = n
+	n.Children = append(n.Children, child)
+}
+
+// addCaveat never writes to the array of a node that this one was copied from.
+func (n *Node) addCaveat(caveat string) {
+	n.Caveats = append(slices.Clip(n.Caveats), caveat)
 }

@@ -13,35 +13,36 @@ import (
 
 // HandPatches returns what people have changed in an owner that a tool deploys. It is nil for any other node.
 func (n *Node) HandPatches() []owner.HandPatch {
-	if n.judging == nil {
+	if n.facts == nil {
 		return nil
 	}
-	return n.judging.handPatches()
+	return n.facts.handPatches()
 }
 
-// handPatches adds a removal from the record, as that leaves nothing in managedFields. One that takes back an earlier patch is none.
-func (j *judging) handPatches() []owner.HandPatch {
-	patches, change := j.owner.HandPatches, j.record.lastChange()
-	if !j.owner.IsDeployed() || change == nil || change.Removed == nil || !ownership.IsByHand(change.Manager) {
+// handPatches adds a removal by hand from the record, since a removal leaves nothing in managedFields.
+// A removal that takes back an earlier patch by hand does not count.
+func (f *ownerFacts) handPatches() []owner.HandPatch {
+	patches, change := f.owner.HandPatches, f.record.lastChange()
+	if !f.owner.IsDeployed() || change == nil || change.Removed == nil || !ownership.IsByHand(change.Manager) {
 		return patches
 	}
 	isTakenBack := func(earlier rolloutcheck.Change) bool {
 		return ownership.IsByHand(earlier.Manager) && earlier.Overlaps(*change)
 	}
-	if slices.ContainsFunc(j.record.changes[1:], isTakenBack) {
+	if slices.ContainsFunc(f.record.changes[1:], isTakenBack) {
 		return patches
 	}
 	return append(slices.Clip(patches), owner.HandPatch{Manager: change.Manager, Fields: change.Removed})
 }
 
-func (j *judging) patchCaveats() []string {
+func (f *ownerFacts) patchCaveats() []string {
 	var caveats []string
-	if origin := j.owner.ManagedBy; origin.SkippedBy != "" {
+	if origin := f.owner.ManagedBy; origin.SkippedBy != "" {
 		caveats = append(caveats, fmt.Sprintf("it has %s, so %s does not update it", origin.SkippedBy, origin))
 	}
-	for _, patch := range j.handPatches() {
+	for _, patch := range f.handPatches() {
 		caveats = append(caveats, fmt.Sprintf("%s has changed %s by hand, so it may not be what %s declares",
-			finding.Name(patch.Manager), text.Fold(patch.Fields, 120, finding.Name), j.owner.ManagedBy))
+			finding.Name(patch.Manager), text.Fold(patch.Fields, 120, finding.Name), f.owner.ManagedBy))
 	}
 	return caveats
 }

@@ -1,6 +1,7 @@
 package chain
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -14,7 +15,8 @@ import (
 	"github.com/stsguard/stsguard/internal/workload"
 )
 
-// judgePods assesses the rollout, and then what the pods really run. Their controller goes by their specs and their labels.
+// judgePods assesses the rollout, and then what the pods really run.
+// A workload's status goes by the pods' labels, and so misses a pending resize or a changed ConfigMap.
 func (a *Assessor) judgePods(ctx context.Context, node *Node) {
 	w := node.Workload
 	a.explainUnreadyPods(ctx, node)
@@ -26,7 +28,7 @@ func (a *Assessor) judgePods(ctx context.Context, node *Node) {
 	w.checkRestarts()
 	a.checkConfigs(ctx, node)
 	if w.MixedBuilds = workload.MixedBuilds(w.Evidence.Pods); w.MixedBuilds != "" {
-		node.Caveats = append(node.Caveats, w.MixedBuilds)
+		node.addCaveat(w.MixedBuilds)
 	}
 	if failed := failedRead(node.Unread); failed != nil {
 		node.Verdict = *failed
@@ -41,15 +43,18 @@ func (a *Assessor) explainUnreadyPods(ctx context.Context, node *Node) {
 		if pod.Ready || pod.Ended {
 			continue
 		}
-		events, err := a.source.Events(ctx, object.Ref{Kind: "Pod", Namespace: w.Ref.Namespace, Name: pod.Name, UID: pod.UID})
-		node.missed("Event", err)
+		ref := object.Ref{Kind: "Pod", Namespace: w.Ref.Namespace, Name: pod.Name, UID: pod.UID}
+		events, err := a.source.Events(ctx, ref)
+		node.noteUnread("Event", err)
 		for _, warning := range LatestWarnings(events, 1) {
 			pod.Warning = warning.String()
 		}
 		// Without its kubelet, a pod's status goes on saying that its containers run.
-		if pod.Node != "" && (pod.Terminating || pod.Running != nil) {
-			host, _ := a.source.Object(ctx, object.Ref{APIVersion: "v1", Kind: "Node", Name: pod.Node}) // it only adds to a message
-			pod.IsNodeDown = host != nil && conditionOf(host, "Ready").Get("status").Text() == "Unknown"
+		seemsToRun := pod.Terminating || pod.Running != nil
+		if pod.Node != "" && seemsToRun {
+			// The error is dropped, as the Node only adds to a message.
+			host, _ := a.source.Object(ctx, object.Ref{APIVersion: "v1", Kind: "Node", Name: pod.Node})
+			pod.IsNodeDown = host != nil && conditionStatus(host, "Ready") == "Unknown"
 		}
 	}
 }
@@ -63,15 +68,14 @@ func (w *Workload) checkResizes() {
 			template = pod.Containers
 		}
 		if lacking := pod.ResizeLacking(template); lacking != "" && !pod.Terminating {
-			if pods = append(pods, pod.Name); first == "" {
-				first = finding.Name(pod.Name) + " " + lacking
-			}
+			pods = append(pods, pod.Name)
+			first = cmp.Or(first, finding.Name(pod.Name)+" "+lacking)
 		}
 	}
 	if pods == nil {
 		return
 	}
-	message := "the kubelet has not resized " + text.Fold(pods, 60, finding.Name) + ": " + first + " is still in progress"
+	message := "the kubelet has not resized " + podNames(pods) + ": " + first + " is still in progress"
 	next := finding.Step{Text: "If that lasts, the node may have no room. The pod's conditions say why:"}
 	w.Assessment.Hold(workload.Blocker{
 		Reason: workload.ResizePending, Pods: pods, Message: message,
@@ -91,10 +95,12 @@ func (w *Workload) checkRestarts() {
 	}
 	w.Assessment.Hold(workload.Blocker{
 		Reason: workload.PodOutdated, Pods: pods,
-		Message: "the kubelet has not restarted " + text.Fold(pods, 60, finding.Name) + " with the new image",
+		Message: "the kubelet has not restarted " + podNames(pods) + " with the new image",
 		Next:    finding.Step{Text: "If that lasts, read the pod's Events."},
 	})
 }
+
+func podNames(pods []string) string { return text.Fold(pods, 60, finding.Name) }
 
 // Budget is a PodDisruptionBudget that allows no eviction though its pods are healthy.
 type Budget struct {
@@ -102,23 +108,28 @@ type Budget struct {
 	Selector labels.Selector
 }
 
-// ReadBudget is false for any other.
+// ReadBudget returns false for a PodDisruptionBudget that allows an eviction, or whose pods are not all healthy.
 func ReadBudget(stored *object.Object) (Budget, bool) {
 	status := stored.Get("status")
 	isHealthy := status.Get("currentHealthy").Int(0) >= status.Get("expectedPods").Int(0)
+	if status.Get("disruptionsAllowed").Int(1) > 0 || !isHealthy {
+		return Budget{}, false
+	}
 	var written metav1.LabelSelector
-	if status.Get("disruptionsAllowed").Int(1) > 0 || !isHealthy || kjson.UnmarshalCaseSensitivePreserveInts(stored.Get("spec", "selector").Raw(), &written) != nil {
+	if err := kjson.UnmarshalCaseSensitivePreserveInts(stored.Get("spec", "selector").Raw(), &written); err != nil {
 		return Budget{}, false
 	}
 	selector, err := metav1.LabelSelectorAsSelector(&written)
 	return Budget{stored.Ref.Name, selector}, err == nil
 }
 
+// findBudget looks for a Budget on an outdated pod. An operator that evicts its pods cannot replace that one.
 func (a *Assessor) findBudget(ctx context.Context, node *Node) {
 	w := node.Workload
 	budgets, _ := a.source.Budgets(ctx, w.Ref.Namespace) // it only adds to a message
 	for _, budget := range budgets {
-		if slices.ContainsFunc(w.Evidence.Pods, func(pod workload.Pod) bool { return !w.IsOnTemplate(pod) && budget.Selector.Matches(pod.Labels()) }) {
+		isHeld := func(pod workload.Pod) bool { return !w.IsOnTemplate(pod) && budget.Selector.Matches(pod.Labels()) }
+		if slices.ContainsFunc(w.Evidence.Pods, isHeld) {
 			w.Evidence.Budget = budget.Name
 		}
 	}

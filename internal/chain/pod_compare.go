@@ -13,12 +13,11 @@ import (
 	"github.com/stsguard/stsguard/internal/kube/field"
 	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/owner"
-	"github.com/stsguard/stsguard/internal/rolloutcheck"
 	"github.com/stsguard/stsguard/internal/workload"
 )
 
-// templateOf returns the index of the template that a pod is made from, or -1. That one's first container is in the pod.
-// Of the entries "small" and "small-gpu", the pod train-small-gpu-worker-x1 takes the second.
+// templateOf returns the index of the template that a pod is made from, or -1. The pod must have the template's
+// first container. Of the templates "small" and "small-gpu", the pod train-small-gpu-worker-x1 takes the second.
 func templateOf(pod *object.Object, templates []owner.Template) int {
 	best, bestRank := -1, 0
 	for i, template := range templates {
@@ -32,7 +31,8 @@ func templateOf(pod *object.Object, templates []owner.Template) int {
 	return best
 }
 
-// rankOf is 0 for an entry whose name the pod has nowhere. That pod may be of an entry that was removed.
+// rankOf says how well a template's name fits a pod: best as the pod's name, then as a label, then as a part of the
+// pod's name. It is 0 where the pod has the name nowhere, as that pod may be from a template that was removed.
 func rankOf(pod *object.Object, template owner.Template) int {
 	const byLabel, byOwnName = 1000, 2000
 	switch {
@@ -52,7 +52,8 @@ func rankOf(pod *object.Object, template owner.Template) int {
 func differencesFrom(template owner.Template, pod *object.Object) []field.Path {
 	asked, compared := throughType(template.Node, &corev1.PodTemplateSpec{}), Manifest{Live: pod}
 	var paths []field.Path
-	for _, path := range []field.Path{field.NewPath("spec"), field.NewPath("metadata", "labels"), field.NewPath("metadata", "annotations")} {
+	for _, names := range [][]string{{"spec"}, {"metadata", "labels"}, {"metadata", "annotations"}} {
+		path := field.NewPath(names...)
 		if part := asked.At(path); part != nil {
 			paths = append(paths, compared.compare(part, pod.At(path), path)...)
 		}
@@ -64,23 +65,25 @@ func differencesFrom(template owner.Template, pod *object.Object) []field.Path {
 			paths = append(paths, field.NewPath(name))
 		}
 	}
-	// What may be shown says most, so it comes first.
+	// An image or a quantity comes first, since the message can show its value.
 	slices.SortStableFunc(paths, func(a, b field.Path) int {
 		return cmp.Compare(len(lacking(asked, pod, b)), len(lacking(asked, pod, a)))
 	})
 	return paths
 }
 
-// isInCommandLine is true of a command or args that the operator has wrapped in a script of its own, as KubeRay does.
+// isInCommandLine is true of a command or args that the operator has wrapped in a script, as KubeRay does.
+// A pod with args: ["ulimit -n 65536; serve"] meets a template with args: [serve].
 func isInCommandLine(asked *field.Node, pod *object.Object, path field.Path) bool {
 	if key := path.Name(len(path) - 1); key != "command" && key != "args" {
 		return false
 	}
 	line := commandLine(pod.At(path[:len(path)-1]))
-	return !slices.ContainsFunc(itemsOf(asked.At(path)), func(word *field.Node) bool { return !strings.Contains(line, word.Text()) })
+	isAbsent := func(word *field.Node) bool { return !strings.Contains(line, word.Text()) }
+	return !slices.ContainsFunc(itemsOf(asked.At(path)), isAbsent)
 }
 
-// commandLine has a space after each word of a container's command and args.
+// commandLine joins a container's command and args, with a space after each word.
 func commandLine(container *field.Node) string {
 	var line strings.Builder
 	for _, word := range slices.Concat(itemsOf(container.Get("command")), itemsOf(container.Get("args"))) {
@@ -89,7 +92,8 @@ func commandLine(container *field.Node) string {
 	return line.String()
 }
 
-// lacking returns "has 2Gi where 4Gi is asked for" for an image or a quantity. It is "" for a value that may be secret.
+// lacking returns a text such as "still has 2Gi where 4Gi is asked for".
+// It returns "" for all but an image or a quantity, as any other value may be secret.
 func lacking(asked *field.Node, pod *object.Object, path field.Path) string {
 	if path.Name(len(path)-1) != "image" && path.Name(len(path)-3) != "resources" {
 		return ""
@@ -101,21 +105,26 @@ func describeDifference(template owner.Template, pod *object.Object, path field.
 	if flag := path.Name(0); strings.HasPrefix(flag, "--") {
 		return "was not started with the " + finding.Name(flag) + " that is asked for"
 	}
-	return cmp.Or(lacking(template.Node, pod, path), "differs") + ", in " + finding.Name(template.Path.String()) + finding.Path(path)
+	where := finding.Name(template.Path.String()) + finding.Path(path)
+	return cmp.Or(lacking(template.Node, pod, path), "differs") + ", in " + where
 }
 
-// compareWithSet trusts a status that calls every pod up to date, as a set may give single pods templates of their own.
-func (g *podGroup) compareWithSet(pods []workload.Pod) {
+// compareWithCustomSet goes by the pods' revision labels, or else by the templates. It trusts a status that calls
+// every pod up to date, as a custom set may give single pods templates of their own.
+func (g *podGroup) compareWithCustomSet(pods []workload.Pod) {
 	if g.reportsUpdates && g.Status.Updated >= len(pods) {
 		return
 	}
 	for i, pod := range g.pods {
 		revision := pods[i].Revision
 		hasRevisions := g.reportsUpdates && revision != "" && g.Status.UpdateRevision != ""
-		if hasRevisions && !strings.HasSuffix(g.Status.UpdateRevision, revision) {
+		if hasRevisions {
+			if strings.HasSuffix(g.Status.UpdateRevision, revision) {
+				continue
+			}
 			pods[i].Lacks = "is of an earlier revision"
 		}
-		if at := templateOf(pod, g.templates); at >= 0 && (!hasRevisions || pods[i].Lacks != "") {
+		if at := templateOf(pod, g.templates); at >= 0 {
 			if paths := differencesFrom(g.templates[at], pod); len(paths) > 0 {
 				pods[i].Lacks = describeDifference(g.templates[at], pod, paths[0])
 			}
@@ -123,17 +132,20 @@ func (g *podGroup) compareWithSet(pods []workload.Pod) {
 	}
 }
 
-// compareWithTemplate takes a difference for the operator's choice if a pod that it has made since the owner's last change has it too.
-// An image never is.
-func (g *podGroup) compareWithTemplate(pods []workload.Pod, j *judging) {
+// compareWithTemplate lets the operator depart from the template. If a pod that was made after the owner's last
+// change lacks an env entry too, the operator leaves that entry out, and no pod is held for it. An image must match.
+func (g *podGroup) compareWithTemplate(pods []workload.Pod, f *ownerFacts) {
 	template := g.templates[0]
 	differences, isChoice := make([][]field.Path, len(pods)), map[string]bool{}
 	for i, pod := range g.pods {
 		differences[i] = differencesFrom(template, pod)
 		// A pod from the very second of the change may be from before it.
-		isNew := j.owner.Generation == 1 || !j.change.at.IsZero() && pod.Created().After(j.change.at)
+		isMadeSince := !f.lastChange.at.IsZero() && pod.Created().After(f.lastChange.at)
+		isNew := f.owner.Generation == 1 || isMadeSince
 		for _, path := range differences[i] {
-			isChoice[path.String()] = isChoice[path.String()] || isNew && path.Name(len(path)-1) != "image"
+			if isNew && path.Name(len(path)-1) != "image" {
+				isChoice[path.String()] = true
+			}
 		}
 	}
 	for i, paths := range differences {
@@ -143,42 +155,26 @@ func (g *podGroup) compareWithTemplate(pods []workload.Pod, j *judging) {
 	}
 }
 
-// compareWithTies goes through all pods, as the ties were found on the oldest. After a revert it is a newer one that differs.
+// compareWithTies checks every pod. The ties were found on the oldest one, but after a revert a newer one differs.
 func (w *Workload) compareWithTies() {
 	for i, pod := range w.group.pods {
 		alone, _ := workload.AsWorkload(pod.Ref, nil, 1, pod.Get("spec"))
 		for k := range w.Ties.All {
-			binding := &w.Ties.All[k]
-			isChoice := slices.ContainsFunc(w.Links, func(link Link) bool { return link.Setting == binding.Setting && link.Guess })
-			if !binding.IsSure() || isChoice || binding.Setting.Type == workload.Replicas || binding.IsMetIn(alone) {
+			tie := &w.Ties.All[k]
+			isChoice := slices.ContainsFunc(w.Links, func(l Link) bool { return l.Setting == tie.Setting && l.Guess })
+			if !tie.IsSure() || isChoice || tie.Setting.Type == workload.Replicas || tie.IsMetIn(alone) {
 				continue
 			}
-			lacks := "lacks some of what is in " + finding.Name(binding.Field())
-			if binding.Setting.Type.IsShown() {
-				lacks = fmt.Sprintf("still has %s, where %s asks for %s", shown(alone.Value(binding.Setting)), finding.Name(binding.Field()), shown(binding.Asked))
-			}
-			w.Evidence.Pods[i].Lacks = cmp.Or(w.Evidence.Pods[i].Lacks, lacks)
+			w.Evidence.Pods[i].Lacks = describeUnmetTie(tie, alone)
+			break
 		}
 	}
 }
 
-// followTemplate keeps one tie for a whole template. A pod that has more than the template looks like one that the
-// operator has added to, so what was taken out of the template stays open until every pod is newer than that change.
-func (t tying) followTemplate() {
-	template := t.w.group.templates[0]
-	next := rolloutcheck.Tie{
-		Setting: rolloutcheck.Setting{Type: workload.PodField.String(), Key: "spec"},
-		Fields:  []string{template.Path.String()}, Asked: rolloutcheck.ScalarsOf(t.owner.Ref.UID, template.Node),
+func describeUnmetTie(tie *owner.Tie, pod *workload.Workload) string {
+	ownerField := finding.Name(tie.Field())
+	if !tie.Setting.Type.IsShown() {
+		return "lacks some of what is in " + ownerField
 	}
-	for _, earlier := range t.w.recorded.Ties {
-		earlier.OpenAt = cmp.Or(earlier.OpenAt, t.owner.Generation)
-		opened := t.change.at
-		if i := slices.IndexFunc(t.record.changes, func(change rolloutcheck.Change) bool { return change.Generation <= earlier.OpenAt }); i >= 0 {
-			opened = t.record.changes[i].Time.Time
-		}
-		if !next.Asked.Includes(earlier.Asked) && len(t.w.group.pods) > 0 && t.w.Created.Before(opened) && !t.isAccepted() {
-			next = earlier
-		}
-	}
-	t.w.recorded.Ties = []rolloutcheck.Tie{next}
+	return fmt.Sprintf("still has %s, where %s asks for %s", shown(pod.Value(tie.Setting)), ownerField, shown(tie.Asked))
 }

@@ -13,93 +13,110 @@ import (
 	"github.com/stsguard/stsguard/internal/workload"
 )
 
-// podGroup is pods that no built-in workload speaks for, in the shape of a workload. It is one of three:
+// podGroup is pods that belong to no built-in workload, in the shape of a workload. There are three sorts:
 //
-//	a custom set's pods, such as a CloneSet's, which are compared with its templates and its status;
-//	pods that an owner makes from a whole template of its spec, such as a RayCluster's, which are compared with that;
-//	pods that an owner makes in its own way, such as CloudNativePG's, which are compared with the fields that are tied to them.
+//   - The pods of a custom set, such as a CloneSet, are compared with its templates and its status.
+//   - Pods from a whole template in the owner's spec, such as a RayCluster's, are compared with that template.
+//   - Pods that the operator builds in its own way, as CloudNativePG does, are compared with their ties.
 type podGroup struct {
 	*workload.Workload
-	// live is that workload as an object.
+	// live is the made-up workload as an object.
 	live *object.Object
 	// pods has the oldest first.
 	pods []*object.Object
-	// templates is nil for the third.
+	// templates is nil for the third sort.
 	templates []owner.Template
-	// isTied is false of a group that is compared with its owner's own templates, as no other field is about it.
-	isTied bool
-	isSet  bool
+	// isTied is true where fields of the owner are tied to the group: the third sort, and a generated custom set.
+	isTied      bool
+	isCustomSet bool
 	// reportsUpdates is true of a custom set whose status counts the pods that are up to date.
 	reportsUpdates bool
 }
 
-// readPodGroups returns the groups of an owner's pods, and of the custom sets among the owners that it generates. It returns the rest of those too.
-func (a *Assessor) readPodGroups(ctx context.Context, j *judging, generated []*config.OwnerRef, hasWorkloads bool) (groups []*podGroup, rest []*config.OwnerRef) {
-	of := j.owner
-	if of.Presence != owner.Present {
+// hasBarePods is true of a group whose pods the operator makes itself. The group is nil for a built-in workload.
+func (g *podGroup) hasBarePods() bool { return g != nil && !g.isCustomSet }
+
+// readGeneratedSets splits the resources that an owner generates into custom sets with pods, and the rest.
+func (a *Assessor) readGeneratedSets(
+	ctx context.Context, f *ownerFacts, generated []*config.OwnerRef,
+) (sets []*podGroup, rest []*config.OwnerRef) {
+	if f.owner.Presence != owner.Present {
 		return nil, generated
 	}
 	for _, child := range generated {
-		read, _ := a.source.Owner(ctx, child) // its node says why it is unread
-		if set := a.readCustomSet(ctx, j, read); set != nil && len(set.pods) > 0 {
+		read, _ := a.source.Owner(ctx, child) // assessOwner reports the error
+		if set := a.readCustomSet(ctx, f, read); set != nil && len(set.pods) > 0 {
 			set.isTied = true
-			groups = append(groups, set)
+			sets = append(sets, set)
 		} else {
 			rest = append(rest, child)
 		}
 	}
-
-	if !of.Ref.IsCustom() {
-		return groups, rest
-	}
-	if of.IsPodSet {
-		if set := a.readCustomSet(ctx, j, of); set != nil && (len(set.pods) > 0 || !hasWorkloads) {
-			set.Ref = podsNamed(of.Ref, of.Ref.Name) // the owner has the set's own name
-			if of.Parent.Kind == "" {
-				set.Operators = nil // people write its spec
-			}
-			groups = append(groups, set)
-		}
-		return groups, rest
-	}
-	if pods := a.readControlledPods(ctx, j, of.Ref); len(pods) > 0 {
-		if live := readAt(ctx, a.source, j.node, of.Ref, of.Generation); live != nil {
-			groups = append(groups, groupsOfOwner(of, owner.Templates(live), pods, hasWorkloads || groups != nil)...)
-		}
-	}
-	return groups, rest
+	return sets, rest
 }
 
-func (a *Assessor) readControlledPods(ctx context.Context, j *judging, of object.Ref) []*object.Object {
+// readOwnPods returns the groups of the pods that the owner controls itself.
+func (a *Assessor) readOwnPods(ctx context.Context, f *ownerFacts, hasWorkloads, hasCustomSets bool) []*podGroup {
+	of := f.owner
+	if of.Presence != owner.Present || !of.Ref.IsCustom() {
+		return nil
+	}
+	if of.IsPodSet {
+		set := a.readCustomSet(ctx, f, of)
+		if set == nil {
+			return nil
+		}
+		if len(set.pods) == 0 && hasWorkloads {
+			return nil // it only looks like a custom set, and runs its pods through those workloads
+		}
+		set.Ref = podsNamed(of.Ref, of.Ref.Name) // the owner's node has the custom set's own name
+		if of.Parent.Kind == "" {
+			set.Operators = nil // people write its spec
+		}
+		return []*podGroup{set}
+	}
+	pods := a.readControlledPods(ctx, f, of.Ref)
+	if len(pods) == 0 {
+		return nil
+	}
+	live := readAt(ctx, a.source, f.node, of.Ref, of.Generation)
+	if live == nil {
+		return nil
+	}
+	return groupPods(of, owner.Templates(live), pods, hasWorkloads || hasCustomSets)
+}
+
+func (a *Assessor) readControlledPods(ctx context.Context, f *ownerFacts, of object.Ref) []*object.Object {
 	pods, err := a.source.ControlledPods(ctx, of)
-	j.node.missed("Pod", err)
+	f.node.noteUnread("Pod", err)
 	if err != nil {
-		j.podsErr = err
+		f.podsErr = err
 	}
 	slices.SortStableFunc(pods, func(x, y *object.Object) int { return x.Created().Compare(y.Created()) })
 	return pods
 }
 
 // readCustomSet returns nil for any other resource, and where the pods were not read.
-func (a *Assessor) readCustomSet(ctx context.Context, j *judging, set owner.Owner) *podGroup {
+func (a *Assessor) readCustomSet(ctx context.Context, f *ownerFacts, set owner.Owner) *podGroup {
 	if !set.IsPodSet {
 		return nil
 	}
-	pods := a.readControlledPods(ctx, j, set.Ref)
-	if j.podsErr != nil {
+	pods := a.readControlledPods(ctx, f, set.Ref)
+	if f.podsErr != nil {
 		return nil
 	}
-	live := readAt(ctx, a.source, j.node, set.Ref, set.Generation)
+	live := readAt(ctx, a.source, f.node, set.Ref, set.Generation)
 	if live == nil {
 		return nil
 	}
-	group := &podGroup{pods: pods, templates: owner.Templates(live), isSet: true}
+	group := &podGroup{pods: pods, templates: owner.Templates(live), isCustomSet: true}
 	var template *field.Node
 	if len(group.templates) > 0 {
 		template = group.templates[0].Get("spec")
 	}
 	rollout, reportsUpdates := workload.CustomSetRollout(live, len(pods))
-	group.Workload, group.live = workload.AsWorkload(set.Ref, live.Get("metadata", "labels"), rollout.Plan.Replicas, template)
+	labels := live.Get("metadata", "labels")
+	group.Workload, group.live = workload.AsWorkload(set.Ref, labels, rollout.Plan.Replicas, template)
 	group.Rollout, group.reportsUpdates = rollout, reportsUpdates
 	group.Created, group.Operators = set.Created, live.Holders(field.NewPath("spec"))
 	group.Written = latest(set.Created, live.LastWrite(field.NewPath("spec"), object.AnyManager))
@@ -109,59 +126,69 @@ func (a *Assessor) readCustomSet(ctx context.Context, j *judging, set owner.Owne
 
 // podsNamed is the name under which a group of bare pods is shown, such as Pod/orders-*.
 func podsNamed(controller object.Ref, stem string) object.Ref {
-	return object.Ref{APIVersion: "v1", Kind: "Pod", Namespace: controller.Namespace, Name: stem + "-*", UID: controller.UID}
+	return object.Ref{
+		APIVersion: "v1", Kind: "Pod", Namespace: controller.Namespace, Name: stem + "-*", UID: controller.UID,
+	}
 }
 
-// groupsOfOwner puts together the pods that are made from one template, or else have one name but for its end and one first container.
-func groupsOfOwner(of owner.Owner, templates []owner.Template, pods []*object.Object, hasOthers bool) []*podGroup {
-	type key struct {
-		template        int
-		stem, container string
-	}
-	var keys []key
-	members := map[key][]*object.Object{}
-	hasRestarted := slices.ContainsFunc(pods, isRestarted)
+// groupKey is what the pods of one group share: a template, or else the stem of their names and their first container.
+type groupKey struct {
+	// template is an index into the owner's templates, or -1.
+	template        int
+	stem, container string
+}
+
+// groupPods sorts an owner's bare pods into groups: orders-1 and orders-2 become Pod/orders-*.
+// hasOthers says that the owner has workloads or custom sets too.
+func groupPods(of owner.Owner, templates []owner.Template, pods []*object.Object, hasOthers bool) []*podGroup {
+	var keys []groupKey
+	members := map[groupKey][]*object.Object{}
+	hasOnlyBatchPods := !hasOthers && !slices.ContainsFunc(pods, restartsAlways)
 	for _, pod := range pods {
-		found := key{template: templateOf(pod, templates)}
-		if found.template < 0 {
-			found.stem, found.container = workload.Stem(pod.Ref.Name), firstContainer(pod.Get("spec"))
+		key := groupKey{template: templateOf(pod, templates)}
+		if key.template < 0 {
+			key.stem, key.container = workload.Stem(pod.Ref.Name), firstContainer(pod.Get("spec"))
 		}
-		// A pod that is not restarted runs to its end, as a backup does, unless it is all that the owner's count can be about.
-		isCounted := of.HasPodCount() && (found.template >= 0 || !hasOthers && !hasRestarted)
-		if !isRestarted(pod) && !isCounted {
+		// A pod that runs to its end is a backup or the like, unless the owner's count must be about that pod.
+		mayBeCounted := key.template >= 0 || hasOnlyBatchPods
+		isCounted := mayBeCounted && of.HasPodCount()
+		if !restartsAlways(pod) && !isCounted {
 			continue
 		}
-		if members[found] == nil {
-			keys = append(keys, found)
+		if members[key] == nil {
+			keys = append(keys, key)
 		}
-		members[found] = append(members[found], pod)
+		members[key] = append(members[key], pod)
 	}
 
 	var groups []*podGroup
 	isTaken := map[string]bool{}
-	for _, each := range keys {
-		stem := workload.Stem(members[each][0].Ref.Name)
+	for _, key := range keys {
+		oldest := members[key][0]
+		stem := workload.Stem(oldest.Ref.Name)
 		if isTaken[stem] {
-			stem += "/" + firstContainer(members[each][0].Get("spec"))
+			stem += "/" + firstContainer(oldest.Get("spec"))
 		}
 		isTaken[stem] = true
-		group := newPodGroup(podsNamed(of.Ref, stem), members[each])
-		if group.isTied = each.template < 0; !group.isTied {
-			group.useTemplate(templates[each.template])
-		} else if list := listOfTemplatesWith(each.container, templates); list != nil {
-			// Its entry was removed from that list, so no pod of it is asked for.
-			group.isTied = false
+		group := newPodGroup(podsNamed(of.Ref, stem), members[key])
+		if key.template >= 0 {
+			group.useTemplate(templates[key.template])
+		} else if list := listOfTemplatesWith(key.container, templates); list != nil {
+			// The pods' template was removed from that list, so none of them is asked for.
 			group.useTemplate(owner.Template{Path: list})
+		} else {
+			group.isTied = true
 		}
 		groups = append(groups, group)
 	}
 
-	// Where pods are made from templates, one that has a count and no pod lacks them all.
-	isByTemplate := !hasOthers && slices.ContainsFunc(keys, func(each key) bool { return each.template >= 0 })
+	// Where the pods come from templates, a template with a count and no pod gets an empty group, which lacks them all.
+	usesTemplates := !hasOthers && slices.ContainsFunc(keys, func(key groupKey) bool { return key.template >= 0 })
 	for i, template := range templates {
-		if isByTemplate && template.Replicas > 0 && members[key{template: i}] == nil {
+		if usesTemplates && template.Replicas > 0 && members[groupKey{template: i}] == nil {
+			ref := podsNamed(of.Ref, strings.TrimSuffix(of.Ref.Name+"-"+template.Name, "-"))
 			group := &podGroup{}
-			group.Workload, group.live = workload.AsWorkload(podsNamed(of.Ref, strings.TrimSuffix(of.Ref.Name+"-"+template.Name, "-")), nil, 0, template.Get("spec"))
+			group.Workload, group.live = workload.AsWorkload(ref, nil, 0, template.Get("spec"))
 			group.useTemplate(template)
 			groups = append(groups, group)
 		}
@@ -169,7 +196,7 @@ func groupsOfOwner(of owner.Owner, templates []owner.Template, pods []*object.Ob
 	return groups
 }
 
-// listOfTemplatesWith returns the list whose templates start with this container, such as spec.workerGroupSpecs, or nil.
+// listOfTemplatesWith returns a list, such as spec.workerGroupSpecs, whose templates start with the container, or nil.
 func listOfTemplatesWith(container string, templates []owner.Template) owner.Path {
 	for _, template := range templates {
 		if template.List != nil && firstContainer(template.Get("spec")) == container {
@@ -179,7 +206,7 @@ func listOfTemplatesWith(container string, templates []owner.Template) owner.Pat
 	return nil
 }
 
-func isRestarted(pod *object.Object) bool {
+func restartsAlways(pod *object.Object) bool {
 	return !slices.Contains([]string{"Never", "OnFailure"}, pod.Get("spec", "restartPolicy").Text())
 }
 
@@ -190,8 +217,8 @@ func firstContainer(spec *field.Node) string {
 	return ""
 }
 
-// newPodGroup takes the oldest pod for the template, and its creation for the operator's write.
-// So the group counts as written for a change only once all its pods are newer than that.
+// newPodGroup takes the oldest pod for the template, and that pod's creation for the operator's last write.
+// So the group counts as written for a change only once all its pods are newer than the change.
 func newPodGroup(ref object.Ref, pods []*object.Object) *podGroup {
 	oldest, newest := pods[0], pods[len(pods)-1]
 	ref.Namespace = oldest.Ref.Namespace
@@ -208,7 +235,7 @@ func newPodGroup(ref object.Ref, pods []*object.Object) *podGroup {
 	group.Workload, group.live = workload.AsWorkload(ref, field.Object(shared), existing, oldest.Get("spec"))
 	group.Created, group.Written = oldest.Created(), oldest.Created()
 	group.Operators = oldest.Holders(field.NewPath("metadata", "ownerReferences"))
-	// The record needs a number that changes with the pods.
+	// The record needs a generation that changes whenever a pod comes or goes, and that is above 1.
 	generation := max(newest.Created().Unix(), 0)*1000 + int64(existing) + 2
 	group.Status = workload.Status{Generation: generation, ObservedGeneration: generation}
 	return group
@@ -229,36 +256,35 @@ func (a *Assessor) openPodGroup(ctx context.Context, group *podGroup, tree *owne
 	}
 	w.Owner = tree.Reference
 	w.Evidence = workload.Evidence{HasAllPods: true, OwnerKind: tree.Reference.Ref.Kind}
-	if group.isSet && !group.isTied {
+	if group.isCustomSet && !group.isTied {
 		w.Evidence.OwnerKind = tree.Owner.Parent.Kind
 	}
 	for _, pod := range group.pods {
 		w.Evidence.Pods = append(w.Evidence.Pods, workload.ReadPod(pod))
 	}
 	node := &Node{Ref: group.Ref, Workload: w}
-	if count := w.Ties.Of(workload.Setting{Type: workload.Replicas}); group.isSet && count != nil && count.Differs {
-		var err error
-		w.Autoscaled, err = a.source.IsAutoscaled(ctx, group.Ref)
-		node.missed("HorizontalPodAutoscaler", err)
+	count := w.Ties.Of(workload.Setting{Type: workload.Replicas})
+	if group.isCustomSet && count != nil && count.Differs {
+		w.Autoscaled = a.isAutoscaled(ctx, node)
 	}
-	w.Links = w.doubts(a.Exemptions)
+	w.Links = w.linksToCheck(a.Exemptions)
 	return node
 }
 
-func (a *Assessor) judgePodGroup(ctx context.Context, node *Node, j *judging) {
+func (a *Assessor) judgePodGroup(ctx context.Context, node *Node, f *ownerFacts) {
 	w, group := node.Workload, node.Workload.group
 	switch {
-	case group.isSet:
-		group.compareWithSet(w.Evidence.Pods)
+	case group.isCustomSet:
+		group.compareWithCustomSet(w.Evidence.Pods)
 	case group.isTied:
 		w.compareWithTies()
 	default:
-		group.compareWithTemplate(w.Evidence.Pods, j)
+		group.compareWithTemplate(w.Evidence.Pods, f)
 	}
 	if !group.reportsUpdates {
 		w.Status.Updated = len(group.pods)
 	}
-	if !group.isSet {
+	if !group.isCustomSet {
 		w.Status.Available = w.Plan.Replicas
 	}
 	a.judgePods(ctx, node)

@@ -3,99 +3,98 @@ package chain
 import (
 	"slices"
 	"time"
-
-	"github.com/stsguard/stsguard/internal/workload"
 )
 
 // settling holds an owner whose operator may still write something, until all has been quiet for the settle time.
-// It is given the verdict that follows once that has passed, and returns nil if there is no need to wait.
-func (j *judging) settling(then Verdict) *Verdict {
-	const mayWrite = "its operator may still write a workload for the latest change"
-	quietSince := latest(j.quietSince, j.past.lastUnfinished)
+// It is given the verdict that follows after that time, and returns nil if there is no need to wait.
+func (f *ownerFacts) settling(then Verdict) *Verdict {
+	verdict := because(Settling, "its operator may still write a workload for the latest change")
+	quietSince := latest(f.quietSince, f.remembered.lastUnfinished)
 	switch {
-	case j.record.hasLanded() && j.Settle <= j.record.stored.Status.LastDone.Settle.Duration:
-	case j.owner.IsPodSet && j.isByTemplates(): // a set does no more than roll its pods
-	case j.node.Children == nil && !j.isOfOne:
-		return j.unlessSettled(quietSince, because(Settling, nil, "it may still make a workload"), &then)
-	case !j.hasFinished(j.change.at) && j.guessed != nil:
-		return j.unlessSettled(quietSince, because(Settling, j.guessed, "%s", j.guessed), nil)
-	case !j.hasFinished(j.change.at):
-		return j.unlessSettled(quietSince, because(Settling, nil, mayWrite), nil)
-	case !j.hasFinished(j.earliestRemoval()):
-		return j.unlessSettled(latest(quietSince, j.Memory.started()), because(Settling, nil, mayWrite), &then)
-	}
-	return nil
-}
-
-// unlessSettled takes the verdict for a caller that has no time left, or nil where that is Unconfirmed.
-func (j *judging) unlessSettled(quietSince time.Time, settling, atTimeout *Verdict) *Verdict {
-	// A time that lies ahead by more than the settle time is that of a wrong clock, and must not hold a gate.
-	if j.now.Sub(quietSince).Abs() >= j.Settle {
+	case f.record.hasLanded() && f.options.Settle <= f.record.stored.Status.LastDone.Settle.Duration:
+		return nil // the guard has already waited that long
+	case f.owner.IsPodSet && f.usesOnlyTemplates():
+		return nil // a custom set does no more than roll its pods
+	case !f.hasChildren() && !f.isForOneWorkload:
+		verdict.Message, verdict.onTimeout = "it may still make a workload", &then
+	case !f.hasOperatorFinished(f.lastChange.at):
+		if guess := f.guessedDifference; guess != nil {
+			verdict.over(guess).Message = guess.String()
+		}
+	case !f.hasOperatorFinished(f.possibleRemovalTime()):
+		verdict.onTimeout = &then
+		quietSince = latest(quietSince, f.options.Memory.started())
+	default:
 		return nil
 	}
-	settling.SettlesAt, settling.withNoTime = quietSince.Add(j.Settle), atTimeout
-	return settling
-}
-
-// hasFinished reports whether the operator has given a sign that it is through with a change made at that time.
-// One workload that was written and is complete is no such sign, as many operators take their workloads in turn.
-func (j *judging) hasFinished(changed time.Time) bool {
-	answered := j.answered(changed)
-	switch {
-	case answered == 0, j.past.hasLostAWorkload, !j.havePodsMoved():
-		return false
-	case j.hasGoneFromWorkToDone(), j.areChangedFieldsMet():
-		return true
-	case j.isOfOne:
-		return j.isAnswered(j.concerned[0], changed)
+	// A time that lies far ahead comes from a node with a wrong clock, and must not hold the owner.
+	if f.now.Sub(quietSince).Abs() >= f.options.Settle {
+		return nil
 	}
-	return answered == len(j.workloads)+len(j.generated) && (j.isByTemplates() || !j.HasUntiedCount())
+	verdict.SettlesAt = quietSince.Add(f.options.Settle)
+	return verdict
 }
 
-// hasGoneFromWorkToDone is asked only while the status does not complain.
-func (j *judging) hasGoneFromWorkToDone() bool {
-	return j.past.wasAtWork && len(j.owner.AtWork)+len(j.owner.Failing) == 0
+// hasOperatorFinished reports whether the operator has shown that it is through with a change made at that time.
+// One workload that was written and is complete does not show that, as many operators take their workloads in turn.
+func (f *ownerFacts) hasOperatorFinished(changed time.Time) bool {
+	written := f.countWritten(changed)
+	hasGoneFromWorkToDone := f.remembered.wasAtWork && len(f.owner.AtWork)+len(f.owner.Failing) == 0
+	switch {
+	case written == 0, f.remembered.hasLostAWorkload, !f.mayPodsHaveMoved():
+		return false
+	case hasGoneFromWorkToDone, f.areChangedFieldsMet():
+		return true
+	case f.isForOneWorkload:
+		return f.isWrittenFor(f.judged[0], changed)
+	}
+	// A count with no workload, such as spec.proxy.replicas, may be for one that the operator has yet to make.
+	mayMakeMore := !f.usesOnlyTemplates() && f.node.Tree.HasUntiedCount()
+	return written == len(f.workloads)+len(f.generated) && !mayMakeMore
 }
 
-// answered counts the workloads and the generated owners that were written for a change made at that time.
-func (j *judging) answered(changed time.Time) int {
+// countWritten counts the workloads and the generated owners that were written for a change made at that time.
+func (f *ownerFacts) countWritten(changed time.Time) int {
 	count := 0
-	for _, w := range j.workloads {
-		if j.isAnswered(w, changed) {
+	for _, w := range f.workloads {
+		if f.isWrittenFor(w, changed) {
 			count++
 		}
 	}
-	for _, generated := range j.generated {
-		if j.isChangedSinceChange(generated) && !generated.Tree.Owner.Changed.Before(changed) {
+	for _, generated := range f.generated {
+		if f.isChangedSinceChange(generated) && !generated.Tree.Owner.Changed.Before(changed) {
 			count++
 		}
 	}
 	return count
 }
 
-func (j *judging) isAnswered(w *Workload, changed time.Time) bool {
-	return j.isWrittenForChange(w) && (changed.Equal(j.change.at) || !w.Written.Before(changed))
+// isWrittenFor takes the time of the last change, or the later one of a possible removal.
+func (f *ownerFacts) isWrittenFor(w *Workload, changed time.Time) bool {
+	// managedFields count in whole seconds. Only the generation tells a write just before the change from the answer.
+	hasNewSpec := w.recorded.GenerationBefore == 0 || w.Status.Generation > w.recorded.GenerationBefore
+	isLateEnough := changed.Equal(f.lastChange.at) || !w.Written.Before(changed)
+	return f.isWrittenSinceChange(w) && hasNewSpec && isLateEnough
 }
 
-// earliestRemoval is for a gate, and a change that the guard did not see. A removal moves no time in managedFields,
-// so it may be as new as the gate itself. Where the gate has found a rollout under way, it may be a little older.
-func (j *judging) earliestRemoval() time.Time {
-	started := j.Memory.started()
+// possibleRemovalTime is when a field may have been removed without the guard seeing it. A removal moves no time in
+// managedFields, so it may be as new as wait itself. If wait has found a rollout under way, it may be a little older.
+func (f *ownerFacts) possibleRemovalTime() time.Time {
+	started := f.options.Memory.started()
 	switch {
-	case j.change.isWitnessed, started.IsZero():
-		return j.change.at
-	case !j.past.lastUnfinished.IsZero():
-		return latest(j.change.at, started.Add(-DefaultSettle))
+	case f.lastChange.isTimeSure, started.IsZero():
+		return f.lastChange.at
+	case !f.remembered.lastUnfinished.IsZero():
+		return latest(f.lastChange.at, started.Add(-DefaultSettle))
 	}
-	return latest(j.change.at, started)
+	return latest(f.lastChange.at, started)
 }
 
-// havePodsMoved is false where the pods show that the operator's writes have left them alone. It may have
-// written only an annotation, which moves its time just as a new template does.
-func (j *judging) havePodsMoved() bool {
-	isNew := func(pod workload.Pod) bool { return j.change.precedes(pod.Created) }
+// mayPodsHaveMoved is false where every pod is older than the change, and no rollout was seen.
+// The operator may then have written only an annotation, which moves its time just as a new template does.
+func (f *ownerFacts) mayPodsHaveMoved() bool {
 	mayHaveMoved := func(w *Workload) bool {
-		return len(w.Evidence.Pods) == 0 || slices.ContainsFunc(w.Evidence.Pods, isNew)
+		return len(w.Evidence.Pods) == 0 || slices.ContainsFunc(w.Evidence.Pods, f.isPodNew)
 	}
-	return !j.past.lastUnfinished.IsZero() || slices.ContainsFunc(j.all(), mayHaveMoved)
+	return !f.remembered.lastUnfinished.IsZero() || slices.ContainsFunc(f.allWorkloads(), mayHaveMoved)
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -20,28 +19,30 @@ import (
 	"github.com/stsguard/stsguard/internal/workload"
 )
 
-// record is an owner's record, brought up to what this look shows. Its conditions are never read, as a dead server leaves them standing.
-// The methods accept nil, for an owner that has none.
+// record is the RolloutCheck that the guard keeps for an owner, brought up to the owner's present generation.
+// Its conditions are never read, as a guard that is down leaves them standing.
+// The methods accept nil, for an owner with no record.
 type record struct {
-	stored  *rolloutcheck.Check
+	stored *rolloutcheck.Check
+	// changes has the newest first.
 	changes []rolloutcheck.Change
 	// workloads has the ties as they stand now.
 	workloads   []rolloutcheck.Workload
 	isTruncated bool
-	// resource is the whole owner. It is nil where the record is at rest, or is about another API version.
+	// resource is the whole owner. It is nil where nothing needs comparing, or the record is of another API version.
 	resource   *object.Object
 	specDigest string
 }
 
 // readRecord returns nil unless the record has the owner's uid.
-func (j *judging) readRecord(ctx context.Context, source Source, of owner.Owner, workloads []*workload.Workload) *record {
-	home := of.Ref
-	home.Namespace = cmp.Or(home.Namespace, j.OneNamespace, soleNamespace(workloads))
-	if of.Presence != owner.Present || !home.IsCustom() || home.Namespace == "" {
+func (f *ownerFacts) readRecord(ctx context.Context, source Source, workloads []*workload.Workload) *record {
+	of, ref := f.owner, f.owner.Ref
+	ref.Namespace = cmp.Or(ref.Namespace, f.options.OneNamespace, soleNamespace(workloads))
+	if of.Presence != owner.Present || !ref.IsCustom() || ref.Namespace == "" {
 		return nil
 	}
-	stored, err := source.Record(ctx, home)
-	j.node.missed(rolloutcheck.Kind, err)
+	stored, err := source.Record(ctx, ref)
+	f.node.noteUnread(rolloutcheck.Kind, err)
 	if stored == nil || !isAbout(stored.Status, of.Ref.UID) {
 		return nil
 	}
@@ -51,20 +52,28 @@ func (j *judging) readRecord(ctx context.Context, source Source, of owner.Owner,
 	if isAtRest {
 		r.specDigest = status.LastDone.Spec
 	}
-	if !isAtRest || j.KeepsRecord {
-		r.readResource(ctx, source, j.node, of)
+	if !isAtRest || f.options.KeepsRecord {
+		r.readResource(ctx, source, f.node, of)
 	}
 	r.changes = status.ChangesUpTo(versionOf(of), r.specDigest)
 	if status.Owner.Generation != of.Generation {
-		r.changes = withUnseenChange(r.changes, of, workloads, j.now)
+		r.changes = f.withUnseenChange(r.changes, workloads)
 	}
 	return r
 }
 
-// isAbout is also true of a record that the webhook has made, and the controller has not come to yet.
+// isAbout reports whether a record is that of the owner with this uid.
+// A record that the webhook has just made has the uid only in its notes of admitted changes.
 func isAbout(status rolloutcheck.Status, uid string) bool {
-	isNoted := slices.ContainsFunc(slices.Collect(maps.Values(status.Admitted)), func(a rolloutcheck.Admitted) bool { return a.OwnerUID == uid })
-	return uid != "" && (status.Owner.UID == uid || status.Owner.UID == "" && isNoted)
+	if status.Owner.UID != "" {
+		return status.Owner.UID == uid
+	}
+	for _, admitted := range status.Admitted {
+		if admitted.OwnerUID == uid {
+			return uid != ""
+		}
+	}
+	return false
 }
 
 func versionOf(of owner.Owner) rolloutcheck.Version {
@@ -73,7 +82,8 @@ func versionOf(of owner.Owner) rolloutcheck.Version {
 	return rolloutcheck.Version{Ref: ref, Generation: of.Generation}
 }
 
-// soleNamespace finds the record of a cluster-scoped owner, which has one in each namespace with workloads of its own.
+// soleNamespace returns the one namespace of all the workloads, or "".
+// A cluster-scoped owner has a record in each namespace in which it has workloads.
 func soleNamespace(workloads []*workload.Workload) string {
 	isElsewhere := func(w *workload.Workload) bool { return w.Ref.Namespace != workloads[0].Ref.Namespace }
 	if len(workloads) == 0 || slices.ContainsFunc(workloads, isElsewhere) {
@@ -93,13 +103,14 @@ func (r *record) readResource(ctx context.Context, source Source, node *Node, of
 
 var errMoved = errors.New("it changed while it was read")
 
-// readAt returns the whole of an object that has been read in short, or nil.
+// readAt returns the whole of an object of which only a summary was read. It is nil if the generation has moved since.
 func readAt(ctx context.Context, source Source, node *Node, ref object.Ref, generation int64) *object.Object {
 	live, err := source.Object(ctx, ref)
-	if err == nil && (live == nil || live.Generation() != generation) {
+	hasMoved := live == nil || live.Generation() != generation
+	if err == nil && hasMoved {
 		live, err = nil, errMoved
 	}
-	node.missed(ref.Kind, err)
+	node.noteUnread(ref.Kind, err)
 	return live
 }
 
@@ -110,22 +121,23 @@ func (r *record) lastChange() *rolloutcheck.Change {
 	return &r.changes[0]
 }
 
-// hasLanded reports whether the server has found the latest change done. The evidence for that may be gone by now.
+// hasLanded reports whether the guard has found the latest change done. The evidence for that may be gone by now.
 func (r *record) hasLanded() bool { return r.lastChange() != nil && r.lastChange().Landed }
 
-// isAtLastDoneSpec is true after a revert.
+// isAtLastDoneSpec reports whether the owner has the spec that was last found done, as it does after a revert.
 func (r *record) isAtLastDoneSpec() bool {
 	return r != nil && r.specDigest != "" && r.specDigest == r.stored.Status.LastDone.Spec
 }
 
-// isAccepted allows for an operator that has moved the generation since, without a change.
-func (j *judging) isAccepted() bool {
-	change := j.record.lastChange()
-	if change == nil || j.owner.Terminating {
+// isAccepted reports whether a person has accepted the latest change with the annotation on the record.
+// Some operators move the generation without a change, so each generation since that change will do.
+func (f *ownerFacts) isAccepted() bool {
+	change := f.record.lastChange()
+	if change == nil || f.owner.Terminating {
 		return false
 	}
-	accepted := j.record.stored.Accepted()
-	return accepted >= change.Generation && accepted <= j.owner.Generation
+	accepted := f.record.stored.Accepted()
+	return accepted >= change.Generation && accepted <= f.owner.Generation
 }
 
 func (r *record) acceptedBy() string {
@@ -135,16 +147,20 @@ func (r *record) acceptedBy() string {
 // retriedWithin is how long after a revert an operator may still try the update that the revert has made needless.
 const retriedWithin = 5 * time.Second
 
-// refusalOf returns the refused update that stands for a workload, or nil. With a record, no other change to the owner ends it.
+// refusalOf returns the refused update that stands for a workload, or nil.
+// Without a record, any later change to the owner ends a refusal. With a record, only a revert does.
 func (r *record) refusalOf(w *workload.Workload, events []Event, ownerChanged time.Time) *Event {
 	if r == nil {
 		return StandingRefusal(w, events, ownerChanged)
 	}
 	refusal := StandingRefusal(w, events, time.Time{})
-	if noted, isNoted := r.stored.Status.Refusals[w.Ref.UID]; isNoted && refusal == nil && noted.Generation == w.Status.Generation {
-		refusal = &Event{Time: noted.Time.Time, Reason: finding.UpdateRefused, Message: "the API server refused an update of " + w.Title()}
+	noted, isNoted := r.stored.Status.Refusals[w.Ref.UID]
+	if refusal == nil && isNoted && noted.Generation == w.Status.Generation {
+		message := "the API server refused an update of " + w.Title()
+		refusal = &Event{Time: noted.Time.Time, Reason: finding.UpdateRefused, Message: message}
 	}
-	isReverted := r.isAtLastDoneSpec() && r.lastChange() != nil && r.stored.Status.LastDone.Generation < r.lastChange().Generation
+	change := r.lastChange()
+	isReverted := r.isAtLastDoneSpec() && change != nil && r.stored.Status.LastDone.Generation < change.Generation
 	if refusal != nil && isReverted && refusal.Time.Before(ownerChanged.Add(retriedWithin)) {
 		return nil
 	}
@@ -163,51 +179,56 @@ func (n *Node) WorkloadsDigest() string {
 	return rolloutcheck.Digest("", field.String(strings.Join(versions, " ")))
 }
 
-// Changes returns those of an owner's record, the newest first.
+// Changes returns the changes in an owner's record, the newest first.
 func (n *Node) Changes() []rolloutcheck.Change {
-	if n.judging == nil || n.judging.record == nil {
+	if n.facts == nil || n.facts.record == nil {
 		return nil
 	}
-	return n.judging.record.changes
+	return n.facts.record.changes
 }
 
-// NextRecord returns the owner's record as this look leaves it. After a failed read it would lose something, and must not be stored.
+// NextRecord returns the owner's record as this assessment leaves it.
+// After a failed read the result lacks ties, and must not be stored.
 func (n *Node) NextRecord(stored rolloutcheck.Record) rolloutcheck.Record {
-	j := n.judging
-	if j == nil || j.record == nil {
+	f := n.facts
+	if f == nil || f.record == nil {
 		stored.Alarm = rolloutcheck.Alarm{} // the owner is gone, or may not be read
 		return stored
 	}
-	earlier := j.record.stored.Status.Record
+	earlier := f.record.stored.Status.Record
 	next := rolloutcheck.Record{
-		Owner: versionOf(j.owner), Changes: slices.Clone(j.record.changes), Workloads: j.record.workloads,
-		Refusals: map[string]rolloutcheck.Refusal{}, LastDone: earlier.LastDone, OperatorAccounts: earlier.OperatorAccounts,
+		Owner: versionOf(f.owner), Changes: slices.Clone(f.record.changes), Workloads: f.record.workloads,
+		LastDone: earlier.LastDone, OperatorAccounts: earlier.OperatorAccounts,
+		Refusals: map[string]rolloutcheck.Refusal{},
 	}
-	for _, w := range j.workloads {
-		if noted, isNoted := earlier.Refusals[w.Ref.UID]; isNoted && w.Refusal != nil && !j.isAccepted() {
+	for _, w := range f.workloads {
+		if noted, isNoted := earlier.Refusals[w.Ref.UID]; isNoted && w.Refusal != nil && !f.isAccepted() {
 			next.Refusals[w.Ref.UID] = noted
 		}
 	}
-	if j.isAccepted() {
-		next.Changes[0].AcceptedBy = j.record.acceptedBy()
+	if f.isAccepted() {
+		next.Changes[0].AcceptedBy = f.record.acceptedBy()
 	}
 	if n.IsAlarming() {
-		next.Alarm = rolloutcheck.Alarm{State: string(n.Verdict.State), Message: n.Verdict.Brief(), Workload: n.Verdict.Workload}
+		verdict := n.Verdict
+		next.Alarm = rolloutcheck.Alarm{State: string(verdict.State), Message: verdict.Brief(), Workload: verdict.Workload}
 	}
 	if n.Done {
-		if !j.record.isAtLastDoneSpec() {
-			next.LastDone.Generation, next.LastDone.Spec = j.owner.Generation, j.record.specDigest
+		if !f.record.isAtLastDoneSpec() {
+			next.LastDone.Generation, next.LastDone.Spec = f.owner.Generation, f.record.specDigest
 		}
-		next.LastDone.Workloads, next.LastDone.Settle = n.WorkloadsDigest(), metav1.Duration{Duration: j.Settle}
-		j.markLanded(next.Changes)
+		next.LastDone.Workloads = n.WorkloadsDigest()
+		next.LastDone.Settle = metav1.Duration{Duration: f.options.Settle}
+		f.markLanded(next.Changes)
 	}
 	next.Trim()
-	next.Truncated = next.Truncated || j.record.isTruncated
+	next.Truncated = next.Truncated || f.record.isTruncated
 	return next
 }
 
-// markLanded takes the time of the last pod, and not the end of the settle time.
-func (j *judging) markLanded(changes []rolloutcheck.Change) {
+// markLanded marks each open change as landed, or as superseded if a later change set the same field.
+// A change lands when the last pod turned ready, and not at the end of the settle time.
+func (f *ownerFacts) markLanded(changes []rolloutcheck.Change) {
 	for i := range changes {
 		change := &changes[i]
 		if change.Landed || change.SupersededBy != 0 {
@@ -219,8 +240,10 @@ func (j *judging) markLanded(changes []rolloutcheck.Change) {
 			}
 		}
 		change.Landed = change.SupersededBy == 0
-		if isOlderThanRecord := change.User == "" && i == len(changes)-1; change.Landed && !isOlderThanRecord {
-			change.LandedTime = metav1.NewTime(latest(change.Time.Time, j.quietSince, j.past.lastUnfinished).Truncate(time.Second))
+		isOlderThanRecord := change.User == "" && i == len(changes)-1
+		if change.Landed && !isOlderThanRecord {
+			landed := latest(change.Time.Time, f.quietSince, f.remembered.lastUnfinished)
+			change.LandedTime = metav1.NewTime(landed.Truncate(time.Second))
 		}
 	}
 }

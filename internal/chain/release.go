@@ -14,17 +14,17 @@ import (
 	"github.com/stsguard/stsguard/internal/workload"
 )
 
-// Release is a Flux HelmRelease or Kustomization, or an Argo CD Application: the first link of the chain. It is safe to share.
+// Release is a Flux HelmRelease or Kustomization, or an Argo CD Application. It is safe to share.
 type Release struct {
 	Ref object.Ref
 	// Verdict says whether the tool has applied what it declares, going by the release's own status.
 	Verdict Verdict
 	// Revisions are the commits or chart versions that it has applied. An Application has one for each source.
 	Revisions []string
-	// Objects are what its status lists. HasInventory is false where it keeps no such list, as earlier HelmReleases do not.
+	// Objects are what the status lists. HasInventory is false where there is no such list, as in older HelmReleases.
 	Objects      []object.Ref
 	HasInventory bool
-	// TargetNamespace is where it deploys what names no namespace.
+	// TargetNamespace is where the objects go that name no namespace.
 	TargetNamespace string
 	// IsRemote is true if it deploys to another cluster.
 	IsRemote bool
@@ -33,19 +33,20 @@ type Release struct {
 	origin owner.Origin
 	// isSynced has each of the Objects, and is true where Argo CD calls that very object Synced.
 	isSynced map[object.Ref]bool
-	// source is where Flux gets the release from, and values are the ConfigMaps and Secrets that it reads besides.
+	// source is where Flux gets the release from.
 	source fluxSource
+	// values are the ConfigMaps and Secrets in valuesFrom or substituteFrom.
 	values []object.Ref
 	// reconciled is when Flux last wrote its status.
 	reconciled time.Time
-	// fetchedFrom names the repository and the branch of each of the Revisions, where other releases may share those.
+	// fetchedFrom has the repository and the branch of each of the Revisions. Other releases may follow the same.
 	fetchedFrom []string
 
 	readSourceOnce sync.Once
 	withSource     Verdict
 }
 
-// ReadRelease reads an object of one of those kinds.
+// ReadRelease reads a HelmRelease, a Kustomization or an Application.
 func ReadRelease(live *object.Object) *Release {
 	release := &Release{Ref: live.Ref, origin: owner.OriginOf(live), isSynced: map[object.Ref]bool{}}
 	if owner.ToolOf(live.Ref) == owner.ArgoCD {
@@ -54,24 +55,25 @@ func ReadRelease(live *object.Object) *Release {
 		release.readFlux(live)
 	}
 	if live.Terminating() {
-		release.Verdict = *because(Missing, nil, "it is being deleted")
+		release.Verdict = *because(Missing, "it is being deleted")
 	}
 	return release
 }
 
 func (r *Release) list(ref object.Ref, isSynced bool) {
 	r.Objects = append(r.Objects, ref)
-	r.isSynced[nameOnly(ref)] = isSynced
+	r.isSynced[keyOf(ref)] = isSynced
 }
 
-// Deploys reports whether the release's own spec or status bears out the marks on an object. Anyone can write such marks.
+// Deploys checks an object's claim to be in the release, since anyone can write the release's labels on an object.
 // An inventory lacks a new object until the upgrade that adds it has ended, so the target namespace counts too.
 func (r *Release) Deploys(ref object.Ref) bool {
-	_, isListed := r.isSynced[nameOnly(ref)]
-	return !r.IsRemote && (isListed || r.TargetNamespace == ref.Namespace || r.Ref.Namespace == ref.Namespace)
+	_, isListed := r.isSynced[keyOf(ref)]
+	mayBeDeployed := isListed || r.TargetNamespace == ref.Namespace || r.Ref.Namespace == ref.Namespace
+	return mayBeDeployed && !r.IsRemote
 }
 
-// verdictWithSource also holds a release whose source or values have something newer, or whose source cannot tell.
+// verdictWithSource also holds a release whose values or source are newer than it, or whose source fails.
 func (r *Release) verdictWithSource(ctx context.Context, source Source) Verdict {
 	r.readSourceOnce.Do(func() {
 		r.withSource = r.verdictWithValues(ctx, source)
@@ -82,7 +84,7 @@ func (r *Release) verdictWithSource(ctx context.Context, source Source) Verdict 
 	return r.withSource
 }
 
-// assessRelease follows a release's inventory, or where it has none the marks on what it has deployed.
+// assessRelease finds a release's objects in its inventory, or else by their labels and annotations.
 func (a *Assessor) assessRelease(ctx context.Context, target Target, above []*Release) *Node {
 	ref := target.Ref
 	live, absent := a.read(ctx, ref)
@@ -114,9 +116,10 @@ func (a *Assessor) assessRelease(ctx context.Context, target Target, above []*Re
 	above = append(slices.Clip(above), release)
 	var targets []Target
 	for _, listed := range objects {
-		isJudged := workload.KindOf(listed) != nil || listed.IsCustom() && !rolloutcheck.Is(listed)
+		mayBeOwner := listed.IsCustom() && !rolloutcheck.Is(listed)
+		isJudged := mayBeOwner || workload.KindOf(listed) != nil
 		// Flux's own Kustomization lists itself.
-		isAbove := slices.ContainsFunc(above, func(other *Release) bool { return nameOnly(other.Ref) == nameOnly(listed) })
+		isAbove := slices.ContainsFunc(above, func(other *Release) bool { return keyOf(other.Ref) == keyOf(listed) })
 		if isJudged && !isAbove {
 			targets = append(targets, Target{Ref: listed, IsListed: true})
 		}
@@ -127,9 +130,8 @@ func (a *Assessor) assessRelease(ctx context.Context, target Target, above []*Re
 	return node
 }
 
-// ReleaseAbove returns the node, without children, of the release that deploys an object. If a release further up
-// holds while that one does not, as a suspended Kustomization of HelmReleases does, it returns the one that holds.
-// It returns nil where no release can be read.
+// ReleaseAbove returns the node, without children, of the release that deploys an object, or nil if none can be read.
+// If that release passes and one further up does not, such as a suspended Kustomization, it returns the upper one.
 func ReleaseAbove(ctx context.Context, source Source, deployed object.Ref, origin owner.Origin) *Node {
 	var nearest *Node
 	for range maxDepth {
@@ -137,8 +139,8 @@ func ReleaseAbove(ctx context.Context, source Source, deployed object.Ref, origi
 			break
 		}
 		if origin.SkippedBy != "" {
-			skipped := because(Paused, nil, "it skips %s/%s, which has %s", deployed.Kind, deployed.Name, origin.SkippedBy)
-			return (&Node{Ref: origin.Ref(), Verdict: *skipped.by(BySource, deployed)}).conclude(Options{})
+			skipped := because(Paused, "it skips %s/%s, which has %s", deployed.Kind, deployed.Name, origin.SkippedBy)
+			return (&Node{Ref: origin.Ref(), Verdict: *skipped.by(BySource).about(deployed)}).conclude(Options{})
 		}
 		release, err := source.Release(ctx, origin, deployed)
 		if HasFailed(err) {
@@ -147,26 +149,26 @@ func ReleaseAbove(ctx context.Context, source Source, deployed object.Ref, origi
 		if release == nil {
 			break
 		}
-		node := (&Node{Ref: release.Ref, Revisions: release.Revisions, Verdict: release.verdictOn(ctx, source, deployed)}).conclude(Options{})
-		if !node.Passes {
+		node := &Node{Ref: release.Ref, Revisions: release.Revisions, Verdict: release.verdictOn(ctx, source, deployed)}
+		if !node.conclude(Options{}).Passes {
 			return node
 		}
-		if nearest == nil {
-			nearest = node
-		}
+		nearest = cmp.Or(nearest, node)
 		deployed, origin = release.Ref, release.origin
 	}
 	return nearest
 }
 
-// verdictOn is the release's verdict as far as it bears on one object, for a caller that looks only once.
+// verdictOn is the release's verdict as far as it bears on one object.
+// The caller does not wait, so Flux's routine reconcile counts as Applied.
 func (r *Release) verdictOn(ctx context.Context, source Source, deployed object.Ref) Verdict {
 	verdict := r.verdictWithSource(ctx, source)
 	switch {
 	case verdict.Cause == ByRoutine:
-		return *because(Applied, nil, "Flux has applied %s, and is checking it again", r.revisionText())
-	case verdict.State != Applied && verdict.Cause != ByRequest && r.isSynced[nameOnly(deployed)]:
-		return *because(Applied, nil, "Argo CD calls %s/%s Synced, though as a whole %s", deployed.Kind, deployed.Name, verdict.Message)
+		return *because(Applied, "Flux has applied %s, and is checking it again", r.revisionText())
+	case verdict.State != Applied && verdict.Cause != ByRequest && r.isSynced[keyOf(deployed)]:
+		name := deployed.Kind + "/" + deployed.Name
+		return *because(Applied, "Argo CD calls %s Synced, though as a whole %s", name, verdict.Message)
 	}
 	return verdict
 }

@@ -2,6 +2,7 @@ package chain
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -17,17 +18,14 @@ func (r *Release) readApplication(live *object.Object) {
 	destination, status := live.Get("spec", "destination"), live.Get("status")
 	server, name := destination.Get("server").Text(), destination.Get("name").Text()
 	r.TargetNamespace = destination.Get("namespace").Text()
-	r.IsRemote = server != "" && !strings.Contains(server, "//kubernetes.default") || name != "" && name != "in-cluster"
+	isOtherServer := server != "" && !strings.Contains(server, "//kubernetes.default")
+	isOtherName := name != "" && name != "in-cluster"
+	r.IsRemote = isOtherServer || isOtherName
 	r.HasInventory = status.Get("resources") != nil
 	for _, resource := range status.Get("resources").Items {
-		if resource.Get("hook").Text() == "true" {
-			continue
+		if resource.Get("hook").Text() != "true" {
+			r.list(resourceRef(resource), resource.Get("status").Text() == "Synced")
 		}
-		version := schema.GroupVersion{Group: resource.Get("group").Text(), Version: resource.Get("version").Text()}
-		r.list(object.Ref{
-			APIVersion: version.String(), Kind: resource.Get("kind").Text(),
-			Namespace: resource.Get("namespace").Text(), Name: resource.Get("name").Text(),
-		}, resource.Get("status").Text() == "Synced")
 	}
 	r.addRevisions(revisionsIn(status.Get("sync"))...)
 	sources := itemsOf(live.Get("spec", "sources"))
@@ -35,15 +33,26 @@ func (r *Release) readApplication(live *object.Object) {
 		sources = []*field.Node{live.Get("spec", "source")}
 	}
 	for _, source := range sources {
-		r.fetchedFrom = append(r.fetchedFrom, source.Get("repoURL").Text()+" "+source.Get("chart").Text()+" "+source.Get("targetRevision").Text())
+		repository := source.Get("repoURL").Text() + " " + source.Get("chart").Text()
+		r.fetchedFrom = append(r.fetchedFrom, repository+" "+source.Get("targetRevision").Text())
 	}
 
 	r.Verdict = *r.applicationVerdict(live)
 	for _, synced := range status.Get("operationState", "syncResult", "resources").Items {
-		ref := object.Ref{APIVersion: synced.Get("group").Text() + "/", Kind: synced.Get("kind").Text(), Name: synced.Get("name").Text()}
-		if synced.Get("hookType").Text() != "" && (ref.IsCustom() || workload.KindOf(ref) != nil) {
-			r.Verdict.Caveats = append(r.Verdict.Caveats, finding.Name(ref.Kind+"/"+ref.Name)+" is a hook, which Argo CD does not compare with its source")
+		ref := resourceRef(synced)
+		mayRunPods := ref.IsCustom() || workload.KindOf(ref) != nil
+		if mayRunPods && synced.Get("hookType").Text() != "" {
+			caveat := finding.Name(ref.Kind+"/"+ref.Name) + " is a hook, which Argo CD does not compare with its source"
+			r.Verdict.Caveats = append(r.Verdict.Caveats, caveat)
 		}
+	}
+}
+
+func resourceRef(resource *field.Node) object.Ref {
+	version := schema.GroupVersion{Group: resource.Get("group").Text(), Version: resource.Get("version").Text()}
+	return object.Ref{
+		APIVersion: version.String(), Kind: resource.Get("kind").Text(),
+		Namespace: resource.Get("namespace").Text(), Name: resource.Get("name").Text(),
 	}
 }
 
@@ -72,32 +81,34 @@ func revisionsIn(sync *field.Node) []string {
 	return revisions
 }
 
-// applicationVerdict has no generation to go by. Argo CD notes the source that it compared with instead.
+// applicationVerdict has no observedGeneration to go by. Argo CD notes the source that it compared with instead.
 func (r *Release) applicationVerdict(live *object.Object) *Verdict {
 	status := live.Get("status")
-	sync, health := finding.Name(status.Get("sync", "status").Text()), finding.Name(status.Get("health", "status").Text())
+	sync := cmp.Or(finding.Name(status.Get("sync", "status").Text()), "not synced")
+	health := cmp.Or(finding.Name(status.Get("health", "status").Text()), "of unknown health")
 	phase := status.Get("operationState", "phase").Text()
+	hasSyncFailed := phase == "Failed" || phase == "Error"
 	switch {
 	case live.Annotation("argocd.argoproj.io/refresh") != "":
-		return because(Pending, nil, "a refresh was requested, and Argo CD has not finished it").by(ByRequest, object.Ref{})
+		return because(Pending, "a refresh was requested, and Argo CD has not finished it").by(ByRequest)
 	case !hasSourcesOf(live, status.Get("sync", "comparedTo")):
-		return because(Pending, nil, "Argo CD has not compared its new source yet").by(ByRequest, object.Ref{})
+		return because(Pending, "Argo CD has not compared its new source yet").by(ByRequest)
 	case live.Get("operation") != nil, phase == "Running", phase == "Terminating":
-		return because(Pending, nil, "a sync is under way").by(ByStatus, object.Ref{})
-	case (phase == "Failed" || phase == "Error") && isLastSyncCurrent(live):
-		return because(Failing, nil, "its last sync failed: %s", quoted(status.Get("operationState", "message").Text()))
+		return because(Pending, "a sync is under way").by(ByStatus)
+	case hasSyncFailed && isLastSyncCurrent(live):
+		return because(Failing, "its last sync failed: %s", quoted(status.Get("operationState", "message").Text()))
 	case sync == "OutOfSync" && onlyToPrune(status) != "":
-		return because(Pending, nil, "it is OutOfSync, as %s is no longer in its source", onlyToPrune(status)).by(ByLeftover, object.Ref{})
+		return because(Pending, "it is OutOfSync, as %s is no longer in its source", onlyToPrune(status)).by(ByLeftover)
 	case sync == "OutOfSync":
-		return because(Pending, nil, "it is OutOfSync with %s", r.revisionText()).by(ByDrift, object.Ref{})
+		return because(Pending, "it is OutOfSync with %s", r.revisionText()).by(ByDrift)
 	case sync != "Synced" && firstError(status) != "":
-		return because(Failing, nil, "it reports %s", firstError(status)).by(ByRevision, object.Ref{})
+		return because(Failing, "it reports %s", firstError(status)).by(ByRevision)
 	case health == "Degraded":
-		return because(Failing, nil, "its health is Degraded").by(ByStatus, object.Ref{})
+		return because(Failing, "its health is Degraded").by(ByStatus)
 	case sync != "Synced", health != "Healthy":
-		return because(Pending, nil, "it is %s and %s", cmp.Or(sync, "not synced"), cmp.Or(health, "of unknown health")).by(ByStatus, object.Ref{})
+		return because(Pending, "it is %s and %s", sync, health).by(ByStatus)
 	}
-	return because(Applied, nil, "Argo CD has synced %s", r.revisionText())
+	return because(Applied, "Argo CD has synced %s", r.revisionText())
 }
 
 func firstError(status *field.Node) string {
@@ -109,7 +120,8 @@ func firstError(status *field.Node) string {
 	return ""
 }
 
-// isLastSyncCurrent is false after a revert that makes Git match the cluster. Argo CD then starts no sync, so the failed one stays in the status.
+// isLastSyncCurrent is false after a revert that makes Git match the cluster.
+// Argo CD then starts no sync, so the failed one stays in the status.
 func isLastSyncCurrent(live *object.Object) bool {
 	operation := live.Get("status", "operationState")
 	tried := cmp.Or(operation.Get("syncResult"), operation.Get("operation", "sync"))
@@ -135,22 +147,21 @@ func isSameButForEmpty(a, b *field.Node, depth int) bool {
 	case depth == 0:
 		return field.Equal(a, b)
 	case a.IsObject() || b.IsObject():
-		keys := map[string]bool{}
-		for _, side := range []*field.Node{a, b} {
-			for key := range side.Members {
-				keys[key] = true
-			}
-		}
-		for key := range keys {
+		members := maps.Collect(a.Members)
+		maps.Insert(members, b.Members)
+		for key := range members {
 			if !isSameButForEmpty(a.Get(key), b.Get(key), depth-1) {
 				return false
 			}
 		}
 		return true
 	case a.IsArray() || b.IsArray():
-		return slices.EqualFunc(itemsOf(a), itemsOf(b), func(x, y *field.Node) bool { return isSameButForEmpty(x, y, depth-1) })
+		isSame := func(x, y *field.Node) bool { return isSameButForEmpty(x, y, depth-1) }
+		return slices.EqualFunc(itemsOf(a), itemsOf(b), isSame)
+	case a == nil || b == nil:
+		return a == b || cmp.Or(a, b).IsZero()
 	}
-	return field.Equal(a, b) || a == nil && b.IsZero() || b == nil && a.IsZero()
+	return field.Equal(a, b)
 }
 
 func itemsOf(list *field.Node) []*field.Node {

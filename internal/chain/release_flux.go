@@ -40,7 +40,8 @@ func (r *Release) readFlux(live *object.Object) {
 		r.fetchedFrom = []string{r.source.ref.Namespace + "/" + r.source.ref.Kind + "/" + r.source.ref.Name}
 	}
 	for _, values := range cmp.Or(spec.Get("valuesFrom"), spec.Get("postBuild", "substituteFrom")).Items {
-		r.values = append(r.values, object.Ref{APIVersion: "v1", Kind: values.Get("kind").Text(), Namespace: live.Ref.Namespace, Name: values.Get("name").Text()})
+		kind, name := values.Get("kind").Text(), values.Get("name").Text()
+		r.values = append(r.values, object.Ref{APIVersion: "v1", Kind: kind, Namespace: live.Ref.Namespace, Name: name})
 	}
 	for _, entry := range live.Managed {
 		if entry.IsStatus() {
@@ -50,12 +51,16 @@ func (r *Release) readFlux(live *object.Object) {
 
 	r.Verdict = *r.fluxVerdict(live)
 	chart := spec.Get("chart", "spec")
-	if chart.Get("sourceRef", "kind").Text() == "GitRepository" && chart.Get("reconcileStrategy").Text() != "Revision" {
-		r.Verdict.Caveats = []string{"it takes a commit only if that changes the chart's version, as its reconcileStrategy is not Revision"}
+	isFromGit := chart.Get("sourceRef", "kind").Text() == "GitRepository"
+	if isFromGit && chart.Get("reconcileStrategy").Text() != "Revision" {
+		r.Verdict.Caveats = []string{
+			"it takes a commit only if that changes the chart's version, as its reconcileStrategy is not Revision",
+		}
 	}
 }
 
-// verdictWithValues holds a release whose values were written after its last reconcile. By default Flux does not watch those.
+// verdictWithValues holds a release whose values were written after its last reconcile.
+// By default Flux does not watch those ConfigMaps and Secrets.
 func (r *Release) verdictWithValues(ctx context.Context, source Source) Verdict {
 	if r.Verdict.State != Applied || r.reconciled.IsZero() {
 		return r.Verdict
@@ -66,7 +71,8 @@ func (r *Release) verdictWithValues(ctx context.Context, source Source) Verdict 
 			return *notRead("its values", err)
 		}
 		if slices.ContainsFunc(writes, func(write DataWrite) bool { return write.Time.After(r.reconciled) }) {
-			return *because(Pending, nil, "%s/%s has changed since Flux last read its values", ref.Kind, finding.Name(ref.Name)).by(ByValues, ref)
+			name := ref.Kind + "/" + finding.Name(ref.Name)
+			return *because(Pending, "%s has changed since Flux last read its values", name).by(ByValues).about(ref)
 		}
 	}
 	return r.Verdict
@@ -75,40 +81,46 @@ func (r *Release) verdictWithValues(ctx context.Context, source Source) Verdict 
 func (r *Release) fluxVerdict(live *object.Object) *Verdict {
 	status, ready := live.Get("status"), conditionOf(live, "Ready")
 	observed := max(status.Get("observedGeneration").Int(0), ready.Get("observedGeneration").Int(0))
-	isFailing := ready.Get("status").Text() == "False" && ready.Get("reason").Text() != "DependencyNotReady"
-	isReconciling := ready.Get("status").Text() != "True" || conditionOf(live, "Reconciling").Get("status").Text() == "True"
+	isFailing := conditionStatus(live, "Ready") == "False" && ready.Get("reason").Text() != "DependencyNotReady"
+	isReconciling := conditionStatus(live, "Ready") != "True" || conditionStatus(live, "Reconciling") == "True"
 	switch {
 	case isSuspended(live):
-		return because(Paused, nil, "it is suspended, so a change to its source is not applied")
+		return because(Paused, "it is suspended, so a change to its source is not applied")
 	case observed < live.Generation():
-		return because(Pending, nil, "it is at generation %d, which Flux has not applied yet", live.Generation()).by(ByStatus, object.Ref{})
-	case isFailing && conditionOf(live, "Remediated").Get("status").Text() == "True":
+		return because(Pending, "it is at generation %d, which Flux has not applied yet", live.Generation()).by(ByStatus)
+	case isFailing && conditionStatus(live, "Remediated") == "True":
 		cause := cmp.Or(conditionOf(live, "Released"), ready)
-		return because(Failing, nil, "Flux has rolled it back to %s: %s", r.revisionText(), fluxMessage(cause)).by(ByRollback, object.Ref{})
+		return because(Failing, "Flux has rolled it back to %s: %s", r.revisionText(), fluxMessage(cause)).by(ByRollback)
 	case isFailing:
-		return because(Failing, nil, "it reports Ready=False: %s", fluxMessage(ready))
+		return because(Failing, "it reports Ready=False: %s", fluxMessage(ready))
 	case hasUnansweredRequest(live):
-		return because(Pending, nil, "a reconcile was requested, and Flux has not finished it").by(ByRequest, object.Ref{})
-	case isReconciling && isRoutine(live, ready):
-		return because(Pending, nil, "Flux is checking it again").by(ByRoutine, object.Ref{})
+		return because(Pending, "a reconcile was requested, and Flux has not finished it").by(ByRequest)
+	case isReconciling && isRoutine(live):
+		return because(Pending, "Flux is checking it again").by(ByRoutine)
 	case isReconciling:
-		return because(Pending, nil, "Flux is at work on it, and says: %s", fluxMessage(ready)).by(ByStatus, object.Ref{})
+		return because(Pending, "Flux is at work on it, and says: %s", fluxMessage(ready)).by(ByStatus)
 	}
-	return because(Applied, nil, "Flux has applied %s", r.revisionText())
+	return because(Applied, "Flux has applied %s", r.revisionText())
 }
 
-// isRoutine is true of the reconcile at each interval. A HelmRelease stays Ready during that, and a Kustomization turns Unknown.
-func isRoutine(live *object.Object, ready *field.Node) bool {
-	status := live.Get("status")
-	applied := status.Get("lastAppliedRevision").Text()
-	isSameRevision := applied != "" && applied == status.Get("lastAttemptedRevision").Text()
-	isSameSpec := status.Get("observedGeneration").Int(0) == live.Generation()
-	return isSameSpec && (ready.Get("status").Text() == "True" || ready.Get("status").Text() == "Unknown" && isSameRevision)
+// isRoutine is true of the reconcile that Flux runs at each interval, with nothing new to apply.
+// A HelmRelease stays Ready during that, and a Kustomization turns Unknown.
+func isRoutine(live *object.Object) bool {
+	status, ready := live.Get("status"), conditionStatus(live, "Ready")
+	if status.Get("observedGeneration").Int(0) != live.Generation() {
+		return false
+	}
+	if ready == "Unknown" {
+		applied := status.Get("lastAppliedRevision").Text()
+		return applied != "" && applied == status.Get("lastAttemptedRevision").Text()
+	}
+	return ready == "True"
 }
 
 func isSuspended(live *object.Object) bool { return live.Get("spec", "suspend").Text() == "true" }
 
-// hasUnansweredRequest goes by the annotation that flux reconcile and a Receiver set, which Flux copies to the status once it is through.
+// hasUnansweredRequest goes by the annotation that flux reconcile and a Receiver set.
+// Flux copies the annotation's value to the status once it has finished.
 func hasUnansweredRequest(live *object.Object) bool {
 	requested := live.Annotation("reconcile.fluxcd.io/requestedAt")
 	return requested != "" && requested != live.Get("status", "lastHandledReconcileAt").Text()
@@ -123,13 +135,17 @@ func conditionOf(live *object.Object, conditionType string) *field.Node {
 	return nil
 }
 
+func conditionStatus(live *object.Object, conditionType string) string {
+	return conditionOf(live, conditionType).Get("status").Text()
+}
+
 func fluxMessage(condition *field.Node) string {
 	return quoted(cmp.Or(condition.Get("message").Text(), condition.Get("reason").Text(), "nothing yet"))
 }
 
 func quoted(message string) string { return text.Clip(text.Mask(message), 2*finding.MaxMessage) }
 
-// fluxSource is a GitRepository, a HelmChart or the like, with the revision of it that was last taken.
+// fluxSource is a GitRepository, a HelmChart or the like, with the revision that its consumer last took from it.
 type fluxSource struct {
 	ref   object.Ref
 	taken string
@@ -147,12 +163,16 @@ func sourceOf(live *object.Object) fluxSource {
 		ref.Kind = "HelmChart"
 		ref.Namespace, ref.Name, _ = strings.Cut(chart, "/")
 	}
-	taken := cmp.Or(status.Get("lastAttemptedRevisionDigest"), status.Get("lastAttemptedRevision"), status.Get("observedSourceArtifactRevision"))
+	taken := cmp.Or(
+		status.Get("lastAttemptedRevisionDigest"),
+		status.Get("lastAttemptedRevision"),
+		status.Get("observedSourceArtifactRevision"),
+	)
 	return fluxSource{ref, taken.Text()}
 }
 
 // follow goes up from a release that is applied, as from a HelmRelease to its HelmChart and on to the GitRepository.
-// A source that may not be read is left to the list of what was not checked.
+// A source that may not be read holds nothing, and the commands list it as not checked.
 func (s fluxSource) follow(ctx context.Context, source Source, applied Verdict) Verdict {
 	for range maxDepth {
 		if s.ref.Name == "" {
@@ -173,23 +193,26 @@ func (s fluxSource) follow(ctx context.Context, source Source, applied Verdict) 
 	return applied
 }
 
+// holds returns the verdict of a release that the source holds up, or nil.
 func (s fluxSource) holds(live *object.Object) *Verdict {
 	name := finding.Name(s.ref.Kind + "/" + s.ref.Name)
 	if live == nil {
-		return because(Failing, nil, "its source %s does not exist", name).by(BySource, s.ref)
+		return because(Failing, "its source %s does not exist", name).by(BySource).about(s.ref)
 	}
 	fetched := live.Get("status", "artifact", "revision").Text()
 	switch ready := conditionOf(live, "Ready"); {
 	case fetched == "":
 		return nil // as a HelmRepository of the type oci, which is never fetched
 	case !strings.HasSuffix(fetched, s.taken):
-		return because(Pending, nil, "%s has %s, which Flux has not applied yet", name, finding.Name(fetched)).by(ByStatus, object.Ref{})
+		return because(Pending, "%s has %s, which Flux has not applied yet", name, finding.Name(fetched)).by(ByStatus)
 	case isSuspended(live):
-		return because(Paused, nil, "its source %s is suspended, so a change there is not applied", name).by(BySource, s.ref)
+		return because(Paused, "its source %s is suspended, so a change there is not applied", name).
+			by(BySource).about(s.ref)
 	case hasUnansweredRequest(live):
-		return because(Pending, nil, "a reconcile of %s was requested, and Flux has not finished it", name).by(ByRequest, object.Ref{})
+		return because(Pending, "a reconcile of %s was requested, and Flux has not finished it", name).by(ByRequest)
 	case ready.Get("status").Text() == "False":
-		return because(Failing, nil, "its source %s reports Ready=False: %s", name, fluxMessage(ready)).by(BySource, s.ref)
+		return because(Failing, "its source %s reports Ready=False: %s", name, fluxMessage(ready)).
+			by(BySource).about(s.ref)
 	}
 	return nil
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/stsguard/stsguard/internal/finding"
-	"github.com/stsguard/stsguard/internal/kube/object"
 )
 
 // WantedRevision is a commit, the start of one, or a chart's version. It is the value of wait's --revision.
@@ -26,7 +25,8 @@ func (r *WantedRevision) Set(written string) error {
 		return nil
 	}
 	if !versionPattern.MatchString(written) {
-		return errors.New("give a commit or a chart version such as 1.4.0; a branch would match the commit before yours too")
+		return errors.New("give a commit or a chart version such as 1.4.0; " +
+			"a branch would match the commit before yours too")
 	}
 	*r = WantedRevision(written)
 	return nil
@@ -41,7 +41,7 @@ func commitIn(revision string) string {
 	return revision[strings.LastIndexAny(revision, ":/")+1:]
 }
 
-// matches takes a revision from a release's status: main@sha1:COMMIT, a bare COMMIT, 1.4.0, or v1.4.0@sha1:COMMIT for a tag.
+// matches takes a revision from a release's status: main@sha1:COMMIT, COMMIT, 1.4.0, or v1.4.0@sha1:COMMIT for a tag.
 // Flux gives a chart from Git a version such as 1.4.0+COMMIT, with the first twelve digits.
 func (r *WantedRevision) matches(applied string) bool {
 	wanted := string(*r)
@@ -72,7 +72,8 @@ func (r *Release) revisionText() string {
 	return strings.Join(r.Revisions, " and ")
 }
 
-// verdictAt asks the release's source only to say why the revision is another.
+// verdictAt is the verdict of a release that must be at one revision.
+// The source is read only if the release is at another, since a suspended or failing source would say why.
 func (r *Release) verdictAt(ctx context.Context, source Source, wanted WantedRevision) Verdict {
 	isIdle := r.Verdict.State == Applied || r.Verdict.Cause == ByRoutine
 	if !isIdle || slices.ContainsFunc(r.Revisions, wanted.matches) {
@@ -81,12 +82,13 @@ func (r *Release) verdictAt(ctx context.Context, source Source, wanted WantedRev
 	if verdict := r.verdictWithSource(ctx, source); verdict.Cause == BySource {
 		return verdict
 	}
-	other := because(Pending, nil, "it is at %s, and not at %s", r.revisionText(), wanted).by(ByRevision, object.Ref{})
+	other := because(Pending, "it is at %s, and not at %s", r.revisionText(), wanted).by(ByRevision)
 	other.Caveats = r.Verdict.Caveats
 	return *other
 }
 
-// revisionAbove returns the commit of a release above that follows the same branch, or "". Each Application fetches for itself.
+// revisionAbove returns the commit of a release above that follows the same branch, or "".
+// Each Application fetches for itself, so one may call itself Synced at the commit before its parent's.
 func (r *Release) revisionAbove(above []*Release) WantedRevision {
 	for _, parent := range above {
 		for i, branch := range parent.fetchedFrom {

@@ -13,123 +13,125 @@ import (
 	"github.com/stsguard/stsguard/internal/workload"
 )
 
-// deletedWithin is how long after a change the pods of a workload that it has deleted are looked for, by a caller that looks once.
+// deletedWithin is how long after a change the namespace is searched for the pods of a deleted workload.
 const deletedWithin = time.Hour
 
-// readSigns finds out what the operator has done since the change.
-func (j *judging) readSigns(ctx context.Context, source Source) {
-	j.quietSince = cmp.Or(j.change.at, j.owner.Created)
-	for _, w := range j.all() {
-		j.quietSince = latest(j.quietSince, w.Written)
+// readOperatorActivity finds out what the operator has done since the last change.
+func (f *ownerFacts) readOperatorActivity(ctx context.Context, source Source) {
+	f.quietSince = cmp.Or(f.lastChange.at, f.owner.Created)
+	for _, w := range f.allWorkloads() {
+		f.quietSince = latest(f.quietSince, w.Written)
 		for _, pod := range w.Evidence.Pods {
-			j.quietSince = latest(j.quietSince, pod.ReadySince)
+			f.quietSince = latest(f.quietSince, pod.ReadySince)
 		}
 	}
-	for _, generated := range j.generated {
-		j.quietSince = latest(j.quietSince, generated.Tree.Owner.Changed)
+	for _, generated := range f.generated {
+		f.quietSince = latest(f.quietSince, generated.Tree.Owner.Changed)
 	}
-	j.past = j.remember()
-	j.seen = j.isSeen(ctx, source)
-	if j.owner.Generation > 1 && (j.past.hasLostAWorkload || j.now.Sub(j.change.at) < deletedWithin) {
-		j.deleted = j.findDeleted(ctx, source)
+	f.remembered = f.remember()
+	f.isChangeSeen = f.hasOperatorSeenChange(ctx, source)
+	mayHaveDeleted := f.remembered.hasLostAWorkload || f.now.Sub(f.lastChange.at) < deletedWithin
+	if f.owner.Generation > 1 && mayHaveDeleted {
+		f.deletedWorkload = f.findDeleted(ctx, source)
 	}
 }
 
-// isSeen reports whether the operator has reported the generation, or has itself written something since the change.
-// A paused operator goes on writing the status. It reads the owner's other objects only if nothing else shows it.
-func (j *judging) isSeen(ctx context.Context, source Source) bool {
-	isPaused := j.isPaused()
+// hasOperatorSeenChange looks for an observedGeneration, or for a write by the operator since the change.
+// An observedGeneration that is behind holds the owner in an earlier row, so here any number will do.
+func (f *ownerFacts) hasOperatorSeenChange(ctx context.Context, source Source) bool {
 	switch {
-	case j.isUnobserved():
-		return false
-	case j.record.hasLanded(), j.isAsLastDone():
+	case f.record.hasLanded(), f.isBackAtLastDone():
 		return true
-	case j.reportsGeneration() && (!isPaused || j.owner.SeemsPausedBy == "" && !j.isPausedInSpec()):
+	case f.reportsGeneration() && !f.isPausedInSpec():
 		return true
-	case slices.ContainsFunc(j.workloads, j.isWrittenSinceChange), slices.ContainsFunc(j.generated, j.isChangedSinceChange):
+	case slices.ContainsFunc(f.workloads, f.isWrittenSinceChange), slices.ContainsFunc(f.workloads, f.hasNewBarePod):
 		return true
-	case slices.ContainsFunc(j.workloads, j.hasNewBarePod):
+	case slices.ContainsFunc(f.generated, f.isChangedSinceChange):
 		return true
-	case isPaused, j.node.Children == nil:
+	case f.isPaused(), !f.hasChildren(): // a paused operator goes on writing the status
 		return false
 	}
-	operators := j.operators()
-	isSince := func(write Write) bool {
-		return slices.Contains(operators, write.Manager) && j.change.precedes(write.Time)
+	operators := f.operatorNames()
+	isAnswer := func(write Write) bool {
+		return slices.Contains(operators, write.Manager) && f.lastChange.precedes(write.Time)
 	}
-	for i, manager := range j.owner.StatusWriters {
-		if isSince(Write{manager, j.owner.StatusWritten[i]}) {
+	for i, manager := range f.owner.StatusWriters {
+		if isAnswer(Write{manager, f.owner.StatusWritten[i]}) {
 			return true
 		}
 	}
-	for _, namespace := range j.namespaces() {
-		writes, err := source.Dependents(ctx, j.owner.Ref, namespace)
-		j.node.missed("dependent object", err)
-		if slices.ContainsFunc(writes, isSince) {
+	// The owner's ConfigMaps, Services and the like come last, as they cost a list for each kind.
+	for _, namespace := range f.namespaces() {
+		writes, err := source.Dependents(ctx, f.owner.Ref, namespace)
+		f.node.noteUnread("dependent object", err)
+		if slices.ContainsFunc(writes, isAnswer) {
 			return true
 		}
 	}
 	return false
 }
 
-// hasNewBarePod is true if the operator has itself made a pod since the change.
-func (j *judging) hasNewBarePod(w *Workload) bool {
-	return w.group != nil && !w.group.isSet && slices.ContainsFunc(w.Evidence.Pods, func(pod workload.Pod) bool { return j.change.precedes(pod.Created) })
+// hasNewBarePod is true if the operator has itself made a pod since the change, as for a scale-up.
+func (f *ownerFacts) hasNewBarePod(w *Workload) bool {
+	return w.group.hasBarePods() && slices.ContainsFunc(w.Evidence.Pods, f.isPodNew)
 }
 
-func (j *judging) isPausedInSpec() bool {
-	return slices.ContainsFunc(j.owner.PausedBy, func(pause config.Switch) bool { return pause.Field != "" })
+func (f *ownerFacts) isPodNew(pod workload.Pod) bool { return f.lastChange.precedes(pod.Created) }
+
+// isPausedInSpec is false of a pause by an annotation or a label. A pause in the spec is itself a new generation,
+// which the operator reports as observed without applying anything.
+func (f *ownerFacts) isPausedInSpec() bool {
+	isField := func(pause config.Switch) bool { return pause.Field != "" }
+	isInSpec := f.owner.SeemsPausedBy != "" || slices.ContainsFunc(f.owner.PausedBy, isField)
+	return isInSpec && f.isPaused()
 }
 
-// operators returns the operator's manager names. Another controller may write the status too, so
-// the status writers count only where none of them writes the workloads: the operator then has two names.
-func (j *judging) operators() []string {
-	names := slices.Clone(j.Reference.Profile.Managers)
-	for _, w := range j.workloads {
+// operatorNames returns the operator's manager names. If "operator" writes the workloads and the status, a second
+// writer of the status is another controller. If only "store-controller" writes the status, the operator has two names.
+func (f *ownerFacts) operatorNames() []string {
+	names := slices.Clone(f.node.Tree.Reference.Profile.Managers)
+	for _, w := range f.workloads {
 		names = append(names, w.Operators...)
 	}
-	if !slices.ContainsFunc(j.owner.StatusWriters, func(writer string) bool { return slices.Contains(names, writer) }) {
-		names = append(names, j.owner.StatusWriters...)
+	if slices.ContainsFunc(f.owner.StatusWriters, func(writer string) bool { return slices.Contains(names, writer) }) {
+		return names
 	}
-	return names
+	return append(names, f.owner.StatusWriters...)
 }
 
-func (j *judging) namespaces() []string {
+// namespaces returns those of the owner and of its children.
+func (f *ownerFacts) namespaces() []string {
 	namespaces := map[string]bool{}
-	for _, child := range j.node.Children {
+	for _, child := range f.node.Children {
 		namespaces[child.Ref.Namespace] = true
 	}
-	if j.owner.Ref.Namespace != "" {
-		namespaces[j.owner.Ref.Namespace] = true
+	if f.owner.Ref.Namespace != "" {
+		namespaces[f.owner.Ref.Namespace] = true
 	}
 	return slices.Sorted(maps.Keys(namespaces))
 }
 
-// isAsLastDone is true of a change that was reverted before any workload got it. The operator then has nothing to write.
-func (j *judging) isAsLastDone() bool {
-	return j.record.isAtLastDoneSpec() && j.record.stored.Status.LastDone.Workloads == j.node.WorkloadsDigest()
+// isBackAtLastDone is true of a change that was reverted before any workload got it. The operator has nothing to write.
+func (f *ownerFacts) isBackAtLastDone() bool {
+	return f.record.isAtLastDoneSpec() && f.record.stored.Status.LastDone.Workloads == f.node.WorkloadsDigest()
 }
 
-// isWrittenSinceChange counts the same second. An operator that only takes a field out of a
-// workload leaves no time, so it also counts a setting that the record has seen follow its field.
-func (j *judging) isWrittenSinceChange(w *Workload) bool {
-	if change := j.record.lastChange(); change != nil && w.recorded.FollowedGeneration == change.Generation {
+// isWrittenSinceChange reports whether the operator has written a workload in or after the second of the change.
+// A write that only removes a field moves no time, so a setting that the record has seen follow its field counts too.
+func (f *ownerFacts) isWrittenSinceChange(w *Workload) bool {
+	if change := f.record.lastChange(); change != nil && w.recorded.FollowedGeneration == change.Generation {
 		return true
 	}
-	return j.change.precedes(w.Written) && !w.hasOnlyStepped
+	return f.lastChange.precedes(w.Written) && !w.mayHaveOnlyStepped
 }
 
-// isWrittenForChange leaves out a workload whose spec the record shows to be older than the change.
-func (j *judging) isWrittenForChange(w *Workload) bool {
-	return j.isWrittenSinceChange(w) && (w.recorded.GenerationBefore == 0 || w.Status.Generation > w.recorded.GenerationBefore)
+func (f *ownerFacts) isChangedSinceChange(generated *Node) bool {
+	return f.lastChange.precedes(generated.Tree.Owner.Changed)
 }
 
-func (j *judging) isChangedSinceChange(generated *Node) bool {
-	return j.change.precedes(generated.Tree.Owner.Changed)
-}
-
-// mayHaveOnlyStepped reports whether a set was rolling after the change. A rollout ends with the first pod, where a scale-up ends with the last.
-func (w *Workload) mayHaveOnlyStepped(changed time.Time) bool {
+// wasRollingAfter reports whether a StatefulSet that was written after the change was replacing pods at that time.
+// A rollout that has ended leaves db-0 newer than db-1. A scale-up leaves it older.
+func (w *Workload) wasRollingAfter(changed time.Time) bool {
 	if !w.Kind.HasOrdinals || w.Written.Before(changed) {
 		return false
 	}
@@ -143,12 +145,13 @@ func (w *Workload) mayHaveOnlyStepped(changed time.Time) bool {
 		}
 	}
 	isOlder := func(pod workload.Pod) bool { return pod.Created.Before(first) }
-	followsWrite := !first.Before(w.Written) && first.Sub(w.Written) < advancesFor
+	followsWrite := !first.Before(w.Written) && first.Sub(w.Written) < maxStepTime
 	return followsWrite && slices.ContainsFunc(w.Evidence.Pods, isOlder)
 }
 
-// isTemplateOlder reports whether a set had its present template before the change.
-func (w *Workload) isTemplateOlder(changed time.Time, revisions func() []workload.Revision) bool {
+// hadTemplateBefore reports whether a StatefulSet had its present template before the change. Where no revision tells,
+// an older pod on that template does. After a rollback such a pod shows nothing, as the template has come back.
+func (w *Workload) hadTemplateBefore(changed time.Time, revisions func() []workload.Revision) bool {
 	for _, revision := range revisions() {
 		if revision.Name == w.Status.UpdateRevision && revision.HasPlaced {
 			return revision.Placed.Before(changed)
@@ -159,13 +162,14 @@ func (w *Workload) isTemplateOlder(changed time.Time, revisions func() []workloa
 	})
 }
 
-// findDeleted returns a workload that the owner had, and whose pods still terminate. Only its name is left to go by.
-func (j *judging) findDeleted(ctx context.Context, source Source) *object.Ref {
-	for _, namespace := range j.namespaces() {
+// findDeleted returns a deleted workload of the owner whose pods still terminate, or nil. Its ownerReferences are gone,
+// so unless an earlier assessment saw the workload, its name decides: db-cold is the owner db's, and dbx is not.
+func (f *ownerFacts) findDeleted(ctx context.Context, source Source) *object.Ref {
+	for _, namespace := range f.namespaces() {
 		deleted, err := source.Deleted(ctx, namespace)
-		j.node.missed("Pod", err)
+		f.node.noteUnread("Pod", err)
 		for _, ref := range deleted {
-			if j.past.workloads[nameOnly(ref)] || strings.Contains("-"+ref.Name+"-", "-"+j.owner.Ref.Name+"-") {
+			if f.remembered.workloads[keyOf(ref)] || strings.Contains("-"+ref.Name+"-", "-"+f.owner.Ref.Name+"-") {
 				return &ref
 			}
 		}

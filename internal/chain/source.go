@@ -18,7 +18,7 @@ import (
 
 // Source is where a chain is read from: the guard's watches, a live cluster or a saved file. It is safe to share.
 //
-// An error that is ErrWithheld or ErrNotSaved is an answer. Any other is a read that has failed, and may work the next time.
+// ErrWithheld and ErrNotSaved are final answers. Any other error is a failed read, which may work the next time.
 type Source interface {
 	// Now is the time by the API server's clock.
 	Now() time.Time
@@ -30,13 +30,13 @@ type Source interface {
 	Record(ctx context.Context, of object.Ref) (*rolloutcheck.Check, error)
 	// Generated returns the owners that this one controls, and below which a workload or a pod lies.
 	Generated(ctx context.Context, of *config.OwnerRef) ([]*config.OwnerRef, error)
-	// Release returns the one that the marks on an object name, or nil if there is none that deploys it.
+	// Release returns the release that an object's labels or annotations name, or nil unless that release deploys it.
 	Release(ctx context.Context, origin owner.Origin, deployed object.Ref) (*Release, error)
 	// Marked returns the workloads and custom resources that have a release's labels or annotations.
 	Marked(ctx context.Context, release *Release) ([]object.Ref, error)
-	// Pods returns a workload's pods. Among a StatefulSet's are all that have its name and an ordinal, whoever controls them.
+	// Pods returns a workload's pods. For the StatefulSet db that is every pod named like db-0, whoever controls it.
 	Pods(ctx context.Context, w *workload.Workload) ([]workload.Pod, error)
-	// ControlledPods returns the pods that a custom resource controls with no built-in workload between, but for those that have ended.
+	// ControlledPods returns the unfinished pods that a custom resource controls with no built-in workload between.
 	ControlledPods(ctx context.Context, of object.Ref) ([]*object.Object, error)
 	// Config returns who has written a ConfigMap or a Secret, and when. It reads only the metadata.
 	Config(ctx context.Context, ref object.Ref) ([]DataWrite, error)
@@ -47,10 +47,10 @@ type Source interface {
 	Revisions(ctx context.Context, w *workload.Workload) ([]workload.Revision, error)
 	Events(ctx context.Context, about object.Ref) ([]Event, error)
 	Claims(ctx context.Context, namespace string, names []string) ([]Claim, error)
-	// Dependents returns the managedFields of the ConfigMaps, Services, PodDisruptionBudgets and CronJobs that an owner controls.
+	// Dependents returns the writes to the ConfigMaps, Services, PodDisruptionBudgets and CronJobs of an owner.
 	Dependents(ctx context.Context, of object.Ref, namespace string) ([]Write, error)
 	IsAutoscaled(ctx context.Context, ref object.Ref) (bool, error)
-	// IsPruned is true of a field that the API server is known to drop, as the custom resource's schema does not have it.
+	// IsPruned is true of a field that the API server drops because the custom resource's schema lacks it.
 	IsPruned(ctx context.Context, ref object.Ref, path field.Path) bool
 }
 
@@ -64,7 +64,8 @@ var (
 
 // HasFailed reports whether a read went wrong, and so must be tried again.
 func HasFailed(err error) bool {
-	return err != nil && !errors.Is(err, ErrWithheld) && !errors.Is(err, ErrNotSaved) && !errors.Is(err, ErrNotFound)
+	isAnswer := errors.Is(err, ErrWithheld) || errors.Is(err, ErrNotSaved) || errors.Is(err, ErrNotFound)
+	return err != nil && !isAnswer
 }
 
 // Unread is a kind of object that a source did not give.
@@ -73,15 +74,15 @@ type Unread struct {
 	Err  error
 }
 
-// missed notes the error of a read, if there is one.
-func (n *Node) missed(kind string, err error) {
+// noteUnread notes the error of a read, if there is one. Each kind is noted once as withheld and once as failed.
+func (n *Node) noteUnread(kind string, err error) {
 	isKnown := func(earlier Unread) bool { return earlier.Kind == kind && HasFailed(earlier.Err) == HasFailed(err) }
 	if err != nil && !slices.ContainsFunc(n.Unread, isKnown) {
 		n.Unread = append(n.Unread, Unread{kind, err})
 	}
 }
 
-// failedRead returns the verdict of a node for which a read has failed, or nil. Whatever was not read might have held it.
+// failedRead returns the verdict after a failed read, or nil. Nothing passes then, as the unread object might hold it.
 func failedRead(unread []Unread) *Verdict {
 	for _, one := range unread {
 		if HasFailed(one.Err) {
@@ -93,7 +94,7 @@ func failedRead(unread []Unread) *Verdict {
 
 func notRead(what string, err error) *Verdict {
 	cause := text.Clip(err.Error(), 2*finding.MaxMessage)
-	return because(Unconfirmed, nil, "%s could not be read: %s", what, cause).by(ByFailedRead, object.Ref{})
+	return because(Unconfirmed, "%s could not be read: %s", what, cause).by(ByFailedRead)
 }
 
 // Write is a manager's latest write to an object.
@@ -102,7 +103,7 @@ type Write struct {
 	Time    time.Time
 }
 
-// WritesTo leaves out the writes to an object's status.
+// WritesTo returns the writes in an object's managedFields, without those to its status.
 func WritesTo(stored *object.Object) []Write {
 	var writes []Write
 	for _, entry := range stored.Managed {

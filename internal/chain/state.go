@@ -3,6 +3,7 @@ package chain
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -29,8 +30,8 @@ const (
 const (
 	// DefaultSettle is how long things must be quiet before an operator counts as finished.
 	DefaultSettle = 30 * time.Second
-	// advancesFor is how long after its last step a rollout still counts as advancing.
-	advancesFor = 10 * time.Minute
+	// maxStepTime is how long one step of a rollout may take before the rollout no longer counts as advancing.
+	maxStepTime = 10 * time.Minute
 )
 
 // Verdict is a release's or an owner's state, and the evidence for it.
@@ -38,13 +39,13 @@ type Verdict struct {
 	State State
 	// Message says why, with the owner as "it".
 	Message string
-	// Cause is the row's clause that fitted.
+	// Cause tells apart the ways into the state. It is zero where the state says enough.
 	Cause Cause
 	// Difference is the link that decided the state, or nil.
 	Difference *Link
-	// Workload is the one that the message is about, if any. For a release it is the source or the object that holds it.
+	// Workload is the one that the message is about, if any. For a release it is the source or object that holds it up.
 	Workload object.Ref
-	// Caveats are what an Applied owner is not vouched for in.
+	// Caveats say what could not be checked for an Applied owner.
 	Caveats []string
 	// Written counts the workloads and generated owners that the operator has written since the change.
 	Written int
@@ -53,51 +54,75 @@ type Verdict struct {
 	// QuietSince is the latest of the owner's change, the operator's last write, and the last pod turning ready.
 	QuietSince time.Time
 
-	// LastChange is the newest in the owner's record, or nil.
+	// LastChange is the newest change in the owner's record, or nil.
 	LastChange *rolloutcheck.Change
-	// Record is where a person can accept that change. It is set only for a verdict that has lasted, and may be a false alarm.
+	// Record is the RolloutCheck on which a person can accept that change.
+	// It is set only for a verdict that has lasted, and may be a false alarm.
 	Record object.Ref
 
-	// brief is Message without the owner's free text, where that quotes any.
+	// brief and briefCaveats are Message and Caveats without the free text of the owner's status.
 	brief        string
 	briefCaveats []string
-	// withNoTime is the verdict of an owner that settles only in case of a change that has left no trace.
-	withNoTime *Verdict
+	// onTimeout is what a Settling owner becomes when the caller's time runs out. With nil it becomes Unconfirmed.
+	onTimeout *Verdict
 }
 
 // Cause tells apart the ways into one state that call for different advice.
 type Cause int
 
-// The causes. ByUnread is for what may not be read, and ByFailedRead for what no flag lets pass.
+// The causes.
 const (
-	ByStatus Cause = iota + 1
-	ByRefusal
-	ByLeftover
-	ByTerminatingPods
-	ByRemoval
-	ByAcceptance
-	ByTimeout
-	ByUnread
-	ByFailedRead
-	// The rest are a release's. ByRoutine is Flux's reconcile at each interval, and ByDrift is Argo CD's OutOfSync.
-	ByRollback
-	ByRequest
-	ByRoutine
-	ByDrift
-	ByRevision
-	BySource
-	ByValues
+	ByStatus          Cause = iota + 1 // the object's own status says so
+	ByRefusal                          // the API server refused the operator's update
+	ByLeftover                         // something that is no longer asked for still exists
+	ByTerminatingPods                  // a deleted workload still has pods
+	ByRemoval                          // the operator may have ignored a removed field
+	ByAcceptance                       // a person has accepted the generation
+	ByTimeout                          // there was no time to settle
+	ByUnread                           // something may not be read, which --strict=false lets pass
+	ByFailedRead                       // a read failed, which no flag lets pass
+	ByRollback                         // Flux has rolled the release back
+	ByRequest                          // a requested reconcile or refresh has not finished
+	ByRoutine                          // Flux runs its reconcile of each interval
+	ByDrift                            // Argo CD calls the Application OutOfSync
+	ByRevision                         // the release is not at the wanted revision
+	BySource                           // the release's source is missing, suspended or failing
+	ByValues                           // the release's values have changed since its last reconcile
 )
 
-// Brief is the message for what the guard stores and shows widely. It quotes no free text, which may hold a password.
+func because(state State, format string, args ...any) *Verdict {
+	return &Verdict{State: state, Message: fmt.Sprintf(format, args...)}
+}
+
+func (v *Verdict) by(cause Cause) *Verdict {
+	v.Cause = cause
+	return v
+}
+
+func (v *Verdict) about(ref object.Ref) *Verdict {
+	v.Workload = ref
+	return v
+}
+
+// over names the difference that decided the state. It accepts nil.
+func (v *Verdict) over(difference *Link) *Verdict {
+	if difference != nil {
+		v.Difference, v.Workload = difference, difference.Workload
+	}
+	return v
+}
+
+// Brief is the message for the guard to store and to show widely.
+// It quotes no free text of the owner's status, which may hold a password.
 func (v Verdict) Brief() string { return cmp.Or(v.brief, v.Message) }
 
 func (v Verdict) atTimeout() Verdict {
 	switch {
-	case v.withNoTime != nil:
-		return *v.withNoTime
+	case v.onTimeout != nil:
+		return *v.onTimeout
 	case v.State == Settling:
-		v.State, v.Cause, v.Message = Unconfirmed, ByTimeout, "there was no time to see whether its operator writes anything more"
+		v.State, v.Cause = Unconfirmed, ByTimeout
+		v.Message = "there was no time to see whether its operator writes anything more"
 	}
 	return v
 }
@@ -132,48 +157,52 @@ func (v Verdict) releaseReason() workload.Reason {
 	return ReleaseNotApplied
 }
 
-// judging is an owner with the facts that the rows rest on.
-type judging struct {
-	Options
-	*owner.Tree
-	node  *Node
-	owner owner.Owner
-	now   time.Time
+// ownerFacts is all that is known of one owner. assessOwner gathers the facts, and verdict derives the state from them.
+type ownerFacts struct {
+	options Options
+	now     time.Time
+	owner   owner.Owner
+	// node is the owner's. Its children are the workloads, the groups of pods and the generated owners.
+	node *Node
 
-	// workloads leaves out those that a newer one has superseded.
-	workloads    []*Workload
-	unlisted     []unlistedKind
+	// workloads leaves out those that a newer workload has superseded.
+	workloads     []*Workload
+	unlistedKinds []unlistedKind
+	// generated has the owners that this one generates, and generatedErr says why they could not be listed.
 	generated    []*Node
 	generatedErr error
-	// podsErr is why the pods that it may control itself were not read.
+	// podsErr says why the pods that the owner may control directly could not be listed.
 	podsErr error
 
 	// record is nil for an owner that has none.
 	record     *record
-	change     lastChange
-	past       recollection
-	seen       bool
+	lastChange datedChange
+	remembered ownerMemory
+	// isChangeSeen is true if something shows that the operator has seen the last change.
+	isChangeSeen bool
+	// quietSince is Verdict.QuietSince.
 	quietSince time.Time
-	// deleted is a workload that is gone while its pods are not, or nil.
-	deleted *object.Ref
+	// deletedWorkload is one that is gone while its pods still terminate, or nil.
+	deletedWorkload *object.Ref
 
-	// concerned is all of the workloads, or the one that a verdict is asked for.
-	concerned []*Workload
-	isOfOne   bool
-	// proven and guessed are the first differences of each kind, or nil.
-	proven, guessed *Link
+	// judged has the workloads that the verdict is for: all of them, or with isForOneWorkload the one that was named.
+	judged           []*Workload
+	isForOneWorkload bool
+	// sureDifference and guessedDifference are the first of each sort among the judged workloads, or nil.
+	sureDifference, guessedDifference *Link
 }
 
-// unlistedKind is a kind of workload that the source did not give.
+// unlistedKind is a kind of workload that the source could not list.
 type unlistedKind struct {
 	*workload.Kind
 	err error
 }
 
-// unreadKinds takes a file's word that the owner has no workload of a kind which is not in it.
-func (j *judging) unreadKinds() []*workload.Kind {
+// unreadKinds returns the kinds of which the owner may have unknown workloads.
+// A saved file with no Deployment in it is taken to mean that the owner has none.
+func (f *ownerFacts) unreadKinds() []*workload.Kind {
 	var kinds []*workload.Kind
-	for _, kind := range j.unlisted {
+	for _, kind := range f.unlistedKinds {
 		if !errors.Is(kind.err, ErrNotSaved) {
 			kinds = append(kinds, kind.Kind)
 		}
@@ -181,19 +210,42 @@ func (j *judging) unreadKinds() []*workload.Kind {
 	return kinds
 }
 
+func (f *ownerFacts) hasChildren() bool { return f.node.Children != nil }
+
+// allWorkloads also has the workloads of the generated owners.
+func (f *ownerFacts) allWorkloads() []*Workload {
+	all := slices.Clip(f.workloads)
+	for _, generated := range f.generated {
+		for node := range generated.All {
+			if node.Workload != nil {
+				all = append(all, node.Workload)
+			}
+		}
+	}
+	return all
+}
+
+// usesOnlyTemplates is true of an owner such as a RayCluster or a CloneSet.
+// All its pods are compared with its own pod templates, so none of its fields needs a tie.
+func (f *ownerFacts) usesOnlyTemplates() bool {
+	needsTies := func(w *Workload) bool { return w.group == nil || w.group.isTied }
+	return f.workloads != nil && !slices.ContainsFunc(f.workloads, needsTies)
+}
+
 func latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }
 
-// verdict is the one rule for an owner's state: the first row that fits decides.
-func (j judging) verdict(concerned []*Workload) Verdict {
-	j.concerned = concerned
-	j.proven = firstDifference(concerned, func(link Link) bool { return !link.Guess && !link.needsClaims })
-	j.guessed = firstDifference(concerned, func(link Link) bool { return link.Guess })
-	if found := firstOf(j.unreadOwner, j.accepted, j.missing, j.paused, j.failing, j.pending, j.failedRead); found != nil {
-		return j.complete(*found)
+// verdict is the one rule for an owner's state: the first row that fits decides. It works on a copy of the facts.
+func (f ownerFacts) verdict(judged []*Workload) Verdict {
+	f.judged = judged
+	f.sureDifference = firstDifference(judged, func(link Link) bool { return !link.Guess && !link.needsClaims })
+	f.guessedDifference = firstDifference(judged, func(link Link) bool { return link.Guess })
+	found := firstOf(f.unreadOwner, f.accepted, f.missing, f.paused, f.failing, f.pending, f.failedRead)
+	if found != nil {
+		return f.withHistory(*found)
 	}
-	settled := j.complete(*firstOf(j.unconfirmed, j.applied))
-	if settling := j.settling(settled); settling != nil {
-		return j.complete(*settling)
+	settled := f.withHistory(*firstOf(f.unconfirmed, f.applied))
+	if settling := f.settling(settled); settling != nil {
+		return f.withHistory(*settling)
 	}
 	return settled
 }
@@ -207,38 +259,19 @@ func firstOf(rows ...func() *Verdict) *Verdict {
 	return nil
 }
 
-func (j *judging) complete(verdict Verdict) Verdict {
-	verdict.QuietSince, verdict.LastChange = j.quietSince, j.record.lastChange()
-	if verdict.LastChange != nil && j.mayBeFalseAlarm(verdict) {
-		verdict.Record = j.record.stored.Ref()
-	}
-	if verdict.Difference != nil {
-		verdict.Workload = verdict.Difference.Workload
+func (f *ownerFacts) withHistory(verdict Verdict) Verdict {
+	verdict.QuietSince, verdict.LastChange = f.quietSince, f.record.lastChange()
+	if verdict.LastChange != nil && f.mayBeFalseAlarm(verdict) {
+		verdict.Record = f.record.stored.Ref()
 	}
 	return verdict
 }
 
-// all returns the owner's workloads, and those of the owners that it generates.
-func (j *judging) all() []*Workload {
-	all := slices.Clip(j.workloads)
-	for _, generated := range j.generated {
-		for node := range generated.All {
-			if node.Workload != nil {
-				all = append(all, node.Workload)
-			}
-		}
-	}
-	return all
-}
-
-// isByTemplates is true if all of the owner's pods are compared with its own templates, so that no field needs a tie.
-func (j *judging) isByTemplates() bool {
-	return j.workloads != nil && !slices.ContainsFunc(j.workloads, func(w *Workload) bool { return w.group == nil || w.group.isTied })
-}
-
-// mayBeFalseAlarm is false while the operator is visibly at work, and of what a right or a resume would mend.
-func (j *judging) mayBeFalseAlarm(verdict Verdict) bool {
-	isDoubt := slices.Contains([]State{Missing, Failing, Pending, Unconfirmed}, verdict.State)
+// mayBeFalseAlarm decides whether a person is offered to accept the change. The offer would mislead while
+// the operator is visibly at work, and where a missing right or a pause is what holds the owner.
+func (f *ownerFacts) mayBeFalseAlarm(verdict Verdict) bool {
+	isHeld := slices.Contains([]State{Missing, Failing, Pending, Unconfirmed}, verdict.State)
 	isUnread := verdict.Cause == ByUnread || verdict.Cause == ByFailedRead
-	return isDoubt && !isUnread && !j.owner.Terminating && !j.advances() && j.now.Sub(j.quietSince) >= j.Settle
+	isQuiet := !f.isRolloutAdvancing() && f.now.Sub(f.quietSince) >= f.options.Settle
+	return isHeld && isQuiet && !isUnread && !f.owner.Terminating
 }

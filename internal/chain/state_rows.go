@@ -2,306 +2,326 @@ package chain
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 	"strings"
 
 	"github.com/stsguard/stsguard/internal/finding"
-	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/kube/text"
 	"github.com/stsguard/stsguard/internal/owner"
 	"github.com/stsguard/stsguard/internal/workload"
 )
 
-func because(state State, difference *Link, format string, args ...any) *Verdict {
-	return &Verdict{State: state, Difference: difference, Message: fmt.Sprintf(format, args...)}
-}
+// This file has the rows of the table "The owner's state" in docs/owners.md. A row returns nil where it does not fit.
 
-func (v *Verdict) by(cause Cause, about object.Ref) *Verdict {
-	v.Cause, v.Workload = cause, about
-	return v
-}
-
-// quoting ends the message in a complaint of the owner's. A phase alone seldom says why, so a condition that does follows it.
-func (j *judging) quoting(v *Verdict, complaint owner.Condition) *Verdict {
+// quoting ends the message with a complaint from the owner's status.
+// A bare phase=Upgrading does not say why, so the first condition that has a message follows it.
+func (f *ownerFacts) quoting(v *Verdict, complaint owner.Condition) *Verdict {
 	quoted := []owner.Condition{complaint}
-	others := slices.Concat(j.owner.Failing, j.owner.AtWork, j.owner.OtherFalse)
+	others := slices.Concat(f.owner.Failing, f.owner.AtWork, f.owner.OtherFalse)
 	why := slices.IndexFunc(others, func(other owner.Condition) bool { return other.Message != "" })
 	if complaint.Message == "" && why >= 0 {
 		quoted = append(quoted, others[why])
 	}
 	v.brief = v.Message + " " + text.Fold(quoted, math.MaxInt, owner.Condition.Brief)
 	v.Message += " " + text.Fold(quoted, math.MaxInt, owner.Condition.String)
-	return v.by(ByStatus, object.Ref{})
+	return v.by(ByStatus)
 }
 
-// complaints leaves the owner's health out where that was asked for, and out of the verdict on one workload.
-func (j *judging) complaints() []owner.Condition {
-	if j.IgnoresHealth || j.isOfOne {
+// complaints returns the conditions and phases by which the owner says that it fails or is at work.
+// They do not count under --ignore-owner-conditions, or in the verdict for one workload.
+func (f *ownerFacts) complaints() []owner.Condition {
+	if f.options.IgnoresHealth || f.isForOneWorkload {
 		return nil
 	}
-	return slices.Concat(j.owner.Failing, j.owner.AtWork)
+	return slices.Concat(f.owner.Failing, f.owner.AtWork)
 }
 
-func (j *judging) unreadOwner() *Verdict {
+func (f *ownerFacts) unreadOwner() *Verdict {
 	switch {
-	case j.owner.Presence != owner.Unread:
+	case f.owner.Presence != owner.Unread:
 		return nil
-	case HasFailed(j.node.Err):
-		return j.failedRead()
+	case HasFailed(f.node.Err):
+		return f.failedRead()
 	}
-	return because(Unconfirmed, nil, "it could not be read").by(causeOfUnread(j.Memory.hadWorkloads(j.Reference.Ref)), object.Ref{})
+	// A right that is lost while wait runs is a failed read. The owner had workloads, and they may not be done.
+	if f.options.Memory.hadWorkloads(f.node.Ref) {
+		return because(Unconfirmed, "it could not be read").by(ByFailedRead)
+	}
+	return because(Unconfirmed, "it could not be read").by(ByUnread)
 }
 
-// causeOfUnread lets no flag pass an owner that has dropped out of sight while a gate waited, or of which no workload was ever in sight.
-func causeOfUnread(isOutOfSight bool) Cause {
-	if isOutOfSight {
-		return ByFailedRead
-	}
-	return ByUnread
-}
-
-func (j *judging) failedRead() *Verdict { return failedRead(j.node.Unread) }
+func (f *ownerFacts) failedRead() *Verdict { return failedRead(f.node.Unread) }
 
 // accepted clears all that holds the owner itself. It says nothing of the rollouts.
-func (j *judging) accepted() *Verdict {
-	if !j.isAccepted() || j.failedRead() != nil {
+func (f *ownerFacts) accepted() *Verdict {
+	if !f.isAccepted() || f.failedRead() != nil {
 		return nil
 	}
-	verdict := because(Applied, nil, "%s has accepted generation %d", j.record.acceptedBy(), j.record.stored.Accepted())
-	verdict.Caveats = []string{"its latest change was accepted by hand, by " + j.record.acceptedBy() + ", so only its rollouts were checked"}
+	user := f.record.acceptedBy()
+	verdict := because(Applied, "%s has accepted generation %d", user, f.record.stored.Accepted())
+	verdict.Caveats = []string{
+		"its latest change was accepted by hand, by " + user + ", so only its rollouts were checked",
+	}
 	verdict.briefCaveats = verdict.Caveats
-	return verdict.by(ByAcceptance, object.Ref{})
+	return verdict.by(ByAcceptance)
 }
 
-func (j *judging) missing() *Verdict {
+func (f *ownerFacts) missing() *Verdict {
+	mayHaveMoreElsewhere := f.options.OneNamespace != "" && f.owner.Ref.Namespace == ""
 	switch {
-	case j.owner.Gone():
-		return because(Missing, nil, "it is gone")
-	case j.owner.Terminating:
-		return because(Missing, nil, "it is being deleted")
-	case j.isOfOne, j.owner.Stopped:
+	case f.owner.Gone():
+		return because(Missing, "it is gone")
+	case f.owner.Terminating:
+		return because(Missing, "it is being deleted")
+	case f.isForOneWorkload, f.owner.Stopped:
 		return nil
-	case j.node.Children == nil:
-		return j.missingAll()
-	case len(j.workloads) == 0, j.isByTemplates(), j.OneNamespace != "" && j.owner.Ref.Namespace == "":
+	case !f.hasChildren():
+		return f.missingAll()
+	case len(f.workloads) == 0, f.usesOnlyTemplates(), mayHaveMoreElsewhere:
 		return nil
 	}
 	var unlisted []*workload.Kind
-	for _, kind := range j.unlisted {
+	for _, kind := range f.unlistedKinds {
 		unlisted = append(unlisted, kind.Kind)
 	}
-	if count := j.Lost(unlisted); count != nil {
-		return because(Missing, nil, "no workload was found for its %s", finding.Name(count.String()))
+	if count := f.node.Tree.Lost(unlisted); count != nil {
+		return because(Missing, "no workload was found for its %s", finding.Name(count.String()))
 	}
 	return nil
 }
 
 // missingAll tells an owner that lacks its workloads from a KafkaTopic or a ScaledObject, which need none.
-func (j *judging) missingAll() *Verdict {
-	complaints := j.complaints()
+func (f *ownerFacts) missingAll() *Verdict {
+	complaints := f.complaints()
 	switch {
-	case j.mayHaveUnreadWorkloads(), j.owner.AsksForNoPods():
+	case f.mayHaveUnreadWorkloads(), f.owner.AsksForNoPods():
 		return nil
-	case j.isSurelyAnOwner() && len(complaints) > 0:
-		return j.quoting(because(Missing, nil, "it has no workload yet, and reports"), complaints[0])
-	case j.isSurelyAnOwner():
-		return because(Missing, nil, "it has no workload yet")
-	case j.owner.HasSettings() && !j.owner.SaysDone && len(complaints) == 0 && !j.IgnoresHealth:
-		return because(Missing, nil, "it has no workload yet, and no status that says done")
+	case f.isSurelyAnOwner() && len(complaints) > 0:
+		return f.quoting(because(Missing, "it has no workload yet, and reports"), complaints[0])
+	case f.isSurelyAnOwner():
+		return because(Missing, "it has no workload yet")
+	case f.owner.HasSettings() && !f.owner.SaysDone && len(complaints) == 0 && !f.options.IgnoresHealth:
+		return because(Missing, "it has no workload yet, and no status that says done")
 	}
 	return nil
 }
 
-func (j *judging) isSurelyAnOwner() bool {
-	ref := j.Reference.Ref
-	hasWorkloads := j.node.Children != nil || len(j.past.workloads) > 0
-	return hasWorkloads || j.Catalog.Knows(ref.GroupKind()) || !ref.IsCustom() || j.owner.DescribesPods()
+// isSurelyAnOwner is true of a resource that runs pods: it has or had workloads, its kind has a profile or is
+// built in, or its spec has both a count and an image.
+func (f *ownerFacts) isSurelyAnOwner() bool {
+	ref := f.node.Ref
+	hasWorkloads := f.hasChildren() || len(f.remembered.workloads) > 0
+	return hasWorkloads || f.options.Catalog.Knows(ref.GroupKind()) || !ref.IsCustom() || f.owner.DescribesPods()
 }
 
-// mayHaveUnreadWorkloads takes a file for whole, unless it has none of the owner's workloads.
-func (j *judging) mayHaveUnreadWorkloads() bool {
-	isUnread := j.unreadKinds() != nil || j.generatedErr != nil || j.node.Children == nil && len(j.unlisted) == len(workload.Kinds)
-	mayOwn := j.isSurelyAnOwner() || j.owner.HasSettings() && !j.owner.SaysDone
-	return (isUnread || j.lacksItsPods()) && mayOwn && !j.isOfOne
+// mayHaveUnreadWorkloads is false of a ready KafkaTopic, whatever could not be listed.
+func (f *ownerFacts) mayHaveUnreadWorkloads() bool {
+	mayAwaitWorkloads := f.owner.HasSettings() && !f.owner.SaysDone
+	mayOwn := f.isSurelyAnOwner() || mayAwaitWorkloads
+	return mayOwn && !f.isForOneWorkload && f.whatIsUnread() != ""
 }
 
-// lacksItsPods is true where the pods were not read, and no built-in workload can speak for them.
-func (j *judging) lacksItsPods() bool {
-	return j.podsErr != nil && (j.Reference.Profile.RunsPods.IsTrue() || j.owner.IsPodSet && j.node.Children == nil)
+// whatIsUnread says which of the owner's workloads may be unknown, or returns "".
+func (f *ownerFacts) whatIsUnread() string {
+	// The Deployments beside a Kafka say nothing of its brokers, and a CloneSet has nothing but its pods.
+	hasOnlyPods := f.owner.IsPodSet && !f.hasChildren()
+	needsPods := f.node.Tree.Reference.Profile.RunsPods.IsTrue() || hasOnlyPods
+	switch kinds := f.unreadKinds(); {
+	case kinds != nil:
+		plural := func(kind *workload.Kind) string { return kind.Name + "s" }
+		return "its " + text.Fold(kinds, 60, plural) + " may not be read"
+	case f.generatedErr != nil:
+		return text.Clip(f.generatedErr.Error(), finding.MaxMessage)
+	case f.podsErr != nil && needsPods:
+		return "its pods were not read"
+	case !f.hasChildren() && len(f.unlistedKinds) == len(workload.Kinds):
+		return "its workloads were not read" // the owner was saved to a file alone
+	}
+	return ""
 }
 
-func isPaused(of owner.Owner) bool { return of.Paused() || of.SeemsPausedBy != "" }
-
-func (j *judging) isPaused() bool {
-	return j.owner.Paused() || isPaused(j.owner) && !j.IgnoresHealth
+// isPaused counts a field such as spec.paused that no profile names, except under --ignore-owner-conditions.
+func (f *ownerFacts) isPaused() bool {
+	seemsPaused := f.owner.SeemsPausedBy != "" && !f.options.IgnoresHealth
+	return f.owner.Paused() || seemsPaused
 }
 
-func (j *judging) paused() *Verdict {
-	difference := cmp.Or(j.proven, j.unverifiedSize(), j.guessed)
+// paused does not fit a paused owner whose workloads are up to date.
+func (f *ownerFacts) paused() *Verdict {
+	difference := cmp.Or(f.sureDifference, f.unverifiedSize(), f.guessedDifference)
 	switch {
-	case !j.isPaused():
+	case !f.isPaused():
 		return nil
 	case difference != nil:
-		return because(Paused, difference, "%s", difference)
-	case j.isUnobserved():
-		return because(Paused, nil, "%s", j.unobserved())
-	case !j.seen && j.node.Children != nil:
-		return because(Paused, nil, unseen)
+		return because(Paused, "%s", difference).over(difference)
+	case f.isUnobserved():
+		return f.unobserved(Paused)
+	case !f.isChangeSeen && f.hasChildren():
+		return because(Paused, unseen)
 	}
 	return nil
 }
 
 const unseen = "nothing shows that its operator has seen the latest change"
 
-// reportsGeneration leaves out a generation that lies ahead, if the owner's health is to be left out.
-func (j *judging) reportsGeneration() bool {
-	return j.owner.ReportsGeneration && (j.owner.Observed <= j.owner.Generation || !j.IgnoresHealth)
+// reportsGeneration is true of an owner with an observedGeneration. After a restore from a backup that number may
+// lie ahead of the generation for good, so --ignore-owner-conditions leaves such a one out.
+func (f *ownerFacts) reportsGeneration() bool {
+	isIgnored := f.options.IgnoresHealth && f.owner.Observed > f.owner.Generation
+	return f.owner.ReportsGeneration && !isIgnored
 }
 
-func (j *judging) isUnobserved() bool { return j.reportsGeneration() && j.owner.Unobserved() }
+func (f *ownerFacts) isUnobserved() bool { return f.reportsGeneration() && f.owner.Unobserved() }
 
-func (j *judging) unobserved() string {
-	return fmt.Sprintf("it is at generation %d, and its operator has seen generation %d", j.owner.Generation, j.owner.Observed)
+func (f *ownerFacts) unobserved(state State) *Verdict {
+	const message = "it is at generation %d, and its operator has seen generation %d"
+	return because(state, message, f.owner.Generation, f.owner.Observed)
 }
 
-func (j *judging) failing() *Verdict {
-	for _, w := range j.concerned {
+// failing excuses a complaint such as Ready=False while the pods roll, or while none is asked for.
+func (f *ownerFacts) failing() *Verdict {
+	for _, w := range f.judged {
 		if w.Refusal != nil {
-			return because(Failing, j.proven, "the API server refused its operator's update of %s", finding.Name(w.Ref.Name)).by(ByRefusal, w.Ref)
+			return because(Failing, "the API server refused its operator's update of %s", finding.Name(w.Ref.Name)).
+				by(ByRefusal).about(w.Ref).over(f.sureDifference)
 		}
 	}
-	if j.complaints() == nil {
+	if f.complaints() == nil {
 		return nil
 	}
-	for _, complaint := range j.owner.Failing {
-		isExcused := complaint.MayPass(j.Reference.Profile) && (j.advances() || j.isAtRestOnPurpose())
-		if !isExcused {
-			return j.quoting(because(Failing, j.proven, "it reports"), complaint)
+	mayBeUnready := f.isRolloutAdvancing() || f.isScaledToZero()
+	for _, complaint := range f.owner.Failing {
+		if !mayBeUnready || !complaint.MayPass(f.node.Tree.Reference.Profile) {
+			return f.quoting(because(Failing, "it reports"), complaint).over(f.sureDifference)
 		}
 	}
 	return nil
 }
 
-func (j *judging) isAtRestOnPurpose() bool {
-	hasPods := slices.ContainsFunc(j.all(), func(w *Workload) bool { return w.Plan.Replicas > 0 })
-	return !hasPods && j.owner.AsksForNoPods() && j.isSurelyAnOwner()
+// isScaledToZero is true of an owner that asks for no pods and has none.
+func (f *ownerFacts) isScaledToZero() bool {
+	hasPods := slices.ContainsFunc(f.allWorkloads(), func(w *Workload) bool { return w.Plan.Replicas > 0 })
+	return !hasPods && f.owner.AsksForNoPods() && f.isSurelyAnOwner()
 }
 
-// advances is true while a rollout is under way, has moved lately, and has no pod that fails.
-func (j *judging) advances() bool {
+// isRolloutAdvancing is true while a rollout is under way, has moved lately, and has no pod that fails.
+func (f *ownerFacts) isRolloutAdvancing() bool {
 	isRolling := false
-	for _, w := range j.all() {
+	for _, w := range f.allWorkloads() {
 		if slices.ContainsFunc(w.Evidence.Pods, workload.Pod.Fails) {
 			return false
 		}
-		isRolling = isRolling || w.IsRolling() && !w.IsHeld()
+		if w.IsRolling() && !w.IsHeld() {
+			isRolling = true
+		}
 	}
-	return isRolling && j.now.Sub(j.quietSince) < advancesFor
+	return isRolling && f.now.Sub(f.quietSince) < maxStepTime
 }
 
-func (j *judging) pending() *Verdict {
+func (f *ownerFacts) pending() *Verdict {
 	switch {
-	case j.isUnobserved():
-		return because(Pending, nil, "%s", j.unobserved())
-	case j.proven != nil:
-		return because(Pending, j.proven, "%s", j.proven)
+	case f.isUnobserved():
+		return f.unobserved(Pending)
+	case f.sureDifference != nil:
+		return because(Pending, "%s", f.sureDifference).over(f.sureDifference)
 	}
-	return firstOf(j.leftover, j.atWork, j.unverified)
+	return firstOf(f.leftover, f.atWork, f.unverified)
 }
 
-func (j *judging) leftover() *Verdict {
-	if j.isOfOne {
+// leftover holds an owner that still has pods of a workload which it no longer asks for.
+func (f *ownerFacts) leftover() *Verdict {
+	if f.isForOneWorkload {
 		return nil
 	}
-	if leftover := j.Leftover(); leftover != nil {
+	if leftover := f.node.Tree.Leftover(); leftover != nil {
 		w := leftover.Workload
-		return because(Pending, nil, "%s matches no entry of %s, and still has %s", finding.Name(w.Ref.Name),
-			finding.Name(leftover.List.String()), text.Count(w.Plan.Replicas, "pod")).by(ByLeftover, w.Ref)
+		return because(Pending, "%s matches no entry of %s, and still has %s", finding.Name(w.Ref.Name),
+			finding.Name(leftover.List.String()), text.Count(w.Plan.Replicas, "pod")).by(ByLeftover).about(w.Ref)
 	}
-	if j.deleted != nil {
-		return because(Pending, nil, "%s was deleted, and its pods are still terminating", finding.Name(j.deleted.Name)).
-			by(ByTerminatingPods, object.Ref{})
+	if f.deletedWorkload != nil {
+		name := finding.Name(f.deletedWorkload.Name)
+		return because(Pending, "%s was deleted, and its pods are still terminating", name).by(ByTerminatingPods)
 	}
 	return nil
 }
 
-// atWork also takes the failures that a rollout under way has excused. They are no fault, but the owner is not done either.
-func (j *judging) atWork() *Verdict {
-	complaints := j.complaints()
+// atWork also takes the complaints that failing has excused. Ready=False in a rollout is no fault, but is not done.
+// A paused owner may say phase=Paused for good, and the row paused has already judged it.
+func (f *ownerFacts) atWork() *Verdict {
+	complaints, guess := f.complaints(), f.guessedDifference
 	switch {
-	case len(complaints) == 0, j.isAtRestOnPurpose(), j.owner.Paused():
+	case len(complaints) == 0, f.isScaledToZero(), f.owner.Paused():
 		return nil
-	case j.guessed != nil:
-		return j.quoting(because(Pending, j.guessed, "%s, and its status says", j.guessed), complaints[0])
+	case guess != nil:
+		return f.quoting(because(Pending, "%s, and its status says", guess), complaints[0]).over(guess)
 	}
-	return j.quoting(because(Pending, nil, "its status says"), complaints[0])
+	return f.quoting(because(Pending, "its status says"), complaints[0])
 }
 
-func (j *judging) unverifiedSize() *Link {
-	return firstDifference(j.concerned, func(link Link) bool { return link.needsClaims && !link.Guess })
+// unverifiedSize returns a claim template that differs from the owner where the claims may not be read, or nil.
+func (f *ownerFacts) unverifiedSize() *Link {
+	return firstDifference(f.judged, func(link Link) bool { return link.needsClaims && !link.Guess })
 }
 
-func (j *judging) unverified() *Verdict {
-	size := j.unverifiedSize()
+func (f *ownerFacts) unverified() *Verdict {
+	size := f.unverifiedSize()
 	if size == nil {
 		return nil
 	}
-	return because(Pending, size, "%s, and the claims may not be read", size).by(ByUnread, size.Workload)
+	return because(Pending, "%s, and the claims may not be read", size).by(ByUnread).over(size)
 }
 
-func (j *judging) unconfirmed() *Verdict {
-	open := slices.IndexFunc(j.concerned, func(w *Workload) bool { return w.openTie() != nil })
-	switch {
-	case j.mayHaveUnreadWorkloads():
-		isOutOfSight := j.past.hasLostAWorkload || j.node.Children == nil && j.unreadKinds() != nil
-		return because(Unconfirmed, nil, "%s", j.whatIsUnread()).by(causeOfUnread(isOutOfSight), object.Ref{})
-	case j.node.Children == nil:
-		return nil
-	case open >= 0:
-		w, tie := j.concerned[open], j.concerned[open].openTie()
-		return because(Unconfirmed, nil, "something was changed or removed in %s, and %s has not followed: its %s is as before",
-			finding.Name(strings.Join(tie.Fields, " or ")), finding.Name(w.Ref.Name), finding.Name(settingOf(*tie).Title())).by(ByRemoval, w.Ref)
-	case j.hasNeverBeenFollowed():
-		w := j.concerned[0]
-		message := fmt.Sprintf("it is at generation %d, and its operator has not written %s since it made it", j.owner.Generation, finding.Name(w.Ref.Name))
-		if unasked := w.unaskedScheduling(); unasked != nil {
-			message += "; that has " + strings.Join(unasked, " and ") + ", which the owner does not ask for"
+func (f *ownerFacts) unconfirmed() *Verdict {
+	if f.mayHaveUnreadWorkloads() {
+		// --strict=false may not pass an owner of which no workload could be listed, or of which one has vanished.
+		isNoneListed := !f.hasChildren() && f.unreadKinds() != nil
+		if isNoneListed || f.remembered.hasLostAWorkload {
+			return because(Unconfirmed, "%s", f.whatIsUnread()).by(ByFailedRead)
 		}
-		return because(Unconfirmed, nil, "%s", message).by(ByRemoval, w.Ref)
-	case !j.seen && j.guessed != nil:
-		return because(Unconfirmed, j.guessed, "%s, and %s", unseen, j.guessed)
-	case !j.seen:
-		return because(Unconfirmed, nil, unseen)
+		return because(Unconfirmed, "%s", f.whatIsUnread()).by(ByUnread)
+	}
+	if !f.hasChildren() {
+		return nil
+	}
+	return firstOf(f.notFollowed, f.neverFollowed, f.notSeen)
+}
+
+// notFollowed fits where the record shows that a field has changed, and its setting has not.
+func (f *ownerFacts) notFollowed() *Verdict {
+	const message = "something was changed or removed in %s, and %s has not followed: its %s is as before"
+	for _, w := range f.judged {
+		if tie := w.openTie(); tie != nil {
+			fields, setting := finding.Name(strings.Join(tie.Fields, " or ")), finding.Name(settingOf(*tie).Title())
+			return because(Unconfirmed, message, fields, finding.Name(w.Ref.Name), setting).by(ByRemoval).about(w.Ref)
+		}
 	}
 	return nil
 }
 
-func (j *judging) whatIsUnread() string {
-	switch kinds := j.unreadKinds(); {
-	case kinds != nil:
-		return "its " + text.Fold(kinds, 60, func(kind *workload.Kind) string { return kind.Name + "s" }) + " may not be read"
-	case j.generatedErr != nil:
-		return text.Clip(j.generatedErr.Error(), finding.MaxMessage)
-	case j.lacksItsPods():
-		return "its pods were not read"
+// neverFollowed catches an ignored removal without a record. The owner is at generation 2, its managedFields still
+// have the time of its creation, and every workload is at generation 1. So no write has answered the change.
+func (f *ownerFacts) neverFollowed() *Verdict {
+	of := f.owner
+	isRewritten := func(w *Workload) bool { return w.Status.Generation > 1 }
+	switch {
+	case of.Generation <= 1, of.ReportsGeneration, of.OperatorMovesGeneration:
+		return nil
+	case f.lastChange.isTimeSure, f.lastChange.at.After(of.Created):
+		return nil
+	case len(f.judged) == 0, slices.ContainsFunc(f.judged, isRewritten):
+		return nil
 	}
-	return "its workloads were not read"
+	w := f.judged[0]
+	verdict := because(Unconfirmed, "it is at generation %d, and its operator has not written %s since it made it",
+		of.Generation, finding.Name(w.Ref.Name))
+	if unasked := w.unaskedScheduling(); unasked != nil {
+		verdict.Message += "; that has " + strings.Join(unasked, " and ") + ", which the owner does not ask for"
+	}
+	return verdict.by(ByRemoval).about(w.Ref)
 }
 
-// hasNeverBeenFollowed is true of an owner whose last change left no time, as a removal does, and whose workloads
-// are as they were made. The writes that seem to answer that change are then those that made them.
-func (j *judging) hasNeverBeenFollowed() bool {
-	if j.owner.Generation <= 1 || j.owner.ReportsGeneration || j.owner.OperatorMovesGeneration || len(j.concerned) == 0 {
-		return false
-	}
-	if slices.ContainsFunc(j.concerned, func(w *Workload) bool { return w.Status.Generation > 1 }) {
-		return false
-	}
-	return !j.change.isWitnessed && !j.change.at.After(j.owner.Created)
-}
-
+// unaskedScheduling returns the pod fields, such as tolerations, that the workload has and the owner does not.
 func (w *Workload) unaskedScheduling() []string {
 	var unasked []string
 	for _, key := range w.Scheduling {
@@ -312,38 +332,55 @@ func (w *Workload) unaskedScheduling() []string {
 	return unasked
 }
 
-func (j *judging) applied() *Verdict {
-	verdict := because(Applied, nil, "its workloads have what it asks for, as far as that can be compared")
-	if j.node.Children == nil {
+func (f *ownerFacts) notSeen() *Verdict {
+	switch {
+	case f.isChangeSeen:
+		return nil
+	case f.guessedDifference != nil:
+		return because(Unconfirmed, "%s, and %s", unseen, f.guessedDifference).over(f.guessedDifference)
+	}
+	return because(Unconfirmed, unseen)
+}
+
+func (f *ownerFacts) applied() *Verdict {
+	verdict := because(Applied, "its workloads have what it asks for, as far as that can be compared")
+	if !f.hasChildren() {
 		verdict.Message = "its status does not complain"
-		verdict.Caveats = append(verdict.Caveats, "it owns no workload that was found")
 	}
-	if j.guessed != nil {
-		note := cmp.Or(j.guessed.Note, "that field may be about something else, or the operator may adjust it")
-		verdict.Caveats = append(verdict.Caveats, fmt.Sprintf("%s; %s", j.guessed, note))
-	}
-	if path := j.changedInVain(); path != "" {
-		verdict.Caveats = append(verdict.Caveats, finding.Name(path)+" was changed, and no workload takes that from it; another field may win over it")
-	}
-	if j.mayHideARemoval() {
-		verdict.Caveats = append(verdict.Caveats, "the guard has no record of its last change, so a removal that the operator has ignored would not show")
-	}
-	if j.record != nil && j.record.isTruncated {
-		verdict.Caveats = append(verdict.Caveats, "its record has no room for all its workloads, so a removal that the operator has ignored may not show")
-	}
+	verdict.Written = f.countWritten(f.lastChange.at)
+	verdict.Caveats = f.caveats()
 	verdict.briefCaveats = slices.Clone(verdict.Caveats)
-	for _, failure := range j.owner.Outweighed {
-		verdict.Caveats = append(verdict.Caveats, fmt.Sprintf("beside a success, it also reports %s", failure))
-		verdict.briefCaveats = append(verdict.briefCaveats, "beside a success, it also reports "+failure.Brief())
+	for _, failure := range f.owner.Outweighed {
+		const also = "beside a success, it also reports "
+		verdict.Caveats = append(verdict.Caveats, also+failure.String())
+		verdict.briefCaveats = append(verdict.briefCaveats, also+failure.Brief())
 	}
-	verdict.Written = j.answered(j.change.at)
 	return verdict
 }
 
-// mayHideARemoval is true where a gate has no record of the change. Nothing then shows what the owner asked for before.
-func (j *judging) mayHideARemoval() bool {
-	return j.node.Children != nil && !j.change.isWitnessed && !j.hasEarlierTies() && !j.Memory.started().IsZero()
+func (f *ownerFacts) caveats() []string {
+	var caveats []string
+	if !f.hasChildren() {
+		caveats = append(caveats, "it owns no workload that was found")
+	}
+	if guess := f.guessedDifference; guess != nil {
+		note := cmp.Or(guess.Note, "that field may be about something else, or the operator may adjust it")
+		caveats = append(caveats, guess.String()+"; "+note)
+	}
+	if path := f.changedInVain(); path != "" {
+		caveats = append(caveats,
+			finding.Name(path)+" was changed, and no workload takes that from it; another field may win over it")
+	}
+	// Only a record from before the last change shows what the owner asked for then.
+	hasEarlierTies := f.record != nil && len(f.record.changes) > 1
+	isWaiting := !f.options.Memory.started().IsZero()
+	if isWaiting && f.hasChildren() && !f.lastChange.isTimeSure && !hasEarlierTies {
+		caveats = append(caveats,
+			"the guard has no record of its last change, so a removal that the operator has ignored would not show")
+	}
+	if f.record != nil && f.record.isTruncated {
+		caveats = append(caveats,
+			"its record has no room for all its workloads, so a removal that the operator has ignored may not show")
+	}
+	return caveats
 }
-
-// hasEarlierTies is true if the record is older than the latest change.
-func (j *judging) hasEarlierTies() bool { return j.record != nil && len(j.record.changes) > 1 }

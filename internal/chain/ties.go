@@ -14,170 +14,231 @@ import (
 	"github.com/stsguard/stsguard/internal/workload"
 )
 
-// An operator may add to a setting, so a toleration that was removed from the owner and is still in the set
-// looks like the operator's own. Only the record's tie from before the removal tells them apart.
+// An operator may add to a setting. So a toleration that was removed from the owner, and is still in the workload,
+// looks like the operator's own. Only the tie that the record kept from before the removal tells the two apart.
+// A recorded tie is open from when the owner's field changes until the workload's setting follows.
 
 // followTies brings the record's ties up to the owner and the workloads as they are now.
-func (j *judging) followTies(ctx context.Context, source Source) {
-	r := j.record
+func (f *ownerFacts) followTies(ctx context.Context, source Source) {
+	r := f.record
 	if r == nil {
 		return
 	}
+	stored := r.stored.Status
 	kept := map[object.Ref]rolloutcheck.Workload{}
-	for _, w := range r.stored.Status.Workloads {
+	for _, w := range stored.Workloads {
 		kept[object.Ref{Kind: w.Kind, Name: w.Name}] = w
 	}
-	values := sync.OnceValue(func() map[string]*field.Node { return owner.ValuesIn(r.resource) })
-	for _, w := range j.workloads {
+	ownerValues := sync.OnceValue(func() map[string]*field.Node { return owner.ValuesIn(r.resource) })
+	for _, w := range f.workloads {
 		earlier := kept[object.Ref{Kind: w.Ref.Kind, Name: w.Ref.Name}]
-		if earlier.UID == "" && (!j.KeepsRecord || r.stored.Status.Truncated) {
-			r.isTruncated = r.stored.Status.Truncated
+		mayAddWorkload := f.options.KeepsRecord && !stored.Truncated
+		if earlier.UID == "" && !mayAddWorkload {
+			r.isTruncated = stored.Truncated
 			continue
 		}
-		w.recorded = j.advance(earlier, w)
-		isCurrent := r.stored.Status.Owner.Generation == j.owner.Generation && earlier.UID == w.Ref.UID && earlier.Generation == w.Status.Generation
+		w.recorded = f.atPresentGeneration(earlier, w)
+		isSameWorkload := earlier.UID == w.Ref.UID && earlier.Generation == w.Status.Generation
+		isUnchanged := isSameWorkload && stored.Owner.Generation == f.owner.Generation
+
+		var live *object.Object
 		switch {
 		case r.resource == nil:
-		case w.group != nil && w.group.isTied:
-			tying{judging: j, w: w, values: values(), live: w.group.live}.follow()
-		case w.group != nil && !w.group.isSet:
-			tying{judging: j, w: w}.followTemplate()
-		case w.group == nil && (!isCurrent || j.isAccepted()):
-			if live := readAt(ctx, source, j.node, w.Ref, w.Status.Generation); live != nil {
-				tying{judging: j, w: w, values: values(), live: live}.follow()
+		case w.group == nil:
+			if !isUnchanged || f.isAccepted() {
+				live = readAt(ctx, source, f.node, w.Ref, w.Status.Generation)
 			}
+		case w.group.isTied:
+			live = w.group.live
+		case w.group.hasBarePods():
+			f.followTemplate(w)
+		}
+		if live != nil {
+			tieUpdate{facts: f, w: w, ownerValues: ownerValues(), live: live}.run()
 		}
 		w.applyChoices()
 		r.workloads = append(r.workloads, w.recorded)
 	}
 }
 
-// advance returns what is kept of a workload, at its present generation and with its earlier ties.
-func (j *judging) advance(earlier rolloutcheck.Workload, w *Workload) rolloutcheck.Workload {
+// atPresentGeneration returns a workload's entry in the record at its present generation, with the earlier ties.
+func (f *ownerFacts) atPresentGeneration(earlier rolloutcheck.Workload, w *Workload) rolloutcheck.Workload {
 	next := earlier
-	next.Ref, next.Generation = object.Ref{Kind: w.Ref.Kind, Name: w.Ref.Name, UID: w.Ref.UID}, w.Status.Generation
-	switch change := j.record.lastChange(); {
+	next.Ref = object.Ref{Kind: w.Ref.Kind, Name: w.Ref.Name, UID: w.Ref.UID}
+	next.Generation = w.Status.Generation
+	switch change := f.record.lastChange(); {
 	case earlier.UID != w.Ref.UID:
-		next.GenerationBefore = 0
-	case change != nil && change.Generation > j.record.stored.Status.Owner.Generation:
+		next.GenerationBefore = 0 // a workload that was made anew counts from 1 again
+	case change != nil && change.Generation > f.record.stored.Status.Owner.Generation:
 		next.GenerationBefore = earlier.Generation
 	}
 	return next
 }
 
-// tying compares one workload's ties with its owner's values.
-type tying struct {
-	*judging
-	w      *Workload
-	values map[string]*field.Node
-	live   *object.Object
+// followTemplate keeps one tie for the whole template of a group of bare pods. A pod that has more than its template
+// looks like one that the operator has added to. So a removal stays open until every pod is newer than the removal.
+func (f *ownerFacts) followTemplate(w *Workload) {
+	template := w.group.templates[0]
+	next := rolloutcheck.Tie{
+		Setting: rolloutcheck.Setting{Type: workload.PodField.String(), Key: "spec"},
+		Fields:  []string{template.Path.String()},
+		Asked:   rolloutcheck.ScalarsOf(f.owner.Ref.UID, template.Node),
+	}
+	for _, earlier := range w.recorded.Ties {
+		earlier.OpenAt = cmp.Or(earlier.OpenAt, f.owner.Generation)
+		opened := f.lastChange.at
+		isOpening := func(change rolloutcheck.Change) bool { return change.Generation <= earlier.OpenAt }
+		if i := slices.IndexFunc(f.record.changes, isOpening); i >= 0 {
+			opened = f.record.changes[i].Time.Time
+		}
+		hasOlderPod := len(w.group.pods) > 0 && w.Created.Before(opened)
+		if hasOlderPod && !next.Asked.Includes(earlier.Asked) && !f.isAccepted() {
+			next = earlier
+		}
+	}
+	w.recorded.Ties = []rolloutcheck.Tie{next}
 }
 
-// follow keeps the ties that still say something, and adds those of all other settings that are met.
-func (t tying) follow() {
+// tieUpdate compares one workload's recorded ties with the owner and the workload as they are now.
+type tieUpdate struct {
+	facts *ownerFacts
+	w     *Workload
+	// ownerValues has the owner's fields by their paths, and live is the whole workload.
+	ownerValues map[string]*field.Node
+	live        *object.Object
+}
+
+// run keeps the recorded ties that still say something, and records those of all other settings that are met.
+func (u tieUpdate) run() {
 	var ties []rolloutcheck.Tie
 	isKept := map[workload.Setting]bool{}
-	for _, tie := range t.w.recorded.Ties {
-		if next, keeps := t.carry(tie); keeps {
-			ties, isKept[settingOf(tie)] = append(ties, next), true
+	for _, recorded := range u.w.recorded.Ties {
+		if next, keeps := u.carryOver(recorded); keeps {
+			ties = append(ties, next)
+			isKept[settingOf(recorded)] = true
 		}
 	}
-	for i := range t.w.Ties.All {
-		binding := &t.w.Ties.All[i]
-		if (isWorthKeeping(binding) || binding.IsChoice) && !isKept[binding.Setting] {
-			ties = append(ties, t.tieOf(binding))
+	for i := range u.w.Ties.All {
+		tie := &u.w.Ties.All[i]
+		isRecordable := isSureAndMet(tie) || tie.IsChoice
+		if isRecordable && !isKept[tie.Setting] {
+			ties = append(ties, u.toRecord(tie))
 		}
 	}
-	slices.SortFunc(ties, func(a, b rolloutcheck.Tie) int { return cmp.Compare(settingOf(a).Title(), settingOf(b).Title()) })
-	t.w.recorded.Ties = ties
+	slices.SortFunc(ties, func(a, b rolloutcheck.Tie) int {
+		return cmp.Compare(settingOf(a).Title(), settingOf(b).Title())
+	})
+	u.w.recorded.Ties = ties
 }
 
-// isWorthKeeping leaves out a storage size, for which the claims decide.
-func isWorthKeeping(binding *owner.Tie) bool {
-	return binding.IsSure() && !binding.Differs && binding.Setting.Type != workload.Storage
+// isSureAndMet is false of every storage size, since there the claims decide and not the workload.
+func isSureAndMet(tie *owner.Tie) bool {
+	return tie.IsSure() && !tie.Differs && tie.Setting.Type != workload.Storage
 }
 
-// carry returns a tie as it stands now. It is false for one that is closed, or that the present binding replaces.
-func (t tying) carry(tie rolloutcheck.Tie) (rolloutcheck.Tie, bool) {
-	setting := settingOf(tie)
-	binding, isByHand := t.w.Ties.Of(setting), t.w.EditOf(setting) != nil
-	if slices.Equal(t.asked(tie.Fields), tie.Asked) {
-		tie.OpenAt = 0
+// carryOver returns a recorded tie as it stands now. It is false for one that has closed, or that a new one replaces.
+func (u tieUpdate) carryOver(recorded rolloutcheck.Tie) (rolloutcheck.Tie, bool) {
+	setting := settingOf(recorded)
+	present, isByHand := u.w.Ties.Of(setting), u.w.EditOf(setting) != nil
+	switch {
+	case slices.Equal(u.asked(recorded.Fields), recorded.Asked): // the field is unchanged, or was reverted
+		recorded.OpenAt = 0
 		if !isByHand {
-			tie.Given = t.given(setting)
+			recorded.Given = u.given(setting)
 		}
-		return tie, !isWorthKeeping(binding)
-	}
-	if t.given(setting) != tie.Given && !isByHand {
-		if t.answersLatestChange(tie) && setting.Type != workload.Replicas {
-			t.w.recorded.FollowedGeneration = t.record.lastChange().Generation
+		return recorded, !isSureAndMet(present)
+	case u.given(setting) != recorded.Given && !isByHand: // the operator has changed the setting
+		// A new count shows nothing of the operator, as an autoscaler may have set it.
+		if u.isOpenedByLastChange(recorded) && setting.Type != workload.Replicas {
+			u.w.recorded.FollowedGeneration = u.facts.record.lastChange().Generation
 		}
-		return tie, false
+		return recorded, false
 	}
-	tie.OpenAt = t.owner.Generation
-	return tie, !tie.Choice && !t.isMet(tie, binding) && !t.isLeftAlone(tie) && !t.isAccepted()
+	recorded.OpenAt = u.facts.owner.Generation
+	isClosed := recorded.Choice || u.isMet(recorded, present) || u.needNotFollow(recorded) || u.facts.isAccepted()
+	return recorded, !isClosed
 }
 
-// answersLatestChange is false where several changes have passed unseen, as the operator may have stopped after the first.
-func (t tying) answersLatestChange(tie rolloutcheck.Tie) bool {
-	latest := t.record.lastChange().Generation
-	return tie.OpenAt >= latest || !tie.IsOpen() && t.record.stored.Status.Owner.Generation == latest-1
+// isOpenedByLastChange is false where the record has missed several changes.
+// The operator may have followed the first of those, and then have stopped.
+func (u tieUpdate) isOpenedByLastChange(recorded rolloutcheck.Tie) bool {
+	last := u.facts.record.lastChange().Generation
+	if recorded.IsOpen() {
+		return recorded.OpenAt >= last
+	}
+	return u.facts.record.stored.Status.Owner.Generation == last-1
 }
 
-// isMet reports whether the setting has the field's new value, and the field has lost nothing that the setting could still have.
-func (t tying) isMet(tie rolloutcheck.Tie, binding *owner.Tie) bool {
-	if binding == nil || binding.Differs && !binding.BelowMinimum {
+// isMet reports whether the setting has the field's new value, and nothing that the field has lost.
+// Tolerations [a, b] in the workload meet a change from [a] to [a, b], but not one from [a, b] to [a].
+func (u tieUpdate) isMet(recorded rolloutcheck.Tie, present *owner.Tie) bool {
+	if present == nil {
 		return false
 	}
-	isEditedToIt := t.given(binding.Setting) != tie.Given
-	return binding.Setting.Type.IsShown() || isEditedToIt || t.asked(binding.FieldPaths()).Includes(tie.Asked)
+	hasValue := !present.Differs || present.BelowMinimum
+	isSingleValue := present.Setting.Type.IsShown()
+	isEditedToIt := u.given(present.Setting) != recorded.Given
+	hasLostNothing := isSingleValue || isEditedToIt || u.asked(present.FieldPaths()).Includes(recorded.Asked)
+	return hasValue && hasLostNothing
 }
 
-// isLeftAlone is true of what no pod can lack, or is not the operator's to write. Without a count, most operators leave the pods as they are.
-func (t tying) isLeftAlone(tie rolloutcheck.Tie) bool {
-	setting := settingOf(tie)
-	isCountGone := setting.Type == workload.Replicas && t.values[tie.Fields[0]] == nil
-	hasNoPods := t.w.Plan.Replicas == 0 && (setting.Type != workload.Replicas || t.owner.Stopped)
-	return isCountGone || hasNoPods || !t.w.isOperators(&owner.Tie{Setting: setting}, t.Exemptions)
+// needNotFollow is true of a setting that is exempt or autoscaled, and of the template of a workload with no pods.
+// It is also true of a count that was removed, since most operators then leave the pods as they are.
+func (u tieUpdate) needNotFollow(recorded rolloutcheck.Tie) bool {
+	setting, hasNoPods := settingOf(recorded), u.w.Plan.Replicas == 0
+	switch {
+	case !u.w.isUpToOperator(setting, u.facts.options.Exemptions):
+		return true
+	case setting.Type != workload.Replicas:
+		return hasNoPods
+	case u.ownerValues[recorded.Fields[0]] == nil:
+		return true
+	}
+	return hasNoPods && u.facts.owner.Stopped
 }
 
-func (t tying) tieOf(binding *owner.Tie) rolloutcheck.Tie {
-	setting, fields := binding.Setting, binding.FieldPaths()
+func (u tieUpdate) toRecord(tie *owner.Tie) rolloutcheck.Tie {
+	s, fields := tie.Setting, tie.FieldPaths()
 	return rolloutcheck.Tie{
-		Setting: rolloutcheck.Setting{Type: setting.Type.String(), Container: setting.Container, Init: setting.Init, Key: setting.Key},
-		Fields:  fields, Asked: t.asked(fields), Given: t.given(setting), Choice: binding.IsChoice,
+		Setting: rolloutcheck.Setting{Type: s.Type.String(), Container: s.Container, Init: s.Init, Key: s.Key},
+		Fields:  fields, Asked: u.asked(fields), Given: u.given(s), Choice: tie.IsChoice,
 	}
 }
 
-func settingOf(tie rolloutcheck.Tie) workload.Setting {
-	kept := tie.Setting
-	return workload.Setting{Type: workload.SettingTypeNamed(kept.Type), Container: kept.Container, Init: kept.Init, Key: kept.Key}
+func settingOf(recorded rolloutcheck.Tie) workload.Setting {
+	s := recorded.Setting
+	return workload.Setting{Type: workload.SettingTypeNamed(s.Type), Container: s.Container, Init: s.Init, Key: s.Key}
 }
 
-func (t tying) asked(fields []string) rolloutcheck.Scalars {
+// asked returns the digests of the values in the owner's fields. The record stores no value, as one may be secret.
+func (u tieUpdate) asked(fields []string) rolloutcheck.Scalars {
 	values := make([]*field.Node, len(fields))
 	for i, path := range fields {
-		values[i] = t.values[path]
+		values[i] = u.ownerValues[path]
 	}
-	return rolloutcheck.ScalarsOf(t.owner.Ref.UID, values...)
+	return rolloutcheck.ScalarsOf(u.facts.owner.Ref.UID, values...)
 }
 
-func (t tying) given(setting workload.Setting) string {
-	return rolloutcheck.Digest(t.owner.Ref.UID, t.live.At(setting.Path()))
+// given returns the digest of a setting's value in the workload.
+func (u tieUpdate) given(setting workload.Setting) string {
+	return rolloutcheck.Digest(u.facts.owner.Ref.UID, u.live.At(setting.Path()))
 }
 
-// applyChoices lets a setting stay the operator's choice for as long as its field is unchanged.
+// applyChoices keeps a setting the operator's choice for as long as its field is unchanged. If the owner has always
+// asked for IfNotPresent and the operator has always set Always, a change to another field does not make that a fault.
 func (w *Workload) applyChoices() {
-	for _, tie := range w.recorded.Ties {
+	for _, recorded := range w.recorded.Ties {
 		for i := range w.Links {
-			if link := &w.Links[i]; tie.Choice && link.Setting == settingOf(tie) && link.Edit == nil && !link.Guess {
+			link := &w.Links[i]
+			if recorded.Choice && link.Setting == settingOf(recorded) && link.Edit == nil && !link.Guess {
 				link.Guess, link.Note = true, "the operator's own choice, as that field has never been changed"
 			}
 		}
 	}
 }
 
-// openTie returns the first tie that a workload has yet to follow, or nil. While a group of pods rolls, its own blockers say more.
+// openTie returns the first tie that a workload has yet to follow, or nil.
+// It is nil while a group of pods rolls, as the blockers of that rollout say more.
 func (w *Workload) openTie() *rolloutcheck.Tie {
 	if w.group != nil && w.IsRolling() {
 		return nil
@@ -188,59 +249,64 @@ func (w *Workload) openTie() *rolloutcheck.Tie {
 	return nil
 }
 
-// areChangedFieldsMet reports whether all that has changed since the owner was last done is tied to settings that have it.
-// The operator then has nothing left to write.
-func (j *judging) areChangedFieldsMet() bool {
-	if j.record.lastChange() == nil || j.record.hasLanded() {
+// areChangedFieldsMet reports whether every field that has changed since the owner was last done is tied and met.
+// After a change to spec.image alone, which every workload tied to it has, the operator has nothing left to write.
+func (f *ownerFacts) areChangedFieldsMet() bool {
+	if f.record.lastChange() == nil || f.record.hasLanded() {
 		return false
 	}
-	met := map[string]bool{}
-	for _, w := range j.workloads {
-		if w.group != nil && !w.group.isTied && !w.group.isSet {
-			met[w.group.templates[0].Path.String()] = !w.IsRolling()
+	met := f.metFields()
+	isUnmet := func(path string) bool { return !liesIn(path, met) }
+	for i, change := range f.record.changes {
+		if change.Generation != f.owner.Generation-int64(i) {
+			return false // the record has missed a change
 		}
-		for i := range w.Ties.All {
-			binding := &w.Ties.All[i]
-			// A list of containers is tied by their names alone.
-			isWhole := !strings.HasSuffix(strings.ToLower(binding.Setting.Key), "containers")
-			for _, path := range binding.FieldPaths() {
-				earlier, isShared := met[path]
-				met[path] = isWorthKeeping(binding) && isWhole && (earlier || !isShared)
-			}
+		if change.Landed {
+			return true
 		}
-	}
-	expected := j.owner.Generation
-	for _, change := range j.record.changes {
-		isWhollyKnown := change.Generation == expected && change.Set != nil && change.Removed == nil && change.MorePaths == 0
-		switch {
-		case change.Landed:
-			return change.Generation == expected
-		case !isWhollyKnown, slices.ContainsFunc(change.Set, func(path string) bool { return !liesIn(path, met) }):
+		hasOnlySetFields := change.Set != nil && change.Removed == nil && change.MorePaths == 0
+		if !hasOnlySetFields || slices.ContainsFunc(change.Set, isUnmet) {
 			return false
 		}
-		expected--
 	}
 	return false
 }
 
-// changedInVain returns an image or a quantity that the latest change has set, and that is tied to no workload, or "".
-// An entry of the owner's spec.containers may win over its spec.image.
-func (j *judging) changedInVain() string {
-	change := j.record.lastChange()
-	if change == nil || j.isOfOne || len(j.workloads) == 0 || j.isByTemplates() {
+// metFields is true for each field of the owner whose settings all have its value.
+func (f *ownerFacts) metFields() map[string]bool {
+	met, unmet := map[string]bool{}, map[string]bool{}
+	for _, w := range f.workloads {
+		for i := range w.Ties.All {
+			tie := &w.Ties.All[i]
+			// A list of containers is compared by their names alone, so a change inside one would not show.
+			isContainerList := strings.HasSuffix(strings.ToLower(tie.Setting.Key), "containers")
+			for _, path := range tie.FieldPaths() {
+				unmet[path] = unmet[path] || !isSureAndMet(tie) || isContainerList
+				met[path] = !unmet[path]
+			}
+		}
+	}
+	return met
+}
+
+// changedInVain returns an image or a quantity that the last change has set, and that is tied to no workload, or "".
+// That is spec.image where an entry of the owner's spec.containers wins over it.
+func (f *ownerFacts) changedInVain() string {
+	change := f.record.lastChange()
+	if change == nil || f.isForOneWorkload || len(f.workloads) == 0 || f.usesOnlyTemplates() {
 		return ""
 	}
 	tied := map[string]bool{}
-	for _, w := range j.workloads {
+	for _, w := range f.workloads {
 		for i := range w.Ties.All {
-			binding := &w.Ties.All[i]
-			for _, path := range binding.FieldPaths() {
-				tied[path] = tied[path] || binding.Setting.Type.IsShown()
+			tie := &w.Ties.All[i]
+			for _, path := range tie.FieldPaths() {
+				tied[path] = tied[path] || tie.Setting.Type.IsShown()
 			}
 		}
 	}
 	for _, path := range change.Set {
-		if !liesIn(path, tied) && j.owner.IsImageOrQuantity(path) {
+		if !liesIn(path, tied) && f.owner.IsImageOrQuantity(path) {
 			return path
 		}
 	}
