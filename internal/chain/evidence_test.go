@@ -107,7 +107,7 @@ func TestWhatShowsThatTheOperatorSawAChange(t *testing.T) {
 	})
 }
 
-func TestWhatMeetsAWish(t *testing.T) {
+func TestWhatMeetsTheOwnersField(t *testing.T) {
 	asks := func(spec, set string) given {
 		return given{owner: patches(apistub.Changed(5*time.Minute), seenAt2, "spec: {"+spec+"}"), sets: patches(set)}
 	}
