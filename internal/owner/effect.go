@@ -12,60 +12,70 @@ import (
 // Effect is an update of an owner as it bears on one of its workloads.
 type Effect struct {
 	*workload.Workload
-	// Before and After lead to the owner's fields on either side of the update. Few updates need the second.
+	// Before and After are the workload's ties on either side of the update. After is lazy, as few updates need it.
 	Before *Ties
 	After  func() *Ties
 
-	// changes leaves out those in another workload's part of the owner.
-	changes []*changesInPart
-	// scale is the move of the count, where that is all that is known of the update.
+	// changes leaves out the changes in another workload's part of the owner.
+	changes changeSummary
+	// scale is the move of the count, for a write through /scale.
 	scale *Move
 }
 
-// changesInPart sums up what an update does in one part of an owner, which hundreds of workloads may share.
-type changesInPart struct {
-	touchTemplate bool
-	moveAmount    bool
-	movePartition bool
-	ofFixedFields []SpecChange
-	// lowerShards is true where a count of the owner's workloads falls.
-	lowerShards bool
+// changeSummary sums up what an update does in one part of an owner, which hundreds of workloads may share.
+type changeSummary struct {
+	touchesTemplate, movesAmount, movesPartition, lowersShards bool
+	ofFixedFields                                              []SpecChange
 }
 
-// Effects returns what an update of the owner means for each workload.
+func (s *changeSummary) add(other changeSummary) {
+	s.touchesTemplate = s.touchesTemplate || other.touchesTemplate
+	s.movesAmount = s.movesAmount || other.movesAmount
+	s.movesPartition = s.movesPartition || other.movesPartition
+	s.lowersShards = s.lowersShards || other.lowersShards
+	s.ofFixedFields = append(s.ofFixedFields, other.ofFixedFields...)
+}
+
+// Effects returns what an update of the owner means for each workload. A change of spec.meta.image bears
+// on the workload whose count is spec.meta.replicas, and on any workload whose count is unknown.
 func (t *Tree) Effects(updated Owner, changes []SpecChange) []Effect {
-	after := sync.OnceValue(func() *Tree { return TieFields(t.Reference, updated, t.All(), t.Unread) })
 	counts, parts := t.countedParts()
-	everywhere := &changesInPart{}
+	var everywhere changeSummary
 	for _, change := range changes {
-		touchesTemplate := !counts[change.Path.String()] && !change.leavesTemplate(t.Reference.Profile)
-		for _, in := range []*changesInPart{everywhere, enclosingParts(parts, change.Path)[0]} {
-			in.touchTemplate = in.touchTemplate || touchesTemplate
-			in.movePartition = in.movePartition || hasWord(change.Path.lastKey(), "partition")
-			in.moveAmount = in.moveAmount || change.New == nil || field.IsAmount(change.New.Text())
-			in.lowerShards = in.lowerShards || change.lowersShards()
-			if change.mayBeOfFixedField() {
-				in.ofFixedFields = append(in.ofFixedFields, change)
-			}
+		summary := changeSummary{
+			touchesTemplate: !counts[change.Path.String()] && !change.leavesTemplate(t.Reference.Profile),
+			movesAmount:     change.New == nil || field.IsAmount(change.New.Text()),
+			movesPartition:  hasWord(change.Path.lastKey(), "partition"),
+			lowersShards:    change.lowersShards(),
+			ofFixedFields:   filter([]SpecChange{change}, SpecChange.mayBeOfFixedField),
 		}
+		everywhere.add(summary)
+		enclosingParts(parts, change.Path)[0].add(summary)
 	}
 
+	after := sync.OnceValue(func() *Tree { return TieFields(t.Reference, updated, t.All(), t.Unread) })
 	effects := make([]Effect, len(t.Workloads))
 	for i, before := range t.Workloads {
-		effects[i] = Effect{Workload: before.Workload, Before: before, changes: []*changesInPart{everywhere}}
+		effects[i] = Effect{Workload: before.Workload, Before: before}
 		effects[i].After = func() *Ties { return after().Of(before.Workload.Ref) }
-		if count := before.Location(replicas).Path; count != nil {
-			effects[i].changes = enclosingParts(parts, count)
+		count := before.Location(replicas).Path
+		if count == nil {
+			effects[i].changes = everywhere
+			continue
+		}
+		for _, in := range enclosingParts(parts, count) {
+			effects[i].changes.add(*in)
 		}
 	}
 	return effects
 }
 
-// EffectsOfScale is for a write through the owner's /scale, which names no field. It means the one count that has the old value.
+// EffectsOfScale is for a write through the owner's /scale, which names no field.
+// The write is taken to mean the count that has the old value, if only one count has.
 func (t *Tree) EffectsOfScale(from, to int64) []Effect {
 	var effects []Effect
-	for _, b := range t.Workloads {
-		count := b.Of(replicas)
+	for _, ties := range t.Workloads {
+		count := ties.Of(replicas)
 		if !count.IsSure() || count.Value().Int(0) != from {
 			continue
 		}
@@ -73,36 +83,34 @@ func (t *Tree) EffectsOfScale(from, to int64) []Effect {
 		if len(effects) > 0 && !slices.Equal(effects[0].scale.Field, move.Field) {
 			return nil
 		}
-		effects = append(effects, Effect{Workload: b.Workload, Before: b, scale: move})
+		effects = append(effects, Effect{Workload: ties.Workload, Before: ties, scale: move})
 	}
 	return effects
 }
 
 // countedParts returns the paths of the owner's counts, and of the objects that hold them. An object
 // with a count of its own is about that count's workloads alone.
-func (t *Tree) countedParts() (counts map[string]bool, parts map[string]*changesInPart) {
-	counts, parts = map[string]bool{}, map[string]*changesInPart{"spec": {}}
+func (t *Tree) countedParts() (counts map[string]bool, parts map[string]*changeSummary) {
+	counts, parts = map[string]bool{}, map[string]*changeSummary{"spec": {}}
 	note := func(count Path) {
 		if count != nil {
 			counts[count.String()] = true
-			parts[count[:len(count)-1].String()] = &changesInPart{}
+			parts[count[:len(count)-1].String()] = &changeSummary{}
 		}
 	}
-	for _, b := range t.Workloads {
-		note(b.Location(replicas).Path)
-		note(b.Location(replicas).Fallback)
+	for _, ties := range t.Workloads {
+		note(ties.Location(replicas).Path)
+		note(ties.Location(replicas).Fallback)
 	}
-	for f := range t.Owner.spec.all {
-		if f.fieldType == Count && isReplicasKey(f.step.Key) {
-			note(f.Path())
-		}
+	for _, count := range t.Owner.spec.find((*Field).isReplicas) {
+		note(count.Path())
 	}
 	return counts, parts
 }
 
-// enclosingParts starts with the innermost, and ends with the whole spec.
-func enclosingParts(parts map[string]*changesInPart, path Path) []*changesInPart {
-	var found []*changesInPart
+// enclosingParts returns the parts that a path lies in, from the innermost to the whole spec.
+func enclosingParts(parts map[string]*changeSummary, path Path) []*changeSummary {
+	var found []*changeSummary
 	for end := len(path); end > 1; end-- {
 		if in := parts[path[:end].String()]; in != nil {
 			found = append(found, in)
@@ -112,14 +120,10 @@ func enclosingParts(parts map[string]*changesInPart, path Path) []*changesInPart
 }
 
 // MayTouchTemplate is false where all that changes for this workload is counts, storage and pause switches.
-func (e Effect) MayTouchTemplate() bool {
-	return slices.ContainsFunc(e.changes, func(in *changesInPart) bool { return in.touchTemplate })
-}
+func (e Effect) MayTouchTemplate() bool { return e.changes.touchesTemplate }
 
 // MovesPartition reports whether the update sets or removes a partition, and so may release the pods.
-func (e Effect) MovesPartition() bool {
-	return slices.ContainsFunc(e.changes, func(in *changesInPart) bool { return in.movePartition })
-}
+func (e Effect) MovesPartition() bool { return e.changes.movesPartition }
 
 // Move is a count, a size or a class that an update gives another value. From is "" where the owner had none.
 type Move struct {
@@ -129,16 +133,17 @@ type Move struct {
 
 // Moved returns how the update changes the workload's count or a storage size, or nil. A guess moves nothing.
 func (e Effect) Moved(setting workload.Setting) *Move {
-	if !slices.ContainsFunc(e.changes, func(in *changesInPart) bool { return in.moveAmount }) {
+	if !e.changes.movesAmount {
 		return e.scale
 	}
-	// The old value agrees with the workload, and so shows the field best.
+	// The old value agrees with the workload, so the ties before the update are the surer ones.
 	side := e.Before
 	if side.Location(setting).Basis < Derived {
 		side = e.After()
 	}
-	location, binding := side.Location(setting), side.Of(setting)
-	if location.Basis < Derived || binding != nil && binding.SharedBy > 0 {
+	location, tie := side.Location(setting), side.Of(setting)
+	isShared := tie != nil && tie.SharedBy > 0
+	if location.Basis < Derived || isShared {
 		return nil
 	}
 
@@ -152,9 +157,11 @@ func (e Effect) Moved(setting workload.Setting) *Move {
 
 // RemovesCount reports whether the update takes the workload's count out of the owner, alone or with its part.
 func (e Effect) RemovesCount() bool {
-	movesAmount := slices.ContainsFunc(e.changes, func(in *changesInPart) bool { return in.moveAmount })
 	count := e.Before.Of(replicas)
-	return movesAmount && count != nil && !count.Guess && e.After().Tree.Owner.At(count.Path().byName()).Value() == ""
+	if !e.changes.movesAmount || count == nil || count.Guess {
+		return false
+	}
+	return e.After().Tree.Owner.At(count.Path().byName()).Value() == ""
 }
 
 // RemovesPart reports whether the update takes away the whole part of the owner that the workload is made from.
@@ -167,6 +174,4 @@ func (e Effect) RemovesPart() bool {
 }
 
 // LowersShards reports whether the update asks for fewer shards, of which this workload may be one.
-func (e Effect) LowersShards() bool {
-	return slices.ContainsFunc(e.changes, func(in *changesInPart) bool { return in.lowerShards })
-}
+func (e Effect) LowersShards() bool { return e.changes.lowersShards }

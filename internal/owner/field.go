@@ -1,52 +1,47 @@
 package owner
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/stsguard/stsguard/internal/workload"
 )
 
-// FieldType is what a field of an owner may be about, going by its key and its value.
-type FieldType uint8
+// fieldType is what a field of an owner may be about, going by its key and its value.
+type fieldType uint8
 
-// The types. A Group is an object or a list that only leads to other fields.
 const (
-	Group FieldType = iota
-	Count
-	Image
-	// Version is an image's tag, or a version from which the operator makes one.
-	Version
-	// Resources is an object with limits or requests, and Quantity is one of those.
-	Resources
-	Quantity
-	// Size is an amount of storage.
-	Size
-	EnvEntry
-	PodField
-	ContainerField
+	plainField     fieldType = iota // an object or a list that only leads to other fields
+	countField                      // replicas: 3
+	imageField                      // image: example/db:1.2.3, or repository: example/db
+	versionField                    // tag: v1.2.3, or version: 1.2.3
+	resourcesField                  // an object with limits or requests
+	quantityField                   // one limit or request
+	sizeField                       // storage: 10Gi
+	envField                        // one entry of an env list
+	podField                        // a field of PodSpec, such as tolerations
+	containerField                  // a field of Container, such as args
 )
 
-// Field is a field of an owner's spec that may be a setting, or that leads to one. Every method accepts nil.
+// Field is a field of an owner's spec that may be a setting, or that leads to one. Its exported methods accept nil.
 type Field struct {
 	step     Step
 	parent   *Field
 	children []*Field
-	// index is there for a list or a map with many entries.
-	index map[string]*Field
 
-	// value is a count, a version, an image or a quantity, and the name of a claim in a list.
-	// It is kept, and so may be shown, only once it has parsed as one of those.
+	// value is a count, a version, an image, a quantity or the name of a claim template.
+	// It may be shown, so it is kept only if it parses as one of those.
 	value string
-	// wish stands for the value of an env entry, or of a field of a pod or a container.
-	wish   workload.Fingerprint
-	limits *workload.Limits
+	// fingerprint and limits stand for a value that may be secret: an env entry, or a pod's or a container's field.
+	fingerprint workload.Fingerprint
+	limits      *workload.Limits
 
-	fieldType FieldType
+	fieldType fieldType
 	isString  bool
-	// isBare is true of a pod's or a container's field whose value is a number or a boolean.
-	isBare bool
-	// isOperators is true if the operator's own manager holds the value, which may then be its output.
-	isOperators bool
+	// isNumberOrBool is true of a pod's or a container's field such as hostNetwork, whose value may agree by chance.
+	isNumberOrBool bool
+	// isHeld is true if managedFields give the value to the operator, so that it may be the operator's output.
+	isHeld bool
 	// enabled is the value of the object's member of that name.
 	enabled switchState
 }
@@ -84,7 +79,7 @@ func (f *Field) isItem() bool { return f.step.Key == "" }
 
 func (f *Field) isList() bool { return len(f.children) > 0 && f.children[0].isItem() }
 
-// key returns the field's own key, or that of the list that it is an item of.
+// key returns the field's own key, or for an item the key of its list.
 func (f *Field) key() string {
 	if f.isItem() {
 		return f.parent.key()
@@ -94,67 +89,69 @@ func (f *Field) key() string {
 
 func (f *Field) member(key string) *Field { return f.child(Step{Key: key}) }
 
-// child finds an item by its name, and one that has none by its position.
+// child finds a member by its key, an item by its name, and an item without a name by its position.
 func (f *Field) child(step Step) *Field {
 	if f == nil {
 		return nil
 	}
-	if f.index != nil && step.name() != "" {
-		return f.index[step.name()]
-	}
+	name := step.name()
 	for _, child := range f.children {
-		if child.step.name() == step.name() && (step.name() != "" || child.step.Index == step.Index) {
+		isAtPosition := name != "" || child.step.Index == step.Index
+		if child.step.name() == name && isAtPosition {
 			return child
 		}
 	}
 	return nil
 }
 
-// indexAbove is the number of children from which a map beats a search.
-const indexAbove = 16
-
-func (f *Field) buildIndex() {
-	if len(f.children) <= indexAbove {
-		return
-	}
-	f.index = make(map[string]*Field, len(f.children))
-	for _, child := range slices.Backward(f.children) {
-		f.index[child.step.name()] = child
-	}
-}
-
-// all yields the field and all below it, but for the parts that are switched off.
-func (f *Field) all(yield func(*Field) bool) { f.walk(yield) }
-
-func (f *Field) walk(yield func(*Field) bool) bool {
+// find returns those that fit among the field and all below it. It skips an object with enabled: false.
+func (f *Field) find(fits func(*Field) bool) []*Field {
 	if f == nil || f.enabled == switchedOff {
-		return true
+		return nil
 	}
-	if !yield(f) {
-		return false
+	var found []*Field
+	if fits(f) {
+		found = append(found, f)
 	}
 	for _, child := range f.children {
-		if !child.walk(yield) {
-			return false
-		}
+		found = append(found, child.find(fits)...)
 	}
-	return true
+	return found
 }
 
-// quantities returns the limits and requests of a Resources field, by names such as limits.cpu.
+func (f *Field) contains(fits func(*Field) bool) bool { return f.find(fits) != nil }
+
+func ofType(types ...fieldType) func(*Field) bool {
+	return func(f *Field) bool { return slices.Contains(types, f.fieldType) }
+}
+
+// isReplicas is true of a count whose key can only mean pods, such as replicas or replicaCount.
+func (f *Field) isReplicas() bool { return f.fieldType == countField && isReplicasKey(f.step.Key) }
+
+// isHeldByOperator reports whether the operator holds a value, or one of a block's limits and requests.
+func (f *Field) isHeldByOperator() bool {
+	if f != nil && f.fieldType == resourcesField {
+		return f.member("limits").isHeldByOperator() || f.member("requests").isHeldByOperator()
+	}
+	return f.contains(func(below *Field) bool { return below.isHeld })
+}
+
+func firstWithValue(fields ...*Field) *Field {
+	return cmp.Or(filter(fields, func(f *Field) bool { return f.Value() != "" })...)
+}
+
+// quantities returns a block's limits and requests, by names such as limits.cpu.
 func (f *Field) quantities() []workload.Amount {
 	var amounts []workload.Amount
 	for _, side := range []string{"limits", "requests"} {
-		for quantity := range f.member(side).all {
-			if quantity.fieldType == Quantity {
-				amounts = append(amounts, workload.Amount{Name: side + "." + quantity.step.Key, Quantity: quantity.value})
-			}
+		for _, quantity := range f.member(side).find(ofType(quantityField)) {
+			amounts = append(amounts, workload.Amount{Name: side + "." + quantity.step.Key, Quantity: quantity.value})
 		}
 	}
 	return amounts
 }
 
-// At returns the field at a path. It is nil for one that is absent, or that is neither a setting nor on the way to one.
+// At returns the field at a path. It is nil if the field is absent, or is neither a setting nor on the way to one.
 func (o Owner) At(path Path) *Field {
 	if len(path) == 0 || path[0].Key != "spec" {
 		return nil
@@ -166,7 +163,7 @@ func (o Owner) At(path Path) *Field {
 	return found
 }
 
-// resolve fills in the positions of a path's named items, as far as the owner has them.
+// resolve fills in the index of each named item of a path that the owner has, as a JSON patch needs indexes.
 func (o Owner) resolve(path Path) Path {
 	at := o.spec
 	for i := 1; i < len(path) && at != nil; i++ {

@@ -9,28 +9,29 @@ import (
 	"github.com/stsguard/stsguard/internal/workload"
 )
 
-// The fields of a StatefulSet that cannot change, by the keys that owners give them too.
+// The immutable fields of a StatefulSet, by the keys that owners give them too.
 const (
 	serviceName         = "serviceName"
 	podManagementPolicy = "podManagementPolicy"
 	volumeClaimTemplate = "volumeClaimTemplate"
 )
 
-// FixedField is a field of the owner that asks for another value in a field of a StatefulSet that cannot change.
+// FixedField is a field of the owner that asks for another value in an immutable field of a StatefulSet.
 type FixedField struct {
 	Field string
-	// IsOfStorage is true where that is volumeClaimTemplates.
+	// IsOfStorage is true where the immutable field is volumeClaimTemplates.
 	IsOfStorage bool
 }
 
-// fixedFields is what an owner asks for in those fields. It is read only for an operator that deletes a set over them.
+// fixedFields is what an owner asks for in the immutable fields. It is read only for an operator such
+// as Prometheus', which deletes the StatefulSet with its pods when the API server refuses an update.
 type fixedFields struct {
 	serviceName, policy string
-	// hasClaim is true if the owner has a claim template that counts. Beside an emptyDir it does not.
+	// hasClaim is true if the owner has a claim template, and no emptyDir or ephemeral volume that wins over it.
 	hasClaim  bool
 	claimSize string
 	claimRest workload.Digest
-	// isOwnLayout is true where the owner's storage has none of Kubernetes' keys, and so says nothing here.
+	// isOwnLayout is true where spec.storage has none of Kubernetes' keys, and so cannot be compared.
 	isOwnLayout bool
 }
 
@@ -49,16 +50,17 @@ func (f *fixedFields) isClaimOf(template workload.ClaimTemplate) bool {
 	return template.Rest == f.claimRest && field.SameAmount(template.Size, f.claimSize)
 }
 
-// FixedDifference returns a field over which the operator may delete the set with its pods, or nil.
-func (b *Ties) FixedDifference() *FixedField {
-	w, of := b.Workload, b.Tree.Owner
+// FixedDifference returns a field over which the operator may delete the StatefulSet with its pods, or nil.
+func (t *Ties) FixedDifference() *FixedField {
+	w, of := t.Workload, t.Tree.Owner
 	if !w.Kind.HasOrdinals || !of.MayDeletePodsOverSize() {
 		return nil
 	}
-	for _, binding := range b.All {
-		hasTemplate := binding.Setting.Key != ""
-		if binding.Setting.Type == workload.Storage && binding.Differs && (hasTemplate || of.fixed != nil) {
-			return &FixedField{Field: binding.Field(), IsOfStorage: true}
+	for _, tie := range t.All {
+		// A size for which the StatefulSet has no claim template counts only if the operator surely deletes it.
+		counts := tie.Setting.Key != "" || of.fixed != nil
+		if tie.Setting.Type == workload.Storage && tie.Differs && counts {
+			return &FixedField{Field: tie.Field(), IsOfStorage: true}
 		}
 	}
 	switch asked := of.fixed; {
@@ -67,8 +69,8 @@ func (b *Ties) FixedDifference() *FixedField {
 		return &FixedField{Field: "spec." + serviceName}
 	case asked.policy != "" && asked.policy != policyOf(w):
 		return &FixedField{Field: "spec." + podManagementPolicy}
-	case asked.isOwnLayout:
-	case w.Claims != nil && (!asked.hasClaim || !slices.ContainsFunc(w.Claims, asked.isClaimOf)):
+	case asked.isOwnLayout, w.Claims == nil:
+	case !asked.hasClaim, !slices.ContainsFunc(w.Claims, asked.isClaimOf):
 		return &FixedField{Field: "spec.storage", IsOfStorage: true}
 	}
 	return nil
@@ -86,14 +88,13 @@ func (c SpecChange) mayBeOfFixedField() bool {
 	return key == serviceName || key == podManagementPolicy || c.isOfClass()
 }
 
-// MovedFixedField returns such a field that the update gives another value, other than a size, or nil. It must have had
-// the set's value, as tracing.serviceName is about something else, unless the operator is known to delete sets.
+// MovedFixedField returns the field by which the update changes an immutable field of the StatefulSet, or nil.
+// The old value must be the StatefulSet's, as tracing.serviceName is about something else.
+// A size, or a field that had no value, counts only for an operator that is known to delete StatefulSets.
 func (e Effect) MovedFixedField() *FixedField {
-	for _, in := range e.changes {
-		for _, change := range in.ofFixedFields {
-			if e.Kind.HasOrdinals && e.hasFixedValue(change, change.Old) && !e.hasFixedValue(change, change.New) {
-				return &FixedField{Field: change.Path.String(), IsOfStorage: change.isOfClass()}
-			}
+	for _, change := range e.changes.ofFixedFields {
+		if e.Kind.HasOrdinals && e.hasFixedValue(change, change.Old) && !e.hasFixedValue(change, change.New) {
+			return &FixedField{Field: change.Path.String(), IsOfStorage: change.isOfClass()}
 		}
 	}
 	if e.Before.Tree.Owner.fixed == nil || e.Before.FixedDifference() != nil {

@@ -14,10 +14,10 @@ import (
 	"github.com/stsguard/stsguard/internal/ownership"
 )
 
-// maxPatchedFields bounds what is kept of a kubectl replace.
+// maxPatchedFields bounds the list after a kubectl replace, which may set every field.
 const maxPatchedFields = 10
 
-// HandPatch is the fields of an owner's spec that a person has set, where Helm, Flux or Argo CD deploys that owner.
+// HandPatch is the fields that a person has set in the spec of an owner that Helm, Flux or Argo CD deploys.
 type HandPatch struct {
 	Manager string   `json:"manager"`
 	Fields  []string `json:"fields"`
@@ -26,28 +26,34 @@ type HandPatch struct {
 	MayBeDeclared bool `json:"mayBeDeclared,omitempty"`
 }
 
-// IsDeployed is false of a generated owner, whose marks are copies of its parent's.
+// IsDeployed reports whether a tool deploys the owner. A generated owner only has copies of its parent's labels.
 func (o Owner) IsDeployed() bool { return o.ManagedBy.Tool != "" && o.GeneratedBy.Kind == "" }
 
-// handPatchesOf leaves out whoever created the owner before a tool took it over, as they hold the CRD's defaults for good.
+// handPatchesOf reads the patches from managedFields.
 func handPatchesOf(resource *object.Object, tool Tool) []HandPatch {
-	isTool := func(manager string) bool { return ownership.IsDeployer(manager) && (tool == Helm || manager != "helm") }
+	isStrayHelm := func(manager string) bool { return manager == "helm" && tool != Helm }
+	isTool := func(manager string) bool { return ownership.IsDeployer(manager) && !isStrayHelm(manager) }
+	deployed := resource.LastWrite(field.NewPath("metadata"), isTool)
 	var patches []HandPatch
 	for _, entry := range resource.Managed {
 		// An older write by helm is from before the release was moved to Flux or Argo CD.
-		isHelmByHand := entry.Manager == "helm" && tool != Helm && entry.Time.After(resource.LastWrite(field.NewPath("metadata"), isTool))
-		if entry.IsStatus() || !ownership.IsByHand(entry.Manager) && !isHelmByHand {
+		isHelmByHand := isStrayHelm(entry.Manager) && entry.Time.After(deployed)
+		isByHand := ownership.IsByHand(entry.Manager) || isHelmByHand
+		if entry.IsStatus() || !isByHand {
 			continue
 		}
+		// Whoever created the owner before a tool took it over holds the CRD's defaults for good.
 		isCreator := entry.Fields().Has(field.NewPath("spec")) && !entry.Time.After(resource.Created())
 		if fields := undeclaredFields(resource, entry, isTool); fields != nil && !isCreator {
-			patches = append(patches, HandPatch{finding.Name(entry.Manager), fields, wasDeployedClientSideAfter(resource, entry.Time)})
+			mayBeDeclared := wasDeployedClientSideAfter(resource, entry.Time)
+			patches = append(patches, HandPatch{finding.Name(entry.Manager), fields, mayBeDeclared})
 		}
 	}
 	return patches
 }
 
-// undeclaredFields leaves out what the tool holds too, and what has the value in its last-applied annotation, which Argo CD keeps.
+// undeclaredFields returns a manager's fields of the spec. It leaves out those that the tool
+// holds too, and those that have the value in the last-applied annotation, which Argo CD keeps.
 func undeclaredFields(resource *object.Object, entry *object.Entry, isTool func(manager string) bool) []string {
 	var declared *field.Node
 	if resource.HeldBy(lastApplied(), ownership.IsDeployer) {
@@ -68,7 +74,10 @@ func lastApplied() field.Path {
 }
 
 func wasDeployedClientSideAfter(resource *object.Object, patched time.Time) bool {
-	return !resource.HeldBy(lastApplied(), ownership.IsDeployer) && slices.ContainsFunc(resource.Managed, func(entry *object.Entry) bool {
+	if resource.HeldBy(lastApplied(), ownership.IsDeployer) {
+		return false // the annotation shows what was deployed
+	}
+	return slices.ContainsFunc(resource.Managed, func(entry *object.Entry) bool {
 		isClientSide := entry.Operation == string(metav1.ManagedFieldsOperationUpdate)
 		return ownership.IsDeployer(entry.Manager) && isClientSide && entry.Time.After(patched)
 	})

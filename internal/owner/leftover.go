@@ -1,79 +1,86 @@
 package owner
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/stsguard/stsguard/internal/kube/image"
 )
 
-// Leftover is a workload whose part of the owner is gone.
+// Leftover is a workload whose pool was removed from the owner.
 type Leftover struct {
 	*Ties
-	// List is where its siblings have their parts.
+	// List is the list or the map that has the other pools.
 	List Path
 }
 
-// Leftover returns a workload that still has pods, and matches no entry of the list or the map that its siblings each match one of.
-// It runs what they run and is named as they are. It is nil if there is none, or if the operator still looks after that workload.
+// Leftover returns a workload that still has pods though its pool is gone, or nil. db-cold is one if spec.pools has
+// only hot, and db-hot runs the same program. A workload that the operator has written since the change is none.
 func (t *Tree) Leftover() *Leftover {
 	if t.Owner.Generation <= 1 {
 		return nil
 	}
-	// pattern is a name with the entry's name cut out.
-	type pattern struct{ before, after string }
-	type sibling struct {
-		pattern
-		list Path
-		// containers is set for an entry of a map, which may also be a struct of unlike parts.
-		containers []string
-	}
-	siblings := map[string]sibling{}
+	pools := map[blueprint]pool{}
 	var unlisted []*Ties
-	for _, b := range t.Workloads {
-		count := b.Location(replicas).Path
-		list, entry := count.entry(b.Workload.Ref.Name)
+	for _, ties := range t.Workloads {
+		name, count := ties.Workload.Ref.Name, ties.Location(replicas).Path
+		list, poolName := count.pool(name)
 		if list == nil || t.Owner.At(count[:len(list)+1]) == nil {
-			unlisted = append(unlisted, b)
-		} else if at := strings.LastIndex(b.Workload.Ref.Name, entry); at >= 0 {
-			name := b.Workload.Ref.Name
-			found := sibling{pattern: pattern{name[:at], name[at+len(entry):]}, list: list}
-			if !t.Owner.At(list).isList() {
-				found.containers = b.containerNames()
-			}
-			siblings[b.blueprint()] = found
+			unlisted = append(unlisted, ties)
+		} else if at := strings.LastIndex(name, poolName); at >= 0 {
+			pools[ties.blueprint()] = pool{ties, list, name[:at], name[at+len(poolName):]}
 		}
 	}
 
-	for _, b := range unlisted {
-		w, location := b.Workload, b.Location(replicas)
+	for _, ties := range unlisted {
+		w, count := ties.Workload, ties.Location(replicas).Path
 		if w.Plan.Replicas == 0 || t.Owner.Changed.Before(w.Written) {
 			continue
 		}
-		if list, _ := location.Path.entry(w.Ref.Name); list != nil && t.Owner.At(list) != nil {
-			return &Leftover{b, list} // the profile has named the entry
+		if list, _ := count.pool(w.Ref.Name); t.Owner.At(list) != nil {
+			return &Leftover{ties, list} // the profile names a pool that the list lacks
 		}
-		like, hasSibling := siblings[b.blueprint()]
-		middle, isNamedAlike := strings.CutPrefix(w.Ref.Name, like.before)
-		middle, endsAlike := strings.CutSuffix(middle, like.after)
-		hasOwnPart := len(location.Path) > 2
-		runsAlike := like.containers == nil || slices.Equal(like.containers, b.containerNames())
-		if hasSibling && runsAlike && isNamedAlike && endsAlike && !hasOwnPart && t.Owner.At(like.list).child(Step{Name: middle}) == nil {
-			return &Leftover{b, like.list}
+		hasOwnPart := len(count) > 2
+		if other, exists := pools[ties.blueprint()]; exists && !hasOwnPart && other.hadSibling(ties) {
+			return &Leftover{ties, other.list}
 		}
 	}
 	return nil
 }
 
-// blueprint is the same for the workloads that an operator makes from the entries of one list.
-func (b *Ties) blueprint() string {
-	return fmt.Sprint(b.Workload.Kind.Name, programOf(image.Parse(b.MainImage)), len(b.appContainers()))
+// pool is a workload that is made from an entry of a list or a map.
+type pool struct {
+	*Ties
+	list Path
+	// prefix and suffix surround the entry's name in the workload's name.
+	prefix, suffix string
 }
 
-// entry returns the list or the map of pools that a count lies in, and the name of its entry there.
-// A map is known by a key that the workload is named after, as spec.members.warm.replicas is for db-warm.
-func (p Path) entry(workloadName string) (list Path, name string) {
+// hadSibling reports whether another workload is named as if it came from the pool's list, which has no such entry.
+func (p pool) hadSibling(other *Ties) bool {
+	list := p.Tree.Owner.At(p.list)
+	// A map may also be a struct of unlike parts, such as components: {db: ..., proxy: ...}.
+	if !list.isList() && !slices.Equal(p.containerNames(), other.containerNames()) {
+		return false
+	}
+	name, hasPrefix := strings.CutPrefix(other.Workload.Ref.Name, p.prefix)
+	name, hasSuffix := strings.CutSuffix(name, p.suffix)
+	return hasPrefix && hasSuffix && list.child(Step{Name: name}) == nil
+}
+
+// blueprint is the same for the workloads that an operator makes from the entries of one list.
+type blueprint struct {
+	program
+	containers int
+}
+
+func (t *Ties) blueprint() blueprint {
+	return blueprint{programOf(t.Workload, image.Parse(t.mainImage)), len(t.appContainers())}
+}
+
+// pool returns the list or the map of pools that a count lies in, and the name of the count's pool.
+// A map is known by a key that the workload is named after, as with spec.members.warm.replicas and db-warm.
+func (p Path) pool(workloadName string) (list Path, name string) {
 	for i := 1; i < len(p)-1; i++ {
 		isInMap := i > 1 && p[i].Key != "" && strings.Contains(workloadName, strings.ToLower(p[i].Key))
 		if p[i].Name != "" || isInMap {

@@ -1,88 +1,91 @@
 package owner
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/stsguard/stsguard/internal/workload"
 )
 
-// Lost returns a part of the owner that calls for a workload and has none, or nil. A part calls for one if the profile
-// names its count, or if the same count in another item of its list has one. It may have one of a kind that was not read.
+// Lost returns the path of a count that calls for a workload and has none, or nil. A count calls for one if the profile
+// names the count, or if another item of its list has a workload: pools[name="cold"].size beside db-hot.
+// The profile's counts for workloads of an unread kind are left out.
 func (t *Tree) Lost(unread []*workload.Kind) Path {
-	var called []calledCount
-	for _, component := range t.Reference.Profile.Components {
-		if !slices.ContainsFunc(unread, func(kind *workload.Kind) bool { return component.IsFor(kind.Name) }) {
-			called = append(called, t.Owner.countsAt(ParsePath(component.Replicas, ""), ParsePath(component.ReplicasFallback, ""))...)
+	var expected []expectedCount
+	for _, c := range t.Reference.Profile.Components {
+		if !slices.ContainsFunc(unread, func(kind *workload.Kind) bool { return c.IsFor(kind.Name) }) {
+			fallback := t.Owner.At(ParsePath(c.ReplicasFallback, ""))
+			expected = append(expected, t.Owner.countsAt(ParsePath(c.Replicas, ""), fallback)...)
 		}
 	}
 
-	hasWorkload, isListed := map[string]bool{}, map[string]bool{}
-	hasProfile := called != nil
-	for _, b := range t.Workloads {
-		count := b.Location(replicas).Path
-		if count == nil && !hasProfile && b.Workload.Kind.HasOrdinals {
-			return nil // any count may be that set's
+	hasWorkload, isListRead := map[string]bool{}, map[string]bool{}
+	hasProfile := expected != nil
+	for _, ties := range t.Workloads {
+		count := ties.Location(replicas).Path
+		if count == nil && !hasProfile && ties.Workload.Kind.HasOrdinals {
+			return nil // any count may be that StatefulSet's
 		}
 		hasWorkload[count.String()] = true
-		if list := count.withoutItems(); count.InList() && !isListed[list.String()] {
-			isListed[list.String()] = true
-			called = append(called, t.Owner.countsAt(list, nil)...)
+		if list := count.withoutItems().String(); count.InList() && !isListRead[list] {
+			isListRead[list] = true
+			expected = append(expected, t.Owner.countsAt(count, nil)...)
 		}
 	}
 
-	// Where parts can be switched on, one that is not has no workload.
-	hasSwitches := slices.ContainsFunc(called, func(count calledCount) bool { return count.part.enabled != noSwitch })
-	for _, count := range called {
-		if (!hasSwitches || count.part.enabled == switchedOn) && !hasWorkload[count.path.String()] {
+	// Where some parts have the key enabled, only a part with enabled: true has a workload.
+	if slices.ContainsFunc(expected, func(count expectedCount) bool { return count.part.enabled != noSwitch }) {
+		expected = filter(expected, func(count expectedCount) bool { return count.part.enabled == switchedOn })
+	}
+	for _, count := range expected {
+		if !hasWorkload[count.path.String()] {
 			return count.path
 		}
 	}
 	return nil
 }
 
-type calledCount struct {
+// expectedCount is a count that asks for pods, and the object that it lies in.
+type expectedCount struct {
 	part *Field
 	path Path
 }
 
-// countsAt returns the counts that ask for pods. A part that leaves its count to the operator does, and a whole spec need not.
-func (o Owner) countsAt(path, fallback Path) []calledCount {
-	if len(path) == 0 {
+// countsAt returns the counts at a path that ask for pods, in every item of the lists on the way.
+// A part without its count leaves the number to the operator. A whole spec without its count may ask for nothing.
+func (o Owner) countsAt(path Path, fallback *Field) []expectedCount {
+	if len(path) < 2 {
 		return nil
 	}
-	var counts []calledCount
+	var counts []expectedCount
 	key := path[len(path)-1].Key
-	for _, part := range o.inEveryItem(path[:len(path)-1]) {
-		value := cmp.Or(part.member(key).Value(), o.At(fallback).Value())
-		if value != "0" && (value != "" || part != o.spec) {
-			counts = append(counts, calledCount{part, part.Path().Below(key)})
+	for _, part := range o.spec.inEveryItem(path[1 : len(path)-1]) {
+		value := firstWithValue(part.member(key), fallback).Value()
+		isBareSpec := value == "" && part == o.spec
+		if value != "0" && !isBareSpec {
+			counts = append(counts, expectedCount{part, part.Path().Below(key)})
 		}
 	}
 	return counts
 }
 
-// inEveryItem returns the field at a path, once for each item of the lists that the path goes through.
-func (o Owner) inEveryItem(path Path) []*Field {
-	if len(path) == 0 || o.spec == nil {
+// inEveryItem returns the field at a path below this field, once for each item of the lists on the way.
+func (f *Field) inEveryItem(path Path) []*Field {
+	switch {
+	case f == nil:
 		return nil
+	case len(path) == 0:
+		return []*Field{f}
+	case path[0].Key != "":
+		return f.member(path[0].Key).inEveryItem(path[1:])
 	}
-	found := []*Field{o.spec}
-	for _, step := range path[1:] {
-		var next []*Field
-		for _, f := range found {
-			if step.Key == "" && f.isList() {
-				next = append(next, f.children...)
-			} else if member := f.member(step.Key); step.Key != "" && member != nil {
-				next = append(next, member)
-			}
-		}
-		found = next
+	var found []*Field
+	for _, item := range filter(f.children, (*Field).isItem) {
+		found = append(found, item.inEveryItem(path[1:])...)
 	}
 	return found
 }
 
-// withoutItems leaves open which item of each list is meant.
+// withoutItems turns spec.pools[name="hot"].size into spec.pools[].size.
 func (p Path) withoutItems() Path {
 	p = slices.Clone(p)
 	for i, step := range p {
@@ -93,19 +96,14 @@ func (p Path) withoutItems() Path {
 	return p
 }
 
-// HasUntiedCount reports whether the owner has replicas that no workload is known to stand for. That one may be yet to come.
+// HasUntiedCount reports whether the owner has replicas that are tied to no workload. The workload may be yet to come.
 func (t *Tree) HasUntiedCount() bool {
 	isTied := map[*Field]bool{}
-	for _, b := range t.Workloads {
-		location := b.Location(replicas)
+	for _, ties := range t.Workloads {
+		location := ties.Location(replicas)
 		for _, path := range append([]Path{location.Path, location.Fallback}, location.Candidates...) {
 			isTied[t.Owner.At(path)] = true
 		}
 	}
-	for f := range t.Owner.spec.all {
-		if f.fieldType == Count && isReplicasKey(f.step.Key) && f.value != "0" && !isTied[f] {
-			return true
-		}
-	}
-	return false
+	return t.Owner.spec.contains(func(f *Field) bool { return f.isReplicas() && f.value != "0" && !isTied[f] })
 }

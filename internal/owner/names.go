@@ -1,6 +1,7 @@
 package owner
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -9,108 +10,110 @@ import (
 	"github.com/stsguard/stsguard/internal/kube/object"
 )
 
-// nameSource is where a workload gets a word from. A kind names the whole product, a label
-// often does too, and the workload's own name tells it from its siblings.
-type nameSource uint8
+// names has the terms by which an owner's keys may refer to one workload, each with its weight.
+// A term is a word in lower case and in the singular.
+type names map[string]int
 
+// The weights of a term by its source. The owner's kind fits all its workloads, a label often does too,
+// and the workload's own name tells the workload from the others.
 const (
-	fromKind nameSource = iota + 1
+	fromKind = iota
 	fromLabel
 	fromName
 )
 
-// names is the words by which an owner may refer to one of its workloads.
-type names struct {
-	words map[string]nameSource
-	// labelValues may each be the name of a list item.
-	labelValues []string
-}
-
+// namesOf gives db-meta of the NebulaCluster db the terms nebula, cluster and meta, and those of its labels' values.
 func namesOf(w object.Ref, has labels.Set, owner object.Ref) names {
-	n := names{words: map[string]nameSource{}}
-	n.add(fromKind, owner.Kind)
-	n.add(fromKind, strings.TrimSuffix(owner.Kind, "Cluster"))
+	n := names{}
+	n.add(fromKind, kindTerms(owner))
 	for _, value := range has {
 		if value != owner.Name {
-			value = strings.TrimPrefix(value, owner.Name+"-")
-			n.add(fromLabel, value)
-			n.labelValues = append(n.labelValues, value)
+			n.add(fromLabel, termsAndWhole(strings.TrimPrefix(value, owner.Name+"-")))
 		}
 	}
-	n.add(fromName, strings.Trim(strings.Replace("-"+w.Name+"-", "-"+owner.Name+"-", "-", 1), "-"))
+	withoutOwner := strings.Replace("-"+w.Name+"-", "-"+owner.Name+"-", "-", 1)
+	n.add(fromName, termsAndWhole(withoutOwner))
 	return n
 }
 
-// productOf returns the words of an owner's kind and API group, such as solr and cloud. They fit all of its workloads.
-func productOf(owner object.Ref) []string {
-	group, _, _ := strings.Cut(owner.APIVersion, ".")
-	kind := strings.TrimSuffix(owner.Kind, "Cluster")
-	return slices.Concat(termsAndWhole(owner.Kind), termsAndWhole(kind), termsOf(group))
+func (n names) add(weight int, terms []string) {
+	for _, term := range terms {
+		n[term] = max(n[term], weight)
+	}
 }
 
-// hasOwnersName is true of db, db-0 and redis-db where the owner is the Redis db, and false of db-sentinel.
-func (b *binder) hasOwnersName() bool {
-	of := b.Tree.Reference.Ref
-	known := slices.Concat(productOf(of), termsOf(of.Name), kubernetesTerms)
-	return !slices.ContainsFunc(termsOf(b.Workload.Ref.Name), func(term string) bool {
-		isNumber := strings.Trim(term, "0123456789") == ""
-		return !isNumber && !slices.Contains(known, term)
+// lacking returns the terms that the workload does not have, or nil.
+func (n names) lacking(terms []string) []string {
+	return filter(terms, func(term string) bool {
+		_, has := n[term]
+		return !has
 	})
 }
 
-func (n names) add(source nameSource, name string) {
-	for _, term := range termsAndWhole(name) {
-		n.words[term] = max(n.words[term], source)
-	}
+// hasInName reports whether the workload's own name has all the terms.
+func (n names) hasInName(terms []string) bool {
+	return !slices.ContainsFunc(terms, func(term string) bool { return n[term] != fromName })
 }
 
-func termsOf(name string) []string {
-	terms := wordsOf(name)
-	for i, word := range terms {
-		terms[i] = singular(word)
-	}
-	return terms
-}
-
-// wholeTerm is for a name that is one word on one side and two on the other, as in vmselect and vmSelect.
-func wholeTerm(name string) string { return singular(strings.Join(wordsOf(name), "")) }
-
-func termsAndWhole(name string) []string { return append(termsOf(name), wholeTerm(name)) }
-
-// lacking returns the terms that are none of the workload's words.
-func (n names) lacking(terms []string) []string {
-	return slices.DeleteFunc(slices.Clone(terms), func(term string) bool { return n.words[term] != 0 })
-}
-
-// isItem reports whether a list item of this name is the one that the workload was made from.
-func (n names) isItem(name string) bool {
-	isNotInName := func(term string) bool { return n.words[term] != fromName }
-	return slices.Contains(n.labelValues, name) || !slices.ContainsFunc(termsOf(name), isNotInName)
-}
-
-// weigh counts the terms that say more than the owner's kind does, and those of the workload's own name twice.
 func (n names) weigh(terms []string) int {
 	weight := 0
 	for _, term := range terms {
-		weight += max(int(n.words[term])-int(fromKind), 0)
+		weight += n[term]
 	}
 	return weight
 }
 
-// bestNamed returns the name that has all the terms and the fewest others. It is "" if there is none, or a tie.
-func bestNamed(candidates, terms []string) string {
-	best, fewest := "", 0
-	for _, name := range candidates {
-		own := termsAndWhole(name)
-		if slices.ContainsFunc(terms, func(term string) bool { return !slices.Contains(own, term) }) {
-			continue
-		}
-		switch {
-		case fewest == 0 || len(own) < fewest:
-			best, fewest = name, len(own)
-		case len(own) == fewest:
-			best = ""
-		}
+// allTerms returns the terms of the workload, its containers and its claim templates, each once.
+func (m *matcher) allTerms() []string {
+	terms := slices.Collect(maps.Keys(m.names))
+	for _, name := range slices.Concat(m.containerNames(), m.claimNames()) {
+		terms = append(terms, termsAndWhole(name)...)
 	}
-	return best
+	slices.Sort(terms)
+	return slices.Compact(terms)
+}
+
+func (t *Ties) containerNames() []string {
+	var all []string
+	for _, container := range t.Workload.Containers {
+		all = append(all, container.Name)
+	}
+	return all
+}
+
+func (t *Ties) claimNames() []string {
+	var all []string
+	for _, claim := range t.Workload.Claims {
+		all = append(all, claim.Name)
+	}
+	return all
+}
+
+func kindTerms(owner object.Ref) []string {
+	return slices.Concat(termsAndWhole(owner.Kind), termsAndWhole(strings.TrimSuffix(owner.Kind, "Cluster")))
+}
+
+// productOf returns the terms of an owner's kind and API group, such as solr and cloud. They fit all its workloads.
+func productOf(owner object.Ref) []string {
+	group, _, _ := strings.Cut(owner.APIVersion, ".")
+	return slices.Concat(kindTerms(owner), termsOf(group))
+}
+
+// hasOwnersName is true of db, db-0 and redis-db where the owner is the Redis db, and false of db-sentinel.
+func (m *matcher) hasOwnersName() bool {
+	of := m.Tree.Reference.Ref
+	isWord := func(term string) bool { return strings.Trim(term, "0123456789") != "" }
+	words := filter(termsOf(m.Workload.Ref.Name), isWord)
+	return isSubset(words, slices.Concat(productOf(of), termsOf(of.Name), kubernetesTerms))
+}
+
+// bestNamed returns the name that has all the terms and the fewest others, or "" unless there is exactly one.
+// For the term exporter, the container exporter beats exporter-init.
+func bestNamed(all, terms []string) string {
+	fitting := filter(all, func(name string) bool { return isSubset(terms, termsAndWhole(name)) })
+	fitting = lowest(fitting, func(name string) int { return len(wordsOf(name)) })
+	if len(fitting) != 1 {
+		return ""
+	}
+	return fitting[0]
 }

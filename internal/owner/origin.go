@@ -12,7 +12,7 @@ import (
 	"github.com/stsguard/stsguard/internal/ownership"
 )
 
-// Tool is a program that deploys owners, and puts its own values back.
+// Tool is a program that deploys owners, and so overwrites a patch that was made by hand.
 type Tool string
 
 // The tools, by what each calls its unit of deployment.
@@ -38,7 +38,7 @@ func (o Origin) String() string {
 	return string(o.Tool) + " " + finding.Name(strings.TrimPrefix(o.Namespace+"/"+o.Name, "/"))
 }
 
-// The objects that Flux and Argo CD deploy from.
+// releaseKinds has the objects that Flux and Argo CD deploy from.
 var releaseKinds = map[Tool]object.Ref{
 	FluxHelmRelease:   {APIVersion: "helm.toolkit.fluxcd.io/v2", Kind: "HelmRelease"},
 	FluxKustomization: {APIVersion: "kustomize.toolkit.fluxcd.io/v1", Kind: "Kustomization"},
@@ -55,7 +55,8 @@ func ToolOf(ref object.Ref) Tool {
 	return ""
 }
 
-// Ref names the origin's own object. It has no kind for Helm, which keeps none. Argo CD's marks leave out its own namespace.
+// Ref names the release's own object. The kind is empty for Helm, which keeps no such object.
+// Argo CD names no namespace for an Application in its own, which is taken to be argocd.
 func (o Origin) Ref() object.Ref {
 	ref := releaseKinds[o.Tool]
 	ref.Namespace, ref.Name = o.Namespace, o.Name
@@ -65,9 +66,10 @@ func (o Origin) Ref() object.Ref {
 	return ref
 }
 
-// Is reports whether the marks name this object.
+// Is reports whether the origin is this HelmRelease, Kustomization or Application.
 func (o Origin) Is(release object.Ref) bool {
-	return o.Tool != "" && o.Tool == ToolOf(release) && o.Name == release.Name && cmp.Or(o.Namespace, release.Namespace) == release.Namespace
+	isInNamespace := o.Namespace == "" || o.Namespace == release.Namespace
+	return o.Tool != "" && o.Tool == ToolOf(release) && o.Name == release.Name && isInNamespace
 }
 
 // KustomizationLabel names the Flux Kustomization that deploys an object.
@@ -75,31 +77,40 @@ const KustomizationLabel = "kustomize.toolkit.fluxcd.io/name"
 
 const helmReleaseLabel = "helm.toolkit.fluxcd.io/name"
 
-// SelectorFor returns a label selector for all that a release has deployed. It is "" for Argo CD, which may mark by an annotation.
+// SelectorFor returns a label selector for all that a release has deployed.
+// It is "" for Argo CD, which may track its objects by an annotation.
 func SelectorFor(release object.Ref) string {
 	return map[Tool]string{FluxHelmRelease: helmReleaseLabel, FluxKustomization: KustomizationLabel}[ToolOf(release)]
 }
 
-// OriginOf tries Helm last, as Flux leaves Helm's marks too, and so does a release that was moved to GitOps.
+// OriginOf reads from an object's labels and annotations which release deploys the object.
+// Helm comes last, as Flux leaves Helm's annotations too, and so does a release that was moved to GitOps.
 func OriginOf(resource *object.Object) Origin {
-	for _, origin := range []Origin{
-		{Tool: FluxHelmRelease, Namespace: resource.Label("helm.toolkit.fluxcd.io/namespace"), Name: resource.Label(helmReleaseLabel)},
-		{Tool: FluxKustomization, Namespace: resource.Label("kustomize.toolkit.fluxcd.io/namespace"), Name: resource.Label(KustomizationLabel)},
+	origin := cmp.Or(
+		originIn(resource.Label, FluxHelmRelease, helmReleaseLabel, "helm.toolkit.fluxcd.io/namespace"),
+		originIn(resource.Label, FluxKustomization, KustomizationLabel, "kustomize.toolkit.fluxcd.io/namespace"),
 		argoOrigin(resource),
-		{Tool: Helm, Namespace: resource.Annotation("meta.helm.sh/release-namespace"), Name: resource.Annotation("meta.helm.sh/release-name")},
-	} {
-		if origin.Name != "" {
-			origin.Namespace, origin.Name = finding.Name(origin.Namespace), finding.Name(origin.Name)
-			origin.AppliesServerSide = slices.ContainsFunc(resource.Managed, func(entry *object.Entry) bool {
-				return entry.Manager == "helm" && entry.Operation == string(metav1.ManagedFieldsOperationApply)
-			})
-			if origin.Tool == FluxKustomization {
-				origin.SkippedBy = skippedBy(resource)
-			}
-			return origin
-		}
+		originIn(resource.Annotation, Helm, "meta.helm.sh/release-name", "meta.helm.sh/release-namespace"),
+	)
+	origin.AppliesServerSide = origin.Tool != "" && slices.ContainsFunc(resource.Managed, func(entry *object.Entry) bool {
+		return entry.Manager == "helm" && entry.Operation == string(metav1.ManagedFieldsOperationApply)
+	})
+	if origin.Tool == FluxKustomization {
+		origin.SkippedBy = skippedBy(resource)
 	}
-	return Origin{}
+	return origin
+}
+
+func originIn(get func(key string) string, tool Tool, nameKey, namespaceKey string) Origin {
+	return newOrigin(tool, get(namespaceKey), get(nameKey))
+}
+
+// newOrigin returns the zero Origin for an empty name.
+func newOrigin(tool Tool, namespace, name string) Origin {
+	if name == "" {
+		return Origin{}
+	}
+	return Origin{Tool: tool, Namespace: finding.Name(namespace), Name: finding.Name(name)}
 }
 
 func skippedBy(resource *object.Object) string {
@@ -116,22 +127,23 @@ func skippedBy(resource *object.Object) string {
 func argoOrigin(resource *object.Object) Origin {
 	application := argoApplication(resource)
 	if namespace, name, isElsewhere := strings.Cut(application, "_"); isElsewhere {
-		return Origin{Tool: ArgoCD, Namespace: namespace, Name: name}
+		return newOrigin(ArgoCD, namespace, name)
 	}
-	return Origin{Tool: ArgoCD, Name: application}
+	return newOrigin(ArgoCD, "", application)
 }
 
 // argoApplication reads each of Argo CD's ways to track an object.
 func argoApplication(resource *object.Object) string {
-	// The id is application:group/kind:namespace/name. One that names another object was copied from there.
+	// The id is application:group/kind:namespace/name. An id that names another object was copied from there.
 	application, tracked, _ := strings.Cut(resource.Annotation("argocd.argoproj.io/tracking-id"), ":")
-	if strings.Contains(tracked, "/"+resource.Ref.Kind+":") && strings.HasSuffix(tracked, resource.Ref.Namespace+"/"+resource.Ref.Name) {
+	ref := resource.Ref
+	if strings.Contains(tracked, "/"+ref.Kind+":") && strings.HasSuffix(tracked, ref.Namespace+"/"+ref.Name) {
 		return application
 	}
 	if application := resource.Label("argocd.argoproj.io/instance"); application != "" {
 		return application
 	}
-	// Most charts set this label, so it counts only beside a write by Argo CD.
+	// Most charts set app.kubernetes.io/instance, so that label counts only beside a write by Argo CD.
 	isArgo := func(entry *object.Entry) bool {
 		return strings.HasPrefix(entry.Manager, "argocd-") && ownership.IsTool(entry.Manager)
 	}

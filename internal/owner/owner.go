@@ -1,5 +1,9 @@
-// Package owner reads the custom resource that a set is written from, and finds
-// the fields in it that decide the set's settings.
+// Package owner reads the custom resource from which an operator makes its workloads, and finds the field of that
+// owner which gives each setting of a workload. Such a pair is a tie: spec.meta.replicas and the replicas of db-meta.
+//
+// Read keeps the fields of the spec that may be settings, and what the status says. TieFields then splits the spec into
+// parts by the workloads that its keys name (parts.go), ranks the fields of those parts for each workload
+// (candidates.go), and matches them with counts, images, amounts and the rest (match_*.go).
 package owner
 
 import (
@@ -13,7 +17,7 @@ import (
 	"github.com/stsguard/stsguard/internal/ownership"
 )
 
-// Presence is what came of looking for an owner.
+// Presence is the outcome of reading an owner.
 type Presence string
 
 // The outcomes. Missing rights and a missing object are answers, not failures.
@@ -29,37 +33,37 @@ const (
 type Owner struct {
 	Presence Presence
 	Ref      object.Ref
-	// Version is its resourceVersion.
+	// Version is the resourceVersion.
 	Version uint64
-	// Changed is the latest write to its spec. It is zero where that is unknown.
+	// Changed is the time of the latest write to the spec, or zero where that is unknown.
 	Created, Changed time.Time
 	Terminating      bool
 	PausedBy         []config.Switch
-	// SeemsPausedBy is a field that says paused, whether a profile knows it or not. It admits no edit.
+	// SeemsPausedBy is a field such as spec.paused, whether a profile knows the field or not. It admits no edit.
 	SeemsPausedBy string
-	// Stopped is true if the owner has a switch on that asks for no pods, whatever its counts say.
+	// Stopped is true if a switch such as spec.shutdown asks for no pods, whatever the counts say.
 	Stopped bool
 
 	// GrowsClaims is true if the operator applies a larger storage size itself.
 	GrowsClaims bool
 	OnRefusal   config.Refusal
-	// Observed is the generation that the operator has seen, if it ReportsGeneration.
+	// Observed is the observedGeneration, where ReportsGeneration is true.
 	Generation, Observed int64
 	ReportsGeneration    bool
 	Health
 
-	// GeneratedBy is the owner's own controller, which undoes edits to it.
+	// GeneratedBy is the owner's own controller, which undoes edits to the owner.
 	GeneratedBy object.Ref
-	// Parent is GeneratedBy, or else an owner that this one belongs to in a looser way.
+	// Parent is GeneratedBy, or else a resource that the owner belongs to, as a KafkaNodePool does to a Kafka.
 	Parent object.Ref
-	// IsPodSet is true of a custom set, which is to its parent what a StatefulSet would be.
+	// IsPodSet is true of a kind such as CloneSet, which is to its parent what a StatefulSet would be.
 	IsPodSet    bool
 	ManagedBy   Origin
 	HandPatches []HandPatch
-	// StatusWriters are the managers of its status, and so names of the operator's. StatusWritten has the time of each.
+	// StatusWriters are the managers of the status, and so names of the operator. StatusWritten has the time of each.
 	StatusWriters []string
 	StatusWritten []time.Time
-	// OperatorMovesGeneration is true if the operator writes more than /status, so that a new generation may be no change.
+	// OperatorMovesGeneration is true if the operator writes more than /status. A new generation may then be no change.
 	OperatorMovesGeneration bool
 	Override                config.Override
 
@@ -69,30 +73,32 @@ type Owner struct {
 	// spec has the fields that may be settings, and no value that could be secret.
 	spec  *Field
 	fixed *fixedFields
-	// podKeys are the keys that a pod or a container has for some of those fields.
+	// podKeys are the keys of a pod or a container for which spec has a field, such as env and tolerations.
 	podKeys       []string
 	isOnEveryNode bool
-	extraReplicas []extraReplicas
-}
-
-// extraReplicas is how many pods the status accounts for on top of a count, as after a failover.
-type extraReplicas struct {
-	path  string
-	count int
+	// extraReplicas has the number of entries at each path that the profile gives as extraReplicas.
+	extraReplicas map[string]int
 }
 
 // Read takes what is needed of an owner.
 func Read(resource *object.Object, operator *config.Profile) Owner {
-	spec := specForWorkloads(resource, operator)
+	spec := resource.Get("spec")
+	if !resource.Ref.IsCustom() && len(operator.Components) == 0 {
+		spec = nil // the spec of a Pod is about the Pod, and not about a workload that the Pod owns
+	}
 	owner := Owner{
-		Presence: Present, Ref: resource.Ref, Version: resource.Version(), Created: resource.Created(), Changed: resource.Created(),
-		Terminating: resource.Terminating(), PausedBy: operator.PausedBy(resource), Stopped: isStopped(spec) || operator.Stops(resource),
-		Generation: resource.Generation(), Health: healthOf(resource, operator), SeemsPausedBy: pauseIn(spec),
-		GeneratedBy: resource.Controller(), ManagedBy: OriginOf(resource), Override: config.OverrideOn(config.OnOwner, resource),
-		spec:        readSpec(spec, operator),
+		Presence: Present, Ref: resource.Ref, Version: resource.Version(), Generation: resource.Generation(),
+		Created: resource.Created(), Changed: resource.Created(), Terminating: resource.Terminating(),
+		PausedBy: operator.PausedBy(resource), SeemsPausedBy: pauseIn(spec),
 		GrowsClaims: operator.GrowsClaimsOf(resource), OnRefusal: operator.OnRefusal(resource),
+		GeneratedBy: resource.Controller(), Parent: ParentOf(resource, operator), ManagedBy: OriginOf(resource),
+		Stopped:       isStopped(spec) || operator.Stops(resource),
+		Health:        healthOf(resource, operator),
+		IsPodSet:      isPodSet(spec),
+		Override:      config.OverrideOn(config.OnOwner, resource),
+		spec:          readSpec(spec, operator),
 		isOnEveryNode: runsOnEveryNode(spec),
-		Parent:        ParentOf(resource, operator), IsPodSet: isPodSet(spec),
+		extraReplicas: map[string]int{},
 	}
 	owner.Observed, owner.ReportsGeneration = observedGeneration(resource.Get("status"))
 	if owner.OnRefusal == config.DeletesPods {
@@ -104,28 +110,21 @@ func Read(resource *object.Object, operator *config.Profile) Owner {
 	owner.podKeys = podKeysIn(owner.spec)
 	owner.readManagers(resource, operator)
 	for _, component := range operator.Components {
-		if extra := resource.Get(strings.Split(component.ExtraReplicas, ".")...).Len(); extra > 0 {
-			owner.extraReplicas = append(owner.extraReplicas, extraReplicas{component.ExtraReplicas, extra})
+		if path := component.ExtraReplicas; path != "" {
+			owner.extraReplicas[path] = resource.Get(strings.Split(path, ".")...).Len()
 		}
 	}
 	return owner
 }
 
-// specForWorkloads is nil for one of Kubernetes' own kinds that no profile describes. A Pod's spec is about the Pod, and not about what it owns.
-func specForWorkloads(resource *object.Object, operator *config.Profile) *field.Node {
-	if !resource.Ref.IsCustom() && len(operator.Components) == 0 {
-		return nil
-	}
-	return resource.Get("spec")
-}
-
-// readManagers leaves the operator's own writes out of the time of the last change. Where a kind
-// has no status subresource, each write of the status moves the time of the defaults that the operator holds.
+// readManagers reads from managedFields who the operator is, which fields it holds, and when the spec last changed.
+// The operator's own writes are no change: without a status subresource, each write of the status would count as one.
 func (o *Owner) readManagers(resource *object.Object, operator *config.Profile) {
 	spec, status := field.NewPath("spec"), field.NewPath("status")
 	for _, entry := range resource.Managed {
 		isItself := func(manager string) bool { return manager == entry.Manager }
-		if ownership.CanBeOperator(entry.Manager) && (entry.IsStatus() || resource.HeldBy(status, isItself)) {
+		writesStatus := entry.IsStatus() || resource.HeldBy(status, isItself)
+		if writesStatus && ownership.CanBeOperator(entry.Manager) {
 			o.StatusWriters = append(o.StatusWriters, entry.Manager)
 			o.StatusWritten = append(o.StatusWritten, entry.Time)
 		}
@@ -137,7 +136,7 @@ func (o *Owner) readManagers(resource *object.Object, operator *config.Profile) 
 	o.OperatorMovesGeneration = resource.HeldBy(spec, isOperator) || resource.HeldBy(status, isOperator)
 	for _, entry := range resource.Managed {
 		if o.spec != nil && !entry.IsStatus() && isOperator(entry.Manager) {
-			o.spec.markOperators(spec, entry.Fields())
+			o.spec.markHeld(spec, entry.Fields())
 		}
 	}
 	if o.Generation <= 1 {
@@ -149,17 +148,18 @@ func (o *Owner) readManagers(resource *object.Object, operator *config.Profile) 
 	}
 }
 
-// markOperators does not look into an atomic list. An operator holds all of that once it has added one default to it.
-func (f *Field) markOperators(path field.Path, held *field.Set) {
+// markHeld marks the values that a manager holds. It marks nothing in an atomic list,
+// as an operator holds all of such a list once it has added one default.
+func (f *Field) markHeld(path field.Path, held *field.Set) {
 	if !held.Holds(path) {
 		return
 	}
-	f.isOperators = f.isOperators || f.value != ""
+	f.isHeld = f.isHeld || f.value != ""
 	for _, child := range f.children {
 		if child.isItem() {
-			child.markOperators(path.Item(child.step.By, child.step.Name), held)
+			child.markHeld(path.Item(child.step.By, child.step.Name), held)
 		} else {
-			child.markOperators(path.Below(child.step.Key), held)
+			child.markHeld(path.Below(child.step.Key), held)
 		}
 	}
 }
@@ -167,15 +167,18 @@ func (f *Field) markOperators(path field.Path, held *field.Set) {
 // Gone reports whether the owner is known not to exist.
 func (o Owner) Gone() bool { return o.Presence == Missing || o.Presence == NoSuchKind }
 
-// Paused reports whether the operator leaves the owner's sets alone.
+// Paused reports whether the operator leaves the owner's workloads alone.
 func (o Owner) Paused() bool { return len(o.PausedBy) > 0 }
 
-// MayDeletePodsOverSize reports whether a larger storage size may make the operator delete a set with its pods.
+// MayDeletePodsOverSize reports whether a larger storage size may make the operator delete a StatefulSet with its pods.
 func (o Owner) MayDeletePodsOverSize() bool {
-	return o.OnRefusal == config.DeletesPods || o.OnRefusal == config.MayDeletePods && !o.GrowsClaims
+	if o.OnRefusal == config.MayDeletePods {
+		return !o.GrowsClaims
+	}
+	return o.OnRefusal == config.DeletesPods
 }
 
-// Unobserved reports whether the status is about another generation. After a restore from a backup, that may be a higher one.
+// Unobserved reports whether the status is about another generation. After a restore, that may be a higher one.
 func (o Owner) Unobserved() bool {
 	return o.ReportsGeneration && o.Generation > 0 && o.Observed != o.Generation
 }
@@ -185,53 +188,45 @@ func (o Owner) Precedes(write time.Time) bool {
 	return !o.Changed.IsZero() && !write.Before(o.Changed)
 }
 
-// HasSettings reports whether the owner has a count, an image, a version, resources or a storage size, as one that makes workloads would.
+// HasSettings reports whether the owner has a count, an image, a version, resources or a storage size.
 func (o Owner) HasSettings() bool {
-	return o.HasPodCount() || o.has(Image, Version, Resources, Size)
+	return o.HasPodCount() || o.spec.contains(ofType(imageField, versionField, resourcesField, sizeField))
 }
 
-// DescribesPods reports whether the owner has both a count and what to run. A KafkaTopic has only the one, and a backup only the other.
-func (o Owner) DescribesPods() bool { return o.HasPodCount() && o.has(Image, Resources) }
+// DescribesPods reports whether the owner has both a count and something to run.
+// A KafkaTopic has only a count, and a backup only an image.
+func (o Owner) DescribesPods() bool {
+	return o.HasPodCount() && o.spec.contains(ofType(imageField, resourcesField))
+}
 
 // HasPodCount reports whether the owner has a count at the top of its spec, or replicas anywhere.
 func (o Owner) HasPodCount() bool {
-	for f := range o.spec.all {
-		if f.fieldType == Count && (f.parent == o.spec || isReplicasKey(f.step.Key)) {
-			return true
-		}
-	}
-	return false
-}
-
-func (o Owner) has(types ...FieldType) bool {
-	for f := range o.spec.all {
-		if slices.Contains(types, f.fieldType) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(o.spec.find(ofType(countField)), func(count *Field) bool {
+		return count.parent == o.spec || count.isReplicas()
+	})
 }
 
 // IsImageOrQuantity reports whether the field at a path is an image, a limit or a request.
 func (o Owner) IsImageOrQuantity(path string) bool {
-	for f := range o.spec.all {
-		if (f.fieldType == Image || f.fieldType == Quantity) && strings.HasSuffix(path, f.step.Key) && f.Path().String() == path {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(o.spec.find(ofType(imageField, quantityField)), func(f *Field) bool {
+		return strings.HasSuffix(path, f.step.Key) && f.Path().String() == path
+	})
 }
 
-// HasFieldFor reports whether the owner may ask for something in a field of a pod or a container, such as env or tolerations.
+// HasFieldFor reports whether the owner has a field for a key of a pod or a container, such as env or tolerations.
 func (o Owner) HasFieldFor(key string) bool { return slices.Contains(o.podKeys, key) }
 
-// AsksForNoPods reports whether the owner is stopped, or has counts that are all zero.
+// AsksForNoPods reports whether the owner is stopped, or has counts that are all zero and asks for no DaemonSet.
 func (o Owner) AsksForNoPods() bool {
-	counts := filter(slices.Collect(o.spec.all), func(f *Field) bool { return f.fieldType == Count })
-	return o.Stopped || !o.isOnEveryNode && counts != nil && !slices.ContainsFunc(counts, func(f *Field) bool { return f.value != "0" })
+	if o.Stopped {
+		return true
+	}
+	counts := o.spec.find(ofType(countField))
+	isAboveZero := func(count *Field) bool { return count.value != "0" }
+	return counts != nil && !slices.ContainsFunc(counts, isAboveZero) && !o.isOnEveryNode
 }
 
-// For returns the owner as it bears on a reference. An object of the same name that was made later is not the owner.
+// For returns the owner that an ownerReference means. An object of the same name with another UID counts as missing.
 func (o Owner) For(reference object.Ref) Owner {
 	if o.Presence == Present && !o.Ref.MayHaveUIDOf(reference) {
 		return Owner{Presence: Missing}
@@ -242,13 +237,13 @@ func (o Owner) For(reference object.Ref) Owner {
 // Size is about how many bytes the owner takes.
 func (o Owner) Size() int {
 	bytes := 1024
-	for f := range o.spec.all {
-		bytes += 192 + 4*len(f.wish)
+	for _, f := range o.spec.find(func(*Field) bool { return true }) {
+		bytes += 192 + 4*len(f.fingerprint)
 	}
 	return bytes
 }
 
-// maxKeptSize is that of some forty pools.
+// maxKeptSize is the size of an owner with some forty pools.
 const maxKeptSize = 64 << 10
 
 // Slim returns the owner as a watch keeps it. Whoever needs the fields of a large one must read it anew.

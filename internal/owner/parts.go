@@ -3,168 +3,178 @@ package owner
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 )
 
-// part is a piece of an owner's spec whose keys name some of its workloads, such as
-// spec.proxy or spec.pools[name="hot"]. Its fields are about those and no other.
+// part is a piece of an owner's spec whose keys name some of the owner's workloads, such as spec.proxy or
+// spec.pools[name="hot"]. Its fields are about those workloads and no others. The whole spec names them all.
+//
+// A key that names no workload or container, and is no word of Kubernetes, is called an unknown key.
 type part struct {
 	at     *Field
 	parent *part
-	// named lists the workloads, in the order of the tree.
-	named  []mention
+	// scopes has the workloads that the part names, by their position.
+	scopes []scope
 	fields []*Field
-	// loose has the fields behind a key that names nothing, as in spec.engine.image. Only their values can tie them.
-	loose map[FieldType][]*Field
+	// byValue has the fields behind an unknown key, such as spec.engine.image. Only their values can tie them.
+	byValue map[fieldType][]*Field
 	// branch is the outermost part on the way whose key says more than the owner's kind: spec.proxy, and not
 	// spec.redis in a Redis. It is nil for a part that may be about any workload.
 	branch *part
-	// onlySizes is true below a key such as storage, where replicas would be those of a volume.
-	onlySizes bool
-	// isIndirect is true behind a key that names nothing, such as components in spec.components.compute.
-	isIndirect bool
-	// isLoose is true where all the fields are, as in spec.monitoring.compute.
-	isLoose bool
+	// isStorage is true below a key such as storage, where only sizes count: replicas would be those of a volume.
+	isStorage bool
+	// isBehindUnknownKey is true of spec.components.compute.
+	isBehindUnknownKey bool
+	// isByValue is true of a part that names a workload without describing its pods, such as spec.monitoring.compute.
+	isByValue bool
 }
 
-// mention is a workload as a part names it: as a whole, or one container or claim template of it.
-type mention struct {
-	of               *binder
+// scope is what a part names of one workload: all of it, one container, or one claim template.
+type scope struct {
+	of               *matcher
 	in               *part
 	container, claim string
 	// weight grows with each word on the way that names the workload.
 	weight int
 }
 
-// candidate is a field of the owner in a part that names a workload.
-type candidate struct {
-	*Field
-	mention
-	isLoose bool
-}
-
 // partFinder walks an owner's spec from the top, and narrows down at each key which workloads are meant.
 type partFinder struct {
-	workloads []*binder
-	product   []string
-	// byTerm lists the workloads that have a word, so that a pool need not be tried against every set.
-	byTerm map[string][]*binder
+	product []string
+	// byTerm lists the workloads that have a word, so that each of 400 pools need not be tried against 400 workloads.
+	byTerm map[string][]*matcher
 }
 
-// findParts gives each workload the parts that name it, and their fields as its candidates.
-func findParts(tree *Tree, workloads []*binder) {
-	finder := partFinder{workloads: workloads, product: productOf(tree.Reference.Ref), byTerm: map[string][]*binder{}}
+// findParts gives each workload the parts that name it.
+func findParts(tree *Tree, matchers []*matcher) {
+	finder := partFinder{product: productOf(tree.Reference.Ref), byTerm: map[string][]*matcher{}}
 	whole := &part{at: tree.Owner.spec}
-	for _, b := range workloads {
-		finder.index(b)
-		whole.named = append(whole.named, mention{of: b})
+	for _, m := range matchers {
+		for _, term := range m.allTerms() {
+			finder.byTerm[term] = append(finder.byTerm[term], m)
+		}
+		whole.scopes = append(whole.scopes, scope{of: m})
 	}
 	if whole.at != nil {
 		finder.enter(whole)
 	}
-	for _, b := range workloads {
-		b.takeCandidates()
-	}
-}
-
-func (p *partFinder) index(b *binder) {
-	add := func(term string) {
-		if listed := p.byTerm[term]; len(listed) == 0 || listed[len(listed)-1] != b {
-			p.byTerm[term] = append(listed, b)
-		}
-	}
-	for term := range b.names.words {
-		add(term)
-	}
-	for _, name := range slices.Concat(b.containerNames(), b.claimNames()) {
-		for _, term := range termsAndWhole(name) {
-			add(term)
-		}
-	}
 }
 
 func (p *partFinder) enter(in *part) {
-	for _, m := range in.named {
-		m.in = in
-		m.of.mentions = append(m.of.mentions, m)
+	in.byValue = map[fieldType][]*Field{}
+	for _, s := range in.scopes {
+		s.in = in
+		s.of.scopes = append(s.of.scopes, s)
 	}
-	p.gather(in.at, in, in.isLoose)
+	p.gather(in.at, in, in.isByValue)
 }
 
-func (p *partFinder) gather(f *Field, in *part, isLoose bool) {
+// gather adds a field to a part, and goes on to the fields below.
+func (p *partFinder) gather(f *Field, in *part, isByValue bool) {
 	switch {
-	case f.fieldType == Group, f.fieldType == Quantity:
-	case !isLoose && (f.fieldType == Size || !in.onlySizes):
-		in.fields = append(in.fields, f)
-	case in.loose == nil:
-		in.loose = map[FieldType][]*Field{f.fieldType: {f}}
+	case f.fieldType == plainField, f.fieldType == quantityField:
+	case isByValue, in.isStorage && f.fieldType != sizeField:
+		in.byValue[f.fieldType] = append(in.byValue[f.fieldType], f)
 	default:
-		in.loose[f.fieldType] = append(in.loose[f.fieldType], f)
+		in.fields = append(in.fields, f)
 	}
 	for _, child := range f.children {
 		if child.enabled != switchedOff {
-			p.descend(child, in, isLoose)
+			p.descend(child, in, isByValue)
 		}
 	}
 }
 
-// descend decides which part a field lies in, by what its key names.
-func (p *partFinder) descend(f *Field, in *part, isLoose bool) {
+// descend decides whether a field starts a new part, by what its key or its name in a list refers to.
+func (p *partFinder) descend(f *Field, in *part, isByValue bool) {
 	terms := qualifiers(f)
-	isEntry := f.isItem() && f.fieldType != EnvEntry
-	if !isEntry && terms == nil {
-		p.gather(f, in, isLoose)
+	isItem := f.isItem() && f.fieldType != envField
+	if !isItem && terms == nil {
+		p.gather(f, in, isByValue)
 		return
 	}
 
-	next := &part{at: f, parent: in, branch: in.branch, onlySizes: in.onlySizes, isIndirect: in.isIndirect}
-	if isEntry {
-		terms, next.named = termsOf(f.step.Name), p.namedByItem(f, in)
+	next := &part{at: f, parent: in, branch: in.branch}
+	next.isStorage, next.isBehindUnknownKey = in.isStorage, in.isBehindUnknownKey
+	if isItem {
+		terms = termsOf(f.step.Name)
+		next.scopes = p.namedByItem(f, in)
 	} else {
-		next.named = p.namedByKey(terms, in)
+		next.scopes = p.namedByKey(terms, in)
 	}
-	isStorage := in.onlySizes || f.fieldType == Size || hasWord(f.key(), storageWords...)
-	if next.named == nil && isStorage && !isLoose {
-		if next.named = p.namedByStorageKey(f, in); next.named != nil {
-			next.onlySizes, terms = true, nil
+	isStorage := in.isStorage || f.fieldType == sizeField || hasWord(f.key(), storageWords...)
+	if next.scopes == nil && isStorage && !isByValue {
+		if next.scopes = p.namedByStorageKey(f, in); next.scopes != nil {
+			next.isStorage, terms = true, nil
 		}
 	}
-	if next.named == nil && !isEntry && !isLoose && in.hasNoRoomForOthers(f) {
-		next.named, next.isIndirect, terms = in.withoutSidecars(f), true, nil
+	isObject := !isItem && f.children != nil
+	if next.scopes == nil && isObject && !isByValue && in.mayBeLayout(f) {
+		next.scopes = in.scopesOfLayout(f)
+		next.isBehindUnknownKey, terms = true, nil
 	}
-	if next.named == nil && !isEntry && f.children != nil {
-		// The key brokerTuning may be about the set db-broker, as spec.tuning.broker may.
+	if next.scopes == nil && isObject {
+		// brokerTuning may be about db-broker, as tuning.broker may. brokerProxy with the image nginx is not.
 		terms = filter(terms, func(term string) bool { return p.byTerm[term] != nil })
-		next.named, isLoose = p.namedByKey(terms, in), true
-		next.named = filter(next.named, func(m mention) bool { return m.of.mayRunImageOf(f) })
+		next.scopes = filter(p.namedByKey(terms, in), func(s scope) bool { return s.of.mayRunImageOf(f) })
+		isByValue = true
 	}
 
-	isSpecific := slices.ContainsFunc(terms, func(term string) bool { return !slices.Contains(p.product, term) })
+	isSpecific := !isSubset(terms, p.product)
 	if isSpecific && next.branch == nil {
 		next.branch = next
 	}
 	switch {
-	case next.named == nil && isEntry && len(f.parent.children) > 1:
-		// It is the entry of some other workload.
-	case next.named == nil, isLoose && !isSpecific:
+	case next.scopes == nil && isItem && len(f.parent.children) > 1:
+		// The item is that of a workload which was not read, or which does not exist yet.
+	case next.scopes == nil, isByValue && !isSpecific:
 		p.gather(f, in, true)
-	case isLoose:
-		next.isIndirect, next.isLoose = true, !f.describesPods()
+	case isByValue:
+		next.isBehindUnknownKey, next.isByValue = true, !f.describesPods()
 		p.enter(next)
 	default:
 		p.enter(next)
 	}
 }
 
-// hasNoRoomForOthers reports whether a key that names nothing can only be layout. In a volume's section that
-// is fs in storage.fs.size. In a pod's it is main in template.main.env, unless the template has such settings itself.
-func (p *part) hasNoRoomForOthers(f *Field) bool {
-	if f.children == nil || f.pathHasWord(jobWords...) || f.hasCount() {
+// qualifiers returns the words of a key that say whom its field is about, such as broker in brokerReplicas.
+func qualifiers(f *Field) []string {
+	general := typeWords[f.fieldType]
+	switch {
+	case slices.Contains([]fieldType{podField, containerField, quantityField, envField}, f.fieldType):
+		return nil
+	case f.isList() && f.children[0].fieldType == envField:
+		general = typeWords[envField]
+	case f.isList() && f.children[0].step.By != "" && !hasWord(f.step.Key, jobWords...):
+		return nil // in nodeSets: [{name: hot}], the items' names decide
+	}
+
+	var terms []string
+	for _, word := range wordsOf(f.step.Key) {
+		if term := singular(word); !slices.Contains(general, word) && !slices.Contains(kubernetesTerms, term) {
+			terms = append(terms, term)
+		}
+	}
+	return terms
+}
+
+// mayBeLayout reports whether an unknown key seems only to group settings, with no workload or sidecar of its own.
+// So do fs in storage.fs.size, podOptions, and main in template.main.env unless the template has such settings itself.
+func (p *part) mayBeLayout(f *Field) bool {
+	if f.pathHasWord(jobWords...) || f.hasCount() {
 		return false
 	}
-	hasOwn := f.parent.member("resources") != nil || f.parent.member("env") != nil || f.parent.member("image") != nil
-	return p.onlySizes || f.isAboutPod() || f.parent.pathHasWord("template") && !hasOwn
+	settingBeside := cmp.Or(f.parent.member("resources"), f.parent.member("env"), f.parent.member("image"))
+	isInBareTemplate := f.parent.pathHasWord("template") && settingBeside == nil
+	return p.isStorage || f.isAboutPod() || isInBareTemplate
+}
+
+// scopesOfLayout leaves out a workload with a sidecar, as template.metrics.env may be about the sidecar.
+func (p *part) scopesOfLayout(f *Field) []scope {
+	if p.isStorage || f.isAboutPod() {
+		return p.scopes
+	}
+	return filter(p.scopes, func(s scope) bool { return len(s.of.appContainers()) == 1 })
 }
 
 // isAboutPod is true of podOptions and kubernetesConfig, which start with Kubernetes' own word.
@@ -172,218 +182,118 @@ func (f *Field) isAboutPod() bool {
 	return strings.HasPrefix(f.step.Key, "pod") || strings.HasPrefix(f.step.Key, "kubernetes")
 }
 
-// withoutSidecars leaves out the workloads that have a sidecar, where an unknown key might be about that.
-func (p *part) withoutSidecars(f *Field) []mention {
-	if p.onlySizes || f.isAboutPod() {
-		return p.named
-	}
-	return filter(p.named, func(m mention) bool { return len(m.of.appContainers()) == 1 })
-}
-
-// describesPods tells spec.components.db, which has a count, from spec.monitoring.db, which only mentions the workload.
+// describesPods tells spec.components.db, which has a count, from spec.monitoring.db, which has none.
 func (f *Field) describesPods() bool {
-	return f.isContainer() || f.hasCount() && !f.pathHasWord(jobWords...)
+	hasOwnPods := f.hasCount() && !f.pathHasWord(jobWords...)
+	return hasOwnPods || f.isContainer()
 }
 
 func (f *Field) isContainer() bool { return f.isItem() && hasWord(f.key(), "container", "sidecar") }
 
-// hasCount is true at and above replicas or size, and not for minReplicas.
+// hasCount is true of an object with replicas or size at any depth. minReplicas does not count.
 func (f *Field) hasCount() bool {
-	for below := range f.all {
-		if below.fieldType == Count && qualifiers(below) == nil {
-			return true
-		}
-	}
-	return false
+	return f.contains(func(below *Field) bool { return below.fieldType == countField && qualifiers(below) == nil })
 }
 
-// qualifiers returns the words of a key that say whom its field is about, such as broker in brokerReplicas.
-func qualifiers(f *Field) []string {
-	own := typeWords[f.fieldType]
-	switch {
-	case f.fieldType == PodField, f.fieldType == ContainerField, f.fieldType == Quantity, f.fieldType == EnvEntry:
-		return nil
-	case f.isList() && f.children[0].fieldType == EnvEntry:
-		own = typeWords[EnvEntry]
-	case f.isList() && f.children[0].step.By != "" && !hasWord(f.step.Key, jobWords...):
-		return nil // the entries' own names decide
+// shortlist returns those scopes of a part whose workloads have the rarest of the terms. It only saves time.
+func (p *partFinder) shortlist(terms []string, in *part) []scope {
+	rarest := lowest(terms, func(term string) int { return len(p.byTerm[term]) })
+	if len(rarest) == 0 || len(in.scopes) <= len(p.byTerm[rarest[0]]) {
+		return in.scopes
 	}
-
-	var terms []string
-	for _, word := range wordsOf(f.step.Key) {
-		if term := singular(word); !slices.Contains(own, word) && !slices.Contains(kubernetesTerms, term) {
-			terms = append(terms, term)
-		}
-	}
-	return terms
-}
-
-// having returns those of a part's workloads that may have all the terms.
-func (p *partFinder) having(terms []string, in *part) []mention {
-	fewest := p.workloads
-	for _, term := range terms {
-		if len(p.byTerm[term]) < len(fewest) {
-			fewest = p.byTerm[term]
-		}
-	}
-	if len(in.named) <= len(fewest) {
-		return in.named
-	}
-	var found []mention
-	for _, b := range fewest {
-		byPosition := func(m mention, position int) int { return cmp.Compare(m.of.position, position) }
-		if i, isNamed := slices.BinarySearchFunc(in.named, b.position, byPosition); isNamed {
-			found = append(found, in.named[i])
+	byPosition := func(s scope, position int) int { return cmp.Compare(s.of.position, position) }
+	var found []scope
+	for _, m := range p.byTerm[rarest[0]] {
+		if i, isNamed := slices.BinarySearchFunc(in.scopes, m.position, byPosition); isNamed {
+			found = append(found, in.scopes[i])
 		}
 	}
 	return found
 }
 
-func (p *partFinder) namedByKey(terms []string, in *part) []mention {
+// namedByKey returns the workloads that have all the terms of a key: meta names db-meta.
+// Terms that a workload lacks may name a container: metaExporter names the container exporter of db-meta.
+func (p *partFinder) namedByKey(terms []string, in *part) []scope {
 	if terms == nil {
 		return nil
 	}
-	var named []mention
-	for _, m := range p.having(terms, in) {
-		m.weight += m.of.names.weigh(terms)
-		if lacking := m.of.names.lacking(terms); len(lacking) == 0 {
-			named = append(named, m)
-		} else if container := bestNamed(m.of.containerNames(), lacking); container != "" && m.container == "" {
-			m.container = container
-			named = append(named, m)
+	var named []scope
+	for _, s := range p.shortlist(terms, in) {
+		s.weight += s.of.names.weigh(terms)
+		lacking := s.of.names.lacking(terms)
+		if lacking == nil {
+			named = append(named, s)
+		} else if container := bestNamed(s.of.containerNames(), lacking); container != "" && s.container == "" {
+			s.container = container
+			named = append(named, s)
 		}
 	}
 	if named == nil && len(terms) > 1 {
-		return p.namedByKey([]string{strings.Join(terms, "")}, in)
+		return p.namedByKey([]string{strings.Join(terms, "")}, in) // dataNode names db-datanode
 	}
 	return named
 }
 
-// namedByStorageKey takes a key such as walStorage for the claim template wal, and one such as dataVolume for any.
-func (p *partFinder) namedByStorageKey(f *Field, in *part) []mention {
+// namedByStorageKey takes walStorage, or a list item named wal, for the claim template wal. dataVolume fits any.
+func (p *partFinder) namedByStorageKey(f *Field, in *part) []scope {
 	terms := termsOf(cmp.Or(f.step.Name, f.value))
 	if !f.isItem() {
-		terms = slices.DeleteFunc(qualifiers(f), func(term string) bool { return slices.Contains(storageWords, term) })
+		terms = filter(qualifiers(f), func(term string) bool { return !slices.Contains(storageWords, term) })
 	}
-	var named []mention
-	for _, m := range p.having(terms, in) {
-		lacking := m.of.names.lacking(terms)
-		if f.isItem() && len(terms) > 0 {
-			lacking = terms
+	var named []scope
+	for _, s := range p.shortlist(terms, in) {
+		ofClaim := terms
+		if !f.isItem() {
+			ofClaim = s.of.names.lacking(terms)
 		}
-		if len(lacking) > 0 {
-			m.claim = bestNamed(m.of.claimNames(), lacking)
+		if ofClaim != nil {
+			s.claim = bestNamed(s.of.claimNames(), ofClaim)
 		}
-		if len(lacking) == 0 || m.claim != "" {
-			named = append(named, m)
+		if ofClaim == nil || s.claim != "" {
+			named = append(named, s)
 		}
 	}
 	return named
 }
 
-func (p *partFinder) namedByItem(item *Field, in *part) []mention {
+// namedByItem takes pools[name="hot"] for db-hot, and containers[name="db"] for the container db of any workload.
+func (p *partFinder) namedByItem(item *Field, in *part) []scope {
 	name := item.step.Name
-	switch {
-	case in.onlySizes || isClaimKey(item.key()):
+	if in.isStorage || isClaimKey(item.key()) {
 		return nil
-	case name == "" && len(item.parent.children) == 1 && item.step.Index == 0:
-		return in.named
-	case name == "" && item.step.By != "":
-		return p.namedByNoSibling(item, in)
-	case name == "":
-		name = strconv.Itoa(item.step.Index)
+	}
+	if name == "" {
+		return p.namedByNoOtherItem(item, in)
 	}
 
-	isContainer := item.isContainer()
-	terms := termsOf(name)
-	var named []mention
-	for _, m := range p.having(terms, in) {
-		if isContainer && m.of.Workload.Container(name).Name != "" {
-			m.container = name
-			named = append(named, m)
-		} else if !isContainer && m.of.names.isItem(name) {
-			m.weight += 2 * len(terms)
-			named = append(named, m)
+	isContainer, terms := item.isContainer(), termsOf(name)
+	var named []scope
+	for _, s := range p.shortlist(terms, in) {
+		if isContainer && s.of.Workload.Container(name).Name != "" {
+			s.container = name
+			named = append(named, s)
+		} else if !isContainer && s.of.names.hasInName(terms) {
+			s.weight += s.of.names.weigh(terms)
+			named = append(named, s)
 		}
 	}
 	return named
 }
 
-// namedByNoSibling gives the entry whose name is "" the set db-compute, where the entry "big" has db-compute-big.
-func (p *partFinder) namedByNoSibling(item *Field, in *part) []mention {
-	isTaken := map[*binder]bool{}
-	for _, sibling := range item.parent.children {
-		if sibling == item {
+// namedByNoOtherItem gives the item without a name db-compute, where the item "big" has db-compute-big.
+// Of several items without a name, none names a workload.
+func (p *partFinder) namedByNoOtherItem(item *Field, in *part) []scope {
+	isTaken := map[*matcher]bool{}
+	for _, other := range item.parent.children {
+		if other == item {
 			continue
 		}
-		if sibling.step.Name == "" {
+		if other.step.Name == "" {
 			return nil
 		}
-		for _, m := range p.namedByItem(sibling, in) {
-			isTaken[m.of] = true
+		for _, s := range p.namedByItem(other, in) {
+			isTaken[s.of] = true
 		}
 	}
-	return filter(in.named, func(m mention) bool { return !isTaken[m.of] })
-}
-
-// takeCandidates leaves out a branch behind an unknown key if another names the workload better.
-// So spec.pooler.primary is not about the set db-primary where there is a spec.primary.
-func (b *binder) takeCandidates() {
-	weights, best := map[*part]int{}, 0
-	for _, m := range b.mentions {
-		if m.in.branch == nil || m.container != "" || m.in.isLoose || m.in.at.children == nil {
-			continue
-		}
-		weight := 2 * m.weight
-		if !m.in.branch.isIndirect {
-			weight++
-		}
-		weights[m.in.branch], best = max(weights[m.in.branch], weight), max(best, weight)
-	}
-	b.partOf = map[*Field]*part{}
-	for _, m := range b.mentions {
-		if branch := m.in.branch; branch != nil && branch.isIndirect && m.container == "" && weights[branch] < best {
-			continue
-		}
-		for _, f := range m.in.fields {
-			b.candidates = append(b.candidates, candidate{Field: f, mention: m})
-			b.partOf[f] = m.in
-		}
-	}
-}
-
-// closest returns the candidates whose parts name the fewest workloads, then those that name this one best,
-// and then those that lie behind no unknown key.
-func closest(candidates []candidate) []candidate {
-	candidates = lowest(candidates, func(a, b candidate) int {
-		return cmp.Or(cmp.Compare(len(a.in.named), len(b.in.named)), cmp.Compare(b.weight, a.weight))
-	})
-	return prefer(candidates, func(c candidate) bool { return !c.isLoose && !c.in.isIndirect })
-}
-
-// lowest returns all the values that sort first.
-func lowest[T any](values []T, compare func(a, b T) int) []T {
-	if len(values) <= 1 {
-		return values
-	}
-	first := slices.MinFunc(values, compare)
-	return filter(values, func(value T) bool { return compare(value, first) == 0 })
-}
-
-func filter[T any](values []T, keep func(T) bool) []T {
-	var kept []T
-	for _, value := range values {
-		if keep(value) {
-			kept = append(kept, value)
-		}
-	}
-	return kept
-}
-
-// prefer is filter, unless that would leave nothing.
-func prefer[T any](values []T, keep func(T) bool) []T {
-	if kept := filter(values, keep); kept != nil {
-		return kept
-	}
-	return values
+	return filter(in.scopes, func(s scope) bool { return !isTaken[s.of] })
 }

@@ -15,13 +15,13 @@ type Step struct {
 	Key string
 	// Index is -1 where the owner was not read, or has no such item.
 	Index int
-	// Name is the item's value in its member By. By is empty for an item that has no name, not even an empty one.
+	// By and Name are component and data for the item {component: data}. By is empty if the item has no such member.
 	By, Name string
 }
 
 func (s Step) name() string { return s.Key + s.Name }
 
-// itemStep finds the member by which a list item goes.
+// itemStep names a list item by the first member that operators use as a name.
 func itemStep(index int, item *field.Node) Step {
 	for _, key := range []string{"name", "component", "id", "role", "pool", "rack"} {
 		if name := item.Get(key); name.IsString() {
@@ -81,7 +81,7 @@ func (p Path) InList() bool {
 	return slices.ContainsFunc(p, func(step Step) bool { return step.Key == "" })
 }
 
-// lastKey returns the member that the path ends in, or whose item it ends in.
+// lastKey returns pools for both spec.pools and spec.pools[name="hot"].
 func (p Path) lastKey() string {
 	for _, step := range slices.Backward(p) {
 		if step.Key != "" {
@@ -91,7 +91,7 @@ func (p Path) lastKey() string {
 	return ""
 }
 
-// byName forgets the positions of named items, so that the path holds in a list that was reordered.
+// byName forgets the indexes of named items, so that the path holds in a list that was reordered.
 func (p Path) byName() Path {
 	p = slices.Clone(p)
 	for i, step := range p {

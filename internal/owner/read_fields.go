@@ -1,7 +1,6 @@
 package owner
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,43 +11,44 @@ import (
 	"github.com/stsguard/stsguard/internal/kube/image"
 )
 
-// maxDepth is far below any real operator's settings.
+// maxDepth bounds the work on a deeply nested spec. No real operator has a setting that deep.
 const maxDepth = 12
 
 // longList is the length past which a list or map of bare numbers is taken for data, such as tables or topics.
 const longList = 64
 
-// place is what the way down to a field says about it.
+// place is what the keys on the way to a field say about the field.
 type place struct {
 	depth int
 	// inClaim is true inside a volume claim, where resources and selectors are not a pod's.
 	inClaim bool
-	// profiled is what is left of the profile's paths that lead through here.
+	// profiled has the rest of each path of the profile that leads through here: .image of spec.meta.image at meta.
 	profiled []profilePath
 }
 
 type profilePath struct {
 	rest      string
-	fieldType FieldType
+	fieldType fieldType
 }
 
+// readSpec keeps the fields that may be settings by their keys and values, and those that the profile names.
 func readSpec(spec *field.Node, operator *config.Profile) *Field {
 	var top place
-	expect := func(fieldType FieldType, paths ...string) {
+	expect := func(wanted fieldType, paths ...string) {
 		for _, path := range paths {
 			if rest, inSpec := strings.CutPrefix(path, "spec"); inSpec {
-				top.profiled = append(top.profiled, profilePath{rest, fieldType})
+				top.profiled = append(top.profiled, profilePath{rest, wanted})
 			}
 		}
 	}
 	for _, c := range operator.Components {
-		expect(Count, c.Replicas, c.ReplicasFallback)
-		expect(Image, c.Image)
-		expect(Version, c.ImageTag, c.ImageTagFallback, c.ImageVersion, c.ImageUnsets)
-		expect(Version, c.OtherImageTags...)
-		expect(Resources, c.Resources)
-		expect(EnvEntry, c.Env)
-		expect(Group, c.Containers, c.Other)
+		expect(countField, c.Replicas, c.ReplicasFallback)
+		expect(imageField, c.Image)
+		expect(versionField, c.ImageTag, c.ImageTagFallback, c.ImageVersion, c.ImageUnsets)
+		expect(versionField, c.OtherImageTags...)
+		expect(resourcesField, c.Resources)
+		expect(envField, c.Env)
+		expect(plainField, c.Containers, c.Other)
 	}
 	return readField(nil, Step{Key: "spec"}, spec, top)
 }
@@ -60,47 +60,50 @@ func (p place) below(step Step) place {
 		if step.Key != "" {
 			rest, found = strings.CutPrefix(strings.TrimPrefix(path.rest, "."), step.Key)
 		}
-		if found && (rest == "" || rest[0] == '.' || rest[0] == '[') {
+		isWholeKey := rest == "" || rest[0] == '.' || rest[0] == '['
+		if found && isWholeKey {
 			next.profiled = append(next.profiled, profilePath{rest, path.fieldType})
 		}
 	}
 	return next
 }
 
-// profiledType returns what the profile takes this very field for, or Group.
-func (p place) profiledType() FieldType {
+// profiledType returns what the profile takes this very field for, or plainField.
+func (p place) profiledType() fieldType {
 	for _, path := range p.profiled {
-		if path.rest == "" && path.fieldType != Group {
+		if path.rest == "" && path.fieldType != plainField {
 			return path.fieldType
 		}
 	}
-	return Group
+	return plainField
 }
 
-// readField returns nil for a field that is not worth keeping. One on a profile's path
-// is always kept, as a JSON patch must know what exists.
+// readField returns nil for a field that is no setting and leads to none. A field on a path of the profile
+// is always kept, and so are empty limits and requests, as a JSON patch must know what exists.
 func readField(parent *Field, step Step, value *field.Node, at place) *Field {
-	if value == nil || at.depth > maxDepth || step.Key == "metadata" || step.Key == "labels" || step.Key == "annotations" {
+	isMetadata := step.Key == "metadata" || step.Key == "labels" || step.Key == "annotations"
+	if value == nil || at.depth > maxDepth || isMetadata {
 		return nil
 	}
 	f := &Field{step: step, parent: parent}
+	isProfiledEnv := at.profiledType() == envField && hasWord(step.Key, "env")
 	switch {
 	case !at.inClaim && f.readPodField(value):
-	case value.IsArray() && (isEnvKey(step.Key) || at.profiledType() == EnvEntry && hasWord(step.Key, "env")):
+	case value.IsArray() && isEnvKey(step.Key), value.IsArray() && isProfiledEnv:
 		f.readEnv(value)
-	case value.IsObject() || value.IsArray():
+	case value.IsObject(), value.IsArray():
 		f.readChildren(value, at)
 	default:
 		f.readScalar(value, at)
 	}
-	f.buildIndex()
 
-	isSide := step.Key == "limits" || step.Key == "requests"
-	if f.fieldType == Group && f.children == nil && at.profiled == nil && !isSide {
+	if f.fieldType == plainField && f.children == nil && at.profiled == nil && !isLimitsOrRequests(step.Key) {
 		return nil
 	}
 	return f
 }
+
+func isLimitsOrRequests(key string) bool { return key == "limits" || key == "requests" }
 
 func (f *Field) readChildren(value *field.Node, at place) {
 	keep := func(step Step, child *field.Node) {
@@ -125,63 +128,70 @@ func (f *Field) readChildren(value *field.Node, at place) {
 		f.enabled = switchedOff
 	}
 	if f.quantities() != nil {
-		f.fieldType = Resources
+		f.fieldType = resourcesField
 	}
+	// The name of a claim template tells which of the workload's templates its size is for.
 	if name := value.Get("metadata", "name").Text(); at.inClaim && len(content.IsDNS1123Subdomain(name)) == 0 {
 		f.value = name
 	}
 	f.markContainers(value)
 }
 
-// mayBePool is false of an entry that has no more than sizes and counts, which may be those of anything.
+// mayBePool is false of an item such as {name: orders, size: 10}, whose number may count anything.
 func (f *Field) mayBePool() bool {
-	for below := range f.all {
-		isAnyNumber := below.fieldType == Count && hasWord(below.step.Key, "size", "count") && !hasWord(below.step.Key, "replicas", "replica")
-		if below.fieldType != Group && !isAnyNumber {
-			return true
-		}
-	}
-	return false
+	return f.contains(func(below *Field) bool {
+		isAnyNumber := below.fieldType == countField && hasWord(below.step.Key, "size", "count") && !below.isReplicas()
+		return below.fieldType != plainField && !isAnyNumber
+	})
 }
 
 func (f *Field) readScalar(value *field.Node, at place) {
-	fieldType := at.profiledType()
-	if fieldType == Group {
-		fieldType = typeByKey(f, value)
+	found := at.profiledType()
+	if found == plainField {
+		found = typeByKey(f, value)
 	}
-	if parses := parsers[fieldType]; parses != nil && parses(value) && (fieldType == Size || !at.inClaim) {
-		f.fieldType, f.value, f.isString = fieldType, value.Text(), value.IsString()
+	if at.inClaim && found != sizeField {
+		return
+	}
+	if parses := parsers[found]; parses != nil && parses(value) {
+		f.fieldType, f.value, f.isString = found, value.Text(), value.IsString()
 	}
 }
 
 // typeByKey needs the value only to tell a size of 3 from a size of 10Gi.
-func typeByKey(f *Field, value *field.Node) FieldType {
+func typeByKey(f *Field, value *field.Node) fieldType {
 	if f.isItem() {
-		return Group
+		return plainField
 	}
 	key, parentKey := f.step.Key, f.parent.step.Key
 	words := wordsOf(key)
 	switch {
-	case (parentKey == "limits" || parentKey == "requests") && isResourceName(key):
-		return Quantity
+	case isLimitsOrRequests(parentKey) && isResourceName(key):
+		return quantityField
 	case isSize(value) && endsIn(words, sizeWords, "request"):
-		return Size
+		return sizeField
 	case endsIn(words, countWords, "num"):
-		return Count
+		return countField
 	case endsIn(words, imageWords, "name", "registry"), key == "name" && endsIn(wordsOf(parentKey), imageWords):
-		return Image
-	case endsIn(words, versionWords) && (hasWord(key, "tag") || image.VersionOf(value.Text()).Number != ""):
-		return Version
+		return imageField
+	case !endsIn(words, versionWords):
+	case f.isTag(), image.VersionOf(value.Text()).Number != "":
+		return versionField // tag: latest is one, and apiVersion: apps/v1 is not
 	}
-	return Group
+	return plainField
 }
 
-var parsers = map[FieldType]func(*field.Node) bool{
-	Count:    func(value *field.Node) bool { return value.Int(-1) >= 0 },
-	Version:  func(value *field.Node) bool { return image.IsTag(value.Text()) },
-	Image:    func(value *field.Node) bool { return value.IsString() && image.Parse(value.Text()).Repository != "" },
-	Quantity: func(value *field.Node) bool { return field.IsAmount(value.Text()) },
-	Size:     isSize,
+// parsers keep a value out of memory and out of messages unless it has the form that its key promises.
+var parsers = map[fieldType]func(*field.Node) bool{
+	countField:    func(value *field.Node) bool { return value.Int(-1) >= 0 },
+	versionField:  func(value *field.Node) bool { return image.IsTag(value.Text()) },
+	imageField:    isImage,
+	quantityField: func(value *field.Node) bool { return field.IsAmount(value.Text()) },
+	sizeField:     isSize,
+}
+
+func isImage(value *field.Node) bool {
+	return value.IsString() && image.Parse(value.Text()).Repository != ""
 }
 
 // isSize needs a unit. A bare number may be one of bytes, gigabytes or pods.
@@ -189,10 +199,10 @@ func isSize(value *field.Node) bool {
 	return strings.ContainsAny(value.Text(), "KkMGTP") && field.IsAmount(value.Text())
 }
 
+// isResourceName is true of cpu, hugepages-2Mi and nvidia.com/gpu, and false of connections in limits.connections.
 func isResourceName(name string) bool {
-	standard := name == "cpu" || name == "memory" || name == "ephemeral-storage"
-	qualified := strings.HasPrefix(name, "hugepages-") || strings.Contains(name, "/")
-	return standard || qualified && len(content.IsLabelKey(name)) == 0
+	if strings.HasPrefix(name, "hugepages-") || strings.Contains(name, "/") {
+		return len(content.IsLabelKey(name)) == 0
+	}
+	return name == "cpu" || name == "memory" || name == "ephemeral-storage"
 }
-
-var isEnvName = regexp.MustCompile(`^[A-Za-z_][-.\w]{0,99}$`).MatchString

@@ -3,6 +3,7 @@ package owner
 import (
 	"encoding/json"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,15 +16,15 @@ import (
 )
 
 var (
-	// Owners use these keys for other things, such as the host name of an Ingress or a member's priority in elections.
+	// podFields leaves out keys that owners use for other things, such as the hostname of an Ingress.
 	podFields = fieldsOf[corev1.PodSpec](
 		"containers", "initContainers", "ephemeralContainers", "resources",
 		"hostname", "subdomain", "nodeName", "priority", "restartPolicy", "os", "overhead",
 	)
-	// Images, resources and env have rules of their own.
+	// containerFields leaves out images, resources and env, which have rules of their own.
 	containerFields = fieldsOf[corev1.Container]("name", "image", "resources", "env", "restartPolicy")
 
-	// enums has the values that the API server takes for the fields that are one word.
+	// enums has the values that the API server takes. With any other value, the field means something else.
 	enums = map[string][]string{
 		"imagePullPolicy":          {"Always", "IfNotPresent", "Never"},
 		"dnsPolicy":                {"ClusterFirst", "ClusterFirstWithHostNet", "Default", "None"},
@@ -32,6 +33,9 @@ var (
 	}
 )
 
+var isEnvName = regexp.MustCompile(`^[A-Za-z_][-.\w]{0,99}$`).MatchString
+
+// fieldsOf returns the Go type of each JSON key of a struct.
 func fieldsOf[T any](except ...string) map[string]reflect.Type {
 	types := map[string]reflect.Type{}
 	for _, member := range reflect.VisibleFields(reflect.TypeFor[T]()) {
@@ -53,33 +57,34 @@ func podKey(key string) string {
 
 func podKeysIn(spec *Field) []string {
 	keys := sets.New[string]()
-	for f := range spec.all {
-		if f.fieldType == EnvEntry {
+	for _, f := range spec.find(ofType(envField, podField, containerField)) {
+		if f.fieldType == envField {
 			keys.Insert("env")
-		} else if f.wish != nil {
+		} else {
 			keys.Insert(podKey(f.step.Key))
 		}
 	}
 	return sets.List(keys)
 }
 
-// readPodField reports whether the field has the name and the type of a field of PodSpec or Container.
+// readPodField reads a field that has the key and the type of a field of PodSpec or Container, or returns false.
 func (f *Field) readPodField(value *field.Node) bool {
 	key := podKey(f.step.Key)
 	if allowed := enums[key]; allowed != nil && !slices.Contains(allowed, value.Text()) {
 		return false
 	}
-	fieldType, stored := PodField, asStored(value, podFields[key])
+	found, stored := podField, asStored(value, podFields[key])
 	if stored == nil {
-		fieldType, stored = ContainerField, asStored(value, containerFields[key])
+		found, stored = containerField, asStored(value, containerFields[key])
 	}
 	if stored == nil {
 		return false
 	}
-	wish, limits := workload.FingerprintOfWish(stored, key), workload.LimitsOf(stored, key)
-	if len(wish) > 0 || limits != nil {
-		f.fieldType, f.wish, f.limits = fieldType, append(workload.Fingerprint{}, wish...), limits
-		f.isBare = !value.IsObject() && !value.IsArray() && !value.IsString()
+	fingerprint, limits := workload.FingerprintOfWish(stored, key), workload.LimitsOf(stored, key)
+	if len(fingerprint) > 0 || limits != nil {
+		f.fieldType, f.limits = found, limits
+		f.fingerprint = append(workload.Fingerprint{}, fingerprint...) // never nil
+		f.isNumberOrBool = !value.IsObject() && !value.IsArray() && !value.IsString()
 	}
 	return true
 }
@@ -102,17 +107,18 @@ func (f *Field) readEnv(entries *field.Node) {
 	for index, entry := range entries.Items {
 		stored := asStored(entry, reflect.TypeFor[corev1.EnvVar]())
 		if name := stored.Get("name").Text(); isEnvName(name) {
-			step := Step{Index: index, By: "name", Name: name}
-			f.children = append(f.children, &Field{step: step, parent: f, fieldType: EnvEntry, wish: workload.FingerprintOfEnv(stored)})
+			child := &Field{step: Step{Index: index, By: "name", Name: name}, parent: f, fieldType: envField}
+			child.fingerprint = workload.FingerprintOfEnv(stored)
+			f.children = append(f.children, child)
 		}
 	}
 }
 
-// markContainers makes a list of containers ask for containers of those names.
+// markContainers makes containers: [{name: agent}] ask that the pod has a container called agent.
 func (f *Field) markContainers(list *field.Node) {
-	if key := f.step.Key; list.Len() > 0 && (key == "containers" || key == "initContainers") {
-		if asStored(list, reflect.TypeFor[[]corev1.Container]()) != nil {
-			f.fieldType, f.wish = PodField, workload.FingerprintOfNames(list, key)
-		}
+	key := f.step.Key
+	hasPodsKey := key == "containers" || key == "initContainers"
+	if hasPodsKey && list.Len() > 0 && asStored(list, reflect.TypeFor[[]corev1.Container]()) != nil {
+		f.fieldType, f.fingerprint = podField, workload.FingerprintOfNames(list, key)
 	}
 }

@@ -15,19 +15,20 @@ import (
 	"github.com/stsguard/stsguard/internal/kube/text"
 )
 
+// maxComplaints bounds each list in Health.
 const maxComplaints = 5
 
-// Health is what an owner's status says of it.
+// Health is what an owner's status says of the owner.
 type Health struct {
 	Phase   string
 	Failing []Condition
-	// AtWork has the phases that do not say done, and the conditions that say that the operator is not.
+	// AtWork has the phases and the conditions that say that the operator is not done.
 	AtWork []Condition
-	// Outweighed has the failures that stand beside a true success of the same subject.
+	// Outweighed has failures such as ReconcileFailed that stand beside a true ReconcileSuccess.
 	Outweighed []Condition
 	// OtherFalse has the other false conditions that give a message. They decide nothing, and may explain a wait.
 	OtherFalse []Condition
-	// SaysDone is true if a phase or a condition says so. Another may still complain.
+	// SaysDone is true if some phase or condition says done, even if another one reports trouble.
 	SaysDone bool
 }
 
@@ -43,7 +44,7 @@ func (c Condition) String() string {
 	return strings.TrimSuffix(c.Type+"="+c.Status+": "+cmp.Or(c.Message, c.Reason), ": ")
 }
 
-// Brief leaves out all free text, in which an operator may have put a password.
+// Brief is String without the free text, in which an operator may have put a password.
 func (c Condition) Brief() string {
 	brief := "a condition"
 	if isToken(c.Type) {
@@ -60,18 +61,24 @@ func (c Condition) Brief() string {
 
 var isToken = regexp.MustCompile(`^[A-Za-z][\w-]{0,62}$`).MatchString
 
-// MayPass is true of the trouble that a healthy rollout causes too. Some operators even call an owner with an unready pod Failed.
+// MayPass is true of trouble that a healthy rollout causes too, such as Ready=False.
+// Some operators even set the phase Failed while a pod is unready, and their profiles say so.
 func (c Condition) MayPass(operator *config.Profile) bool {
 	words := wordsOf(c.Type)
-	return endsIn(words, readyWords) || endsIn(words, []string{"degraded", "health"}) || endsIn(words, phaseKeys) && operator.FailsWhileRolling.IsTrue()
+	if endsIn(words, phaseKeys) {
+		return operator.FailsWhileRolling.IsTrue()
+	}
+	return endsIn(words, readyWords) || endsIn(words, []string{"degraded", "health"})
 }
 
-// The words for done are few, and those for trouble are endless. So any other phase holds a gate, and failureWords only name the state.
+// The words for done are few, and those for trouble are endless. So any phase that does not say done
+// keeps the owner from being Applied, and failureWords only tell Failing from Pending.
 var (
 	phaseKeys = strings.Fields("phase state status")
-	doneWords = strings.Fields(`running ready completed complete finished created initialized active operational healthy ok
-		success succeeded successful available reconciled synced deployed done normal green online stable applied installed provisioned bound true`)
-	doubtWords   = strings.Fields("not no non partially partial waiting being until")
+	doneWords = strings.Fields(`running ready completed complete finished created initialized active operational
+		healthy ok success succeeded successful available reconciled synced deployed done normal green online stable
+		applied installed provisioned bound true`)
+	notYetWords  = strings.Fields("not no non partially partial waiting being until")
 	failureWords = strings.Fields("failed failure failing error errors errored invalid aborted stalled degraded unhealthy")
 
 	// The words in which the types of conditions end.
@@ -86,6 +93,7 @@ const maxDoneWords = 4
 // maxPhaseDepth reaches status.components.meta.condition.phase.
 const maxPhaseDepth = 5
 
+// healthOf reads the phases at the top of the status, those of the components below, and the conditions.
 func healthOf(resource *object.Object, operator *config.Profile) Health {
 	var health Health
 	status := resource.Get("status")
@@ -109,7 +117,7 @@ func healthOf(resource *object.Object, operator *config.Profile) Health {
 	return health
 }
 
-// isAboutFeature is true of a key such as tlsState, where the status has a real phase too.
+// isAboutFeature is true of tlsState beside phase: Running. Without such a phase, currentState is the phase.
 func isAboutFeature(status *field.Node, key string) bool {
 	words := wordsOf(key)
 	if len(words) < 2 || !endsIn(words, []string{"state"}) {
@@ -124,9 +132,10 @@ func isAboutFeature(status *field.Node, key string) bool {
 	return false
 }
 
-// readPhasesBelow finds the phases of an owner's parts, as in beStatus.componentCondition.phase.
+// readPhasesBelow finds the phases of an owner's components, as in beStatus.componentCondition.phase.
 func (h *Health) readPhasesBelow(path string, value *field.Node, operator *config.Profile, depth int) {
-	if !value.IsObject() && !value.IsArray() || depth > maxPhaseDepth || slices.Contains(operator.IgnoredStatus, path) {
+	hasChildren := value.IsObject() || value.IsArray()
+	if !hasChildren || depth > maxPhaseDepth || slices.Contains(operator.IgnoredStatus, path) {
 		return
 	}
 	if isAboutSideJob(path) || hasWord(path, "history", "conditions", "events") {
@@ -136,17 +145,16 @@ func (h *Health) readPhasesBelow(path string, value *field.Node, operator *confi
 		h.readPhasesBelow(path, item, operator, depth+1)
 	}
 	for key, member := range value.Members {
-		switch {
-		case member.IsObject(), member.IsArray():
-			h.readPhasesBelow(path+"."+key, member, operator, depth+1)
-		case key == "phase" && !slices.Contains(operator.IgnoredStatus, path+".phase"):
+		h.readPhasesBelow(path+"."+key, member, operator, depth+1)
+		if key == "phase" && !slices.Contains(operator.IgnoredStatus, path+".phase") {
 			phase := h.Phase
 			h.readPhase(value, path+".phase", member)
-			h.Phase = phase // that stays the whole owner's
+			h.Phase = phase // Phase is that of the whole owner, and never a component's
 		}
 	}
 }
 
+// isAboutSideJob is true of backupState and LastBackupSucceeded. A failed backup says nothing of a rollout.
 func isAboutSideJob(key string) bool {
 	return hasWord(key, "backup", "backups", "restore", "last", "previous")
 }
@@ -160,6 +168,7 @@ func (h *Health) readPhase(status *field.Node, key string, value *field.Node) {
 	phase := Condition{Type: finding.Name(key), Status: finding.Name(value.Text()), Message: explanationIn(status)}
 	switch {
 	case hasWord(key, "health") && slices.Contains([]string{"red", "yellow", "green", "unknown"}, words[0]):
+		// Elasticsearch is yellow during any rollout, so only red and green say something.
 		h.SaysDone = h.SaysDone || words[0] == "green"
 		if words[0] == "red" {
 			h.Failing = append(h.Failing, phase)
@@ -174,14 +183,18 @@ func (h *Health) readPhase(status *field.Node, key string, value *field.Node) {
 	}
 }
 
+// saysDone is true of "Running", "No errors" and "Cluster in healthy state", and false of "Not ready".
 func saysDone(words []string) bool {
 	if len(words) == 2 && words[0] == "no" {
 		return slices.Contains(failureWords, words[1])
 	}
-	return len(words) <= maxDoneWords && endsIn(words, doneWords, "state", "successfully") && !hasAny(words, doubtWords) && !hasAny(words, failureWords)
+	if len(words) > maxDoneWords || hasAny(words, notYetWords) || hasAny(words, failureWords) {
+		return false
+	}
+	return endsIn(words, doneWords, "state", "successfully")
 }
 
-// explanationIn returns the text beside a phase. Some operators keep a list of messages.
+// explanationIn returns the text beside a phase. Of a list of messages it returns the last.
 func explanationIn(status *field.Node) string {
 	explanation := cmp.Or(status.Get("message"), status.Get("phaseReason"), status.Get("reason"), status.Get("error"))
 	for _, message := range explanation.Items {
@@ -190,6 +203,7 @@ func explanationIn(status *field.Node) string {
 	return messageIn(explanation)
 }
 
+// readCondition goes by the last word of the type: PodsReady must be true, and ReconcileFailed must not be.
 func (h *Health) readCondition(condition *field.Node, all []*field.Node, generation int64) {
 	found := Condition{
 		Type: finding.Name(condition.Get("type").Text()), Status: condition.Get("status").Text(),
@@ -204,9 +218,9 @@ func (h *Health) readCondition(condition *field.Node, all []*field.Node, generat
 
 	switch {
 	case isAboutSideJob(found.Type):
-	case mustBeTrue && (isTrue && !isNegated || isFalse && isNegated):
+	case mustBeTrue && isTrue && !isNegated, mustBeTrue && isFalse && isNegated: // Ready=True, NotReady=False
 		h.SaysDone = true
-	case mustBeTrue && (isStale || !isTrue && !isFalse):
+	case mustBeTrue && isStale, mustBeTrue && !isTrue && !isFalse:
 		h.AtWork = append(h.AtWork, found)
 	case mustBeTrue, isTrue && found.Type == "Stalled":
 		h.Failing = append(h.Failing, found)
@@ -218,6 +232,7 @@ func (h *Health) readCondition(condition *field.Node, all []*field.Node, generat
 	case isTrue && !isNegated && endsIn(words, failureWords):
 		h.readFailure(found, timeOf(condition), all)
 	case isTrue && endsIn(words, busyWords, "update"):
+		// Some operators leave Progressing=True for good, so it counts only if it is newer than Ready=True.
 		if readySince, isReady := readySince(all); !isReady || timeOf(condition).After(readySince) {
 			h.AtWork = append(h.AtWork, found)
 		}
@@ -228,7 +243,8 @@ func (h *Health) readCondition(condition *field.Node, all []*field.Node, generat
 	}
 }
 
-// readFailure allows for operators that never set a failure to false. Thanos keeps ReconcileFailed beside ReconcileSuccess for good.
+// readFailure allows for operators that never set a failure back to false. Thanos keeps ReconcileFailed beside
+// ReconcileSuccess for good. A failure that is older than Ready=True is over too, unless it is Degraded or Stalled.
 func (h *Health) readFailure(failure Condition, since time.Time, all []*field.Node) {
 	words := wordsOf(failure.Type)
 	isSuccessOfSubject := func(other *field.Node) bool {
@@ -245,6 +261,7 @@ func (h *Health) readFailure(failure Condition, since time.Time, all []*field.No
 	}
 }
 
+// readySince reads the condition Ready, or else Available.
 func readySince(conditions []*field.Node) (since time.Time, isReady bool) {
 	for _, wanted := range []string{"ready", "available"} {
 		for _, condition := range conditions {
@@ -264,7 +281,7 @@ func timeOf(condition *field.Node) time.Time {
 	return object.TimeIn(cmp.Or(condition.Get("lastTransitionTime"), condition.Get("lastUpdateTime")))
 }
 
-// newestByType is for operators that keep a history of conditions, in either order.
+// newestByType returns one condition of each type, as some operators keep a history of conditions, in either order.
 func newestByType(status *field.Node) []*field.Node {
 	var newest []*field.Node
 	positions := map[string]int{}
@@ -280,7 +297,7 @@ func newestByType(status *field.Node) []*field.Node {
 	return newest
 }
 
-// observedGeneration is in the status itself, or else in its conditions. One that is no number is none.
+// observedGeneration reads the status, or else its conditions. A hash in place of a number counts as not reported.
 func observedGeneration(status *field.Node) (observed int64, isReported bool) {
 	if own, err := strconv.ParseInt(status.Get("observedGeneration").Text(), 10, 64); err == nil {
 		return own, true

@@ -14,12 +14,12 @@ type Template struct {
 	Path Path
 	// Node has the template's metadata and spec.
 	*field.Node
-	// List is the list which it lies in, and Name is that of its entry there. Both may be empty.
+	// List is the list that the template lies in, and Name is the name of its item there. Both may be empty.
 	List Path
 	Name string
-	// Flags are those that a map beside it gives: rayStartParams: {num-cpus: "8"} gives --num-cpus=8.
+	// Flags come from a map beside the template: rayStartParams: {num-cpus: "8"} gives --num-cpus=8.
 	Flags []string
-	// Replicas is the count beside it, or -1.
+	// Replicas is the number of pods that the object around the template asks for, or -1.
 	Replicas int
 }
 
@@ -53,7 +53,7 @@ func templatesIn(value *field.Node, at Template) []Template {
 	return found
 }
 
-// isTemplate is false of a fragment that an operator merges into pods of its own making, as that names no image.
+// isTemplate is false of a template without an image, which an operator only merges into pods of its own making.
 func isTemplate(value *field.Node) bool {
 	for _, container := range value.Get("spec", "containers").Items {
 		return container.Get("name") != nil && container.Get("image") != nil
@@ -61,7 +61,7 @@ func isTemplate(value *field.Node) bool {
 	return false
 }
 
-// podsAskedBy keeps a count within its bounds. In a group of KubeRay, each replica is numOfHosts pods.
+// podsAskedBy returns replicas within minReplicas and maxReplicas, or -1. In KubeRay each replica is numOfHosts pods.
 func podsAskedBy(part *field.Node) int {
 	if !part.IsObject() || part.Get("replicas") == nil {
 		return -1
@@ -73,7 +73,7 @@ func podsAskedBy(part *field.Node) int {
 	return int(min(replicas, part.Get("maxReplicas").Int(replicas)) * part.Get("numOfHosts").Int(1))
 }
 
-// flagsIn leaves out true and false, as each operator spells those in its own way.
+// flagsIn reads the maps whose keys end in Params. It leaves out true and false, which operators spell in many ways.
 func flagsIn(part *field.Node) []string {
 	var flags []string
 	for key, member := range part.Members {
@@ -99,13 +99,14 @@ func nameIn(item *field.Node) string {
 	return item.Get("metadata", "name").Text()
 }
 
-// isPodSet is true of a kind that runs pods as a StatefulSet does, such as a CloneSet, an InstanceSet or a StrimziPodSet.
+// isPodSet is true of a kind that runs pods as a StatefulSet does, such as a CloneSet or a StrimziPodSet.
 func isPodSet(spec *field.Node) bool {
-	return spec.Get("selector") != nil && (isTemplate(spec.Get("template")) || spec.Get("pods").IsArray())
+	hasPods := isTemplate(spec.Get("template")) || spec.Get("pods").IsArray()
+	return hasPods && spec.Get("selector") != nil
 }
 
-// ParentOf returns the owner that a resource lies below. The Java SDK marks no reference as the controller,
-// so one to a kind of the same operator counts too. One to another's kind may be there only for clean-up.
+// ParentOf returns the owner that a resource belongs to. The Java SDK marks no ownerReference as the controller, so
+// a reference to a kind of the same operator counts too. A reference to any other kind may be there only for clean-up.
 func ParentOf(resource *object.Object, operator *config.Profile) object.Ref {
 	if controller := resource.Controller(); controller.Kind != "" {
 		return controller

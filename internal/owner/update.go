@@ -16,7 +16,7 @@ type SpecChange struct {
 	Old, New *field.Node
 }
 
-// ChangesOf compares two versions of an owner. List items go by their names, or else by their positions.
+// ChangesOf compares two versions of an owner. List items are paired by name, or else by index.
 func ChangesOf(old, updated *object.Object) []SpecChange {
 	return appendChanges(nil, SpecChange{Path{{Key: "spec"}}, old.Get("spec"), updated.Get("spec")})
 }
@@ -25,34 +25,34 @@ func appendChanges(found []SpecChange, at SpecChange) []SpecChange {
 	if field.Equal(at.Old, at.New) {
 		return found
 	}
-	parts := at.parts()
-	if parts == nil || len(at.Path) > maxDepth {
+	pairs := at.children()
+	if pairs == nil || len(at.Path) > maxDepth {
 		return append(found, at)
 	}
-	for _, part := range parts {
-		found = appendChanges(found, part)
+	for _, pair := range pairs {
+		found = appendChanges(found, pair)
 	}
 	return found
 }
 
-// parts pairs the members or the items of both values. It is nil for a value that has none.
-func (c SpecChange) parts() []SpecChange {
-	var parts []SpecChange
+// children pairs the members or the items of both values. It is nil where neither value has any.
+func (c SpecChange) children() []SpecChange {
+	var pairs []SpecChange
 	positions := map[Step]int{}
-	partAt := func(step Step) *SpecChange {
+	pairAt := func(step Step) *SpecChange {
 		if _, known := positions[step]; !known {
-			positions[step] = len(parts)
-			parts = append(parts, SpecChange{Path: append(slices.Clip(c.Path), step)})
+			positions[step] = len(pairs)
+			pairs = append(pairs, SpecChange{Path: append(slices.Clip(c.Path), step)})
 		}
-		return &parts[positions[step]]
+		return &pairs[positions[step]]
 	}
 	for step, value := range childrenOf(c.Old) {
-		partAt(step).Old = value
+		pairAt(step).Old = value
 	}
 	for step, value := range childrenOf(c.New) {
-		partAt(step).New = value
+		pairAt(step).New = value
 	}
-	return parts
+	return pairs
 }
 
 func childrenOf(node *field.Node) iter.Seq2[Step, *field.Node] {
@@ -75,11 +75,12 @@ func (c SpecChange) IsPauseOf(operator *config.Profile) bool {
 	return slices.ContainsFunc(operator.Pause, func(pause config.Switch) bool { return pause.Field == c.Path.String() })
 }
 
+// isOfClass is true of storage.storageClassName, and false of backup.storage.class and priorityClassName.
 func (c SpecChange) isOfClass() bool {
 	return hasWord(c.Path.lastKey(), "class") && c.Path.hasWord(storageWords...) && !c.Path.hasWord("backup", "snapshot")
 }
 
-// leavesTemplate is true of counts, storage and pause switches.
+// leavesTemplate is true of a change that restarts no pod: one to a count, to storage or to a pause switch.
 func (c SpecChange) leavesTemplate(operator *config.Profile) bool {
 	key, value := c.Path.lastKey(), cmp.Or(c.New, c.Old)
 	isCount := isReplicasKey(key) && value.Int(-1) >= 0
@@ -87,6 +88,7 @@ func (c SpecChange) leavesTemplate(operator *config.Profile) bool {
 	return isCount || isStorage || c.isOfClass() || c.IsPauseOf(operator)
 }
 
+// lowersShards is true where shards: 3 becomes 2, or is removed.
 func (c SpecChange) lowersShards() bool {
 	before := c.Old.Int(0)
 	return hasWord(c.Path.lastKey(), "shard", "shards") && before > 1 && c.New.Int(1) < before

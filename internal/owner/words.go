@@ -6,7 +6,7 @@ import (
 	"unicode"
 )
 
-// The words in which the key of each type of field ends.
+// The last word of a key gives the type of its field, as in numberOfInstances or dockerImage.
 var (
 	countWords   = strings.Fields("replicas replica count size instances members nodes servers")
 	imageWords   = strings.Fields("image repository repo")
@@ -15,31 +15,32 @@ var (
 	envWords     = strings.Fields("env envs environment")
 )
 
-// typeWords say of a key what type its field has, and nothing of what it is about.
-var typeWords = map[FieldType][]string{
-	Count:    slices.Concat(countWords, strings.Fields("number num of instance node cluster")),
-	Image:    slices.Concat(imageWords, strings.Fields("base docker name registry")),
-	Version:  versionWords,
-	Size:     slices.Concat(sizeWords, storageWords),
-	EnvEntry: slices.Concat(envWords, strings.Fields("var vars variables extra additional")),
+// typeWords say what type a field has, and not whom it is about. So numberOfInstances names no workload.
+var typeWords = map[fieldType][]string{
+	countField:   slices.Concat(countWords, strings.Fields("number num of instance node cluster")),
+	imageField:   slices.Concat(imageWords, strings.Fields("base docker name registry")),
+	versionField: versionWords,
+	sizeField:    slices.Concat(sizeWords, storageWords),
+	envField:     slices.Concat(envWords, strings.Fields("var vars variables extra additional")),
 }
 
-// kubernetesTerms are Kubernetes' own names for a workload and its pieces. A key such as podTemplate names no workload.
+// kubernetesTerms are Kubernetes' own names for a workload and its pieces. So podTemplate names no workload.
 var kubernetesTerms = termsOf(`kubernetes stateful daemon set statefulset daemonset deployment
 	spec template pod container image resource requirement limit request`)
 
 // storageWords lead to the size of a volume, and to no other setting.
-var storageWords = strings.Fields("storage disk volume volumes persistence persistent pvc claim claims data database request")
+var storageWords = strings.Fields(`storage disk volume volumes persistence persistent pvc claim claims
+	data database request`)
 
 // jobWords mark the parts of an owner that run now and then, often with the database's own image.
 var jobWords = strings.Fields("backup restore job init bootstrap upgrade migration")
 
-// wordsOf splits camelCase and dashed names.
+// wordsOf splits a name into words in lower case: mySQLVersion and my-sql-version both give my, sql and version.
 func wordsOf(name string) []string {
 	var words []string
 	start := 0
 	for end := 0; end <= len(name); end++ {
-		separates := end == len(name) || !unicode.IsLetter(rune(name[end])) && !unicode.IsDigit(rune(name[end]))
+		separates := end == len(name) || isSeparator(rune(name[end]))
 		if !separates && !startsWord(name, end) {
 			continue
 		}
@@ -63,14 +64,33 @@ func startsWord(name string, at int) bool {
 	return at == 0 || !isUpper(name[at-1]) || lowerFollows
 }
 
+func isSeparator(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+
 func isUpper(b byte) bool { return 'A' <= b && b <= 'Z' }
 
-// singular lets the key brokers name a set called broker.
+// singular lets the key brokers name the workload db-broker.
 func singular(word string) string {
 	if len(word) > 3 {
 		return strings.TrimSuffix(word, "s")
 	}
 	return word
+}
+
+func termsOf(name string) []string {
+	terms := wordsOf(name)
+	for i, word := range terms {
+		terms[i] = singular(word)
+	}
+	return terms
+}
+
+// termsAndWhole adds the words joined, so that the key vmselect names the workload vm-select.
+func termsAndWhole(name string) []string {
+	return append(termsOf(name), singular(strings.Join(wordsOf(name), "")))
+}
+
+func isSubset(words, all []string) bool {
+	return !slices.ContainsFunc(words, func(word string) bool { return !slices.Contains(all, word) })
 }
 
 func hasAny(words, wanted []string) bool {
@@ -83,7 +103,7 @@ func hasWord(key string, wanted ...string) bool {
 	})
 }
 
-// endsIn reports whether the last word is a wanted one, once the trailing ones are dropped, as name is from imageName.
+// endsIn reports whether the last word is a wanted one. With name as a trailing word, imageName ends in image.
 func endsIn(words, wanted []string, trailing ...string) bool {
 	for len(words) > 0 && slices.Contains(trailing, words[len(words)-1]) {
 		words = words[:len(words)-1]
@@ -95,10 +115,12 @@ func isEnvKey(key string) bool { return endsIn(wordsOf(key), envWords, "var", "v
 
 func isClaimKey(key string) bool { return hasWord(key, "claim", "pvc") }
 
-// isReplicasKey is true of the keys that mean pods and nothing else.
 func isReplicasKey(key string) bool { return hasWord(key, "replica") }
 
-// pathHasWord looks at the keys on the way to a field, and at its own.
+// pathHasWord reports whether the field's key, or a key on the way to the field, has one of the words.
 func (f *Field) pathHasWord(wanted ...string) bool {
-	return f != nil && (hasWord(f.step.Key, wanted...) || f.parent.pathHasWord(wanted...))
+	if f == nil {
+		return false
+	}
+	return hasWord(f.step.Key, wanted...) || f.parent.pathHasWord(wanted...)
 }
