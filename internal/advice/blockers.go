@@ -13,6 +13,7 @@ import (
 	"github.com/stsguard/stsguard/internal/workload"
 )
 
+// Bounds on what is searched and quoted of an owner's status.
 const (
 	maxStatusDepth  = 8
 	maxQuotedFields = 6
@@ -31,26 +32,11 @@ func Blockers(ctx context.Context, source chain.Source, node *chain.Node, catalo
 	return blockers
 }
 
-// AddScanned is Add for a scan, which reads a workload again only to see whether it is a hand edit that is held.
-func (r *Report) AddScanned(ctx context.Context, source chain.Source, node *chain.Node, catalog *config.Catalog) {
-	r.Add(node)
-	r.addRelease(ctx, source, node)
-	if node.Workload.Edits != nil {
-		r.sayWhyHeld(ctx, source, node.Workload, catalog)
-	}
-}
-
-func (r *Report) sayWhyHeld(ctx context.Context, source chain.Source, w *chain.Workload, catalog *config.Catalog) {
-	for i, blocker := range r.Rollout.Blockers {
-		r.Rollout.Blockers[i].Next = whyHeld(ctx, source, w, blocker, catalog)
-	}
-}
-
-// stepFor says what to do about a verdict that does not pass.
+// stepFor says what to do about an owner or a release that is not applied, or a workload that is gone.
 func stepFor(node *chain.Node) finding.Step {
 	switch {
 	case node.Tree != nil:
-		return OwnerStep(node.Tree, node.Verdict)
+		return ownerStep(node.Tree, node.Verdict)
 	case node.Verdict.Cause == chain.ByFailedRead:
 		return readAgain
 	case node.IsRelease():
@@ -59,20 +45,26 @@ func stepFor(node *chain.Node) finding.Step {
 	return say("Find out what deleted it, and whether that makes it anew.")
 }
 
-// whyHeld replaces "read the operator's log" where the change is not the operator's, or the operator has said why it waits.
-func whyHeld(ctx context.Context, source chain.Source, w *chain.Workload, blocker workload.Blocker, catalog *config.Catalog) finding.Step {
-	waitsOnOperator := blocker.Reason == workload.PartitionHolds || blocker.Reason == workload.WaitsForDeletion
-	if !waitsOnOperator || w.Ties == nil {
-		return blocker.Next
+func (r *Report) sayWhyHeld(ctx context.Context, source chain.Source, w *chain.Workload, catalog *config.Catalog) {
+	for i, blocker := range r.Rollout.Blockers {
+		r.Rollout.Blockers[i].Next = whyHeld(ctx, source, w, blocker, catalog)
 	}
-	if w.Kind == workload.PodGroup || w.Evidence.Budget != "" {
+}
+
+// whyHeld returns a blocker's next step. For pods held by a partition or OnDelete, that step is to read the
+// operator's log. There is a better one if the held change is a hand edit, or the owner's status gives a reason.
+func whyHeld(
+	ctx context.Context, source chain.Source, w *chain.Workload, blocker workload.Blocker, catalog *config.Catalog,
+) finding.Step {
+	waitsOnOperator := blocker.Reason == workload.PartitionHolds || blocker.Reason == workload.WaitsForDeletion
+	if !waitsOnOperator || w.Ties == nil || w.Kind == workload.PodGroup || w.Evidence.Budget != "" {
 		return blocker.Next
 	}
 	if live, _ := source.Object(ctx, w.Ref); live != nil {
-		revisions, _ := source.Revisions(ctx, w.Workload) // without them, nothing shows whose change it is
+		revisions, _ := source.Revisions(ctx, w.Workload) // without revisions no hand edit is found
 		stored := Open(live, Environment{Policy: config.Settings{Catalog: catalog}})
-		if made := stored.handMade(stored.pendingChanges(w, revisions)); made != "" {
-			return say("What waits is %s, not a change of the operator's, so the operator may never roll it out.", made)
+		if edit := stored.describeHandMade(stored.pendingChanges(w, revisions)); edit != "" {
+			return say("What waits is %s, not a change of the operator's, so the operator may never roll it out.", edit)
 		}
 	}
 
@@ -83,7 +75,7 @@ func whyHeld(ctx context.Context, source chain.Source, w *chain.Workload, blocke
 	}
 	live, _ := source.Object(ctx, w.Owner.Ref)
 	if len(quotes) == 0 || live == nil {
-		return blocker.Next // a list of members names every pod, and says nothing by that
+		return blocker.Next // a healthy status may list every pod too, so a pod's entry alone is no reason
 	}
 	for _, pod := range blocker.Pods {
 		if entry := entryNaming(live.Get("status"), pod, "status", 0); entry != "" {
@@ -91,10 +83,12 @@ func whyHeld(ctx context.Context, source chain.Source, w *chain.Workload, blocke
 			break
 		}
 	}
-	return say("The rollout waits on the operator. The %s says: %s.", finding.Name(of.Ref.Kind), strings.Join(quotes, "; "))
+	const format = "The rollout waits on the operator. The %s says: %s."
+	return say(format, finding.Name(of.Ref.Kind), strings.Join(quotes, "; "))
 }
 
 // entryNaming quotes the first object in a status that has a pod's name as a value or as its key, or returns "".
+// For db-1, {members: [{pod: db-1, state: syncing}]} gives "status.members has pod=db-1, state=syncing".
 func entryNaming(value *field.Node, pod, path string, depth int) string {
 	if depth > maxStatusDepth {
 		return ""

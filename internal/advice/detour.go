@@ -2,7 +2,6 @@ package advice
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -16,62 +15,72 @@ import (
 	"github.com/stsguard/stsguard/internal/owner"
 )
 
-// Detour is someone who must edit or delete a set by hand all the same.
+// Detour prints the two ways to edit or delete a guarded workload by hand: pause the operator, or set an override.
 type Detour struct {
-	Owner    *config.OwnerRef
+	Owner *config.OwnerRef
+	// Read is the owner as it was read from the cluster.
 	Read     owner.Owner
 	Workload object.Ref
 	// Namespace is zero where it was not read.
 	Namespace config.Namespace
 	Limits    config.OverrideLimits
 	Now       time.Time
-	// Verb is what they want to do, and Reason what the override will say.
+	// Verb is "edit" or "delete". Reason is the text for the override.
 	Verb, Reason string
-	// MustAsk is true where the config's limits leave them out.
+	// MustAsk is true where the config may not let this user set an override.
 	MustAsk bool
 	// OwnerCounts is true where the guard honours an override on the owner.
 	OwnerCounts bool
 }
 
-// Best is one way round. Only a pause makes a hand edit last, so that comes first where the guard can see it.
-// An operator that is sensitive to annotations gets the override, whose right place is hard to guess.
+// Best returns one of the two ways. Only a pause makes a hand edit last, so the pause wins if the guard can see it.
+// For an operator that reacts to annotations the override wins, as a user could hardly guess where that goes.
 func (d Detour) Best() []finding.Step {
-	if steps := d.Pause(); steps != nil && d.Read.Presence == owner.Present && d.Owner.Profile.ToleratesAnnotations() {
-		return steps
+	if d.canPause() && d.Read.Presence == owner.Present && d.Owner.Profile.ToleratesAnnotations() {
+		return []finding.Step{d.pauseToEdit(), d.resume()}
 	}
 	return []finding.Step{d.Override()}
 }
 
-// Pause is nil for an operator that has no switch, or is paused already.
-func (d Detour) Pause() []finding.Step {
-	switches := d.Owner.Profile.Pause
-	if len(switches) == 0 || d.Read.Paused() {
-		return nil
-	}
-	label := strings.TrimSpace(text.Clip(switches[0].Note, finding.MaxMessage) + " To " + d.Verb + " the " + d.Workload.Kind + " by hand, pause the operator")
-	origin, command := d.Read.ManagedBy, pause(d.Owner.Ref, switches[0])
-	pausing := []string{lasting(command, origin.Tool == owner.FluxKustomization)}
-	resuming := []string{Resume(d.Owner.Ref, switches[0])}
-	// The source may have the field too, as false, and a sync would put that back.
-	if suspend, resume := suspension(origin); suspend != "" && switches[0].Field != "" {
-		pausing, resuming = []string{suspend, command}, append(resuming, resume)
-	}
-	return []finding.Step{{Text: label + d.pauseCaveat() + ":", Commands: pausing}, {Text: "Resume it afterwards:", Commands: resuming}}
+func (d Detour) canPause() bool { return len(d.Owner.Profile.Pause) > 0 && !d.Read.Paused() }
+
+func (d Detour) pauseToEdit() finding.Step {
+	note := text.Clip(d.Owner.Profile.Pause[0].Note, finding.MaxMessage)
+	return d.pause(strings.TrimSpace(note + " To " + d.Verb + " the " + d.Workload.Kind + " by hand, pause the operator"))
 }
 
-func (d Detour) pauseCaveat() string {
-	if d.Read.ManagedBy.Tool != owner.ArgoCD {
-		return ""
+func (d Detour) pause(label string) finding.Step {
+	if d.Read.ManagedBy.Tool == owner.ArgoCD {
+		label += ". If the source sets that switch, " + stopArgoCD
 	}
-	return ". If the source sets that switch, " + stopArgoCD
+	pausing, _ := d.pauseCommands()
+	return finding.Step{Text: label + ":", Commands: pausing}
 }
 
-// place is the narrowest where an annotation does no harm.
+func (d Detour) resume() finding.Step {
+	_, resuming := d.pauseCommands()
+	return say("Resume it afterwards:").With(resuming...)
+}
+
+func (d Detour) pauseCommands() (pausing, resuming []string) {
+	origin, pauseSwitch := d.Read.ManagedBy, d.Owner.Profile.Pause[0]
+	pause, resume := pauseCommands(d.Owner.Ref, pauseSwitch)
+	// The source may have the same spec field as false, and a sync would put that back.
+	if suspend, resumeFlux := suspendFlux(origin); suspend != "" && pauseSwitch.Field != "" {
+		return []string{suspend, pause}, []string{resume, resumeFlux}
+	}
+	if origin.Tool == owner.FluxKustomization {
+		pause += fluxFieldManager
+	}
+	return []string{pause}, []string{resume}
+}
+
+// place returns where the override goes: on the narrowest object whose annotations the operator does not react to.
 func (d Detour) place() string {
-	switch operator := d.Owner.Profile; {
-	case operator.ToleratesAnnotations():
+	switch profile := d.Owner.Profile; {
+	case profile.ToleratesAnnotations():
 		return config.OnWorkload
-	case d.OwnerCounts && operator.ToleratesOwnerAnnotations():
+	case d.OwnerCounts && profile.ToleratesOwnerAnnotations():
 		return config.OnOwner
 	}
 	return config.OnNamespace
@@ -81,19 +90,12 @@ func (d Detour) lasts() time.Duration { return min(time.Hour, d.Limits.For(d.pla
 
 func (d Detour) until() string { return d.Now.Add(d.lasts()).UTC().Format(time.RFC3339) }
 
-// Annotations returns those that make up the override.
-func (d Detour) Annotations() map[string]string {
-	return map[string]string{config.OverrideUntil: d.until(), config.OverrideReason: d.Reason}
-}
-
-// Override sets an override where it holds for this set.
+// Override returns the step that sets an override for the workload.
 func (d Detour) Override() finding.Step {
-	limits := d.Limits.For(d.place())
 	span := "an hour"
 	if d.lasts() < time.Hour {
 		span = duration.HumanDuration(d.lasts())
 	}
-	annotations := []string{"--overwrite", config.OverrideUntil + "=" + d.until(), config.OverrideReason + "=" + d.Reason}
 	var where, ask string
 	switch d.place() {
 	case config.OnOwner:
@@ -102,16 +104,25 @@ func (d Detour) Override() finding.Step {
 		where = " on the namespace"
 		ask = ". If you may not annotate that, ask an admin to run"
 	}
-	if d.MustAsk && limits.IsRestricted() {
+	if limits := d.Limits.For(d.place()); d.MustAsk && limits.IsRestricted() {
 		ask = ". Ask " + Overriders(limits) + " to run"
 	}
-	command := lasting(d.annotate(d.place(), annotations...), d.isPlaceKustomized())
-	label := fmt.Sprintf("To %s the %s by hand, set an override%s. It stops stsguard for %s, but not the operator, which may undo the change%s:", d.Verb, d.Workload.Kind, where, span, ask)
-	return finding.Step{Text: label, Commands: []string{command}}
+	const format = "To %s the %s by hand, set an override%s. " +
+		"It stops stsguard for %s, but not the operator, which may undo the change%s:"
+	return say(format, d.Verb, d.Workload.Kind, where, span, ask).With(d.overrideCommand())
+}
+
+func (d Detour) overrideCommand() string {
+	until, reason := config.OverrideUntil+"="+d.until(), config.OverrideReason+"="+d.Reason
+	command := d.annotate(d.place(), "--overwrite", until, reason)
+	if d.isPlaceKustomized() {
+		command += fluxFieldManager
+	}
+	return command
 }
 
 // isPlaceKustomized reports whether a Kustomization deploys the object that takes the override.
-// Where the namespace was not read, the owner's origin is the best sign.
+// A namespace that was not read is taken to be deployed like the owner.
 func (d Detour) isPlaceKustomized() bool {
 	if d.place() == config.OnNamespace && d.Namespace.Labels != nil {
 		return d.Namespace.Labels[owner.KustomizationLabel] != ""
@@ -119,7 +130,7 @@ func (d Detour) isPlaceKustomized() bool {
 	return d.place() != config.OnWorkload && d.Read.ManagedBy.Tool == owner.FluxKustomization
 }
 
-// Overriders names those who may set an override.
+// Overriders names the users and groups that may set an override.
 func Overriders(limits config.OverrideLimits) string {
 	names := slices.Clone(limits.Users)
 	for _, group := range limits.Groups {
@@ -128,27 +139,8 @@ func Overriders(limits config.OverrideLimits) string {
 	return text.Fold(names, 100, finding.Name)
 }
 
-// PauseToKeepPods is the first step of a resize under an operator that would otherwise delete the set.
-func (d Detour) PauseToKeepPods() []finding.Step {
-	steps := d.Pause()
-	if steps == nil {
-		return nil
-	}
-	return []finding.Step{say("Pause the operator now, or it deletes the set with all its pods%s:", d.pauseCaveat()).With(steps[0].Commands...)}
-}
-
-// Resumption follows a pause that Pause has printed.
-func (d Detour) Resumption() []finding.Step {
-	if steps := d.Pause(); steps != nil {
-		return steps[1:]
-	}
-	return nil
-}
-
-// Removal takes away an override from one of its places.
-func (d Detour) Removal(place string) finding.Step {
-	keys := []string{config.OverrideUntil + "-", config.OverrideReason + "-"}
-	return say("Then remove the override:").With(d.annotate(place, keys...))
+func (d Detour) removeOverride(place string) finding.Step {
+	return say("Then remove the override:").With(d.annotate(place, config.OverrideUntil+"-", config.OverrideReason+"-"))
 }
 
 func (d Detour) annotate(place string, args ...string) string {
@@ -156,7 +148,7 @@ func (d Detour) annotate(place string, args ...string) string {
 	case config.OnOwner:
 		return Command(cmp.Or(d.Read.Ref, d.Owner.Ref), "annotate", args...)
 	case config.OnNamespace:
-		return object.Kubectl("annotate", "namespace", object.Ref{Name: d.Workload.Namespace}, args...)
+		return kubectl(object.Ref{Kind: "Namespace", Name: d.Workload.Namespace}, "annotate", args...)
 	}
-	return object.Kubectl("annotate", strings.ToLower(d.Workload.Kind), d.Workload, args...)
+	return kubectl(d.Workload, "annotate", args...)
 }

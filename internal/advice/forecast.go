@@ -8,58 +8,55 @@ import (
 	"time"
 
 	"github.com/stsguard/stsguard/internal/chain"
+	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/finding"
 	"github.com/stsguard/stsguard/internal/kube/field"
 	"github.com/stsguard/stsguard/internal/kube/object"
+	"github.com/stsguard/stsguard/internal/kube/text"
 	"github.com/stsguard/stsguard/internal/owner"
 )
 
 // maxWarnings is as many as anyone reads.
 const maxWarnings = 3
 
-// OwnerUpdate is a change to an owner's spec, and what the watches know of its sets.
+// OwnerUpdate is a change to an owner's spec that the webhook is about to admit.
 type OwnerUpdate struct {
-	// Before is the owner's chain as it was, and Updated is the owner as the write leaves it.
+	// Before is the owner with its workloads before the write, and Updated is the owner after it.
 	Before  *chain.Node
 	Updated *object.Object
+	// Effects say what the write means for each workload.
 	Effects []owner.Effect
 	Changes []owner.SpecChange
 	Now     time.Time
-	// LongAfter is how long an owner may be Pending before that is worth a word.
+	// LongAfter is how long an earlier change may be Pending before that draws a warning.
 	LongAfter time.Duration
 }
 
-type outlook struct {
-	OwnerUpdate
-	// Tree has the owner as it was.
-	Tree *owner.Tree
+// check returns one kind of warning, once for each workload that it concerns.
+type check func(OwnerUpdate) []finding.Finding
+
+// warnings has the gravest first.
+var warnings = []check{
+	eachWorkload(deletesClaims),
+	eachWorkload(mayDeleteClaims),
+	eachWorkload(risksPods),
+	eachWorkload(waitsBehindHeldChange),
+	eachWorkload(meetsFullPartition),
+	eachWorkload(meetsPause),
+	OwnerUpdate.paused,
+	OwnerUpdate.notApplied,
+	eachWorkload(meetsUnreadyPod),
+	OwnerUpdate.handEdits,
+	eachWorkload(leavesFixedField),
+	eachWorkload(asksTheImpossible),
+	OwnerUpdate.generated,
 }
 
-// warnings is in the order of gravity. Each returns one finding for each set that it concerns.
-var warnings = []func(outlook) []finding.Finding{
-	eachSet(deletesClaims),
-	eachSet(mayDeleteClaims),
-	eachSet(risksPods),
-	eachSet(waitsBehindHeldChange),
-	eachSet(meetsFullPartition),
-	eachSet(meetsPause),
-	outlook.paused,
-	outlook.notApplied,
-	eachSet(meetsUnreadyPod),
-	outlook.handEdits,
-	eachSet(leavesFixedField),
-	eachSet(asksTheImpossible),
-	outlook.generated,
-}
-
-// Forecast returns the gravest few, and none for a change to a healthy owner.
+// Forecast returns the gravest warnings on an update. A change to a healthy owner draws none.
 func Forecast(ctx context.Context, update OwnerUpdate) []finding.Finding {
-	o := outlook{update, update.Before.Tree}
 	var found []finding.Finding
 	for _, warn := range warnings {
-		if ofOneKind := warn(o); ofOneKind != nil {
-			found = append(found, merged(ofOneKind))
-		}
+		found = append(found, merged(warn(update))...)
 		if len(found) == maxWarnings || ctx.Err() != nil {
 			break
 		}
@@ -67,12 +64,23 @@ func Forecast(ctx context.Context, update OwnerUpdate) []finding.Finding {
 	return found
 }
 
-func eachSet(warn func(owner.Effect) []finding.Finding) func(outlook) []finding.Finding {
-	return func(o outlook) []finding.Finding {
+// ForecastScale is Forecast for a write through the owner's /scale, which shows only the old and the new count.
+func ForecastScale(tree *owner.Tree, from, to int64) []finding.Finding {
+	update := OwnerUpdate{Before: &chain.Node{Tree: tree}, Effects: tree.EffectsOfScale(from, to)}
+	return slices.Concat(
+		merged(eachWorkload(deletesClaims)(update)),
+		merged(eachWorkload(asksTheImpossible)(update)),
+		update.generated(),
+		pauseWarning(tree.Owner.PausedBy),
+	)
+}
+
+func eachWorkload(warn func(owner.Effect) []finding.Finding) check {
+	return func(u OwnerUpdate) []finding.Finding {
 		var found []finding.Finding
-		for _, set := range o.Effects {
-			for _, one := range warn(set) {
-				one.Workload = set.Ref
+		for _, effect := range u.Effects {
+			for _, one := range warn(effect) {
+				one.Workload = effect.Ref
 				found = append(found, one)
 			}
 		}
@@ -80,106 +88,92 @@ func eachSet(warn func(owner.Effect) []finding.Finding) func(outlook) []finding.
 	}
 }
 
-// merged counts the further sets in front, as a message may end in a command.
-func merged(found []finding.Finding) finding.Finding {
+// merged makes one warning of the same warning on several workloads: "in 3 StatefulSets: ...".
+// The count goes in front, as a message may end in a command.
+func merged(found []finding.Finding) []finding.Finding {
+	if len(found) < 2 {
+		return found
+	}
 	first := found[0]
-	if len(found) > 1 {
-		first.Message = finding.New(first.Reason, fmt.Sprintf("in %d %s: %s", len(found), pluralOf(found), first.Message)).Message
+	kind := first.Workload.Kind
+	if slices.ContainsFunc(found, func(one finding.Finding) bool { return one.Workload.Kind != kind }) {
+		kind = "workload"
 	}
-	return first
-}
-
-func pluralOf(found []finding.Finding) string {
-	if slices.ContainsFunc(found, func(one finding.Finding) bool { return one.Workload.Kind != found[0].Workload.Kind }) {
-		return "workloads"
-	}
-	return found[0].Workload.Kind + "s"
+	first.Message = text.Clip(fmt.Sprintf("in %d %ss: %s", len(found), kind, first.Message), finding.MaxMessage)
+	return []finding.Finding{first}
 }
 
 func warning(reason finding.Reason, format string, args ...any) []finding.Finding {
 	return []finding.Finding{finding.New(reason, fmt.Sprintf(format, args...))}
 }
 
-// ForecastScale is Forecast for a write through the owner's /scale, which shows only two counts.
-func ForecastScale(tree *owner.Tree, from, to int64) []finding.Finding {
-	o := outlook{OwnerUpdate{Effects: tree.EffectsOfScale(from, to)}, tree}
-	var found []finding.Finding
-	for _, warn := range []func(outlook) []finding.Finding{eachSet(deletesClaims), eachSet(asksTheImpossible), outlook.generated} {
-		if ofOneKind := warn(o); ofOneKind != nil {
-			found = append(found, merged(ofOneKind))
-		}
+// paused gives no warning for an update that only pauses the operator.
+func (u OwnerUpdate) paused() []finding.Finding {
+	profile := u.Before.Tree.Reference.Profile
+	if !slices.ContainsFunc(u.Changes, func(change owner.SpecChange) bool { return !change.IsPauseOf(profile) }) {
+		return nil
 	}
-	if tree.Owner.Paused() {
-		found = append(found, warning(finding.OwnerPaused, "nothing will be applied while the operator is paused by %s", tree.Owner.PausedBy[0])...)
-	}
-	return found
+	return pauseWarning(profile.PausedBy(u.Updated))
 }
 
-// paused leaves alone whoever only turns the switch.
-func (o outlook) paused() []finding.Finding {
-	changesMore := slices.ContainsFunc(o.Changes, func(change owner.SpecChange) bool { return !change.IsPauseOf(o.Tree.Reference.Profile) })
-	switches := o.Tree.Reference.Profile.PausedBy(o.Updated)
-	if len(switches) == 0 || !changesMore {
+func pauseWarning(switches []config.Switch) []finding.Finding {
+	if len(switches) == 0 {
 		return nil
 	}
 	return warning(finding.OwnerPaused, "nothing will be applied while the operator is paused by %s", switches[0])
 }
 
-func (o outlook) notApplied() []finding.Finding {
-	before, state := o.Tree.Owner, o.Before.Verdict
-	if !o.Before.IsAlarming() {
+// notApplied warns of an owner that is Failing, or has long been Pending for another cause than a hand edit.
+func (u OwnerUpdate) notApplied() []finding.Finding {
+	if !u.Before.IsAlarming() {
 		return nil
 	}
-	byHand := state.Difference != nil && state.Difference.Edit != nil
-	overdue := state.State == chain.Pending && !byHand && o.Now.Sub(state.QuietSince) >= o.LongAfter
-	if state.State != chain.Failing && !overdue {
+	ref, verdict := u.Before.Tree.Owner.Ref, u.Before.Verdict
+	byHand := verdict.Difference != nil && verdict.Difference.Edit != nil
+	isOverdue := verdict.State == chain.Pending && !byHand && u.Now.Sub(verdict.QuietSince) >= u.LongAfter
+	if verdict.State != chain.Failing && !isOverdue {
 		return nil
 	}
-	found := finding.New(finding.OwnerNotApplied, fmt.Sprintf("an earlier change to the %s is not applied yet, and this one may not be either: %s", finding.Name(before.Ref.Kind), state.Brief()))
-	found.Workload = state.Workload
-	if state.State == chain.Failing {
-		found = found.See(Command(before.Ref, "describe"))
+	const format = "an earlier change to the %s is not applied yet, and this one may not be either: %s"
+	found := finding.New(finding.OwnerNotApplied, fmt.Sprintf(format, finding.Name(ref.Kind), verdict.Brief()))
+	found.Workload = verdict.Workload
+	if verdict.State == chain.Failing {
+		found = found.See(Command(ref, "describe"))
 	}
 	return []finding.Finding{found}
 }
 
-func (o outlook) handEdits() []finding.Finding {
-	inPlace := map[object.Ref][]chain.HandEdit{}
-	for _, child := range o.Before.Children {
-		inPlace[child.Ref] = child.Workload.HandEdits
+// handEdits leaves out an edit whose value the update asks for, and an edit that may be the operator's own.
+func (u OwnerUpdate) handEdits() []finding.Finding {
+	editsOf := map[object.Ref][]chain.HandEdit{}
+	for _, child := range u.Before.Children {
+		editsOf[child.Ref] = child.Workload.HandEdits
 	}
-	var found []finding.Finding
-	for _, set := range o.Effects {
-		edits := editsAtRisk(set, inPlace[set.Ref])
+	return eachWorkload(func(effect owner.Effect) []finding.Finding {
+		edits := slices.DeleteFunc(slices.Clone(editsOf[effect.Ref]), func(edit chain.HandEdit) bool {
+			tie := effect.After().At(edit.Path)
+			isAskedFor := tie != nil && tie.IsMetBy(edit.Edit)
+			return isAskedFor || edit.MayBeOperator || edit.ThroughScale
+		})
 		if len(edits) == 0 {
-			continue
+			return nil
 		}
 		var changes []field.Change
 		for _, edit := range edits {
 			changes = append(changes, field.Change{Path: edit.Path})
 		}
-		message := fmt.Sprintf("this change may overwrite a hand edit by %s to %s: %s",
-			finding.Name(cmp.Or(edits[0].Manager, "an unknown writer")), set.Title(), finding.List(changes[:1]))
-		one := finding.New(finding.OwnerHandEdit, message).About(changes)
-		one.Workload = set.Ref
-		found = append(found, one)
-	}
-	return found
+		const format = "this change may overwrite a hand edit by %s to %s: %s"
+		writer := finding.Name(cmp.Or(edits[0].Manager, "an unknown writer"))
+		message := fmt.Sprintf(format, writer, effect.Title(), finding.Path(edits[0].Path))
+		return []finding.Finding{finding.New(finding.OwnerHandEdit, message).About(changes)}
+	})(u)
 }
 
-// editsAtRisk leaves out an edit whose value the update asks for, and one that may not be by hand.
-func editsAtRisk(set owner.Effect, edits []chain.HandEdit) []chain.HandEdit {
-	return slices.DeleteFunc(slices.Clone(edits), func(edit chain.HandEdit) bool {
-		asked := set.After().At(edit.Path)
-		return edit.MayBeOperator || edit.ThroughScale || asked != nil && asked.IsMetBy(edit.Edit)
-	})
-}
-
-func (o outlook) generated() []finding.Finding {
-	parent := o.Tree.Owner.GeneratedBy
-	if parent.Kind == "" {
+func (u OwnerUpdate) generated() []finding.Finding {
+	tree := u.Before.Tree
+	if tree.Owner.GeneratedBy.Kind == "" {
 		return nil
 	}
-	return warning(finding.OwnerGenerated, "change %s/%s instead: it generates this %s, and may undo this change",
-		finding.Name(parent.Kind), finding.Name(parent.Name), finding.Name(o.Tree.Reference.Ref.Kind))
+	return warning(finding.OwnerGenerated, "change %s instead: it generates this %s, and may undo this change",
+		kindAndName(tree.Owner.GeneratedBy), finding.Name(tree.Reference.Ref.Kind))
 }

@@ -10,57 +10,58 @@ import (
 	"github.com/stsguard/stsguard/internal/workload"
 )
 
-// fixedChange is an update of an owner that calls for a change to a field of a StatefulSet that cannot change.
+// fixedChange is an update of an owner that needs a change to an immutable field of a StatefulSet,
+// such as serviceName or the size in a claim template. The API server refuses such a change.
 type fixedChange struct {
 	reason finding.Reason
 	// what names the change, as in "a new size", and why says what stands in its way.
 	what, why string
-	// onRefusal is what the operator does about it.
+	// onRefusal is what the operator does after the refusal.
 	onRefusal config.Refusal
 }
 
-// fixedChangeOf returns nil for an update that leaves those fields alone, and for a size that the operator grows the claims to.
-func fixedChangeOf(set owner.Effect) *fixedChange {
-	for _, claim := range set.Claims {
-		move := set.Moved(workload.Setting{Type: workload.Storage, Key: claim.Name})
+// fixedChangeOf returns nil if no immutable field has to change, or the operator grows the claims itself.
+func fixedChangeOf(effect owner.Effect) *fixedChange {
+	for _, claim := range effect.Claims {
+		move := effect.Moved(workload.Setting{Type: workload.Storage, Key: claim.Name})
 		if move == nil {
 			continue
 		}
-		// Where the operator grows the claims, the template may lag behind them for good.
-		from := claim.Size
-		if after := set.After().Tree.Owner; after.GrowsClaims && after.OnRefusal != config.DeletesPods && move.From != "" {
+		// An operator that grows the claims may leave the template at its first size, so the owner's old size counts.
+		from, after := claim.Size, effect.After().Tree.Owner
+		if after.GrowsClaims && after.OnRefusal != config.DeletesPods && move.From != "" {
 			from = move.From
 		}
-		if change := resized(set, from, move.To); change != nil {
+		if change := newSize(effect, from, move.To); change != nil {
 			return change
 		}
 	}
-	if moved := set.MovedFixedField(); moved != nil {
-		return movedField(set.After(), *moved)
+	if moved := effect.MovedFixedField(); moved != nil {
+		return newValue(effect.After(), *moved)
 	}
 	return nil
 }
 
-func movedField(after *owner.Ties, moved owner.FixedField) *fixedChange {
-	name, set := finding.Name(moved.Field), after.Workload.Title()
+func newValue(after *owner.Ties, moved owner.FixedField) *fixedChange {
+	name, title := finding.Name(moved.Field), after.Workload.Title()
 	change := &fixedChange{
 		reason: finding.OwnerChangeUnsupported, what: "a new " + name, onRefusal: after.Tree.Owner.OnRefusal,
-		why: fmt.Sprintf("%s cannot change in %s", name, set),
+		why: fmt.Sprintf("%s cannot change in %s", name, title),
 	}
 	if moved.IsOfStorage {
-		change.reason = finding.OwnerStorageChange
-		change.why = fmt.Sprintf("the volumeClaimTemplates of %s cannot change, so %s does not reach the existing volumes", set, name)
+		const format = "the volumeClaimTemplates of %s cannot change, so %s does not reach the existing volumes"
+		change.reason, change.why = finding.OwnerStorageChange, fmt.Sprintf(format, title, name)
 	}
 	return change
 }
 
-func resized(set owner.Effect, from, to string) *fixedChange {
-	after := set.After().Tree.Owner
+func newSize(effect owner.Effect, from, to string) *fixedChange {
+	after := effect.After().Tree.Owner
 	change := &fixedChange{reason: finding.OwnerStorageChange, what: "a new size", onRefusal: after.OnRefusal}
 	if !after.MayDeletePodsOverSize() {
 		change.onRefusal = config.KeepsPods
 	}
-	fixed := "the volumeClaimTemplates of StatefulSet " + nameOf(set) + " cannot change"
+	fixed := "the volumeClaimTemplates of StatefulSet " + nameOf(effect) + " cannot change"
 	switch order, _ := field.CompareAmounts(to, from); {
 	case order < 0:
 		change.why = fmt.Sprintf("a volume cannot shrink from %s to %s, and %s", finding.Name(from), to, fixed)
@@ -72,7 +73,7 @@ func resized(set owner.Effect, from, to string) *fixedChange {
 	return change
 }
 
-// lostWith names what goes when the operator deletes a set.
+// lostWith names what is lost when the operator deletes a StatefulSet.
 func lostWith(plan workload.Plan) string {
 	if claims := plan.ClaimsLostWithSet(); claims != "" {
 		return "all its pods and " + claims
@@ -91,34 +92,34 @@ func (c *fixedChange) warning(after *owner.Ties) []finding.Finding {
 	case after.Tree.Owner.Paused():
 		return warning(c.reason, "once it is resumed, %s; run stsguard explain before you resume it", deletes)
 	}
-	return warning(c.reason, "%s; to keep them, pause the operator before such a change, and then run stsguard explain", deletes)
+	const format = "%s; to keep them, pause the operator before such a change, and then run stsguard explain"
+	return warning(c.reason, format, deletes)
 }
 
-// risksPods and leavesFixedField are the two ranks of such a change: an outage, and a change that has no effect.
-func risksPods(set owner.Effect) []finding.Finding {
-	if change := fixedChangeOf(set); change != nil && change.onRefusal != config.KeepsPods {
-		return change.warning(set.After())
+// risksPods warns of a fixedChange that may cause an outage.
+func risksPods(effect owner.Effect) []finding.Finding {
+	if change := fixedChangeOf(effect); change != nil && change.onRefusal != config.KeepsPods {
+		return change.warning(effect.After())
 	}
 	return nil
 }
 
-func leavesFixedField(set owner.Effect) []finding.Finding {
-	if change := fixedChangeOf(set); change != nil && change.onRefusal == config.KeepsPods {
-		return change.warning(set.After())
+// leavesFixedField warns of a fixedChange that will merely have no effect.
+func leavesFixedField(effect owner.Effect) []finding.Finding {
+	if change := fixedChangeOf(effect); change != nil && change.onRefusal == config.KeepsPods {
+		return change.warning(effect.After())
 	}
 	return nil
 }
 
-// ForecastResume warns if the operator will find such a change that was made during its pause. The tree has the resumed owner.
+// ForecastResume warns if an immutable field was changed in the owner while the operator was paused.
+// The tree has the resumed owner.
 func ForecastResume(tree *owner.Tree) []finding.Finding {
 	var found []finding.Finding
-	for _, set := range podsAtRisk(tree) {
-		one := movedField(set, *set.FixedDifference()).warning(set)[0]
-		one.Workload = set.Workload.Ref
+	for _, atRisk := range podsAtRisk(tree) {
+		one := newValue(atRisk, *atRisk.FixedDifference()).warning(atRisk)[0]
+		one.Workload = atRisk.Workload.Ref
 		found = append(found, one)
 	}
-	if found == nil {
-		return nil
-	}
-	return []finding.Finding{merged(found)}
+	return merged(found)
 }

@@ -1,52 +1,75 @@
 package advice
 
 import (
+	"cmp"
+
 	"github.com/stsguard/stsguard/internal/finding"
 	"github.com/stsguard/stsguard/internal/kube/text"
 	"github.com/stsguard/stsguard/internal/owner"
 )
 
-// Instead says where to make the change, as a clause. It is "" where changing the owner is no way either.
-func (a Advice) Instead() string {
-	place := "the " + a.kind
-	if len(a.Fields) > 0 {
-		place = text.Fold(a.Fields, 120, finding.Name) + " of " + place
+// fluxFieldManager makes a new label or annotation outlive the next sync of a Kustomization,
+// which removes the fields of kubectl's own managers.
+const fluxFieldManager = " --field-manager=flux-client-side-apply"
+
+// stopArgoCD comes without a command. An ApplicationSet or a parent application would put the sync policy back,
+// and stsguard cannot see which policy to restore afterwards.
+const stopArgoCD = "Argo CD undoes that at its next sync, which any commit can start, " +
+	"so first switch off automated sync where the application is defined"
+
+// suspendFlux returns the commands that suspend and resume the Flux object which deploys an owner.
+// Both are "" for any other tool.
+func suspendFlux(origin owner.Origin) (suspend, resume string) {
+	if origin.Tool != owner.FluxHelmRelease && origin.Tool != owner.FluxKustomization {
+		return "", ""
 	}
-	parent, origin := a.owner.GeneratedBy, a.owner.ManagedBy
-	switch {
+	release := origin.Ref()
+	release.Namespace = cmp.Or(release.Namespace, "flux-system")
+	return flux("suspend", release), flux("resume", release)
+}
+
+// Instead says where to make the change, as in "Change spec.replicas of the DB instead".
+// It is "" where a change to the owner would not help either.
+func (a Advice) Instead() string {
+	switch parent, origin := a.owner.GeneratedBy, a.owner.ManagedBy; {
 	case parent.Kind != "":
-		return "Change " + finding.Name(parent.Kind) + "/" + finding.Name(parent.Name) + " instead"
+		return "Change " + kindAndName(parent) + " instead"
 	case a.Commands == nil:
 		return ""
 	case origin.Tool != "":
-		return origin.String() + " sets " + place + ", so change it there instead"
+		return origin.String() + " sets " + a.place() + ", so change it there instead"
 	}
-	return "Change " + place + " instead"
+	return "Change " + a.place() + " instead"
 }
 
-// IsManaged reports whether a tool deploys the owner, so that a patch is only the second best way.
-func (a Advice) IsManaged() bool { return a.owner.ManagedBy.Tool != "" && a.Commands != nil }
+func (a Advice) place() string {
+	if len(a.Fields) == 0 {
+		return "the " + a.kind
+	}
+	return text.Fold(a.Fields, 120, finding.Name) + " of the " + a.kind
+}
 
-// Patch labels the commands, with what they cost where a tool manages the owner.
+// Patch returns the commands as steps. Where Helm, Flux or Argo CD deploys the owner, the steps say
+// what that tool does to a direct change.
 func (a Advice) Patch() []finding.Step {
 	label, origin := "To change the "+a.kind, a.owner.ManagedBy
-	directly := "Or change the " + a.kind + " directly"
-	switch suspend, resume := suspension(origin); {
+	directly := "Or change the " + a.kind + " directly. "
+	switch suspend, resume := suspendFlux(origin); {
 	case suspend != "":
-		undoer := "The next sync undoes that"
+		undoing := "The next sync undoes that"
 		if origin.Tool == owner.FluxHelmRelease {
-			undoer = "That lasts until the next upgrade, or with drift detection the next sync"
+			undoing = "That lasts until the next upgrade, or with drift detection the next sync"
 		}
 		return []finding.Step{
-			{Text: directly + ". " + undoer + ", so first stop Flux:", Commands: append([]string{suspend}, a.Commands...)},
-			{Text: "Once the source has the same value, go back to syncing:", Commands: []string{resume}},
+			{Text: directly + undoing + ", so first stop Flux:", Commands: append([]string{suspend}, a.Commands...)},
+			say("Once the source has the same value, go back to syncing:").With(resume),
 		}
 	case origin.Tool == owner.ArgoCD:
-		label = directly + ". " + stopArgoCD
+		label = directly + stopArgoCD
 	case origin.Tool == owner.Helm && !origin.AppliesServerSide:
-		label = directly + ". The release keeps its own value, and a later upgrade or rollback may put that back"
+		label = directly + "The release keeps its own value, and a later upgrade or rollback may put that back"
 	case origin.Tool == owner.Helm:
-		label = directly + ". Under Helm 4, upgrades and rollbacks then conflict until one helm upgrade --force-conflicts"
+		label = directly + "Under Helm 4, upgrades and rollbacks then conflict until one helm upgrade --force-conflicts"
 	case a.owner.Presence == owner.Unread:
 		label += ", unless a deployment tool manages it"
 	}

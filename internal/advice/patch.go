@@ -2,7 +2,6 @@ package advice
 
 import (
 	"cmp"
-	"encoding/json"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,11 +11,11 @@ import (
 	"github.com/stsguard/stsguard/internal/owner"
 )
 
-// patch is assignments to an owner. Those in list items need a JSON patch, as a
-// merge patch would replace the whole list.
+// patch collects new values for an owner's fields. A value inside a list item needs a JSON patch,
+// as a merge patch would replace the whole list.
 type patch struct {
 	merge mergePatch
-	// tests make sure that a list has not changed its order. Each change goes to the first place that is absent.
+	// tests and changes make up the JSON patch. The tests fail it if a list has been reordered in the meantime.
 	tests, changes []operation
 }
 
@@ -26,32 +25,30 @@ type operation struct {
 	Value any    `json:"value,omitempty"`
 }
 
-// add takes all of the assignments, or none if there are none or a list item was not found.
+// add takes all of the assignments or none, and reports whether it took any.
 func (p *patch) add(of owner.Owner, values []assignment) bool {
-	if values == nil || slices.ContainsFunc(values, func(v assignment) bool {
-		return slices.ContainsFunc(v.path, func(step owner.Step) bool { return step.Key == "" && step.Index < 0 })
-	}) {
+	if values == nil || slices.ContainsFunc(values, assignment.lacksListItem) {
 		return false
 	}
 	for _, v := range values {
 		if v.path.InList() {
 			p.addInList(of, v)
-			continue
+		} else {
+			p.merge = p.merge.set(v.path, v.value)
 		}
-		if p.merge == nil {
-			p.merge = mergePatch{}
-		}
-		p.merge.set(v.path, v.value)
 	}
 	return true
 }
 
 func (p *patch) addInList(of owner.Owner, v assignment) {
 	for i, step := range v.path {
-		if test := (operation{"test", pointer(v.path[:i+1].Below(step.By)), step.Name}); step.By != "" && !slices.Contains(p.tests, test) {
+		test := operation{"test", pointer(v.path[:i+1].Below(step.By)), step.Name}
+		if step.By != "" && !slices.Contains(p.tests, test) {
 			p.tests = append(p.tests, test)
 		}
 	}
+	// The parent of an "add" must exist. For pools[0].resources.limits.cpu in a pool that has no limits,
+	// the patch adds pools[0].resources.limits with the value {cpu: ...}.
 	end := len(v.path)
 	for end > 1 && of.At(v.path[:end-1]) == nil {
 		end--
@@ -71,42 +68,39 @@ func (p *patch) addInList(of owner.Owner, v assignment) {
 	}
 }
 
+// pointer spells a path as a JSON pointer, such as /spec/pools/0/size.
 func pointer(path owner.Path) string {
-	var text strings.Builder
+	escaper := strings.NewReplacer("~", "~0", "/", "~1")
+	var spelt strings.Builder
 	for _, step := range path {
-		text.WriteString("/" + cmp.Or(strings.NewReplacer("~", "~0", "/", "~1").Replace(step.Key), strconv.Itoa(step.Index)))
+		spelt.WriteString("/" + cmp.Or(escaper.Replace(step.Key), strconv.Itoa(step.Index)))
 	}
-	return text.String()
+	return spelt.String()
 }
 
 func (p *patch) commands(of object.Ref) []string {
 	var commands []string
 	if p.merge != nil {
-		commands = append(commands, p.merge.command(of))
+		commands = append(commands, patchCommand(of, "merge", p.merge))
 	}
 	if p.changes != nil {
-		encoded, _ := json.Marshal(slices.Concat(p.tests, p.changes)) // all of it came from JSON
-		commands = append(commands, patchCommand(of, "--type=json", "-p", string(encoded)))
+		commands = append(commands, patchCommand(of, "json", slices.Concat(p.tests, p.changes)))
 	}
 	return commands
 }
 
 type mergePatch map[string]any
 
+// set returns the patch with the value in it. The patch may be nil.
 func (p mergePatch) set(path owner.Path, value *field.Node) mergePatch {
-	if len(path) == 1 {
-		p[path[0].Key] = value
-		return p
+	if p == nil {
+		p = mergePatch{}
 	}
-	child, isObject := p[path[0].Key].(mergePatch)
-	if !isObject {
-		child = mergePatch{}
+	if key := path[0].Key; len(path) == 1 {
+		p[key] = value
+	} else {
+		child, _ := p[key].(mergePatch)
+		p[key] = child.set(path[1:], value)
 	}
-	p[path[0].Key] = child.set(path[1:], value)
 	return p
-}
-
-func (p mergePatch) command(of object.Ref) string {
-	encoded, _ := json.Marshal(p) // all of it came from JSON
-	return patchCommand(of, "--type=merge", "-p", string(encoded))
 }

@@ -3,27 +3,25 @@ package advice
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/stsguard/stsguard/internal/chain"
 	"github.com/stsguard/stsguard/internal/finding"
 	"github.com/stsguard/stsguard/internal/kube/object"
-	"github.com/stsguard/stsguard/internal/kube/text"
 	"github.com/stsguard/stsguard/internal/owner"
 	"github.com/stsguard/stsguard/internal/workload"
 )
 
-// ReleaseStatus is how a Flux or Argo CD object stands.
+// ReleaseStatus is the state of a HelmRelease, a Kustomization or an Argo CD Application.
 type ReleaseStatus struct {
 	Object  object.Ref  `json:"object"`
 	State   chain.State `json:"state"`
 	Message string      `json:"message"`
-	// Reason is absent where it has applied its source.
+	// Reason is absent where the release has applied its source.
 	Reason    workload.Reason `json:"reason,omitempty"`
 	Revisions []string        `json:"revisions,omitempty"`
 }
 
-// Holds accepts nil, for a workload that no release deploys.
+// Holds reports whether the release has yet to apply its source. It is false for nil, which means no release.
 func (s *ReleaseStatus) Holds() bool { return s != nil && s.Reason != "" }
 
 func releaseStatusOf(node *chain.Node) *ReleaseStatus {
@@ -34,7 +32,8 @@ func releaseStatusOf(node *chain.Node) *ReleaseStatus {
 	return status
 }
 
-// addRelease adds what stands between the topmost owner and its source, and returns the steps for that.
+// addRelease adds the release that deploys the topmost owner, and the patches that people have made to that owner.
+// It returns the steps for both.
 func (r *Report) addRelease(ctx context.Context, source chain.Source, node *chain.Node) []finding.Step {
 	top := node
 	for top.Parent != nil && !top.Parent.IsRelease() {
@@ -48,65 +47,72 @@ func (r *Report) addRelease(ctx context.Context, source chain.Source, node *chai
 	var steps []finding.Step
 	switch release := chain.ReleaseAbove(ctx, source, deployed, origin); {
 	case release != nil:
-		r.Release, r.Notes = releaseStatusOf(release), append(r.Notes, release.Verdict.Caveats...)
+		r.Release = releaseStatusOf(release)
+		r.Notes = append(r.Notes, release.Verdict.Caveats...)
 		if !release.Passes {
 			steps = append(steps, releaseStep(release.Ref, release.Verdict))
 		}
 	case origin.Ref().Kind != "":
 		r.Notes = append(r.Notes, origin.String()+" was not read, so it is unknown whether that has applied its source.")
 	}
-	if r.HandPatches = top.HandPatches(); r.IsPatchedByHand() {
-		steps = append(steps, r.patchStep(origin))
+	r.HandPatches = top.HandPatches()
+	if r.IsPatchedByHand() {
+		steps = append(steps, r.redeployStep(origin))
 	}
 	return steps
 }
 
-// patchStep has the tool take the fields back, which is also the only way to show that the source has the same values.
-func (r *Report) patchStep(origin owner.Origin) finding.Step {
-	step := say("To keep the patch, put it into the source of %s. Then deploy that again, which undoes all that still differs from it.", origin)
-	if r.Release == nil || r.Release.Holds() {
+// redeployStep ends a hand patch of the owner. Only a new deploy shows that the source has the same values.
+func (r *Report) redeployStep(origin owner.Origin) finding.Step {
+	step := say("To keep the patch, put it into the source of %s. "+
+		"Then deploy that again, which undoes all that still differs from it.", origin)
+	switch {
+	case r.Release == nil, r.Release.Holds():
 		return step
+	case origin.Tool == owner.ArgoCD:
+		return step.With(argocd("sync", r.Release.Object))
+	case origin.Tool == owner.FluxHelmRelease:
+		return step.With(flux("reconcile", r.Release.Object, "--force"))
 	}
-	switch release := r.Release.Object; origin.Tool {
-	case owner.ArgoCD:
-		return step.With(argocd("sync", release))
-	case owner.FluxHelmRelease:
-		return step.With(flux("reconcile", release, "--force"))
-	default:
-		return step.With(flux("reconcile", release))
-	}
+	return step.With(flux("reconcile", r.Release.Object))
 }
 
-// IsPatchedByHand leaves out a patch whose value the source may have by now.
+// IsPatchedByHand reports whether the owner has a hand patch whose value its source cannot have.
 func (r *Report) IsPatchedByHand() bool {
 	return slices.ContainsFunc(r.HandPatches, func(patch owner.HandPatch) bool { return !patch.MayBeDeclared })
 }
 
-// releaseStep says what makes a release try again.
+// releaseStep says what to do about a release that has not applied its source.
 func releaseStep(ref object.Ref, verdict chain.Verdict) finding.Step {
-	isAtWork := verdict.State == chain.Missing || verdict.Cause == chain.ByStatus || verdict.Cause == chain.ByRequest || verdict.Cause == chain.ByRoutine
-	switch {
-	case verdict.Cause == chain.ByFailedRead:
+	switch cause := verdict.Cause; {
+	case cause == chain.ByFailedRead:
 		return readAgain
-	case verdict.Cause == chain.BySource:
-		return say("Find out why, and mend that. Flux then goes on by itself:").With(Command(verdict.Workload, "describe"))
-	case verdict.Cause == chain.ByValues:
+	case cause == chain.BySource:
+		step := say("Find out why, and mend that. Flux then goes on by itself:")
+		return step.With(Command(verdict.Workload, "describe"))
+	case cause == chain.ByValues:
 		return say("Flux reads them at its next interval. To have it do so now:").With(flux("reconcile", ref))
-	case isAtWork:
-		return say("If that lasts, see what the %s says of itself, and check that its controller runs:", ref.Kind).With(Command(ref, "describe"))
+	case verdict.State == chain.Missing, cause == chain.ByStatus, cause == chain.ByRequest, cause == chain.ByRoutine:
+		step := say("If that lasts, see what the %s says of itself, and check that its controller runs:", ref.Kind)
+		return step.With(Command(ref, "describe"))
 	case owner.ToolOf(ref) == owner.ArgoCD:
 		return applicationStep(ref, verdict)
 	case verdict.State == chain.Paused:
-		return say("Find out why it was suspended. Resuming it applies its source, and may undo what was done by hand since:").With(flux("resume", ref))
-	case verdict.Cause == chain.ByRevision:
-		return say("If that revision is pushed and is the latest, have Flux fetch it now:").With(flux("reconcile", ref, "--with-source"))
-	case verdict.Cause == chain.ByRollback:
-		return say("Each rollback restarts the pods again, so first mend the cause, or give the release the strategy RetryOnFailure. Then have Flux try again:").
-			With(flux("reconcile", ref, "--reset"))
-	case owner.ToolOf(ref) == owner.FluxHelmRelease:
-		return say("Once the cause is mended, have Flux try again:").With(flux("reconcile", ref, "--reset"))
+		return say("Find out why it was suspended. " +
+			"Resuming it applies its source, and may undo what was done by hand since:").With(flux("resume", ref))
+	case cause == chain.ByRevision:
+		step := say("If that revision is pushed and is the latest, have Flux fetch it now:")
+		return step.With(flux("reconcile", ref, "--with-source"))
+	case cause == chain.ByRollback:
+		step := say("Each rollback restarts the pods again, so first mend the cause, " +
+			"or give the release the strategy RetryOnFailure. Then have Flux try again:")
+		return step.With(flux("reconcile", ref, "--reset"))
 	}
-	return say("Once the cause is mended, have Flux try again:").With(flux("reconcile", ref, "--with-source"))
+	retry := say("Once the cause is mended, have Flux try again:")
+	if owner.ToolOf(ref) == owner.FluxHelmRelease {
+		return retry.With(flux("reconcile", ref, "--reset"))
+	}
+	return retry.With(flux("reconcile", ref, "--with-source"))
 }
 
 func applicationStep(ref object.Ref, verdict chain.Verdict) finding.Step {
@@ -114,17 +120,11 @@ func applicationStep(ref object.Ref, verdict chain.Verdict) finding.Step {
 	case verdict.Cause == chain.ByRevision:
 		return say("Once the source has what you wait for, have Argo CD fetch it:").With(argocd("get", ref, "--refresh"))
 	case verdict.Cause == chain.ByLeftover:
-		return say("A sync with --prune deletes what the source no longer has, with its data. First see what that is:").With(argocd("diff", ref))
+		step := say("A sync with --prune deletes what the source no longer has, with its data. First see what that is:")
+		return step.With(argocd("diff", ref))
 	case verdict.State == chain.Failing:
 		return say("Once the cause is mended, have Argo CD try again:").With(argocd("sync", ref))
 	}
-	return say("See what differs. If the source is right, sync it, which also undoes what was done by hand:").With(argocd("diff", ref), argocd("sync", ref))
-}
-
-func argocd(verb string, application object.Ref, flags ...string) string {
-	return text.Command(append([]string{"argocd", "app", verb, application.Namespace + "/" + application.Name}, flags...)...)
-}
-
-func flux(verb string, release object.Ref, flags ...string) string {
-	return text.Command(append([]string{"flux", verb, strings.ToLower(release.Kind), release.Name, "-n", release.Namespace}, flags...)...)
+	step := say("See what differs. If the source is right, sync it, which also undoes what was done by hand:")
+	return step.With(argocd("diff", ref), argocd("sync", ref))
 }

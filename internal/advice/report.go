@@ -1,24 +1,23 @@
 package advice
 
 import (
-	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/stsguard/stsguard/internal/chain"
 	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/finding"
 	"github.com/stsguard/stsguard/internal/kube/object"
-	"github.com/stsguard/stsguard/internal/kube/text"
 	"github.com/stsguard/stsguard/internal/owner"
 	"github.com/stsguard/stsguard/internal/ownership"
+	"github.com/stsguard/stsguard/internal/rolloutcheck"
 	"github.com/stsguard/stsguard/internal/workload"
 )
 
-// Report describes one workload.
+// Report describes one workload, for explain and scan.
 type Report struct {
-	apiVersion string
-	isAlone    bool
+	apiVersion        string
+	isAlone           bool
+	isOfUnguardedKind bool
 	// RunsTwoBuilds is true where the pods have different digests of one tag. A note says which.
 	RunsTwoBuilds bool `json:"-"`
 
@@ -32,59 +31,110 @@ type Report struct {
 	Guarded    bool              `json:"guarded"`
 	// NotGuarded is the reason when Guarded is false.
 	NotGuarded string `json:"notGuarded,omitempty"`
-	// PartlyCovered says why a guarded workload gets no warnings on its owner and no monitoring of it.
+	// PartlyCovered says why the owner of a guarded workload gets no warnings and is not monitored.
 	PartlyCovered string `json:"partlyCovered,omitempty"`
-	// ManagedBy is what deploys a workload that has no owner.
-	ManagedBy         owner.Origin `json:"managedBy,omitzero"`
-	isOfUnguardedKind bool
-	// Installation is "absent", or "unknown" where it could not be read. Guarded then goes by the rules alone.
+	// ManagedBy is the tool that deploys a workload with no owner.
+	ManagedBy owner.Origin `json:"managedBy,omitzero"`
+	// Installation is "absent", or "unknown" where it could not be read. If unknown, Guarded assumes an installation.
 	Installation     Installation     `json:"installation,omitempty"`
 	HasManagedFields bool             `json:"hasManagedFields"`
 	ForeignFields    []ForeignField   `json:"foreignFields,omitempty"`
 	Rollout          Rollout          `json:"rollout"`
 	Override         *config.Override `json:"override,omitempty"`
 
-	// RecreatedBy names the tool that made the set anew in its operator's place.
+	// RecreatedBy names the tool, such as kubectl, that created the workload in its operator's place.
 	RecreatedBy string                   `json:"recreatedBy,omitempty"`
 	Recorded    []ownership.RecordedEdit `json:"recordedEdits,omitempty"`
 
 	// OwnerStatus is absent where the owner was not read.
 	OwnerStatus *OwnerStatus `json:"ownerStatus,omitempty"`
-	// Generator is the nearest owner above that one which is not applied.
+	// Generator is the nearest of the owner's own owners that is not applied.
 	Generator *Generator `json:"generator,omitempty"`
-	// Release deploys the topmost owner, or the workload itself. HandPatches are what people have changed in that owner.
+	// Release deploys the topmost owner, or the workload itself. HandPatches are people's changes to that owner.
 	Release     *ReleaseStatus    `json:"release,omitempty"`
 	HandPatches []owner.HandPatch `json:"ownerPatchedByHand,omitempty"`
 	// Done is true if the workload's rollout is complete, and each owner above it is applied.
 	Done bool `json:"done"`
-	// LaggingSibling is the workload that the owner's state is about, where that is another one.
+	// LaggingSibling is another workload of the same owner, if the owner waits on that one.
 	LaggingSibling *object.Ref           `json:"laggingSibling,omitempty"`
 	RestartLoop    *workload.RestartLoop `json:"restartLoop,omitempty"`
 	// Notes are worth knowing, and no fault.
 	Notes []string `json:"notes,omitempty"`
 
-	// The rest is filled in by explain alone.
+	// Only explain fills in the rest.
 	Chain    []chain.Link   `json:"chain,omitempty"`
 	Managers []Manager      `json:"managers,omitempty"`
 	Findings []chain.Event  `json:"recentFindings,omitempty"`
 	Next     []finding.Step `json:"next,omitempty"`
-	// ByHand is the ways to edit the set all the same.
+	// ByHand has the steps of an urgent hand edit.
 	ByHand []finding.Step `json:"editByHand,omitempty"`
 }
 
-// Generator is an owner that generates another.
+// Generator is an owner that generates another owner.
 type Generator struct {
 	Object  object.Ref  `json:"object"`
 	State   chain.State `json:"state"`
 	Message string      `json:"message"`
 }
 
-// Ref names the workload, or the owner or release that has a report of its own.
+// OwnerStatus is the owner's state, with the parts of its status that bear on that.
+type OwnerStatus struct {
+	// State is absent where the owner's other workloads could not be read.
+	State   chain.State `json:"state,omitempty"`
+	Message string      `json:"message,omitempty"`
+
+	// Caveats say what the state Applied does not prove.
+	Caveats     []string `json:"caveats,omitempty"`
+	Missing     bool     `json:"missing,omitempty"`
+	Terminating bool     `json:"terminating,omitempty"`
+	Paused      bool     `json:"paused,omitempty"`
+	Generation  int64    `json:"generation,omitempty"`
+	// ObservedGeneration is absent where the operator does not report it.
+	ObservedGeneration int64             `json:"observedGeneration,omitempty"`
+	Phase              string            `json:"phase,omitempty"`
+	Failing            []owner.Condition `json:"failingConditions,omitempty"`
+	Warnings           []chain.Event     `json:"warningEvents,omitempty"`
+	GeneratedBy        *object.Ref       `json:"generatedBy,omitempty"`
+	ManagedBy          owner.Origin      `json:"managedBy,omitzero"`
+	// LastChange comes from the owner's RolloutCheck. It is absent until the owner's first update.
+	LastChange *rolloutcheck.Change `json:"lastChange,omitempty"`
+}
+
+// StatusOf returns nil for an owner that was not read.
+func StatusOf(read owner.Owner, verdict chain.Verdict) *OwnerStatus {
+	if read.Presence == owner.Unread {
+		return nil
+	}
+	status := &OwnerStatus{
+		State: verdict.State, Message: verdict.Message, Caveats: verdict.Caveats,
+		Missing: read.Gone(), Terminating: read.Terminating, Paused: read.Paused(),
+		Generation: read.Generation, ObservedGeneration: read.Observed, Phase: read.Phase, Failing: read.Failing,
+		ManagedBy: read.ManagedBy,
+	}
+	if change := verdict.LastChange; change != nil && change.Generation > 1 {
+		status.LastChange = change
+	}
+	if read.GeneratedBy.Kind != "" {
+		status.GeneratedBy = &read.GeneratedBy
+	}
+	return status
+}
+
+// Ref names what the report is about: a workload, or an owner or a release in a report from Alone.
 func (r *Report) Ref() object.Ref {
 	return object.Ref{APIVersion: r.apiVersion, Kind: r.Kind, Namespace: r.Namespace, Name: r.Name}
 }
 
-// AddFlags gives them to every command in the report.
+// KindTitle tells a custom kind from the built-in kind of the same name, as in StatefulSet.apps.kruise.io.
+func (r *Report) KindTitle() string {
+	hasSameName := func(kind *workload.Kind) bool { return kind.Name == r.Kind }
+	if r.Ref().IsCustom() && slices.ContainsFunc(workload.Kinds, hasSameName) {
+		return r.Ref().GroupKind().String()
+	}
+	return r.Kind
+}
+
+// AddFlags adds flags, such as --context, to every command in the report.
 func (r *Report) AddFlags(flags []string) {
 	for _, steps := range [][]finding.Step{r.Next, r.ByHand} {
 		for i := range steps {
@@ -96,107 +146,21 @@ func (r *Report) AddFlags(flags []string) {
 	}
 }
 
-// Add adds what the chain says of the workload and of the owners above it.
-func (r *Report) Add(node *chain.Node) {
-	w := node.Workload
-	r.Rollout, r.Notes, r.Done = rolloutOf(w), resizeNotes(w), node.Holder() == nil
-	r.RunsTwoBuilds = w.MixedBuilds != ""
-	for _, caveat := range node.Caveats {
-		r.Notes = append(r.Notes, strings.ToUpper(caveat[:1])+caveat[1:]+".")
-	}
-	if w.Ties == nil {
-		return
-	}
-	verdict := verdictFor(node)
-	r.ForeignFields, r.RestartLoop = foreignFields(w), w.RestartLoop
-	r.OwnerStatus = StatusOf(w.Ties.Tree.Owner, verdict)
-	if verdict.Workload.Name != "" && !workload.IsSame(w.Ref, verdict.Workload) {
-		r.LaggingSibling = &verdict.Workload
-	}
-	if above := generatorOf(node); above != nil {
-		r.Generator = &Generator{Object: above.Ref, State: above.State, Message: above.Summary}
-	}
-}
-
-// generatorOf returns the nearest owner above a workload's own that does not pass, or nil.
-func generatorOf(node *chain.Node) *chain.Node {
-	if node.Parent == nil {
-		return nil
-	}
-	if above := node.Parent.Parent.Holder(); above != nil && !above.IsRelease() {
-		return above
-	}
-	return nil
-}
-
-func stepsAbove(node *chain.Node) []finding.Step {
-	if above := generatorOf(node); above != nil {
-		return []finding.Step{OwnerStep(above.Tree, above.Verdict)}
-	}
-	return nil
-}
-
-// verdictFor prefers what a workload itself lacks, where the owner's state is about one of its siblings.
-func verdictFor(node *chain.Node) chain.Verdict {
-	if node.Parent == nil || node.Parent.IsRelease() {
-		return node.Verdict // it was assessed without its siblings
-	}
-	whole := node.Parent.Verdict
-	if whole.Workload.Name == "" || workload.IsSame(node.Ref, whole.Workload) {
-		return whole
-	}
-	if own := node.OwnersVerdict(); own.Workload.Name != "" && own.State != chain.Settling && own.State != chain.Applied {
-		return own
-	}
-	return whole
-}
-
-// Alone reports on a release, or on an owner of which no workload was found. Its Kind is theirs.
-func Alone(node *chain.Node, isFromFile bool) *Report {
-	ref := node.Ref
-	report := &Report{
-		apiVersion: ref.APIVersion, Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name, isAlone: true, NotGuarded: "it is no workload", Done: node.Done,
-		Rollout: Rollout{State: workload.Unknown, Summary: "no workload of it was found"}, HandPatches: node.HandPatches(),
-	}
-	if node.IsRelease() {
-		report.Release = releaseStatusOf(node)
-	} else {
-		report.Owner, report.OwnerStatus = &ref, &OwnerStatus{State: node.State, Message: node.Summary}
-	}
-	if node.Tree != nil && node.Tree.Owner.Presence != owner.Unread {
-		report.OwnerStatus = StatusOf(node.Tree.Owner, node.Verdict)
-	}
-	if !node.Passes && (!isFromFile || node.Verdict.Cause != chain.ByUnread) {
-		report.Next = []finding.Step{stepFor(node)}
-	}
-	if accept := Acceptance(node.Verdict); accept != nil {
-		report.Next = append(report.Next, *accept)
-	}
-	switch {
-	case node.Done:
-		report.Rollout = Rollout{State: workload.Complete, Summary: "it has no workload"}
-	case node.IsRelease():
-		report.Rollout.Summary = "what it deploys has its own report"
-	case isFromFile:
-		report.Rollout.Summary = "its workloads are not in the file"
-		kinds := strings.ToLower(ref.GroupKind().String()) + ",statefulsets,deployments,daemonsets,controllerrevisions,replicasets,pods,events"
-		save := text.Command("kubectl", "get", kinds, "-n", cmp.Or(ref.Namespace, "default"), "-o", "yaml", "--show-managed-fields")
-		report.Next = append(report.Next, say("To follow a change down to the pods, save the rest too:").With(save))
-	}
-	return report
-}
-
 // IsAlone is true of a report from Alone.
 func (r *Report) IsAlone() bool { return r.isAlone }
 
-// NeedsAttention is what --exit-code goes by. A kind that the config leaves out is only a preview.
+// NeedsAttention decides --exit-code. A workload of a kind that the config does not guard never counts.
 func (r *Report) NeedsAttention() bool { return r.hasFault() && !r.isOfUnguardedKind }
 
-func (r *Report) hasFault() bool {
-	return r.Rollout.State == workload.Held || r.RecreatedBy != "" || r.RestartLoop != nil || slices.ContainsFunc(r.ForeignFields, func(f ForeignField) bool { return f.Protected })
-}
-
-// IsClean is what --strict goes by: the chain is done from the source down, and nobody has edited the owner or the workload by hand.
+// IsClean decides --strict: all is done from the source down to the pods, and nothing was edited by hand.
 func (r *Report) IsClean() bool {
 	return r.Done && !r.hasFault() && !r.Release.Holds() && !r.IsPatchedByHand()
+}
+
+func (r *Report) hasFault() bool {
+	return r.Rollout.State == workload.Held || r.RecreatedBy != "" || r.RestartLoop != nil || r.hasProtectedEdit()
+}
+
+func (r *Report) hasProtectedEdit() bool {
+	return slices.ContainsFunc(r.ForeignFields, func(foreign ForeignField) bool { return foreign.Protected })
 }

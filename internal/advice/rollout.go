@@ -11,7 +11,7 @@ import (
 	"github.com/stsguard/stsguard/internal/workload"
 )
 
-// Rollout is where a set's pods stand.
+// Rollout says how far a workload's template has reached its pods.
 type Rollout struct {
 	State     workload.State     `json:"state"`
 	Strategy  string             `json:"strategy"`
@@ -27,15 +27,16 @@ type Rollout struct {
 // PendingChange is a field in which the old pods' revision differs from the template.
 type PendingChange struct {
 	Path string `json:"path"`
-	// From and To are given for replicas, images and resources alone.
+	// From and To are given only for replicas, images and resources, which cannot hold a secret.
 	From    string `json:"from,omitempty"`
 	To      string `json:"to,omitempty"`
 	Added   bool   `json:"added,omitempty"`
 	Removed bool   `json:"removed,omitempty"`
-	// Managers hold the field now. Nobody holds one that was removed.
+	// Managers hold the field now. A removed field has none.
 	Managers []string `json:"managers,omitempty"`
 
-	restart bool
+	// isRestart marks the annotation that kubectl rollout restart sets.
+	isRestart bool
 }
 
 func rolloutOf(w *chain.Workload) Rollout {
@@ -46,53 +47,65 @@ func rolloutOf(w *chain.Workload) Rollout {
 	}
 }
 
-// pendingChanges lists what the old pods of a set lack.
-func (c *Stored) pendingChanges(w *chain.Workload, revisions []workload.Revision) []PendingChange {
+func (r Rollout) blockerSteps() []finding.Step {
+	var steps []finding.Step
+	for _, blocker := range r.Blockers {
+		steps = append(steps, blocker.Next)
+	}
+	return steps
+}
+
+// pendingChanges lists what the old pods of a StatefulSet lack.
+func (s *Stored) pendingChanges(w *chain.Workload, revisions []workload.Revision) []PendingChange {
 	if !w.Kind.HasOrdinals {
 		return nil
 	}
+	// Old pods that were not read are taken to run currentRevision.
 	running := map[string]bool{w.Status.CurrentRevision: !w.Evidence.HasAllPods && w.Status.Updated < w.Status.Pods}
 	for _, pod := range w.Evidence.Pods {
 		running[pod.Revision] = true
 	}
 	var pending []PendingChange
 	listed := map[[2]string]bool{}
-	for _, earlier := range revisions {
-		if !running[earlier.Name] {
+	for _, revision := range revisions {
+		if !running[revision.Name] {
 			continue
 		}
-		for _, change := range earlier.Open().ChangesTo(c.set) {
+		for _, change := range revision.Open().ChangesTo(s.live) {
 			found := PendingChange{
 				Path: change.Path.String(), Added: change.Added(), Removed: change.Removed(),
-				Managers: c.set.Holders(change.Path), restart: config.IsRolloutRestart(change.Path),
+				Managers: s.live.Holders(change.Path), isRestart: config.IsRolloutRestart(change.Path),
 			}
 			found.From, _ = finding.Value(change.Path, change.Old)
 			found.To, _ = finding.Value(change.Path, change.New)
 			if key := [2]string{found.Path, found.From}; !listed[key] {
-				listed[key], pending = true, append(pending, found)
+				listed[key] = true
+				pending = append(pending, found)
 			}
 		}
 	}
 	return pending
 }
 
-// handMade describes the pending change if managedFields show that none of it is the operator's.
-func (c *Stored) handMade(changes []PendingChange) string {
-	if c.holdings == nil {
+// describeHandMade returns a phrase such as "an edit by kubectl-set", or "" if any change may be the operator's.
+func (s *Stored) describeHandMade(changes []PendingChange) string {
+	if s.holdings == nil {
 		return ""
 	}
+	mayBeOperator := func(manager string) bool { return !ownership.IsTool(manager) || s.holdings.IsOperator(manager) }
 	var managers []string
 	for _, change := range changes {
-		if len(change.Managers) == 0 || slices.ContainsFunc(change.Managers, func(name string) bool { return !ownership.IsTool(name) || c.holdings.IsOperator(name) }) {
+		if len(change.Managers) == 0 || slices.ContainsFunc(change.Managers, mayBeOperator) {
 			return ""
 		}
 		managers = append(managers, change.Managers...)
 	}
 	switch {
-	case len(changes) == 1 && changes[0].restart:
+	case len(changes) == 1 && changes[0].isRestart:
 		return "a kubectl rollout restart"
-	case len(changes) == 0, !c.holdings.ShowsOperator():
+	case len(changes) == 0, !s.holdings.ShowsOperator():
 		return ""
 	}
-	return "an edit by " + text.Fold(slices.Compact(slices.Sorted(slices.Values(managers))), 60, finding.Name)
+	slices.Sort(managers)
+	return "an edit by " + text.Fold(slices.Compact(managers), 60, finding.Name)
 }

@@ -2,9 +2,7 @@ package advice
 
 import (
 	"cmp"
-	"context"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -12,13 +10,14 @@ import (
 
 	"github.com/stsguard/stsguard/internal/chain"
 	"github.com/stsguard/stsguard/internal/config"
+	"github.com/stsguard/stsguard/internal/kube/field"
 	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/owner"
 	"github.com/stsguard/stsguard/internal/ownership"
 	"github.com/stsguard/stsguard/internal/workload"
 )
 
-// Environment is what surrounds a set.
+// Environment is the config and the state of the cluster around a workload.
 type Environment struct {
 	Now time.Time
 	// Policy has no Mode where the default is unknown.
@@ -28,7 +27,8 @@ type Environment struct {
 	// LeftOut marks a namespace that the webhook configuration does not select.
 	LeftOut      bool
 	Installation Installation
-	// GuardRights says what the guard may do with this very owner if it must be exact, and else with its kind. It is nil for a file.
+	// GuardRights looks up the guard's rights on one owner, or with exactly false on the owner's kind.
+	// It is nil for a file.
 	GuardRights func(of object.Ref, exactly bool) GuardRights
 }
 
@@ -39,7 +39,19 @@ func (e Environment) guardRights(of object.Ref, exactly bool) GuardRights {
 	return e.GuardRights(of, exactly)
 }
 
-// Installation is whether the guard is registered in the set's cluster. For a file it is taken to be.
+// GuardRights is what the guard can see of an owner, which may be less than the user can.
+type GuardRights struct {
+	// Owner is true if the guard may read the owner. It means nothing unless Known is true.
+	Known, Owner bool
+	// MissesOverrides is true where no webhook entry checks the overrides on the owner's kind.
+	MissesOverrides bool
+}
+
+func (g GuardRights) cannotReadOwner() bool { return g.Known && !g.Owner }
+
+func (g GuardRights) honoursOwnerOverride() bool { return !g.MissesOverrides && !g.cannotReadOwner() }
+
+// Installation is whether the guard is registered in the workload's cluster. A file counts as Installed.
 type Installation string
 
 // What is known of the installation.
@@ -49,152 +61,134 @@ const (
 	MaybeInstalled Installation = "unknown"
 )
 
-// Stored is a workload as it stands, whole. It lives for one report, and is not safe for concurrent use.
+// Stored is a workload as the cluster or a file has it. It serves one report, and is not safe for concurrent use.
 type Stored struct {
-	set      *object.Object
+	live     *object.Object
 	workload *workload.Workload
-	setting  Environment
-	// holdings is nil for a workload with no owner.
+	env      Environment
+	// holdings says which manager holds which field. It is nil for a workload with no owner.
 	holdings *ownership.Holdings
+	// recorded has the hand edits that the guard noted in an annotation, and that are still in place.
 	recorded ownership.Record
-	// wasReverted is true if the record lists an edit that the operator has taken back.
+	// wasReverted is true if that annotation also lists an edit that the operator has undone.
 	wasReverted bool
-	// absentKind is the kind that the workload's labels name, where the cluster has no such kind.
+	// absentKind is the owner kind that the workload's labels name, where the cluster has no such kind.
 	absentKind string
-	// hasPrintedOrphaning is true once the steps include the delete after which a paused operator may run again.
-	hasPrintedOrphaning bool
 }
 
 // Open reads a workload.
-func Open(live *object.Object, setting Environment) *Stored {
-	return OpenComparing(live, setting, workload.AllFields)
+func Open(live *object.Object, env Environment) *Stored {
+	return OpenComparing(live, env, workload.AllFields)
 }
 
-// OpenComparing is Open for a caller that keeps many workloads, and knows which fields their owners have.
-func OpenComparing(live *object.Object, setting Environment, compared workload.Compared) *Stored {
-	c := &Stored{set: live, setting: setting, holdings: ownership.Of(live, setting.Policy.Catalog)}
-	if c.holdings == nil {
-		c.workload = workload.Read(live, compared)
-		return c
+// OpenComparing is Open for a caller that keeps many workloads. Only the compared fields are kept.
+func OpenComparing(live *object.Object, env Environment, compared workload.Compared) *Stored {
+	s := &Stored{live: live, env: env, holdings: ownership.Of(live, env.Policy.Catalog)}
+	if s.holdings == nil {
+		s.workload = workload.Read(live, compared)
+		return s
 	}
-	c.workload = c.holdings.Workload(compared)
-	c.recorded, _ = ownership.ParseRecord(live.Annotation(ownership.RecordAnnotation)) // one that cannot be read lists nothing
-	listed := c.recorded.Count()
-	c.recorded.Prune(c.holdings)
-	c.wasReverted = c.recorded.Count() < listed
-	return c
+	s.workload = s.holdings.Workload(compared)
+	s.recorded, _ = ownership.ParseRecord(live.Annotation(ownership.RecordAnnotation)) // a broken one lists nothing
+	listed := s.recorded.Count()
+	s.recorded.Prune(s.holdings)
+	s.wasReverted = s.recorded.Count() < listed
+	return s
 }
 
-// Workload returns what is kept of it.
-func (c *Stored) Workload() *workload.Workload { return c.workload }
+// Workload returns the parsed workload.
+func (s *Stored) Workload() *workload.Workload { return s.workload }
 
-// Summarise returns what the workload and its owner show by themselves. Report.Add completes it to the short report that scan lists.
-func (c *Stored) Summarise(of owner.Owner) *Report {
-	around := evidence{Owner: of}
-	if c.holdings != nil {
-		around.Guard = c.setting.guardRights(c.holdings.Owner.Ref, of.Override.Given())
+// Summarise starts the short report that scan lists, with whether the workload is guarded. Report.Add completes it.
+func (s *Stored) Summarise(of owner.Owner) *Report {
+	var guard GuardRights
+	if s.holdings != nil {
+		guard = s.env.guardRights(s.holdings.Owner.Ref, of.Override.Given())
 	}
-	return c.report(around)
+	return s.startReport(of, guard)
 }
 
-// Explain returns the full report on the workload of a node.
-func (c *Stored) Explain(ctx context.Context, source chain.Source, node *chain.Node) *Report {
-	w, around := node.Workload, c.readAll(ctx, source, node)
-	if c.holdings != nil && w.Ties == nil {
-		around.Owner.Presence = owner.NoSuchKind
+func (s *Stored) startReport(read owner.Owner, guard GuardRights) *Report {
+	if s.holdings != nil && s.holdings.Owner.ByLabelsAlone && read.Presence == owner.NoSuchKind {
+		s.absentKind = s.holdings.Owner.Profile.Owner
+		s.holdings = nil
 	}
-	report := c.report(around)
-	report.Add(node)
-	report.Rollout.Pods, report.Rollout.Changes = w.Strip(w.Evidence), c.pendingChanges(w, around.Revisions)
-	report.sayWhyHeld(ctx, source, w, c.setting.Policy.Catalog)
-	report.Notes = append(report.Notes, configNotes(ctx, source, w)...)
-	report.Managers, report.Findings = managersOf(c.set, c.holdings), findingsAmong(around.Events)
+	report := reportOn(s.workload.Ref)
+	report.HasManagedFields = len(s.live.Managed) > 0
+	report.Recorded = s.recorded.Edits
+	report.Installation = s.env.Installation
+	report.Override = s.activeOverride(read, guard)
 
-	var values *chain.Finder
-	if c.holdings != nil {
-		values = chain.NewFinder(c.holdings, w.Ties, around.Revisions)
-		report.Chain = w.AllLinks(c.setting.Policy.Exemptions)
-	}
-	if around.Owner.Presence == owner.Present {
-		onOwner, _ := source.Events(ctx, around.Owner.Ref)
-		report.OwnerStatus.Warnings = chain.LatestWarnings(onOwner, recentOwnerEvents)
-	}
-	report.ByHand = c.waysRound(report, around)
-	releaseSteps := report.addRelease(ctx, source, node)
-	report.Next = slices.Concat(releaseSteps, stepsAbove(node), c.nextSteps(report, values, around))
-	if accept := Acceptance(verdictFor(node)); accept != nil && report.ForeignFields == nil {
-		report.Next = append(report.Next, *accept)
-	}
-	return report
-}
-
-func (c *Stored) report(around evidence) *Report {
-	if c.holdings != nil && c.holdings.Owner.ByLabelsAlone && around.Owner.Presence == owner.NoSuchKind {
-		c.holdings, c.absentKind = nil, c.holdings.Owner.Profile.Owner
-	}
-	ref, setting := c.workload.Ref, c.setting
-	report := &Report{
-		apiVersion: ref.APIVersion, Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name, HasManagedFields: len(c.set.Managed) > 0,
-		Recorded: c.recorded.Edits, Installation: setting.Installation, Override: c.activeOverride(around),
-	}
 	var of *config.OwnerRef
-	if c.holdings != nil {
-		of = c.holdings.Owner
-		report.Owner, report.RecreatedBy = &of.Ref, c.recreatedBy(around.Owner)
+	if s.holdings == nil {
+		report.ManagedBy = owner.OriginOf(s.live)
+	} else {
+		of = s.holdings.Owner
+		report.Owner, report.RecreatedBy = &of.Ref, s.recreatedBy(read)
+		report.isOfUnguardedKind = !s.env.Policy.Catalog.Guards(s.workload.Kind.Name, of)
 	}
-	if setting.Namespace != nil && setting.Installation != NotInstalled {
-		report.Mode, report.ModeSource = setting.Policy.ModeFor(*setting.Namespace, of)
-	}
-	if report.Mode == "" {
-		report.ModeSource = ""
+	if s.env.Namespace != nil && s.env.Installation != NotInstalled {
+		if mode, source := s.env.Policy.ModeFor(*s.env.Namespace, of); mode != "" {
+			report.Mode, report.ModeSource = mode, source
+		}
 	}
 
-	report.NotGuarded = c.whyNotGuarded(report.Mode)
-	if setting.Installation == NotInstalled {
+	report.NotGuarded = s.whyNotGuarded(report)
+	if s.env.Installation == NotInstalled {
 		report.NotGuarded = strings.TrimSuffix("not installed; "+report.NotGuarded, "; ")
 	}
-	report.Guarded, report.isOfUnguardedKind = report.NotGuarded == "", c.isOfUnguardedKind()
-	if report.Guarded && of.Ref.IsCustom() && around.Guard.Known && !around.Guard.Owner {
+	report.Guarded = report.NotGuarded == ""
+	if report.Guarded && of.Ref.IsCustom() && guard.cannotReadOwner() {
 		report.PartlyCovered = "stsguard may not read " + of.Profile.Owner
-	}
-	if of == nil {
-		report.ManagedBy = owner.OriginOf(c.set)
 	}
 	return report
 }
 
-// activeOverride goes by what the guard can see.
-func (c *Stored) activeOverride(around evidence) *config.Override {
-	onWorkload := cmp.Or(c.workload.Override, config.OverrideOn(config.OnWorkload, c.set))
-	of := around.Owner
-	if around.Guard.Known && !around.Guard.Owner {
-		of = owner.Owner{}
+// activeOverride leaves out an override on an owner that the guard cannot read, as the guard would not honour it.
+func (s *Stored) activeOverride(read owner.Owner, guard GuardRights) *config.Override {
+	if guard.cannotReadOwner() {
+		read = owner.Owner{}
 	}
-	onNamespace := ptr.Deref(c.setting.Namespace, config.Namespace{}).Override
-	overrides := chain.Overrides([]config.Override{onWorkload}, of, !around.Guard.MissesOverrides, onNamespace)
-	return c.setting.Policy.Overrides.Active(c.setting.Now, overrides...)
+	onWorkload := cmp.Or(s.workload.Override, config.OverrideOn(config.OnWorkload, s.live))
+	onNamespace := ptr.Deref(s.env.Namespace, config.Namespace{}).Override
+	overrides := chain.Overrides([]config.Override{onWorkload}, read, !guard.MissesOverrides, onNamespace)
+	return s.env.Policy.Overrides.Active(s.env.Now, overrides...)
 }
 
-func (c *Stored) isOfUnguardedKind() bool {
-	return c.holdings != nil && !c.setting.Policy.Catalog.Guards(c.workload.Kind.Name, c.holdings.Owner)
-}
-
-func (c *Stored) whyNotGuarded(mode config.Mode) string {
-	switch nearly := c.setting.Policy.Catalog.NearlyMatching(c.set); {
-	case c.absentKind != "":
-		return "its labels name the kind " + c.absentKind + ", which this cluster does not have"
-	case c.holdings == nil && nearly != nil:
-		return fmt.Sprintf("it has the labels of a %s, but none called %s; set match.ownerNameLabel", nearly.GroupKind().Kind, nearly.Match.OwnerNameLabel)
-	case c.holdings == nil:
+func (s *Stored) whyNotGuarded(report *Report) string {
+	switch nearly := s.env.Policy.Catalog.NearlyMatching(s.live); {
+	case s.absentKind != "":
+		return "its labels name the kind " + s.absentKind + ", which this cluster does not have"
+	case s.holdings == nil && nearly != nil:
+		const format = "it has the labels of a %s, but none called %s; set match.ownerNameLabel"
+		return fmt.Sprintf(format, nearly.GroupKind().Kind, nearly.Match.OwnerNameLabel)
+	case s.holdings == nil:
 		return "no controller ownerReference or profile labels"
-	case c.isOfUnguardedKind():
-		return "the config's workloads leave out " + c.workload.Kind.Name + "s of this owner"
-	case c.set.Terminating():
+	case report.isOfUnguardedKind:
+		return "the config's workloads leave out " + s.workload.Kind.Name + "s of this owner"
+	case s.live.Terminating():
 		return "terminating"
-	case !mode.Speaks():
+	case !report.Mode.Speaks():
 		return "mode is off"
-	case c.setting.LeftOut:
+	case s.env.LeftOut:
 		return "the webhook leaves this namespace out"
+	}
+	return ""
+}
+
+// recreatedBy names the tool, such as kubectl, that created the workload in the operator's place, or returns "".
+// Some operators are scripts that run kubectl, so there must be a sign that this operator is a program of its own.
+func (s *Stored) recreatedBy(read owner.Owner) string {
+	makers := s.holdings.Makers()
+	if s.holdings.ShowsOperator() || len(makers) != 1 {
+		return ""
+	}
+	if ownership.CanBeOperator(makers[0]) || ownership.Inherits(makers[0]) {
+		return ""
+	}
+	declaresTemplate := s.holdings.Declared(field.NewPath("spec", "template")) != nil
+	if len(s.holdings.Owner.Profile.Managers) > 0 || read.StatusWriters != nil || declaresTemplate {
+		return makers[0]
 	}
 	return ""
 }

@@ -2,12 +2,12 @@ package advice
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/resource"
-
 	"k8s.io/apimachinery/pkg/api/validate/content"
 
 	"github.com/stsguard/stsguard/internal/chain"
@@ -19,122 +19,156 @@ import (
 	"github.com/stsguard/stsguard/internal/workload"
 )
 
-// refusedClaims names the claims that a refused update would have resized.
-func (c *Stored) refusedClaims(around evidence) []string {
-	refusal := around.Refusal
-	if refusal == nil || refusal.Resize == nil {
-		return nil
+// readClaims reads the claims that a refused update would have resized, and the StorageClass of every claim.
+func (e *explainer) readClaims(ctx context.Context, source chain.Source) {
+	var names []string
+	if e.refusal != nil && e.refusal.Resize != nil {
+		names = chain.ClaimNames(e.workload.Plan, e.refusal.Resize.Template)
 	}
-	return chain.ClaimNames(c.workload.Plan, refusal.Resize.Template)
+	refused, _ := source.Claims(ctx, e.workload.Ref.Namespace, names)
+	e.claims = slices.Concat(e.assessed.Claims, refused)
+	e.expandable = map[string]bool{}
+	for _, claim := range e.claims {
+		ref := object.Ref{APIVersion: "storage.k8s.io/v1", Kind: "StorageClass", Name: claim.Class}
+		if class, _ := source.Object(ctx, ref); class != nil {
+			e.expandable[claim.Class] = class.Get("allowVolumeExpansion").Text() == "true"
+		}
+	}
 }
 
-// refusalSteps covers what cannot change in a set: an update that was refused, and a storage size that the owner asks for.
-func (c *Stored) refusalSteps(report *Report, around evidence) []finding.Step {
+// refusalSteps covers what cannot change in a StatefulSet: a storage size that the owner asks for,
+// and an update that the API server has refused.
+func (e *explainer) refusalSteps() []finding.Step {
 	var steps []finding.Step
-	refusal := around.Refusal
-	wasRefused := refusal != nil
-	var refused *workload.Resize
-	if wasRefused {
-		refused = refusal.Resize
-	}
-	resizes := refused != nil && len(content.IsDNS1123Label(refused.Template)) == 0
-	for _, link := range report.Chain {
-		if link.Setting.Type != workload.Storage || link.Guess || len(content.IsDNS1123Label(link.Setting.Key)) > 0 {
+	refusal := e.refusal
+	for _, link := range e.report.Chain {
+		template := link.Setting.Key
+		if link.Setting.Type != workload.Storage || link.Guess || !isTemplateName(template) {
 			continue
 		}
-		// What the owner asks for now counts for more than what its operator once tried.
-		isRefused := resizes && link.Setting.Key == refused.Template || wasRefused && refused == nil && link.Differs
-		resizes, wasRefused = resizes && !isRefused, wasRefused && !isRefused
-		resize := workload.Resize{Template: link.Setting.Key, From: c.templateSize(link.Setting.Key), To: quantityOf(link.Asked)}
-		if link.Differs || isRefused && !resize.From.Equal(resize.To) {
-			cause := fmt.Sprintf("The %s asks for %s in %s", finding.Name(c.holdings.Owner.Ref.Kind), link.Asked, finding.Name(link.OwnerField))
-			steps = append(steps, c.resizeSteps(cause, resize, isRefused, around)...)
+		wasRefused := refusal != nil && isRefusalOf(refusal, link)
+		if wasRefused {
+			refusal = nil // the size that the owner asks for now replaces the one that the operator tried
+		}
+		resize := workload.Resize{Template: template, From: e.templateSize(template), To: quantityOf(link.Asked)}
+		isStillRefused := wasRefused && !resize.From.Equal(resize.To)
+		if link.Differs || isStillRefused {
+			cause := fmt.Sprintf("The %s asks for %s in %s", e.ownerKind(), link.Asked, finding.Name(link.OwnerField))
+			steps = append(steps, e.resizeSteps(cause, resize, wasRefused)...)
 		}
 	}
-	switch {
-	case resizes && refused.From.Equal(c.templateSize(refused.Template)):
-		steps = append(steps, c.resizeSteps("An update to "+refused.To.String()+" was refused", *refused, true, around)...)
-	case wasRefused:
-		steps = append(steps, say("An update was refused, and nothing else in it was applied either. Take that part of the change back. The Event says: %s", refusal))
+	if refusal == nil {
+		return steps
 	}
-	return steps
+	resize := refusal.Resize
+	if resize != nil && isTemplateName(resize.Template) && resize.From.Equal(e.templateSize(resize.Template)) {
+		return append(steps, e.resizeSteps("An update to "+resize.To.String()+" was refused", *resize, true)...)
+	}
+	return append(steps, say("An update was refused, and nothing else in it was applied either. "+
+		"Take that part of the change back. The Event says: %s", refusal))
 }
 
-func (c *Stored) templateSize(name string) resource.Quantity {
-	return quantityOf(c.workload.Value(workload.Setting{Type: workload.Storage, Key: name}))
+// isRefusalOf takes an Event that names no claim template to be about any size that differs.
+func isRefusalOf(refusal *chain.Event, size chain.Link) bool {
+	if refusal.Resize == nil {
+		return size.Differs
+	}
+	return refusal.Resize.Template == size.Setting.Key
 }
 
-// quantityOf is zero for what is no quantity.
+// isTemplateName keeps other text out of the commands, as anyone may write an Event.
+func isTemplateName(name string) bool { return len(content.IsDNS1123Label(name)) == 0 }
+
+func (e *explainer) templateSize(name string) resource.Quantity {
+	return quantityOf(e.workload.Value(workload.Setting{Type: workload.Storage, Key: name}))
+}
+
+// quantityOf is zero for text that is no quantity.
 func quantityOf(written string) resource.Quantity {
 	quantity, _ := field.Quantity(written)
 	return quantity
 }
 
-// resizeSteps prints commands only while the claims may grow, and nothing else is going to grow them.
-func (c *Stored) resizeSteps(cause string, resize workload.Resize, wasRefused bool, around evidence) []finding.Step {
-	cause += fmt.Sprintf(", and the claim template %s has %s.", finding.Name(resize.Template), resize.From.String())
-	short, classes := c.claimsBelow(resize, around)
+// resizeSteps prints commands only if the claims may grow, and the operator is not going to grow them.
+func (e *explainer) resizeSteps(cause string, resize workload.Resize, wasRefused bool) []finding.Step {
+	cause += fmt.Sprintf(", and the claim template %s has %s. ", finding.Name(resize.Template), resize.From.String())
+	small, classes := e.claimsBelow(resize)
 	fixed := slices.IndexFunc(classes, func(class string) bool {
-		expandable, known := around.Expandable[class]
-		return class == "" || known && !expandable
+		expandable, wasRead := e.expandable[class]
+		isKnown := wasRead || class == ""
+		return isKnown && !expandable
 	})
+	deletesPods := e.owner.OnRefusal == config.DeletesPods
 	switch {
 	case resize.Shrinks():
-		return []finding.Step{say("%s A volume cannot shrink, so put the size back. Smaller volumes need a new set, and a copy of the data.", cause)}
-	case around.Owner.GrowsClaims && !wasRefused && around.Owner.OnRefusal != config.DeletesPods:
-		return []finding.Step{say("%s The operator grows the claims itself, if their class allows it. If they stay as they are, read its log.", cause)}
+		return []finding.Step{{Text: cause + "A volume cannot shrink, so put the size back. " +
+			"Smaller volumes need a new set, and a copy of the data."}}
+	case e.owner.GrowsClaims && !wasRefused && !deletesPods:
+		return []finding.Step{{Text: cause + "The operator grows the claims itself, if their class allows it. " +
+			"If they stay as they are, read its log."}}
 	case fixed >= 0:
-		return []finding.Step{say("%s The claims cannot grow, as their StorageClass %s does not allow expansion. Put the size back, or have that allowed.",
-			cause, cmp.Or(finding.Name(classes[fixed]), "(none)"))}
+		const format = "%sThe claims cannot grow, as their StorageClass %s does not allow expansion. " +
+			"Put the size back, or have that allowed."
+		return []finding.Step{say(format, cause, cmp.Or(finding.Name(classes[fixed]), "(none)"))}
 	}
-	steps := []finding.Step{say("%s A claim template cannot be changed in place, so waiting will not help unless the operator grows the claims itself.", cause)}
-	if c.holdings == nil {
-		steps[0] = say("%s A claim template cannot be changed in place.", cause)
+
+	cause += "A claim template cannot be changed in place"
+	if e.holdings != nil {
+		cause += ", so waiting will not help unless the operator grows the claims itself"
 	}
-	mustPause := around.Owner.OnRefusal == config.DeletesPods && !around.Owner.Paused() && !resize.From.Equal(resize.To)
-	if mustPause {
-		steps = append(steps, c.detour("", around).PauseToKeepPods()...)
+	steps := append([]finding.Step{{Text: cause + "."}}, e.growSteps(small, classes, resize)...)
+	if resize.From.Equal(resize.To) {
+		return steps
 	}
-	if waiting := slices.IndexFunc(around.Claims, func(claim chain.Claim) bool { return claim.AwaitsRestart && slices.Contains(short, claim.Name) }); waiting >= 0 {
-		pod := object.Ref{Namespace: c.workload.Ref.Namespace, Name: strings.TrimPrefix(around.Claims[waiting].Name, resize.Template+"-")}
-		steps = append(steps, say("The volume of %s has grown, and its file system follows when the pod restarts:", finding.Name(pod.Name)).With(object.Kubectl("delete", "pod", pod)))
-		short = slices.DeleteFunc(short, func(name string) bool {
-			return slices.ContainsFunc(around.Claims, func(claim chain.Claim) bool { return claim.Name == name && claim.AwaitsRestart })
-		})
+	steps = append(steps, e.remakeStep())
+	if !deletesPods || e.owner.Paused() {
+		return steps
 	}
-	if len(short) > 0 {
-		steps = append(steps, growStep(c.set.Ref.Namespace, short, resize.To, classes, around))
+	detour := e.detour("")
+	if !detour.canPause() {
+		return append(steps, e.unlessPodsAtRisk()...)
 	}
-	if !resize.From.Equal(resize.To) {
-		steps = append(steps, c.remakeStep(around))
-	}
-	if mustPause {
-		steps = append(steps, c.unlessPodsAtRisk(around, c.detour("", around).Resumption()...)...)
-	}
-	return steps
+	steps = slices.Insert(steps, 1, detour.pause("Pause the operator now, or it deletes the set with all its pods"))
+	return append(steps, e.unlessPodsAtRisk(detour.resume())...)
 }
 
 // claimsBelow lists the claims that are not known to have the new size, and the classes of those that were read.
-func (c *Stored) claimsBelow(resize workload.Resize, around evidence) (names, classes []string) {
-	for _, name := range chain.ClaimNames(c.workload.Plan, resize.Template) {
-		i := slices.IndexFunc(around.Claims, func(claim chain.Claim) bool { return claim.Name == name })
+func (e *explainer) claimsBelow(resize workload.Resize) (names, classes []string) {
+	for _, name := range chain.ClaimNames(e.workload.Plan, resize.Template) {
+		i := slices.IndexFunc(e.claims, func(claim chain.Claim) bool { return claim.Name == name })
 		if i < 0 {
 			names = append(names, name)
-			continue
-		}
-		if size := quantityOf(around.Claims[i].Size); size.Cmp(resize.To) < 0 {
-			names, classes = append(names, name), append(classes, around.Claims[i].Class)
+		} else if size := quantityOf(e.claims[i].Size); size.Cmp(resize.To) < 0 {
+			names, classes = append(names, name), append(classes, e.claims[i].Class)
 		}
 	}
 	return names, classes
 }
 
-func growStep(namespace string, claims []string, size resource.Quantity, classes []string, around evidence) finding.Step {
-	label := "First grow the claims:"
-	if len(classes) < len(claims) || slices.ContainsFunc(classes, func(class string) bool { return !around.Expandable[class] }) {
-		label = "First grow the claims. Go on only if that works, as their StorageClass must allow it:"
+// growSteps patches the claims that are too small. A claim whose volume has grown already needs a pod restart instead,
+// and only the first such restart is printed, so that the pods never go down together.
+func (e *explainer) growSteps(names, classes []string, resize workload.Resize) []finding.Step {
+	var steps []finding.Step
+	ref := e.workload.Ref
+	for _, claim := range e.claims {
+		i := slices.Index(names, claim.Name)
+		if !claim.AwaitsRestart || i < 0 {
+			continue
+		}
+		names = slices.Delete(names, i, i+1)
+		if pod := strings.TrimPrefix(claim.Name, resize.Template+"-"); steps == nil {
+			const format = "The volume of %s has grown, and its file system follows when the pod restarts:"
+			steps = append(steps, say(format, finding.Name(pod)).With(deletePod(ref.Namespace, pod)))
+		}
 	}
-	patch := fmt.Sprintf(`{"spec":{"resources":{"requests":{"storage":%q}}}}`, size.String())
-	words := slices.Concat([]string{"kubectl", "patch", "pvc"}, claims, []string{"-n", cmp.Or(namespace, "default"), "-p", patch})
-	return say("%s", label).With(text.Command(words...))
+	if len(names) == 0 {
+		return steps
+	}
+	grow := say("First grow the claims:")
+	if len(classes) < len(names) || slices.ContainsFunc(classes, func(class string) bool { return !e.expandable[class] }) {
+		grow = say("First grow the claims. Go on only if that works, as their StorageClass must allow it:")
+	}
+	body := fmt.Sprintf(`{"spec":{"resources":{"requests":{"storage":%q}}}}`, resize.To.String())
+	words := slices.Concat([]string{"kubectl", "patch", "pvc"}, names, []string{"-n", namespaceOf(ref), "-p", body})
+	return append(steps, grow.With(text.Command(words...)))
 }
