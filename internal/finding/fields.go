@@ -63,7 +63,8 @@ func (f Finding) About(changes []field.Change) Finding {
 func Value(path field.Path, value *field.Node) (string, bool) {
 	in, inContainer := path.InContainer()
 	isImage := inContainer && len(in.Rest) == 1 && in.Rest.Under("image")
-	isAmount := len(path) == 2 && path.Under("spec", "replicas") || IsQuantity(path)
+	isReplicas := len(path) == 2 && path.Under("spec", "replicas")
+	isAmount := isReplicas || IsQuantity(path)
 	switch {
 	case !isImage && !isAmount:
 		return "", false
@@ -81,5 +82,6 @@ const Invalid = "(not valid)"
 // IsQuantity reports whether the path is a container's resource limit or request.
 func IsQuantity(path field.Path) bool {
 	in, ok := path.InContainer()
-	return ok && len(in.Rest) == 3 && (in.Rest.Under("resources", "limits") || in.Rest.Under("resources", "requests"))
+	isInResources := in.Rest.Under("resources", "limits") || in.Rest.Under("resources", "requests")
+	return ok && len(in.Rest) == 3 && isInResources
 }

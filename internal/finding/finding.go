@@ -112,7 +112,7 @@ type Finding struct {
 	Rules []string
 	// Note adds to the message in the audit trail, where there is room.
 	Note string
-	// Why is the reason that an override gives.
+	// Why is the text of an override's reason annotation.
 	Why string
 	// WouldDeny marks an override that was set, and that enforce would have refused.
 	WouldDeny bool
@@ -122,9 +122,9 @@ type Finding struct {
 	Annotations map[string]string
 	// NoEvent keeps a routine finding out of the object's Events.
 	NoEvent bool
-	// Workload is the set that a finding on an owner is about, if it is about one.
+	// Workload is the workload that a finding on an owner is about, if it is about one.
 	Workload object.Ref
-	// AlsoOnOwner puts its Event on the set's owner too.
+	// AlsoOnOwner puts its Event on the workload's owner too.
 	AlsoOnOwner bool
 	// Repeat marks a further webhook call for a request that is already counted.
 	Repeat bool

@@ -1,4 +1,4 @@
-// Package history is the command history: it lists the changes in the owners' records.
+// Package history is the command history: it lists the changes in the owners' RolloutChecks.
 package history
 
 import (
@@ -20,10 +20,12 @@ import (
 	"github.com/stsguard/stsguard/internal/workload"
 )
 
-// ownersAtOnce hides the round trips that are made for single owners.
+// ownersAtOnce is how many owners are read in parallel, as each takes requests of its own.
 const ownersAtOnce = 16
 
-// Query selects changes. What is empty selects all.
+var errNoRecords = errors.New("this cluster has no RolloutChecks; install the chart with rolloutChecks.enabled")
+
+// Query selects changes. An empty field selects all.
 type Query struct {
 	Namespace string
 	Owner     object.Ref
@@ -39,9 +41,9 @@ type Result struct {
 type Item struct {
 	Owner object.Ref `json:"owner"`
 	rolloutcheck.Change
-	// Seconds is the time that it took to reach every pod.
+	// Seconds is the time that the change took to reach every pod.
 	Seconds *float64 `json:"seconds,omitempty"`
-	// WaitsOn is there until it has.
+	// WaitsOn is absent once the change has reached every pod.
 	WaitsOn *Blocker `json:"waitsOn,omitempty"`
 }
 
@@ -85,24 +87,26 @@ func Read(ctx context.Context, connection cluster.Connection, settings config.Se
 
 func recordsFor(ctx context.Context, reader *cluster.Reader, query Query) ([]*rolloutcheck.Check, error) {
 	if isServed, err := reader.HasRecords(); !isServed {
-		return nil, cmp.Or(err, errors.New("this cluster has no RolloutChecks; install the chart with rolloutChecks.enabled"))
+		return nil, cmp.Or(err, errNoRecords)
 	}
 	records, err := reader.Records(ctx)
 	if err != nil || query.Owner.Kind == "" {
 		return records, err
 	}
-	records = slices.DeleteFunc(records, func(record *rolloutcheck.Check) bool { return record.Name != rolloutcheck.RecordName(query.Owner) })
+	wanted := rolloutcheck.RecordName(query.Owner)
+	records = slices.DeleteFunc(records, func(record *rolloutcheck.Check) bool { return record.Name != wanted })
 	if len(records) == 0 {
-		name := finding.Name(query.Owner.Kind + "/" + query.Owner.Name)
-		return nil, fmt.Errorf("%s has no record; check its namespace, and that stsguard doctor finds its kind readable", name)
+		const format = "%s has no record; check its namespace, and that stsguard doctor finds its kind readable"
+		return nil, fmt.Errorf(format, finding.Name(query.Owner.Kind+"/"+query.Owner.Name))
 	}
 	return records, nil
 }
 
-// itemsOf asks the chain unless the record is up to date and all has landed. A dead server leaves a record's conditions standing.
+// itemsOf assesses the owner anew, unless the record has its latest change and that has landed.
+// The record's conditions are not used, as they go stale while the server is down.
 func itemsOf(ctx context.Context, reader *cluster.Reader, assessor *chain.Assessor, record *rolloutcheck.Check) []Item {
 	ref, changes := record.Owner(), record.Status.Changes
-	read, _ := reader.Owner(ctx, reader.Catalog.Reference(ref)) // unread, the record is all there is
+	read, _ := reader.Owner(ctx, reader.Catalog.Reference(ref)) // if that fails, the record alone is shown
 	var waitsOn *Blocker
 	if read.Generation > record.Status.Owner.Generation || len(changes) == 0 || !changes[0].Landed {
 		node := assessor.AssessAll(ctx, []chain.Target{{Ref: ref}})[0]

@@ -2,23 +2,19 @@ package history
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
 	"text/tabwriter"
 	"time"
 
+	"github.com/stsguard/stsguard/internal/cli/terminal"
 	"github.com/stsguard/stsguard/internal/finding"
 	"github.com/stsguard/stsguard/internal/kube/text"
 )
 
 // WriteJSON prints the whole result.
-func (r Result) WriteJSON(out io.Writer) error {
-	encoder := json.NewEncoder(out)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(r)
-}
+func (r Result) WriteJSON(out io.Writer) error { return terminal.WriteJSON(out, r) }
 
 // WriteTable prints a row for each change, and below them what the unfinished ones wait on.
 func (r Result) WriteTable(out io.Writer, withNamespaces bool) error {
@@ -34,14 +30,14 @@ func (r Result) WriteTable(out io.Writer, withNamespaces bool) error {
 	}
 	row("NAMESPACE", "TIME", "OWNER", "GENERATION", "USER", "RESULT", "CHANGE")
 	var waits []string
-	isTold := map[*Blocker]bool{nil: true}
+	isListed := map[*Blocker]bool{} // the changes of one owner share their Blocker
 	for _, item := range r.Items {
 		owner := item.Owner.Kind + "/" + item.Owner.Name
 		row(item.Owner.Namespace, item.Time.UTC().Format(time.RFC3339), owner, fmt.Sprint(item.Generation),
 			cmp.Or(finding.ShortUser(item.User), "<unknown>"), item.outcome(), item.what())
-		if !isTold[item.WaitsOn] {
-			isTold[item.WaitsOn] = true
-			waits = append(waits, text.Line(fmt.Sprintf("%s/%s waits on %s", item.Owner.Namespace, owner, item.WaitsOn.Message)))
+		if blocker := item.WaitsOn; blocker != nil && !isListed[blocker] {
+			isListed[blocker] = true
+			waits = append(waits, text.Line(item.Owner.Namespace+"/"+owner+" waits on "+blocker.Message))
 		}
 	}
 	if err := table.Flush(); err != nil || waits == nil {

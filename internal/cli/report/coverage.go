@@ -26,18 +26,18 @@ type Coverage struct {
 	Gaps []Period `json:"gaps,omitempty"`
 }
 
-// seen is the time that no gap takes away.
-func (c Coverage) seen() time.Duration {
-	seen := c.Asked.To.Sub(c.Asked.From)
+func (c Coverage) withoutGaps() time.Duration {
+	covered := c.Asked.To.Sub(c.Asked.From)
 	for _, gap := range c.Gaps {
-		seen -= gap.To.Sub(gap.From)
+		covered -= gap.To.Sub(gap.From)
 	}
-	return seen
+	return covered
 }
 
-// hours has the lines of each full hour, by its start in Unix time.
+// hours has an entry for each hour with a line, by the hour's start in Unix time.
 type hours map[int64]*hour
 
+// hour has the times of an hour's first and last line, and the replicas that logged a heartbeat in it.
 type hour struct {
 	Period
 	replicas []string
@@ -55,7 +55,7 @@ func (h hours) add(l line) {
 	}
 }
 
-// losses has the latest time in each hour at which a write is unaccounted for, by the hour's start in Unix time.
+// losses has the time of each hour's last unreadable line or unjudged write, by the hour's start in Unix time.
 type losses map[int64]time.Time
 
 func (l losses) add(at time.Time) {
@@ -99,7 +99,8 @@ func (h hours) cover(asked Period, gaps []Period) Coverage {
 		gap := Period{latest(last, asked.From), earliest(next, asked.To)}
 		isLarge := next.Sub(last) > maxGap
 		if last.IsZero() {
-			// A quiet guard has no line at the very start of an exported log. A guard that has only just started must not pass for that.
+			// The first line of a quiet guard may come late. But a first line after 30 minutes of a period of one hour
+			// more likely means that the guard had only just started.
 			isLarge = next.Sub(asked.From) > min(maxGap, asked.To.Sub(asked.From)/20)
 		}
 		if isLarge && gap.To.After(gap.From) {
@@ -114,8 +115,9 @@ func (h hours) cover(asked Period, gaps []Period) Coverage {
 	return Coverage{Asked: asked, Complete: gaps == nil, Gaps: merged(gaps)}
 }
 
-// withAllReplicas leaves out the hours that lack the heartbeat of some replica, as that one may have
-// answered what is missing. It takes for all the most that ran for two hours on end: a rollout adds one for less.
+// withAllReplicas leaves out the hours that lack the heartbeat of some replica, as the missing log may
+// hold a denial. The number of replicas is the highest that lasted for two hours in a row, as a rollout of the guard
+// adds a pod for a short time: heartbeats from 2, 2, 3, 2 and 1 replicas mean 2, and the last hour is left out.
 func (h hours) withAllReplicas(asked Period) []*hour {
 	starts := slices.Sorted(maps.Keys(h))
 	all := 0
@@ -132,5 +134,7 @@ func (h hours) withAllReplicas(asked Period) []*hour {
 	}
 	return whole
 }
+
+func latest(a, b time.Time) time.Time { return slices.MaxFunc([]time.Time{a, b}, time.Time.Compare) }
 
 func earliest(a, b time.Time) time.Time { return slices.MinFunc([]time.Time{a, b}, time.Time.Compare) }

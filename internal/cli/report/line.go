@@ -6,9 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
 	"github.com/go-faster/jx"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/finding"
@@ -29,7 +28,7 @@ type line struct {
 	operation, replica            string
 	fields                        []string
 	owner, ownerKind, result, why string
-	// written tells apart the writes of one user to one set.
+	// written tells apart the writes of one user to one workload.
 	written string
 }
 
@@ -39,8 +38,10 @@ var (
 	errMoreJSON   = errors.New("more JSON follows its first object. " + howToExport)
 )
 
-const howToExport = "Export the log as plain text, with one of the guard's JSON objects on each line, as kubectl logs prints it. " +
-	"Unpack gzip with zcat, and a JSON array with jq -c '.[]'. Take wrapped lines out of their field, as with jq -r .log"
+const howToExport = "Export the log as plain text, " +
+	"with one of the guard's JSON objects on each line, as kubectl logs prints it. " +
+	"Unpack gzip with zcat, and a JSON array with jq -c '.[]'. " +
+	"Take wrapped lines out of their field, as with jq -r .log"
 
 // parseLine skips whatever stands before the JSON, as kubectl logs adds the pod and the time there.
 func parseLine(raw []byte) (line, error) {
@@ -67,7 +68,7 @@ func parseLine(raw []byte) (line, error) {
 		l.kind = kind.Name
 		l.name = workload.ShortName(kind.Ref(object.Ref{Name: l.name}))
 	}
-	if !l.isFinding() && !slices.Contains([]string{finding.OperatorSeen, finding.Heartbeat, finding.Serving}, l.message) {
+	if !l.isFinding() && !l.isSignOfLife() && l.message != finding.OperatorSeen {
 		return l, errNotOurs
 	}
 	return l, nil
@@ -93,6 +94,10 @@ func whoseIs(raw []byte) error {
 var reasons = finding.Reasons()
 
 func (l *line) isFinding() bool { return slices.Contains(reasons, finding.Reason(l.reason)) }
+
+func (l *line) isSignOfLife() bool {
+	return l.message == finding.Heartbeat || l.message == finding.Serving
+}
 
 func (l *line) member(d *jx.Decoder, key []byte) (err error) {
 	if into := l.textAt(key); into != nil {

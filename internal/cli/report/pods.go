@@ -7,17 +7,16 @@ import (
 	"slices"
 	"time"
 
-	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
-
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 
 	"github.com/stsguard/stsguard/internal/cli/installation"
 )
 
-// ReadPods takes in the logs of the guard's pods. A pod whose log cannot be read is told to warn, as long as another's can.
+// ReadPods takes in the logs of the guard's pods. A log that cannot be read is a warning, unless none can be read.
 func (r *Reader) ReadPods(ctx context.Context, client kubernetes.Interface, warn func(string)) error {
 	pods, err := installation.Pods(ctx, client)
 	if err != nil {
@@ -29,7 +28,8 @@ func (r *Reader) ReadPods(ctx context.Context, client kubernetes.Interface, warn
 	var failures []error
 	for _, pod := range pods {
 		if err := r.readPod(ctx, client.CoreV1().Pods(pod.Namespace), pod); err != nil {
-			failures, r.lostLog = append(failures, fmt.Errorf("the log of pod %s: %w", pod.Name, err)), true
+			r.lostLog = true
+			failures = append(failures, fmt.Errorf("the log of pod %s: %w", pod.Name, err))
 		}
 	}
 	if len(failures) == len(pods) {
@@ -44,9 +44,11 @@ func (r *Reader) ReadPods(ctx context.Context, client kubernetes.Interface, warn
 func (r *Reader) readPod(ctx context.Context, pods corev1client.PodInterface, pod corev1.Pod) error {
 	options := corev1.PodLogOptions{Container: "stsguard"}
 	if !r.since.IsZero() {
-		options.SinceTime = &metav1.Time{Time: r.since.Add(-time.Hour)} // the heartbeat before shows that the guard ran by then
+		// The heartbeat before the period shows that the guard ran at its start.
+		options.SinceTime = &metav1.Time{Time: r.since.Add(-time.Hour)}
 	}
-	if slices.ContainsFunc(pod.Status.ContainerStatuses, func(status corev1.ContainerStatus) bool { return status.RestartCount > 0 }) {
+	hasRestarted := func(status corev1.ContainerStatus) bool { return status.RestartCount > 0 }
+	if slices.ContainsFunc(pod.Status.ContainerStatuses, hasRestarted) {
 		earlier := options
 		earlier.Previous = true
 		_ = r.readLog(ctx, pods.GetLogs(pod.Name, &earlier)) // where the kubelet has dropped it, that shows as a gap

@@ -2,7 +2,6 @@ package report
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
@@ -11,6 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/duration"
 
+	"github.com/stsguard/stsguard/internal/cli/terminal"
 	"github.com/stsguard/stsguard/internal/kube/text"
 )
 
@@ -18,11 +18,7 @@ import (
 const listedRows = 15
 
 // PrintJSON writes the report as one document.
-func (r Report) PrintJSON(out io.Writer) error {
-	encoder := json.NewEncoder(out)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(r)
-}
+func (r Report) PrintJSON(out io.Writer) error { return terminal.WriteJSON(out, r) }
 
 // PrintConfig writes the config alone.
 func (r Report) PrintConfig(out io.Writer) error {
@@ -34,18 +30,20 @@ func (r Report) PrintConfig(out io.Writer) error {
 func (r Report) Print(out io.Writer) error {
 	var p page
 	p.line("Read %s, and skipped %d that are none of stsguard's.", text.Count(r.Lines.Read, "line"), r.Lines.Skipped)
-	if left := r.Lines; left.TooOld+left.DryRuns+left.Retries > 0 {
-		p.line("Left out: %d from before --since, %d of dry runs, %d of retries.", left.TooOld, left.DryRuns, left.Retries)
+	if n := r.Lines; n.TooOld+n.DryRuns+n.Retries > 0 {
+		p.line("Left out: %d from before --since, %d of dry runs, %d of retries.", n.TooOld, n.DryRuns, n.Retries)
 	}
 	if r.Lines.FailedOpen > 0 {
-		p.line("%s could not be judged at all. The lines with the reason FailedOpen say why.", text.Count(r.Lines.FailedOpen, "write"))
+		writes := text.Count(r.Lines.FailedOpen, "write")
+		p.line("%s could not be judged at all. The lines with the reason FailedOpen say why.", writes)
 	}
 	if r.Lines.Unreadable > 0 {
 		p.line("%s of stsguard's could not be read, first on line %d of a log. Export whole lines.",
 			text.Count(r.Lines.Unreadable, "line"), r.Lines.FirstUnreadable)
 	}
 	if covered := r.Coverage; !covered.Complete {
-		p.line("The lines cover %s of the period %s. No kind is ready for enforce on that.", duration.HumanDuration(covered.seen()), covered.Asked)
+		span := duration.HumanDuration(covered.withoutGaps())
+		p.line("The lines cover %s of the period %s. No kind is ready for enforce on that.", span, covered.Asked)
 		section(&p, "Gaps, where a log is missing, a line cannot be read or a write was not judged", covered.Gaps)
 	}
 	if len(r.Kinds) == 0 {
@@ -125,11 +123,15 @@ func (w Writer) String() string {
 
 func (o Override) String() string {
 	var did []string
-	for verb, count := range map[string]int{"set it": o.Set, "was refused it": o.Refused, "wrote under it": o.Edits} {
-		if count > 0 {
-			did = append(did, verb+" "+text.Count(count, "time"))
-		}
+	if o.Set > 0 {
+		did = append(did, "set it "+text.Count(o.Set, "time"))
 	}
-	slices.Sort(did)
-	return fmt.Sprintf("%q on %s in %s: %s %s, last at %s", o.Reason, o.On, cmp.Or(o.Namespace, "no namespace"), o.User, strings.Join(did, " and "), stamp(o.Last))
+	if o.Refused > 0 {
+		did = append(did, "was refused it "+text.Count(o.Refused, "time"))
+	}
+	if o.Edits > 0 {
+		did = append(did, "wrote under it "+text.Count(o.Edits, "time"))
+	}
+	where := o.On + " in " + cmp.Or(o.Namespace, "no namespace")
+	return fmt.Sprintf("%q on %s: %s %s, last at %s", o.Reason, where, o.User, strings.Join(did, " and "), stamp(o.Last))
 }

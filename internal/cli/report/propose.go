@@ -79,7 +79,8 @@ func (k *Kind) proposedMode() config.Mode {
 func (k *Kind) proposedUsers() []string {
 	candidates := slices.Clone(k.Operators)
 	for _, writer := range k.Unverified {
-		if k.Operators == nil || writer.hasRule(ownership.UnlistedOperator) || writer.hasRule("reader-as-operator") || k.mayBeOperator(writer) {
+		actsAsOperator := writer.hasRule(ownership.UnlistedOperator) || writer.hasRule("reader-as-operator")
+		if k.Operators == nil || actsAsOperator || k.mayBeOperator(writer) {
 			candidates = append(candidates, writer)
 		}
 	}
@@ -100,17 +101,16 @@ func (k *Kind) proposedUsers() []string {
 
 // proposedExemptions lets each other ServiceAccount go on with the fields that it writes, and no more.
 func (k *Kind) proposedExemptions(operators []string) []proposedExemption {
-	needy := writers{}
-	for _, writer := range k.Denied {
-		needy.include(writer)
+	denied := k.Denied
+	if operators != nil {
+		denied = slices.Concat(denied, k.Unverified) // the list of operators makes those foreign
 	}
-	for _, writer := range k.Unverified {
-		if operators != nil {
-			needy.include(writer) // the list would make it foreign
-		}
+	byUser := writers{}
+	for _, writer := range denied {
+		byUser.include(writer)
 	}
 	var exemptions []proposedExemption
-	for _, writer := range needy.sorted() {
+	for _, writer := range byUser.sorted() {
 		_, _, isAccount := object.AccountOf(writer.User)
 		fields := slices.DeleteFunc(slices.Clone(writer.Fields), func(path string) bool { return !isExemptable(path) })
 		if isAccount && len(fields) > 0 && !slices.Contains(operators, writer.User) {
@@ -126,5 +126,6 @@ func isExemptable(printed string) bool {
 	if err != nil || strings.HasSuffix(printed, "...") {
 		return false
 	}
-	return !path.Under("metadata", "ownerReferences") && !path.Under("metadata", "managedFields") && !path.IsAnnotation(ownership.RecordAnnotation)
+	showsOwnership := path.Under("metadata", "ownerReferences") || path.Under("metadata", "managedFields")
+	return !showsOwnership && !path.IsAnnotation(ownership.RecordAnnotation)
 }

@@ -43,7 +43,7 @@ type Reader struct {
 	seed         maphash.Seed
 }
 
-// moment is a write, and the span of time in which it was counted.
+// moment is the hash of a write, and its time in units of retrySpan.
 type moment struct {
 	write uint64
 	span  int64
@@ -119,7 +119,7 @@ func (r *Reader) take(l line) {
 	}
 	r.period.add(l.time)
 	switch {
-	case l.message == finding.Heartbeat, l.message == finding.Serving:
+	case l.isSignOfLife():
 	case l.dryRun:
 		r.lines.DryRuns++
 	case l.isFinding() && r.isRetry(l):
@@ -134,9 +134,12 @@ func (r *Reader) take(l line) {
 	}
 }
 
-// isRetry needs no order of the lines, as those of several pods come one pod after another.
+// isRetry reports whether the same write was counted within retrySpan before or after this line.
+// The lines are not in order, as the logs of several pods come one after another.
 func (r *Reader) isRetry(l line) bool {
-	write := maphash.Comparable(r.seed, [...]string{l.user, l.manager, l.namespace, l.name, l.reason, l.message, l.note, l.written, strings.Join(l.fields, ",")})
+	write := maphash.Comparable(r.seed, [...]string{
+		l.user, l.manager, l.namespace, l.name, l.reason, l.message, l.note, l.written, strings.Join(l.fields, ","),
+	})
 	span := l.time.UnixNano() / int64(retrySpan)
 	for _, near := range []int64{span, span - 1, span + 1} {
 		if counted, found := r.recent.Peek(moment{write, near}); found && l.time.Sub(counted).Abs() <= retrySpan {
@@ -148,14 +151,10 @@ func (r *Reader) isRetry(l line) bool {
 }
 
 func (r *Reader) count(l line) {
-	kind := l.ownerKind
-	if kind == "" {
-		return
+	if l.ownerKind != "" && r.kinds[l.ownerKind] == nil && len(r.kinds) < maxKept {
+		r.kinds[l.ownerKind] = &tally{operators: writers{}, denied: writers{}, unverified: writers{}, overrides: overrides{}}
 	}
-	if r.kinds[kind] == nil && len(r.kinds) < maxKept {
-		r.kinds[kind] = newTally()
-	}
-	if counted := r.kinds[kind]; counted != nil {
+	if counted := r.kinds[l.ownerKind]; counted != nil {
 		counted.add(l)
 	}
 }

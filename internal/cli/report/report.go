@@ -113,45 +113,49 @@ func (r *Reader) Report(catalog *config.Catalog, now time.Time) (Report, error) 
 	if r.lostLog {
 		coverage = Coverage{Asked: asked, Gaps: []Period{asked}}
 	}
-	report := Report{Lines: r.lines, Period: r.period, Coverage: coverage, Kinds: []Kind{}, NamespaceOverrides: r.onNamespaces.sorted()}
+	report := Report{Lines: r.lines, Period: r.period, Coverage: coverage, Kinds: []Kind{}}
+	report.NamespaceOverrides = r.onNamespaces.sorted()
 	for _, name := range slices.Sorted(maps.Keys(r.kinds)) {
 		counted := r.kinds[name]
 		kind := Kind{
-			Owner: name, Period: counted.period, mode: counted.mildest, operatorNames: slices.Clone(catalog.For(schema.ParseGroupKind(name)).Managers),
-			Operators: counted.operators.sorted(), Denied: counted.denied.sorted(), Unverified: counted.unverified.sorted(), Overrides: counted.overrides.sorted(),
+			Owner: name, Period: counted.period, mode: counted.mildest,
+			Operators: counted.operators.sorted(), Denied: counted.denied.sorted(),
+			Unverified: counted.unverified.sorted(), Overrides: counted.overrides.sorted(),
+			operatorNames: slices.Clone(catalog.For(schema.ParseGroupKind(name)).Managers),
 		}
 		for _, operator := range kind.Operators {
 			kind.operatorNames = append(kind.operatorNames, operator.Managers...)
 		}
-		kind.judge(coverage)
+		kind.decideReady(coverage)
 		report.Kinds = append(report.Kinds, kind)
 	}
 	report.Config = propose(report.Kinds, coverage)
 	return report, nil
 }
 
-// judge holds a person's hand edits against nobody, as stopping those is what enforce is for.
-func (k *Kind) judge(coverage Coverage) {
+// decideReady lists what stands in the way of enforce. A person's hand edits do not, as enforce is meant to stop those.
+func (k *Kind) decideReady(coverage Coverage) {
+	say := func(format string, args ...any) { k.InTheWay = append(k.InTheWay, fmt.Sprintf(format, args...)) }
 	if !coverage.Complete {
-		k.InTheWay = append(k.InTheWay, "The log does not cover the period, so a writer that enforce would deny may be missing from it.")
+		say("The log does not cover the period, so a writer that enforce would deny may be missing from it.")
 	}
-	say := func(format string, writer Writer) { k.InTheWay = append(k.InTheWay, fmt.Sprintf(format, writer.User)) }
 	for _, writer := range k.Denied {
 		switch {
 		case k.mayBeOperator(writer):
-			say("%s would be denied, and may be the operator. If it is, list it under users.", writer)
+			say("%s would be denied, and may be the operator. If it is, list it under users.", writer.User)
 		case writer.isAutomation():
-			say("%s is automation that would be denied. Point it at the owner, or exempt it.", writer)
+			say("%s is automation that would be denied. Point it at the owner, or exempt it.", writer.User)
 		}
 	}
 	for _, writer := range k.Unverified {
 		switch {
 		case writer.hasRule(ownership.UnlistedOperator):
-			say("%s looks like the operator, and is missing from its users.", writer)
+			say("%s looks like the operator, and is missing from its users.", writer.User)
 		case writer.hasOnlyRule("rights-unknown"):
-			say("The rights of %s could not be looked up, so nothing is known of it.", writer)
+			say("The rights of %s could not be looked up, so nothing is known of it.", writer.User)
 		default:
-			say("%s cannot be told from the operator, so enforce would let it through. Listing the operator under users settles that.", writer)
+			say("%s cannot be told from the operator, so enforce would let it through. "+
+				"Listing the operator under users settles that.", writer.User)
 		}
 	}
 	k.Ready = k.InTheWay == nil
@@ -163,11 +167,14 @@ func (k *Kind) judge(coverage Coverage) {
 	}
 }
 
-// mayBeOperator is true of a denied writer with the operator's name, and of a program that is no ServiceAccount.
+// mayBeOperator is true of a writer that uses the operator's manager name. While no operator was seen, it is also
+// true of a program that is neither a ServiceAccount nor a person, such as an operator with a client certificate.
 func (k *Kind) mayBeOperator(writer Writer) bool {
+	isOtherUser := !object.IsServiceAccount(writer.User) && !strings.Contains(writer.User, "@")
+	mayBeUnseenOperator := isOtherUser && k.Operators == nil
 	return writer.hasRule("borrowed-name") || slices.ContainsFunc(writer.Managers, func(manager string) bool {
-		isProgram := !ownership.IsTool(manager) && !object.IsServiceAccount(writer.User) && !strings.Contains(writer.User, "@")
-		return slices.Contains(k.operatorNames, manager) && !ownership.IsTool(manager) || isProgram && k.Operators == nil
+		fits := mayBeUnseenOperator || slices.Contains(k.operatorNames, manager)
+		return fits && !ownership.IsTool(manager)
 	})
 }
 

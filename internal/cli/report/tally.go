@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"slices"
-	"time"
 
 	admissionv1 "k8s.io/api/admission/v1"
 
@@ -30,13 +29,12 @@ type tally struct {
 	overrides                     overrides
 }
 
-func newTally() *tally {
-	return &tally{operators: writers{}, denied: writers{}, unverified: writers{}, overrides: overrides{}}
-}
-
 func (t *tally) add(l line) {
 	t.period.add(l.time)
-	t.sawMode(l.mode)
+	isMilder := t.mildest == "" || l.mode.IsMilderThan(t.mildest)
+	if l.mode != "" && isMilder {
+		t.mildest = l.mode
+	}
 	switch reason := finding.Reason(l.reason); {
 	case l.writer == string(ownership.Operator) && reason != finding.OverrideSet:
 		t.operators.add(l)
@@ -53,19 +51,18 @@ func (t *tally) add(l line) {
 }
 
 // verdictReasons has one reason for each write. The other findings of that write carry its result too.
-var verdictReasons = []finding.Reason{finding.EditDenied, finding.EditWarned, finding.EditRecorded, finding.EditOverridden, finding.DeleteDenied, finding.DeleteWarned}
-
-func (t *tally) sawMode(mode config.Mode) {
-	if mode != "" && (t.mildest == "" || mode.IsMilderThan(t.mildest)) {
-		t.mildest = mode
-	}
+var verdictReasons = []finding.Reason{
+	finding.EditDenied, finding.EditWarned, finding.EditRecorded, finding.EditOverridden,
+	finding.DeleteDenied, finding.DeleteWarned,
 }
 
 type writers map[string]*Writer
 
 func (w writers) add(l line) {
-	seen := Writer{User: l.user, Count: 1, Last: l.time, Fields: l.fields, Managers: []string{l.manager}, Rules: []string{l.rule}, Namespaces: []string{l.namespace}}
-	seen.WorkloadKinds = []string{l.kind}
+	seen := Writer{
+		User: l.user, Count: 1, Last: l.time, WorkloadKinds: []string{l.kind}, Fields: l.fields,
+		Managers: []string{l.manager}, Rules: []string{l.rule}, Namespaces: []string{l.namespace},
+	}
 	if l.operation == string(admissionv1.Delete) {
 		seen.Deletes = 1
 	}
@@ -87,7 +84,7 @@ func (w writers) include(seen Writer) {
 	writer.Rules, writer.Namespaces = union(writer.Rules, seen.Rules), union(writer.Namespaces, seen.Namespaces)
 }
 
-// others stands for the writers past the bound. No user has that name.
+// others stands for the writers past maxKept. No user has that name.
 const others = "(others)"
 
 func (w writers) sorted() []Writer {
@@ -95,34 +92,31 @@ func (w writers) sorted() []Writer {
 	for _, writer := range w {
 		sorted = append(sorted, *writer)
 	}
-	slices.SortFunc(sorted, func(a, b Writer) int { return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.User, b.User)) })
+	slices.SortFunc(sorted, func(a, b Writer) int { return cmp.Or(b.Count-a.Count, cmp.Compare(a.User, b.User)) })
 	return sorted
 }
 
-type overrides map[[4]string]*Override
+// overrides is keyed by an Override without its counts and its time.
+type overrides map[Override]*Override
 
 func (o overrides) add(l line, on string) {
-	seen := Override{User: l.user, Namespace: l.namespace, On: on, Reason: text.Mask(l.why), Last: l.time}
+	key := Override{User: l.user, Namespace: l.namespace, On: on, Reason: text.Mask(l.why)}
+	if o[key] == nil && len(o) >= maxKept {
+		key = Override{User: others}
+	}
+	if o[key] == nil {
+		o[key] = new(key)
+	}
+	override := o[key]
+	override.Last = latest(override.Last, l.time)
 	switch reason := finding.Reason(l.reason); {
 	case reason == finding.OverrideDenied, l.wouldDeny:
-		seen.Refused = 1
+		override.Refused++
 	case reason == finding.OverrideSet:
-		seen.Set = 1
+		override.Set++
 	default:
-		seen.Edits = 1
+		override.Edits++
 	}
-	o.include([4]string{seen.User, seen.Namespace, seen.On, seen.Reason}, seen)
-}
-
-func (o overrides) include(key [4]string, seen Override) {
-	if o[key] == nil && len(o) >= maxKept {
-		key, seen.User, seen.Namespace, seen.On, seen.Reason = [4]string{others}, others, "", "", ""
-	}
-	if earlier := o[key]; earlier != nil {
-		seen.Set, seen.Refused, seen.Edits = seen.Set+earlier.Set, seen.Refused+earlier.Refused, seen.Edits+earlier.Edits
-		seen.Last = latest(seen.Last, earlier.Last)
-	}
-	o[key] = &seen
 }
 
 func (o overrides) sorted() []Override {
@@ -144,5 +138,3 @@ func union(known, seen []string) []string {
 	}
 	return known
 }
-
-func latest(a, b time.Time) time.Time { return slices.MaxFunc([]time.Time{a, b}, time.Time.Compare) }

@@ -1,8 +1,9 @@
-// Package terminal has colour and redrawing, for output that a person watches.
+// Package terminal has what the commands share for their output: colour, the window's size, and indented JSON.
 package terminal
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -27,7 +28,14 @@ func Size(w io.Writer) (columns, rows int) {
 	return cmp.Or(max(columns, 0), 80), cmp.Or(max(rows, 0), 24)
 }
 
-// Style is how text looks.
+// WriteJSON prints the document of -o json.
+func WriteJSON(out io.Writer, document any) error {
+	encoder := json.NewEncoder(out)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(document)
+}
+
+// Style is an ANSI code for a colour or for bold text.
 type Style string
 
 // The styles.
@@ -52,7 +60,7 @@ func (p Palette) Paint(style Style, content string) string {
 	return "\x1b[" + string(style) + "m" + content + "\x1b[0m"
 }
 
-// Pod draws one pod of a strip.
+// Pod draws one pod, as in [db-0 new] or [db-1 old, unready].
 func (p Palette) Pod(pod workload.Slot) string {
 	style, state := Yellow, string(pod.Revision)
 	switch {

@@ -9,39 +9,18 @@ import (
 	"github.com/stsguard/stsguard/internal/kube/text"
 )
 
-// proof is what the finished workloads show.
-type proof struct {
-	workloads, pods int
-	// replaced counts the pods that are younger than the last change to the template.
-	replaced int
-	// isUntold is true if that is not known of every pod.
-	isUntold bool
-}
-
-func (p *proof) add(w *chain.Workload) {
-	p.workloads++
-	p.pods += w.Status.Updated
-	if !w.TemplateWritten.After(w.Created) {
-		// Times count in seconds, so a later generation may hide a template that changed in the first one.
-		p.isUntold = p.isUntold || w.Status.Generation > 1 && w.Status.Updated > 0
-		return
-	}
-	p.isUntold = p.isUntold || !w.Evidence.HasAllPods
-	for _, pod := range w.Evidence.Pods {
-		if !pod.Created.Before(w.TemplateWritten) {
-			p.replaced++
-		}
-	}
-}
-
-// proven is the last line of a pipeline's log.
+// proven says what a pass rests on, for the last line of a pipeline's log. For example:
+// "3 pods of 1 workload on the template and available, 3 of them replaced since it last changed".
 func proven(items []item) string {
-	var total proof
-	var revisions, sawAndLeft, unconfirmed []string
+	if len(items) == 0 {
+		return "there is nothing to wait for"
+	}
+	var workloads []*chain.Workload
+	var revisions, wroteNothing, unconfirmed []string
 	for _, one := range items {
 		node := one.node
 		if node.Workload != nil {
-			total.add(node.Workload)
+			workloads = append(workloads, node.Workload)
 		}
 		if node.Revisions != nil {
 			revisions = append(revisions, one.Name+" is at "+strings.Join(node.Revisions, " and "))
@@ -51,25 +30,44 @@ func proven(items []item) string {
 		case node.Verdict.State == chain.Unconfirmed:
 			unconfirmed = append(unconfirmed, one.Name)
 		case isOwnerOfAny && node.Verdict.Written == 0 && node.Verdict.Cause != chain.ByAcceptance:
-			sawAndLeft = append(sawAndLeft, one.Name)
+			wroteNothing = append(wroteNothing, one.Name)
 		}
 	}
-	if len(items) == 0 {
-		return "there is nothing to wait for"
-	}
 
-	clauses := []string{fmt.Sprintf("%s of %s on the template and available", text.Count(total.pods, "pod"), text.Count(total.workloads, "workload"))}
-	if !total.isUntold {
-		clauses[0] += fmt.Sprintf(", %d of them replaced since it last changed", total.replaced)
-	}
+	proof := provenOfPods(workloads)
 	if revisions != nil {
-		clauses = append(clauses, text.Fold(revisions, 400, text.Line))
+		proof += "; " + text.Fold(revisions, 400, text.Line)
 	}
-	if sawAndLeft != nil {
-		clauses = append(clauses, "the operator saw the change to "+text.Fold(sawAndLeft, 80, finding.Name)+" and wrote no workload")
+	if wroteNothing != nil {
+		proof += "; the operator saw the change to " + text.Fold(wroteNothing, 80, finding.Name) + " and wrote no workload"
 	}
 	if unconfirmed != nil {
-		clauses = append(clauses, "the operator's part is not confirmed for "+text.Fold(unconfirmed, 80, finding.Name))
+		proof += "; the operator's part is not confirmed for " + text.Fold(unconfirmed, 80, finding.Name)
 	}
-	return strings.Join(clauses, "; ")
+	return proof
+}
+
+// provenOfPods counts the pods that are younger than their template only if that is known of every pod.
+func provenOfPods(workloads []*chain.Workload) string {
+	pods, replaced, knowsAges := 0, 0, true
+	for _, w := range workloads {
+		pods += w.Status.Updated
+		if !w.TemplateWritten.After(w.Created) {
+			// Times have whole seconds, so the template may have changed in the second of the workload's creation.
+			mayHaveChanged := w.Status.Generation > 1 && w.Status.Updated > 0
+			knowsAges = knowsAges && !mayHaveChanged
+			continue
+		}
+		knowsAges = knowsAges && w.Evidence.HasAllPods
+		for _, pod := range w.Evidence.Pods {
+			if !pod.Created.Before(w.TemplateWritten) {
+				replaced++
+			}
+		}
+	}
+	proof := text.Count(pods, "pod") + " of " + text.Count(len(workloads), "workload") + " on the template and available"
+	if knowsAges {
+		proof += fmt.Sprintf(", %d of them replaced since it last changed", replaced)
+	}
+	return proof
 }

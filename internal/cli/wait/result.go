@@ -21,24 +21,29 @@ type Result struct {
 	Items []Item `json:"items"`
 	// Proven says in one line what a done result rests on.
 	Proven string `json:"proven,omitempty"`
-	// NotChecked is what the answer does not vouch for.
+	// NotChecked lists what could not be read or confirmed.
 	NotChecked []string `json:"notChecked,omitempty"`
 }
 
-// Item is one thing that was waited for.
+// Item is a release, an owner or a workload that was waited for.
 type Item struct {
 	Name   string     `json:"name"`
 	Object object.Ref `json:"object"`
 	Done   bool       `json:"done"`
-	// State is a rollout's or an owner's.
+	// State is that of a rollout, such as Held, or that of an owner or a release, such as Pending.
 	State   string `json:"state"`
 	Summary string `json:"summary"`
 	// Revisions are the commits or chart versions that a release has applied.
 	Revisions   []string            `json:"revisions,omitempty"`
 	Blockers    []workload.Blocker  `json:"blockers,omitempty"`
 	OwnerStatus *advice.OwnerStatus `json:"ownerStatus,omitempty"`
-	// Accept is the way out if what holds an owner is a false alarm.
+	// Accept is the step by which a person ends a false alarm on an owner.
 	Accept *finding.Step `json:"accept,omitempty"`
+}
+
+// String leaves out the blockers. In a healthy rollout those come and go, and read like faults.
+func (i Item) String() string {
+	return text.Line(fmt.Sprintf("%s: %s: %s", i.Name, i.State, i.Summary))
 }
 
 type item struct {
@@ -46,6 +51,7 @@ type item struct {
 	node *chain.Node
 }
 
+// nameOf gives shop/db for a StatefulSet, and shop/Deployment/web for any other kind.
 func nameOf(ref object.Ref) string {
 	name := ref.Name
 	if kind := workload.KindOf(ref); kind == nil || !kind.IsDefault {
@@ -54,13 +60,16 @@ func nameOf(ref object.Ref) string {
 	return strings.TrimPrefix(ref.Namespace+"/"+name, "/")
 }
 
-// itemsOf lists the nodes by name. A workload may be a target and lie below one too, and is then listed once.
-func (w *Waiter) itemsOf(ctx context.Context, seen sight) (items, bystanders []item) {
+// itemsOf lists the nodes by name. A workload that is a target and also belongs to another target
+// has two nodes, of which the one that is less done is listed.
+func (w *Waiter) itemsOf(ctx context.Context, s snapshot) (items, bystanders []item) {
 	nodes := map[string]*chain.Node{}
-	for _, root := range seen.roots {
+	for _, root := range s.roots {
 		for node := range root.All {
-			if earlier := nodes[nameOf(node.Ref)]; earlier == nil || earlier.Passes && (earlier.Done || !node.Passes) {
-				nodes[nameOf(node.Ref)] = node
+			name := nameOf(node.Ref)
+			switch earlier := nodes[name]; {
+			case earlier == nil, earlier.Done, earlier.Passes && !node.Passes:
+				nodes[name] = node
 			}
 		}
 	}
@@ -70,7 +79,7 @@ func (w *Waiter) itemsOf(ctx context.Context, seen sight) (items, bystanders []i
 			bystanders = append(bystanders, one)
 			continue
 		}
-		one.Blockers = advice.Blockers(ctx, seen.reader, one.node, w.Catalog)
+		one.Blockers = advice.Blockers(ctx, s.reader, one.node, w.Catalog)
 		for i := range one.Blockers {
 			one.Blockers[i].Next.AddFlags(w.ClusterFlags)
 		}
@@ -82,9 +91,12 @@ func (w *Waiter) itemsOf(ctx context.Context, seen sight) (items, bystanders []i
 	return items, bystanders
 }
 
-// itemOf gives an owner or a release that is applied the state of what lies below it.
+// itemOf shows an Applied owner or release as Progressing or Complete, as Applied would read like done too early.
 func itemOf(node *chain.Node) item {
-	found := Item{Name: nameOf(node.Ref), Object: node.Ref, Done: node.Done, State: string(node.State), Summary: node.Summary, Revisions: node.Revisions}
+	found := Item{
+		Name: nameOf(node.Ref), Object: node.Ref, Done: node.Done,
+		State: string(node.State), Summary: node.Summary, Revisions: node.Revisions,
+	}
 	if node.Tree != nil {
 		found.OwnerStatus = advice.StatusOf(node.Tree.Owner, node.Verdict)
 	}
@@ -93,19 +105,21 @@ func itemOf(node *chain.Node) item {
 	case node.Done:
 		found.State = string(workload.Complete)
 	case node.IsRelease():
-		found.State, found.Summary = string(workload.Progressing), node.Summary+", and not all that it deploys is done"
+		found.State = string(workload.Progressing)
+		found.Summary += ", and not all that it deploys is done"
 	default:
-		found.State, found.Summary = string(workload.Progressing), "its workloads have what it asks for, and not all of their pods do"
+		found.State = string(workload.Progressing)
+		found.Summary = "its workloads have what it asks for, and not all of their pods do"
 	}
 	return item{found, node}
 }
 
-func resultOf(seen sight, skipped []string) Result {
-	result := Result{Done: seen.isDone(), Items: []Item{}, NotChecked: slices.Concat(skipped, seen.reader.Unread())}
-	if seen.outdatedBy != nil {
-		result.NotChecked = append(result.NotChecked, "what has happened since the last look: "+seen.outdatedBy.Error())
+func (s snapshot) result(skipped []string) Result {
+	result := Result{Done: s.isDone(), Items: []Item{}, NotChecked: slices.Concat(skipped, s.reader.Unread())}
+	if s.outdatedBy != nil {
+		result.NotChecked = append(result.NotChecked, "what has happened since the last look: "+s.outdatedBy.Error())
 	}
-	for _, one := range slices.Concat(seen.items, seen.bystanders) {
+	for _, one := range slices.Concat(s.items, s.bystanders) {
 		if !one.node.IsBystander {
 			result.Items = append(result.Items, one.Item)
 		}
@@ -117,45 +131,7 @@ func resultOf(seen sight, skipped []string) Result {
 		}
 	}
 	if result.Done {
-		result.Proven = proven(seen.items)
+		result.Proven = proven(s.items)
 	}
 	return result
-}
-
-// String leaves out the blockers. In a healthy rollout those come and go, and read like faults.
-func (i Item) String() string {
-	return text.Line(fmt.Sprintf("%s: %s: %s", i.Name, i.State, i.Summary))
-}
-
-func (i item) pods() []workload.Slot {
-	if w := i.node.Workload; w != nil {
-		return w.Strip(w.Evidence)
-	}
-	return nil
-}
-
-// alike is the items that have one state for one cause, as do releases that wait on the same dependency.
-type alike []item
-
-// grouped keeps the order. Only releases are grouped, as the same words of two workloads or owners may have two causes.
-func grouped(items []item) []alike {
-	var groups []alike
-	positions := map[string]int{}
-	for _, one := range items {
-		key := one.State + one.Summary
-		if !one.node.IsRelease() {
-			key = one.Name
-		}
-		if _, isKnown := positions[key]; !isKnown {
-			positions[key], groups = len(groups), append(groups, nil)
-		}
-		groups[positions[key]] = append(groups[positions[key]], one)
-	}
-	return groups
-}
-
-func (a alike) String() string {
-	first := a[0].Item
-	first.Name = text.Fold(a, 200, func(one item) string { return one.Name })
-	return first.String()
 }

@@ -30,8 +30,9 @@ func Named(mapper meta.RESTMapper, namespace string, args []string) ([]chain.Tar
 	return targets, nil
 }
 
-// Declared returns the targets in a manifest, and says what else it holds.
-func Declared(mapper meta.RESTMapper, namespace string, contents cluster.Manifest) (targets []chain.Target, skipped []string, err error) {
+// Declared returns the targets in a manifest, and a note on the objects that it skips.
+func Declared(mapper meta.RESTMapper, namespace string, contents cluster.Manifest) ([]chain.Target, []string, error) {
+	var targets []chain.Target
 	for _, declared := range contents.Workloads {
 		ref := declared.Ref
 		ref.Namespace, ref.UID = cmp.Or(ref.Namespace, namespace), ""
@@ -44,13 +45,14 @@ func Declared(mapper meta.RESTMapper, namespace string, contents cluster.Manifes
 		}
 		targets = append(targets, chain.Target{Ref: ref, Declared: declared, IsListed: true})
 	}
-	if contents.OtherKinds != nil {
-		skipped = append(skipped, "objects of these kinds: "+strings.Join(slices.Sorted(slices.Values(contents.OtherKinds)), ", "))
+	if contents.OtherKinds == nil {
+		return targets, nil, nil
 	}
-	return targets, skipped, nil
+	kinds := slices.Sorted(slices.Values(contents.OtherKinds))
+	return targets, []string{"objects of these kinds: " + strings.Join(kinds, ", ")}, nil
 }
 
-// RequireRevision has every release among the targets wait for a revision.
+// RequireRevision applies --revision to every release among the targets.
 func RequireRevision(targets []chain.Target, revision chain.WantedRevision) error {
 	err := errors.New("--revision needs a HelmRelease, a Kustomization or an Application to wait for")
 	for i, target := range targets {

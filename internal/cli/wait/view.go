@@ -1,7 +1,6 @@
 package wait
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
@@ -9,104 +8,100 @@ import (
 	"time"
 
 	"github.com/stsguard/stsguard/internal/cli/terminal"
+	"github.com/stsguard/stsguard/internal/finding"
 	"github.com/stsguard/stsguard/internal/kube/text"
 	"github.com/stsguard/stsguard/internal/workload"
 )
 
-// view redraws the sets on a terminal, and elsewhere prints a line for each change.
+// stuckAfter is how long an item may make no progress before its blockers are printed.
+// A database's pod may take minutes to start.
+const stuckAfter = 5 * time.Minute
+
+// view redraws the progress on a terminal, and elsewhere prints a line for each change.
 type view struct {
-	out          io.Writer
-	live, asJSON bool
-	palette      terminal.Palette
-	drawn        int
-	printed      map[string]string
-	stillSince   map[string]standstill
-	told         map[string]bool
+	out                io.Writer
+	isTerminal, asJSON bool
+	// drawn is the number of lines that the next redraw replaces.
+	drawn int
+	// progress has each item's latest line, by the item's name.
+	progress        map[string]progress
+	printedBlockers map[string]bool
+}
+
+type progress struct {
+	line  string
+	since time.Time
 }
 
 func newView(out io.Writer, asJSON bool) *view {
 	return &view{
-		out: out, asJSON: asJSON, live: terminal.Is(out), palette: terminal.PaletteFor(out), printed: map[string]string{},
-		stillSince: map[string]standstill{}, told: map[string]bool{},
+		out: out, isTerminal: terminal.Is(out), asJSON: asJSON,
+		progress: map[string]progress{}, printedBlockers: map[string]bool{},
 	}
 }
 
-// lastsAfter is how long an item may stand still before its blockers are worth a reader's time. A database's pod may take minutes to start.
-const lastsAfter = 5 * time.Minute
-
-// show prints the progress, and at once what will not mend itself.
+// show prints the progress. A log also gets each lasting blocker, once.
 func (v *view) show(items []item) {
-	for _, one := range items {
-		if v.stillSince[one.Name].line != one.String() {
-			v.stillSince[one.Name] = standstill{one.String(), time.Now()}
-		}
-	}
 	v.showProgress(items)
-	if v.asJSON || v.live {
+	if v.asJSON || v.isTerminal {
 		return
 	}
 	for _, one := range items {
-		for _, blocker := range v.lasting(one) {
-			if key := one.Object.Namespace + "/" + blocker.Message; !v.told[key] {
-				v.told[key] = true
-				fmt.Fprintln(v.out, strings.Join(blockerLines(blocker), "\n"))
+		for _, blocker := range v.lastingBlockers(one) {
+			if key := one.Object.Namespace + "/" + blocker.Message; !v.printedBlockers[key] {
+				v.printedBlockers[key] = true
+				fmt.Fprint(v.out, joinLines(blockerLines(blocker)))
 			}
 		}
 	}
 }
 
-type standstill struct {
-	line  string
-	since time.Time
+func (v *view) showProgress(items []item) {
+	var changed []item
+	for _, one := range items {
+		if line := one.String(); v.progress[one.Name].line != line {
+			v.progress[one.Name] = progress{line, time.Now()}
+			changed = append(changed, one)
+		}
+	}
+	switch {
+	case v.asJSON:
+	case v.isTerminal:
+		v.redraw(items)
+	default:
+		for _, one := range mergeReleases(changed) {
+			fmt.Fprintln(v.out, one)
+		}
+	}
 }
 
-func (v *view) lasting(one item) []workload.Blocker {
-	hasStoodStill := time.Since(v.stillSince[one.Name].since) >= lastsAfter
+// lastingBlockers returns the blockers that only a person can end, and after stuckAfter the others too.
+func (v *view) lastingBlockers(one item) []workload.Blocker {
+	isStuck := time.Since(v.progress[one.Name].since) >= stuckAfter
 	return slices.DeleteFunc(slices.Clone(one.Blockers), func(blocker workload.Blocker) bool {
-		return one.node.Passes || !one.node.NeedsAPerson(blocker) && (!hasStoodStill || blocker.Reason == workload.UnderWay)
+		mayEndSoon := !isStuck || blocker.Reason == workload.UnderWay
+		isLasting := one.node.NeedsAPerson(blocker) || !mayEndSoon
+		return one.node.Passes || !isLasting
 	})
 }
 
-func blockerLines(blocker workload.Blocker) []string {
-	lines := []string{text.Line(fmt.Sprintf("  %s: %s", blocker.Reason, blocker.Message)), text.Line("    " + blocker.Next.Text)}
-	for _, command := range blocker.Next.Commands {
-		lines = append(lines, text.Line("      "+command))
-	}
-	return lines
-}
-
-func (v *view) showProgress(items []item) {
-	if v.asJSON {
-		return
-	}
-	if v.live {
-		v.redraw(items)
-		return
-	}
-	var changed []item
-	for _, one := range items {
-		if line := one.String(); v.printed[one.Name] != line {
-			v.printed[one.Name], changed = line, append(changed, one)
-		}
-	}
-	for _, group := range grouped(changed) {
-		fmt.Fprintln(v.out, group)
-	}
-}
-
-// redraw switches off line wrapping, and keeps to the window's height, so that it knows how far to go back.
+// redraw must know how many rows to go back up, so it switches off line wrapping and keeps to the window's height.
 func (v *view) redraw(items []item) {
 	columns, rows := terminal.Size(v.out)
+	palette := terminal.PaletteFor(v.out)
 	var lines []string
 	for _, one := range items {
 		lines = append(lines, one.String())
-		for _, blocker := range v.lasting(one) {
-			lines = append(lines, blockerLines(blocker)...)
+		lines = append(lines, blockerLines(v.lastingBlockers(one)...)...)
+		w := one.node.Workload
+		if w == nil {
+			continue
 		}
-		for row := range slices.Chunk(one.pods(), max(columns/(len(one.Name)+len(" [-0 unknown]")), 1)) {
+		podsPerRow := max(columns/(len(one.Name)+len(" [-0 unknown]")), 1)
+		for row := range slices.Chunk(w.Strip(w.Evidence), podsPerRow) {
 			strip := " "
 			for _, pod := range row {
-				strip += " " + v.palette.Pod(pod)
+				strip += " " + palette.Pod(pod)
 			}
 			lines = append(lines, strip)
 		}
@@ -115,53 +110,81 @@ func (v *view) redraw(items []item) {
 		lines = append(lines[:room], fmt.Sprintf("and %d more lines", len(lines)-room))
 	}
 	const up, eraseBelow, wrapOff, wrapOn = "\x1b[A", "\x1b[J", "\x1b[?7l", "\x1b[?7h"
-	fmt.Fprint(v.out, strings.Repeat(up, v.drawn), eraseBelow, wrapOff, strings.Join(lines, "\n"), "\n", wrapOn)
+	fmt.Fprint(v.out, strings.Repeat(up, v.drawn), eraseBelow, wrapOff, joinLines(lines), wrapOn)
 	v.drawn = len(lines)
 }
 
 // finish prints what is not done with its next step, what was not checked, and one line on what was proven.
-func (v *view) finish(result Result, items []item, after time.Duration) error {
+func (v *view) finish(result Result, items []item, waited time.Duration) error {
 	if v.asJSON {
-		encoder := json.NewEncoder(v.out)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(result)
+		return terminal.WriteJSON(v.out, result)
 	}
-	var lines strings.Builder
-	line := func(format string, args ...any) { lines.WriteString(text.Line(fmt.Sprintf(format, args...)) + "\n") }
+	var lines []string
 	if !result.Done {
-		fmt.Fprintf(&lines, "\nNot done after %s:\n", after)
+		lines = append(lines, "", fmt.Sprintf("Not done after %s:", waited))
 	}
 	holding := slices.DeleteFunc(slices.Clone(items), func(one item) bool { return one.node.Passes })
-	for _, group := range grouped(holding) {
-		line("%s", group)
-		for _, blocker := range group[0].Blockers {
-			lines.WriteString(strings.Join(blockerLines(blocker), "\n") + "\n")
-		}
-		if accept := group[0].Accept; accept != nil {
-			line("    %s", accept.Text)
-			line("      %s", accept.Commands[0])
+	for _, one := range mergeReleases(holding) {
+		lines = append(lines, one.String())
+		lines = append(lines, blockerLines(one.Blockers...)...)
+		if one.Accept != nil {
+			lines = append(lines, stepLines(*one.Accept)...)
 		}
 	}
 	if len(result.NotChecked) > 0 {
-		lines.WriteString("\nNot checked:\n")
+		lines = append(lines, "", "Not checked:")
 	}
 	for _, note := range result.NotChecked {
-		line("  %s", note)
+		lines = append(lines, text.Line("  "+note))
 	}
-	lines.WriteString("\n")
-	if result.Done {
-		line("Done: %s.", result.Proven)
-	} else {
-		line("Not proven: %s.", firstCause(holding))
+	conclusion := "Done: " + result.Proven
+	if !result.Done {
+		conclusion = "Not proven: " + holding[0].String()
 	}
-	_, err := io.WriteString(v.out, lines.String())
+	if len(holding) > 1 {
+		conclusion += fmt.Sprintf(", and %d more", len(holding)-1)
+	}
+	_, err := io.WriteString(v.out, joinLines(append(lines, "", text.Line(conclusion+"."))))
 	return err
 }
 
-func firstCause(holding []item) string {
-	cause := holding[0].String()
-	if len(holding) > 1 {
-		cause += fmt.Sprintf(", and %d more", len(holding)-1)
+// mergeReleases makes one item of the releases that say the same, as do twenty that wait on one dependency.
+// Workloads and owners are never merged, as the same words may have two causes there.
+func mergeReleases(items []item) []item {
+	var merged []item
+	names := map[string][]string{}
+	for _, one := range items {
+		says := one.State + one.Summary
+		if !one.node.IsRelease() || names[says] == nil {
+			merged = append(merged, one)
+		}
+		if one.node.IsRelease() {
+			names[says] = append(names[says], one.Name)
+		}
 	}
-	return cause
+	for i, one := range merged {
+		if one.node.IsRelease() {
+			merged[i].Name = text.Fold(names[one.State+one.Summary], 200, func(name string) string { return name })
+		}
+	}
+	return merged
 }
+
+func blockerLines(blockers ...workload.Blocker) []string {
+	var lines []string
+	for _, blocker := range blockers {
+		lines = append(lines, text.Line(fmt.Sprintf("  %s: %s", blocker.Reason, blocker.Message)))
+		lines = append(lines, stepLines(blocker.Next)...)
+	}
+	return lines
+}
+
+func stepLines(step finding.Step) []string {
+	lines := []string{text.Line("    " + step.Text)}
+	for _, command := range step.Commands {
+		lines = append(lines, text.Line("      "+command))
+	}
+	return lines
+}
+
+func joinLines(lines []string) string { return strings.Join(lines, "\n") + "\n" }

@@ -1,4 +1,5 @@
-// Package wait is the command wait: it follows sets, other workloads and owners until they are done.
+// Package wait is the command wait. It assesses its targets with package chain, and does so again
+// whenever a watch reports a change, until all are done or the time is up.
 package wait
 
 import (
@@ -17,20 +18,20 @@ import (
 )
 
 const (
-	// gather makes one look of a burst of changes.
-	gather = 200 * time.Millisecond
-	// retryAfter is the pause after a failed read, which is tried firstTries times before it is an error at the start.
+	// debounce lets a burst of changes end before the next snapshot.
+	debounce = 200 * time.Millisecond
+	// retryAfter is the pause after a failed read. At the start, firstTries failures in a row are an error.
 	retryAfter = time.Second
 	firstTries = 3
-	// lookAtLeast covers what no watch shows, and a watch that has died unnoticed.
-	lookAtLeast = 10 * time.Second
-	// staleAfter is how old a look may be at the timeout, beyond the time that looks take.
-	staleAfter = lookAtLeast + 2*time.Second
-	// firstLook is given even to a timeout of zero.
-	firstLook = 30 * time.Second
+	// pollEvery catches the changes that no watch shows, and a watch that has died unnoticed.
+	pollEvery = 10 * time.Second
+	// staleAfter is how old the last snapshot may be at the timeout, not counting the time that reading takes.
+	staleAfter = pollEvery + 2*time.Second
+	// firstReadTimeout is the least time that the first snapshot gets, even with --timeout=0s.
+	firstReadTimeout = 30 * time.Second
 )
 
-// Options is what the flags of wait say.
+// Options has the flags of wait.
 type Options struct {
 	chain.Options
 	Timeout time.Duration
@@ -43,114 +44,107 @@ type Waiter struct {
 	Options  Options
 	Metadata metadata.Interface
 	Targets  []chain.Target
-	// Selected, if it is not nil, picks sets in place of the targets.
+	// Selected, if it is not nil, picks StatefulSets by label in place of Targets.
 	Selected *cluster.Query
-	// Skipped is what a manifest holds besides the targets.
+	// Skipped describes the objects of a manifest that are no targets.
 	Skipped []string
-	// ClusterFlags go on every printed command.
+	// ClusterFlags, such as --context, go on every printed command.
 	ClusterFlags []string
-	// Out gets the progress and the result, and Warn a read that failed and is tried again.
+	// Out gets the progress and the result. Warn is told once of each read that failed and is tried again.
 	Out  io.Writer
 	Warn func(string)
 
-	lastMatched map[object.Ref]time.Time
-	warned      map[string]bool
+	lastSelected map[object.Ref]time.Time
 }
 
 // Run reports whether everything got done in time. A target that cannot be read
 // is an error only at the start. After that it is tried again until the timeout.
 func (w *Waiter) Run(ctx context.Context) (bool, error) {
 	started := time.Now()
-	w.lastMatched, w.warned = map[object.Ref]time.Time{}, map[string]bool{}
+	w.lastSelected = map[object.Ref]time.Time{}
+	// The start is given by the API server's clock, like the times in the objects.
 	w.Options.Memory = &chain.Memory{Started: func() time.Time { return w.Clock.Now().Add(-time.Since(started)) }}
-	seen, err := w.lookFirst(ctx)
+	last, err := w.firstSnapshot(ctx)
 	if err != nil {
 		return false, err
 	}
 	view := newView(w.Out, w.Options.JSON)
-	view.show(seen.items)
+	view.show(last.items)
 
 	ctx, cancel := context.WithDeadline(ctx, started.Add(w.Options.Timeout))
 	defer cancel()
-	seen, err = w.follow(ctx, seen, view)
+	last, err = w.follow(ctx, last, view)
 	if err != nil {
 		return false, err
 	}
-	view.showProgress(seen.items)
-	result := resultOf(seen, w.Skipped)
-	return result.Done, view.finish(result, seen.items, min(time.Since(started), w.Options.Timeout).Round(time.Second))
+	view.showProgress(last.items)
+	result := last.result(w.Skipped)
+	waited := min(time.Since(started), w.Options.Timeout).Round(time.Second)
+	return result.Done, view.finish(result, last.items, waited)
 }
 
-func (w *Waiter) lookFirst(ctx context.Context) (seen sight, err error) {
-	ctx, cancel := context.WithTimeout(ctx, max(firstLook, w.Options.Timeout))
+// firstSnapshot tries again only after a failed read. A target that is absent or forbidden is an error at once.
+func (w *Waiter) firstSnapshot(ctx context.Context) (snapshot, error) {
+	ctx, cancel := context.WithTimeout(ctx, max(firstReadTimeout, w.Options.Timeout))
 	defer cancel()
 	for try := 1; ; try++ {
-		if seen, err = w.look(ctx); err == nil {
-			err = seen.unreadTarget(func(error) bool { return true })
-		}
+		first, err := w.takeSnapshot(ctx)
+		err = cmp.Or(err, first.targetError(func(error) bool { return true }))
 		if !chain.HasFailed(err) || errors.Is(err, errNothing) || try == firstTries || ctx.Err() != nil {
-			return seen, err
+			return first, err
 		}
 		time.Sleep(retryAfter)
 	}
 }
 
-// follow looks again at each change, until all is done or the time is up.
-func (w *Waiter) follow(ctx context.Context, seen sight, view *view) (sight, error) {
+// follow takes a snapshot after each change, until all is done or the time is up. It returns the last whole one.
+func (w *Waiter) follow(ctx context.Context, last snapshot, view *view) (snapshot, error) {
 	watches := newWatches(w.Metadata, w.Mapper)
+	warned := map[string]bool{}
 	var failure error
-	for !seen.isDone() && ctx.Err() == nil {
-		watches.cover(ctx, seen.items)
-		pause := seen.nextLook(w.Clock.Now())
+	for !last.isDone() && ctx.Err() == nil {
+		watches.cover(ctx, last.items)
+		pause := last.untilNext(w.Clock.Now())
 		if failure != nil {
 			pause = retryAfter
 		}
-		select {
-		case <-watches.changed:
-			time.Sleep(gather)
-			watches.drain()
-		case <-time.After(pause):
-		case <-ctx.Done():
-		}
+		watches.awaitChange(ctx, pause)
 
-		latest, err := w.look(ctx)
-		switch err = cmp.Or(err, latest.unreadTarget(chain.HasFailed)); {
+		next, err := w.takeSnapshot(ctx)
+		switch err = cmp.Or(err, next.targetError(chain.HasFailed)); {
 		case ctx.Err() != nil:
 		case errors.Is(err, errNothing):
-			return seen, err
+			return last, err
 		case err != nil:
 			failure = err
-			w.warn("a read failed, and will be tried again: " + err.Error())
+			if !warned[err.Error()] {
+				warned[err.Error()] = true
+				w.Warn("a read failed, and will be tried again: " + err.Error())
+			}
 		default:
-			seen, failure = latest, nil
-			view.show(seen.items)
+			last, failure = next, nil
+			view.show(last.items)
 		}
 	}
-	if seen.isDone() {
-		return seen, nil
+	if last.isDone() {
+		return last, nil
 	}
-	return w.atTimeout(context.WithoutCancel(ctx), seen, failure), nil
+	return w.atTimeout(context.WithoutCancel(ctx), last, failure), nil
 }
 
-// atTimeout judges the owners that have had no time to settle. That takes a look that is still true.
-func (w *Waiter) atTimeout(ctx context.Context, seen sight, failure error) sight {
-	if age := time.Since(seen.at); failure == nil && age > staleAfter+2*seen.took {
+// atTimeout gives a final state to the owners that are still Settling. That may let them pass,
+// so it is done only if the last snapshot is recent and no read has failed since.
+func (w *Waiter) atTimeout(ctx context.Context, last snapshot, failure error) snapshot {
+	if age := time.Since(last.at); failure == nil && age > staleAfter+2*last.took {
 		failure = fmt.Errorf("the API server has not answered for %s", age.Round(time.Second))
 	}
 	if failure != nil {
-		seen.outdatedBy = failure
-		return seen
+		last.outdatedBy = failure
+		return last
 	}
-	for _, root := range seen.roots {
+	for _, root := range last.roots {
 		root.AtTimeout(w.Options.Options)
 	}
-	seen.items, seen.bystanders = w.itemsOf(ctx, seen) // the reader has kept all that this needs
-	return seen
-}
-
-func (w *Waiter) warn(note string) {
-	if !w.warned[note] {
-		w.warned[note] = true
-		w.Warn(note)
-	}
+	last.items, last.bystanders = w.itemsOf(ctx, last) // the reader answers this from its cache
+	return last
 }
