@@ -52,8 +52,8 @@ func patchCommand(of object.Ref, patchType string, body any) string {
 	return object.Kubectl("patch", resourceType, of, "--type="+patchType, "-p", string(encoded))
 }
 
-// pauseCommands returns the commands that set an operator's pause switch on an owner, and that remove it.
-func pauseCommands(of object.Ref, by config.Switch) (pause, resume string) {
+// switchCommands returns the commands that set an operator's pause switch on an owner, and that remove it.
+func switchCommands(of object.Ref, by config.Switch) (pause, resume string) {
 	switch {
 	case by.Label != "":
 		return Command(of, "label", "--overwrite", by.Label+"="+by.On()), Command(of, "label", by.Label+"-")
@@ -90,4 +90,24 @@ func argocd(verb string, application object.Ref, flags ...string) string {
 func flux(verb string, release object.Ref, flags ...string) string {
 	words := []string{"flux", verb, strings.ToLower(release.Kind), release.Name, "-n", release.Namespace}
 	return text.Command(append(words, flags...)...)
+}
+
+// fluxFieldManager makes a new label or annotation outlive the next sync of a Kustomization,
+// which removes the fields of kubectl's own managers.
+const fluxFieldManager = " --field-manager=flux-client-side-apply"
+
+// stopArgoCD comes without a command. An ApplicationSet or a parent application would put the sync policy back,
+// and stsguard cannot see which policy to restore afterwards.
+const stopArgoCD = "Argo CD undoes that at its next sync, which any commit can start, " +
+	"so first switch off automated sync where the application is defined"
+
+// suspendFlux returns the commands that suspend and resume the Flux object which deploys an owner.
+// Both are "" for any other tool.
+func suspendFlux(origin owner.Origin) (suspend, resume string) {
+	if origin.Tool != owner.FluxHelmRelease && origin.Tool != owner.FluxKustomization {
+		return "", ""
+	}
+	release := origin.Ref()
+	release.Namespace = cmp.Or(release.Namespace, "flux-system")
+	return flux("suspend", release), flux("resume", release)
 }

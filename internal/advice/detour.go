@@ -64,7 +64,7 @@ func (d Detour) resume() finding.Step {
 
 func (d Detour) pauseCommands() (pausing, resuming []string) {
 	origin, pauseSwitch := d.Read.ManagedBy, d.Owner.Profile.Pause[0]
-	pause, resume := pauseCommands(d.Owner.Ref, pauseSwitch)
+	pause, resume := switchCommands(d.Owner.Ref, pauseSwitch)
 	// The source may have the same spec field as false, and a sync would put that back.
 	if suspend, resumeFlux := suspendFlux(origin); suspend != "" && pauseSwitch.Field != "" {
 		return []string{suspend, pause}, []string{resume, resumeFlux}

@@ -143,7 +143,7 @@ func resumeStep(of *config.OwnerRef, read owner.Owner) finding.Step {
 	}
 	step := say("The %s is paused, so its operator applies nothing. %s:", kind, caution)
 	for _, pauseSwitch := range read.PausedBy {
-		_, resume := pauseCommands(of.Ref, pauseSwitch)
+		_, resume := switchCommands(of.Ref, pauseSwitch)
 		step.Commands = append(step.Commands, resume)
 	}
 	return step

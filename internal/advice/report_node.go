@@ -2,6 +2,7 @@ package advice
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/stsguard/stsguard/internal/chain"
@@ -123,5 +124,26 @@ func Alone(node *chain.Node, isFromFile bool) *Report {
 		save := text.Command("kubectl", "get", kinds, "-n", namespaceOf(ref), "-o", "yaml", "--show-managed-fields")
 		report.Next = append(report.Next, say("To follow a change down to the pods, save the rest too:").With(save))
 	}
+	return report
+}
+
+// OfPodGroup reports on pods that have no StatefulSet, Deployment or DaemonSet, such as an operator's bare pods.
+func OfPodGroup(ctx context.Context, source chain.Source, node *chain.Node, exemptions config.Exemptions) *Report {
+	w, verdict := node.Workload, verdictFor(node)
+	report := reportOn(node.Ref)
+	report.Owner = &w.Owner.Ref
+	report.NotGuarded = "its pods have no StatefulSet, Deployment or DaemonSet of apps/v1"
+	report.Chain = w.AllLinks(exemptions)
+	report.Add(node)
+	report.Rollout.Pods = w.Strip(w.Evidence)
+	report.Notes = append(report.Notes, configNotes(ctx, source, w)...)
+
+	steps := slices.Concat(report.addRelease(ctx, source, node), generatorSteps(node))
+	onlyWaitsForPods := verdict.State == chain.Settling && w.Assessment.Blockers != nil
+	if verdict.State != chain.Applied && !onlyWaitsForPods {
+		steps = append(steps, ownerStep(w.Ties.Tree, verdict))
+	}
+	report.Next = slices.Concat(steps, report.Rollout.blockerSteps(), mixedBuildSteps(w))
+	report.addAcceptance(verdict)
 	return report
 }

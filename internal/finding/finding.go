@@ -1,5 +1,6 @@
 // Package finding is the vocabulary shared by warnings, audit annotations,
 // logs, metrics and Events.
+// Reason is a finding's code.
 package finding
 
 import (
@@ -9,7 +10,6 @@ import (
 	"github.com/stsguard/stsguard/internal/kube/text"
 )
 
-// Reason is a finding's code.
 type Reason string
 
 // The closed set of reasons. docs/reasons.md describes each.
@@ -155,4 +155,29 @@ func (f Finding) Detail() string {
 		parts = append(parts, f.Note)
 	}
 	return strings.Join(parts, "; ")
+}
+
+// Step is something to do next.
+type Step struct {
+	Text     string   `json:"text"`
+	Commands []string `json:"commands,omitempty"`
+}
+
+// With returns the step with its commands.
+func (s Step) With(commands ...string) Step {
+	s.Commands = commands
+	return s
+}
+
+// AddFlags gives each command the flags, such as those that select the cluster which the step is about.
+func (s *Step) AddFlags(flags []string) {
+	commands := make([]string, len(s.Commands))
+	for i, command := range s.Commands {
+		commands[i] = command
+		// argocd talks to its own server, and its --server is that one.
+		if !strings.HasPrefix(command, "argocd ") {
+			commands[i] = text.WithFlags(command, flags)
+		}
+	}
+	s.Commands = commands
 }
