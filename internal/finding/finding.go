@@ -1,5 +1,6 @@
 // Package finding is the vocabulary shared by warnings, audit annotations,
 // logs, metrics and Events.
+// Reason is a finding's code.
 package finding
 
 import (
@@ -9,7 +10,6 @@ import (
 	"github.com/stsguard/stsguard/internal/kube/text"
 )
 
-// Reason is a finding's code.
 type Reason string
 
 // The closed set of reasons. docs/reasons.md describes each.
@@ -112,7 +112,7 @@ type Finding struct {
 	Rules []string
 	// Note adds to the message in the audit trail, where there is room.
 	Note string
-	// Why is the reason that an override gives.
+	// Why is the text of an override's reason annotation.
 	Why string
 	// WouldDeny marks an override that was set, and that enforce would have refused.
 	WouldDeny bool
@@ -122,9 +122,9 @@ type Finding struct {
 	Annotations map[string]string
 	// NoEvent keeps a routine finding out of the object's Events.
 	NoEvent bool
-	// Workload is the set that a finding on an owner is about, if it is about one.
+	// Workload is the workload that a finding on an owner is about, if it is about one.
 	Workload object.Ref
-	// AlsoOnOwner puts its Event on the set's owner too.
+	// AlsoOnOwner puts its Event on the workload's owner too.
 	AlsoOnOwner bool
 	// Repeat marks a further webhook call for a request that is already counted.
 	Repeat bool
@@ -155,4 +155,29 @@ func (f Finding) Detail() string {
 		parts = append(parts, f.Note)
 	}
 	return strings.Join(parts, "; ")
+}
+
+// Step is something to do next.
+type Step struct {
+	Text     string   `json:"text"`
+	Commands []string `json:"commands,omitempty"`
+}
+
+// With returns the step with its commands.
+func (s Step) With(commands ...string) Step {
+	s.Commands = commands
+	return s
+}
+
+// AddFlags gives each command the flags, such as those that select the cluster which the step is about.
+func (s *Step) AddFlags(flags []string) {
+	commands := make([]string, len(s.Commands))
+	for i, command := range s.Commands {
+		commands[i] = command
+		// argocd talks to its own server, and its --server is that one.
+		if !strings.HasPrefix(command, "argocd ") {
+			commands[i] = text.WithFlags(command, flags)
+		}
+	}
+	s.Commands = commands
 }
