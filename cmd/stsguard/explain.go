@@ -36,7 +36,7 @@ func (f *surveyFlags) explain(cmd *cobra.Command, args []string) error {
 	case f.files.paths != nil:
 		result, err = f.explainFile(cmd, name)
 	case name != "" && f.selector != "", name == "" && f.selector == "" && !f.allNamespaces:
-		return errors.New("give one of a StatefulSet's name, -l SELECTOR and -f FILE, or -A for every set")
+		return errors.New("give one of a StatefulSet's name, -l SELECTOR and -f FILE, or -A for all workloads")
 	default:
 		result, err = f.explainLive(cmd, name)
 	}

@@ -16,7 +16,7 @@ import (
 	"github.com/stsguard/stsguard/internal/kube/text"
 )
 
-const howToSave = "save the set with: kubectl get statefulset NAME -o yaml --show-managed-fields > set.yaml"
+const howToSave = "save one with: kubectl get statefulset NAME -o yaml --show-managed-fields > set.yaml"
 
 var errEmptyPipe = errors.New("standard input is empty, so the command before the pipe has probably failed")
 

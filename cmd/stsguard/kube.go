@@ -81,7 +81,7 @@ func (k kubeFlags) connect() (c connection, err error) {
 
 // readSettings takes the given config, else the installed one, else the built-in profiles. It needs no guard.
 func (c *connection) readSettings(ctx context.Context, configPath string) (config.Settings, error) {
-	found, err := installation.Look(ctx, c.Client, configPath, func(string, error) {})
+	found, err := installation.Read(ctx, c.Client, configPath, func(string, error) {})
 	if err != nil {
 		return config.Settings{}, err
 	}

@@ -96,28 +96,28 @@ func (e handEdit) denial(changes []field.Change, overrides []config.Override) de
 
 // wayRound says how to get an urgent write through. Whoever has tried an override is told why it does not hold.
 func (w writer) wayRound(target object.Ref, verb string, overrides []config.Override) []finding.Step {
-	detour := w.detour(target, verb)
+	bypass := w.bypass(target, verb)
 	i := slices.IndexFunc(overrides, config.Override.Given)
 	if i < 0 {
-		return detour.Best()
+		return bypass.Best()
 	}
-	tried, step := overrides[i], detour.Override()
+	tried, step := overrides[i], bypass.Override()
 	step.Text = fmt.Sprintf("The override on the %s does not hold: %v. %s", tried.On, tried.Check(w.review.now), step.Text)
 	return []finding.Step{step}
 }
 
-// detour gathers what decides between advising a pause and an override, and where to put the override.
-func (w writer) detour(target object.Ref, verb string) advice.Detour {
+// bypass gathers what decides between advising a pause and an override, and where to put the override.
+func (w writer) bypass(target object.Ref, verb string) advice.Bypass {
 	r := w.review
-	detour := advice.Detour{
+	bypass := advice.Bypass{
 		Owner: w.owner, Read: w.ownerOrUnread(), Workload: target, Namespace: w.policy.namespace,
 		Limits: r.config.Overrides, Now: r.now, MustAsk: !w.mayOverride(),
 		Verb: verb, Reason: "urgent " + verb + " by " + finding.Name(r.username()),
 	}
-	if !w.owner.Profile.ToleratesAnnotations() && detour.Read.Presence == owner.Present {
-		detour.OwnerCounts, _ = r.lookups.judgesOverridesOn(w.owner) // after a failure, the namespace is suggested
+	if !w.owner.Profile.ToleratesAnnotations() && bypass.Read.Presence == owner.Present {
+		bypass.OwnerCounts, _ = r.lookups.judgesOverridesOn(w.owner) // after a failure, the namespace is suggested
 	}
-	return detour
+	return bypass
 }
 
 func (w writer) explainStep(target object.Ref) finding.Step {

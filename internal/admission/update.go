@@ -150,7 +150,7 @@ func (u *update) denyOverride(verdict Verdict, w writer, override overrideWrite)
 		return Verdict{}, err // the workload may not be guarded at all
 	}
 	target := u.review.request.Subject()
-	steps := []finding.Step{w.detour(target, "edit").Override(), w.explainStep(target)}
+	steps := []finding.Step{w.bypass(target, "edit").Override(), w.explainStep(target)}
 	verdict.Tally = w.tally(false, false)
 	return override.deny(verdict, u.review.title(), denial{claimLoss: u.claimLoss(), steps: steps}), nil
 }

@@ -20,8 +20,8 @@ func (e *explainer) mayDeny() bool {
 	return e.report.Guarded && cmp.Or(e.report.Mode, config.Enforce) == config.Enforce
 }
 
-func (e *explainer) detour(reason string) Detour {
-	return Detour{
+func (e *explainer) bypass(reason string) Bypass {
+	return Bypass{
 		Owner: e.holdings.Owner, Read: e.owner, OwnerCounts: e.guard.honoursOwnerOverride(),
 		Workload: e.workload.Ref, Namespace: ptr.Deref(e.env.Namespace, config.Namespace{}),
 		Limits: e.env.Policy.Overrides, Now: e.env.Now,
@@ -34,15 +34,15 @@ func (e *explainer) withOverride(label, reason string, steps ...finding.Step) []
 	if !e.mayDeny() || e.report.Override != nil || e.owner.Paused() {
 		return e.thenRemoveOverride(steps...)
 	}
-	detour := e.detour(reason)
-	steps = slices.Insert(steps, 0, finding.Step{Text: label}.With(detour.overrideCommand()))
-	return append(steps, detour.removeOverride(detour.place()))
+	bypass := e.bypass(reason)
+	steps = slices.Insert(steps, 0, finding.Step{Text: label}.With(bypass.overrideCommand()))
+	return append(steps, bypass.removeOverride(bypass.place()))
 }
 
 // thenRemoveOverride adds the removal of the override that is active now, if there is one.
 func (e *explainer) thenRemoveOverride(steps ...finding.Step) []finding.Step {
 	if active := e.report.Override; active != nil {
-		return append(steps, e.detour("").removeOverride(active.On))
+		return append(steps, e.bypass("").removeOverride(active.On))
 	}
 	return steps
 }
@@ -52,12 +52,12 @@ func (e *explainer) byHandSteps() []finding.Step {
 	if !e.mayDeny() {
 		return nil
 	}
-	detour := e.detour("urgent edit")
-	detour.MustAsk = detour.Limits.IsRestricted()
-	override := detour.Override()
+	bypass := e.bypass("urgent edit")
+	bypass.MustAsk = bypass.Limits.IsRestricted()
+	override := bypass.Override()
 	var pause, resume []finding.Step
-	if detour.canPause() {
-		pause, resume = []finding.Step{detour.pauseToEdit()}, []finding.Step{detour.resume()}
+	if bypass.canPause() {
+		pause, resume = []finding.Step{bypass.pauseToEdit()}, []finding.Step{bypass.resume()}
 		if e.guard.cannotReadOwner() {
 			override.Text = "stsguard cannot see that pause, so the override is needed too. " + override.Text
 		} else {
@@ -68,7 +68,7 @@ func (e *explainer) byHandSteps() []finding.Step {
 	edit := []finding.Step{override, say("Then make the edit:").With(kubectl(ref, "edit"))}
 	afterwards := []finding.Step{
 		say("To take it back, or to keep it, follow the steps that this then prints:").With(Explain(ref)),
-		detour.removeOverride(detour.place()),
+		bypass.removeOverride(bypass.place()),
 	}
 	return slices.Concat(pause, edit, e.rollOutSteps(), afterwards, resume)
 }

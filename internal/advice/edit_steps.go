@@ -136,12 +136,12 @@ func (e *explainer) takeBackAtOnce(way *chain.WayBack) finding.Step {
 		cause = "stsguard may not read the " + kind
 	}
 	step := say("To take the edit back, with an override, as %s:", cause)
-	detour := e.detour("taking a hand edit back")
-	annotations := map[string]string{config.OverrideUntil: detour.until(), config.OverrideReason: detour.Reason}
-	if oneWrite := way.Annotating(annotations); oneWrite != nil && detour.place() == config.OnWorkload {
+	bypass := e.bypass("taking a hand edit back")
+	annotations := map[string]string{config.OverrideUntil: bypass.until(), config.OverrideReason: bypass.Reason}
+	if oneWrite := way.Annotating(annotations); oneWrite != nil && bypass.place() == config.OnWorkload {
 		return step.With(oneWrite.Commands()...)
 	}
-	return step.With(append([]string{detour.overrideCommand()}, commands...)...)
+	return step.With(append([]string{bypass.overrideCommand()}, commands...)...)
 }
 
 // heldOnEditSteps is for a hand edit that was taken out of the template, while a partition keeps the pods on the edit.

@@ -110,7 +110,7 @@ func (e *explainer) nextSteps() []finding.Step {
 	steps = append(steps, mixedBuildSteps(e.assessed)...)
 	if w.Kind.HasOrdinals && w.Status.UpdateRevision == "" && report.Rollout.Blockers == nil {
 		steps = append(steps, say("Without a status, nothing is known of the pods. "+
-			"Explain the set in its cluster, or save it from there."))
+			"Explain the workload in its cluster, or save it from there."))
 	}
 	if !report.HasManagedFields {
 		step := say("There are no managedFields, so who holds which field is unknown. Save it with them:")

@@ -124,12 +124,12 @@ func (e *explainer) resizeSteps(cause string, resize workload.Resize, wasRefused
 	if !deletesPods || e.owner.Paused() {
 		return steps
 	}
-	detour := e.detour("")
-	if !detour.canPause() {
+	bypass := e.bypass("")
+	if !bypass.canPause() {
 		return append(steps, e.unlessPodsAtRisk()...)
 	}
-	steps = slices.Insert(steps, 1, detour.pause("Pause the operator now, or it deletes the set with all its pods"))
-	return append(steps, e.unlessPodsAtRisk(detour.resume())...)
+	steps = slices.Insert(steps, 1, bypass.pause("Pause the operator now, or it deletes the set with all its pods"))
+	return append(steps, e.unlessPodsAtRisk(bypass.resume())...)
 }
 
 // claimsBelow lists the claims that are not known to have the new size, and the classes of those that were read.

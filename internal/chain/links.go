@@ -154,7 +154,7 @@ func (w *Workload) linkOf(tie *owner.Tie) Link {
 	case setting.Type == workload.Replicas && of.Stopped && w.Plan.Replicas == 0 && link.Differs:
 		link.Differs, link.Note = false, "the owner is stopped"
 	case tie.SharedBy > 0:
-		link.Live = fmt.Sprintf("%s (%d in all %d sets)", link.Live, tie.Total, tie.SharedBy)
+		link.Live = fmt.Sprintf("%s (%d in all %d workloads)", link.Live, tie.Total, tie.SharedBy)
 	}
 
 	// A hand edit is blamed unless the owner has changed since: then the operator has yet to apply that change.

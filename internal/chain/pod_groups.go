@@ -114,7 +114,7 @@ func (a *Assessor) readCustomSet(ctx context.Context, f *ownerFacts, set owner.O
 	if len(group.templates) > 0 {
 		template = group.templates[0].Get("spec")
 	}
-	rollout, reportsUpdates := workload.CustomSetRollout(live, len(pods))
+	rollout, reportsUpdates := workload.CustomRollout(live, len(pods))
 	labels := live.Get("metadata", "labels")
 	group.Workload, group.live = workload.AsWorkload(set.Ref, labels, rollout.Plan.Replicas, template)
 	group.Rollout, group.reportsUpdates = rollout, reportsUpdates

@@ -142,7 +142,7 @@ func TestTheOwnersState(t *testing.T) {
 		"the claims have grown":             {given{owner: patches("spec: {storage: {size: 20Gi}}"), sets: patches(tenGi), around: claim("20Gi")}, chain.Applied, ""},
 		"only the template has grown":       {given{owner: patches("spec: {storage: {size: 10Gi}}"), sets: patches(tenGi), around: claim("5Gi")}, chain.Pending, "5Gi in the claim data-db-0"},
 		"a count of sets is met":            {given{owner: patches("spec: {replicas: 3}"), sets: three}, chain.Applied, ""},
-		"a count of sets is not":            {given{owner: patches("spec: {replicas: 4}"), sets: three}, chain.Pending, "3 in all 3 sets"},
+		"a count of sets is not":            {given{owner: patches("spec: {replicas: 4}"), sets: three}, chain.Pending, "3 in all 3 workloads"},
 		"a count of 1 beside three sets":    {given{sets: three}, chain.Applied, ""},
 		"under an autoscaler":               {given{owner: patches("spec: {replicas: 2}"), around: surroundings{Autoscaled: true}}, chain.Applied, ""},
 		"stopped on purpose":                {given{owner: patches("spec: {shutdown: true}", notReady), sets: patches("spec: {replicas: 0}")}, chain.Applied, ""},

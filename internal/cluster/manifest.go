@@ -124,11 +124,11 @@ func appendReadable(objects []*object.Object, value *field.Node) []*object.Objec
 
 // readWorkload refuses what would otherwise be misread as a default.
 func readWorkload(value *field.Node) (*object.Object, error) {
-	set, err := object.From(value)
+	live, err := object.From(value)
 	if err != nil {
 		return nil, err
 	}
-	if set.Ref.Name == "" || !set.Get("spec", "template").IsObject() {
+	if live.Ref.Name == "" || !live.Get("spec", "template").IsObject() {
 		return nil, errors.New("no metadata.name or no spec.template, so the file may be cut off")
 	}
 	for _, path := range []field.Path{
@@ -136,12 +136,12 @@ func readWorkload(value *field.Node) (*object.Object, error) {
 		field.NewPath("spec", "updateStrategy", "rollingUpdate", "partition"),
 		field.NewPath("status", "replicas"), field.NewPath("status", "updatedReplicas"),
 	} {
-		if value := set.At(path); value != nil && value.Int(-1) < 0 {
+		if value := live.At(path); value != nil && value.Int(-1) < 0 {
 			return nil, fmt.Errorf("%s is not a whole number", path)
 		}
 	}
-	for _, entry := range set.Managed {
+	for _, entry := range live.Managed {
 		entry.Fields()
 	}
-	return set, set.Err()
+	return live, live.Err()
 }

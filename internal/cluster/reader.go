@@ -30,7 +30,7 @@ import (
 	"github.com/stsguard/stsguard/internal/workload"
 )
 
-// Connection is a cluster, and the profiles by which its sets are read.
+// Connection is a cluster, and the profiles by which its workloads are read.
 type Connection struct {
 	Client  kubernetes.Interface
 	Mapper  meta.RESTMapper
@@ -41,8 +41,6 @@ type Connection struct {
 // Reader is one reading of a cluster. It keeps what it has read, so a later look needs a new one. It is safe to share.
 type Reader struct {
 	Connection
-	// KeepsOwners has it keep each custom resource whole, which spares Object a second read.
-	KeepsOwners bool
 	// Versions has the API version in which to read a kind, where that is not the preferred one.
 	Versions map[schema.GroupKind][]string
 

@@ -21,15 +21,15 @@ type objectsOf struct {
 	err     error
 }
 
-// kept is what a reader keeps of an object: the owner that it reads as, or else its JSON, which is read on demand.
+// kept is what a reader keeps of an object.
 type kept struct {
+	presence    owner.Presence
 	ref, parent object.Ref
-	owner       *owner.Owner
 	// packed is the JSON, compressed. For 5,000 owners that saves a tenth of the memory of explain -A.
 	packed []byte
 }
 
-// recentOwners is how many owners stay read where their JSON is kept. Each is asked for several times in a row.
+// recentOwners is how many owners stay parsed. Each is asked for several times in a row.
 const recentOwners = 256
 
 // Owner implements chain.Source. One that does not exist is no error.
@@ -38,8 +38,8 @@ func (r *Reader) Owner(ctx context.Context, of *config.OwnerRef) (owner.Owner, e
 	if err != nil {
 		return owner.Owner{}, r.Missed(of.Profile.Owner+", so what the owner asks for is unknown", err)
 	}
-	if found.owner != nil {
-		return *found.owner, nil
+	if found.presence != owner.Present {
+		return owner.Owner{Presence: found.presence}, nil
 	}
 	if read, isRecent := r.recentOwners.Get(found.ref); isRecent {
 		return read, nil
@@ -56,9 +56,6 @@ func (r *Reader) Owner(ctx context.Context, of *config.OwnerRef) (owner.Owner, e
 	return read, nil
 }
 
-// pack leaves out the spare room of the encoder.
-func pack(raw []byte) []byte { return slices.Clone(s2.Encode(nil, raw)) }
-
 func (k kept) parse() (*object.Object, error) {
 	raw, _ := s2.Decode(nil, k.packed) // we have packed it
 	live, err := object.Parse(raw)
@@ -71,40 +68,26 @@ func (k kept) parse() (*object.Object, error) {
 // Object implements chain.Source.
 func (r *Reader) Object(ctx context.Context, ref object.Ref) (*object.Object, error) {
 	found, err := r.kept(ctx, ref)
-	if err != nil || found.ref.Name == "" {
+	if err != nil || found.presence != owner.Present {
 		return nil, r.Missed(ref.Kind+" objects", err)
-	}
-	if found.packed == nil {
-		request := get(r.Client, r.objectsOf(ref.GroupKind()).mapping.Resource, found.ref.Namespace).Name(ref.Name)
-		raw, err := readJSON(ctx, request)
-		if err != nil {
-			return nil, r.Missed(ref.Kind+" objects", err)
-		}
-		found.packed = pack(raw)
 	}
 	return found.parse()
 }
 
 func (r *Reader) kept(ctx context.Context, ref object.Ref) (kept, error) {
-	missing := kept{owner: &owner.Owner{Presence: owner.Missing}}
-	switch objects := r.objectsOf(ref.GroupKind()); {
-	case objects.err != nil:
-		return kept{}, objects.err
-	case objects.mapping == nil:
-		return kept{owner: &owner.Owner{Presence: owner.NoSuchKind}}, nil
-	case ref.Name == "", len(content.IsPathSegmentName(ref.Name)) > 0:
-		return missing, nil
-	default:
-		ref = r.asStored(ref)
-		found, err := objects.selected(ctx, selection{namespace: ref.Namespace, name: ref.Name}, ref.Namespace+"/"+ref.Name)
-		if err != nil {
-			return kept{}, err
-		}
-		if found == nil {
-			return missing, nil
-		}
-		return found[0], nil
+	objects := r.objectsOf(ref.GroupKind())
+	if objects.mapping == nil {
+		return kept{presence: owner.NoSuchKind}, objects.err
 	}
+	if ref.Name == "" || len(content.IsPathSegmentName(ref.Name)) > 0 {
+		return kept{presence: owner.Missing}, nil
+	}
+	ref = r.asStored(ref)
+	found, err := objects.selected(ctx, selection{namespace: ref.Namespace, name: ref.Name}, ref.Namespace+"/"+ref.Name)
+	if found == nil {
+		return kept{presence: owner.Missing}, err
+	}
+	return found[0], nil
 }
 
 func (r *Reader) objectsOf(kind schema.GroupKind) objectsOf {
@@ -130,14 +113,9 @@ func (r *Reader) keep(kind schema.GroupVersionKind) func(*object.Object) kept {
 	operator := r.Catalog.For(kind.GroupKind())
 	return func(live *object.Object) kept {
 		live.Ref.APIVersion, live.Ref.Kind = kind.ToAPIVersionAndKind() // an item of a list may lack them
-		found := kept{ref: live.Ref, parent: owner.ParentOf(live, operator)}
-		if live.Ref.IsCustom() && !r.KeepsOwners {
-			found.owner = new(owner.Read(live, operator))
-			return found
-		}
-		raw, _ := live.MarshalJSON() // it came from JSON
-		found.packed = pack(raw)
-		return found
+		raw, _ := live.MarshalJSON()                                    // it came from JSON
+		packed := slices.Clone(s2.Encode(nil, raw))                     // without the encoder's spare room
+		return kept{owner.Present, live.Ref, owner.ParentOf(live, operator), packed}
 	}
 }
 

@@ -15,7 +15,7 @@ import (
 	"github.com/stsguard/stsguard/internal/workload"
 )
 
-// workloadsAtOnce hides the round trips that are made for single sets.
+// workloadsAtOnce hides the round trips that are made for single workloads.
 const workloadsAtOnce = 16
 
 // Query selects workloads. An empty Namespace means all of them.

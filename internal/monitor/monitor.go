@@ -69,10 +69,10 @@ func (m *Monitor) Run(ctx context.Context) {
 
 func (m *Monitor) registerMetrics() {
 	m.stalled = m.newAlarm("stsguard_rollout_stalled",
-		"1 for each set whose partition or OnDelete has kept pods from its template for too long.",
+		"1 for each workload whose partition or OnDelete has kept pods from its template for too long.",
 		"set_namespace", "set_name")
 	m.stuck = m.newAlarm("stsguard_rollout_stuck",
-		"1 for each set whose rollout has waited on a pod for too long.", "set_namespace", "set_name")
+		"1 for each workload whose rollout has waited on a pod for too long.", "set_namespace", "set_name")
 	m.notApplied = m.newAlarm("stsguard_owner_not_applied",
 		"1 for each owner that has been Pending or Failing for too long.", "owner_namespace", "owner_kind", "owner_name")
 	m.looping = m.newAlarm("stsguard_restart_loop",

@@ -80,7 +80,7 @@ func (f *Field) readPodField(value *field.Node) bool {
 	if stored == nil {
 		return false
 	}
-	fingerprint, limits := workload.FingerprintOfWish(stored, key), workload.LimitsOf(stored, key)
+	fingerprint, limits := workload.FingerprintOfAsked(stored, key), workload.LimitsOf(stored, key)
 	if len(fingerprint) > 0 || limits != nil {
 		f.fieldType, f.limits = found, limits
 		f.fingerprint = append(workload.Fingerprint{}, fingerprint...) // never nil

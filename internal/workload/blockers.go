@@ -121,17 +121,17 @@ func (s situation) sibling(name string) object.Ref {
 
 func (s situation) describe() string { return object.Kubectl("describe", s.Kind.Singular(), s.Ref) }
 
-// terminatingSet: the controller does nothing for a set that is being deleted.
+// terminatingSet: the controller does nothing for a workload that is being deleted.
 func (s situation) terminatingSet() Blocker {
 	finalizers := cmp.Or(text.Fold(s.Finalizers, 120, finding.Name), "to be removed")
-	message := "a set that is being deleted does not roll; it waits for the finalizer " + finalizers
-	next := "Find out why the finalizer's controller has not removed it. The set can be made anew once it is gone."
+	message := "a workload that is being deleted does not roll; it waits for the finalizer " + finalizers
+	next := "Find out why the finalizer's controller has not removed it. The workload can be made anew after that."
 	return Blocker{Reason: Terminating, Message: message, Next: finding.Step{Text: next}}
 }
 
 // unobservedGeneration: until the controller has seen the spec, the status is that of an earlier spec.
 func (s situation) unobservedGeneration() Blocker {
-	message := fmt.Sprintf("the set is at generation %d, and the controller has seen generation %d",
+	message := fmt.Sprintf("the workload is at generation %d, and the controller has seen generation %d",
 		s.Status.Generation, s.Status.ObservedGeneration)
 	next := "This usually passes within a second. If it lasts, check that kube-controller-manager runs."
 	return Blocker{Reason: GenerationNotObserved, Message: message, Next: finding.Step{Text: next}}

@@ -32,9 +32,9 @@ func FingerprintOf(value *field.Node, keys ...string) Fingerprint {
 	return scalars{}.appendTo(nil, path, value).sorted()
 }
 
-// FingerprintOfWish returns the fingerprint of a value that an owner asks for.
+// FingerprintOfAsked returns the fingerprint of a value that an owner asks for.
 // It leaves out false, 0 and "", because operators cannot tell those from a field that is not set.
-func FingerprintOfWish(value *field.Node, key string) Fingerprint {
+func FingerprintOfAsked(value *field.Node, key string) Fingerprint {
 	return scalars{skipsZeros: true}.appendTo(nil, hashBelow(0, key), value).sorted()
 }
 

@@ -31,9 +31,9 @@ func AsWorkload(ref object.Ref, labels *field.Node, replicas int, pod *field.Nod
 	return w, live
 }
 
-// CustomSetRollout reads the count, partition, pause and status of a custom workload such as a CloneSet.
+// CustomRollout reads the count, partition, pause and status of a custom workload such as a CloneSet.
 // reportsUpdates is true if its status says how many pods are up to date.
-func CustomSetRollout(live *object.Object, pods int) (rollout Rollout, reportsUpdates bool) {
+func CustomRollout(live *object.Object, pods int) (rollout Rollout, reportsUpdates bool) {
 	spec, status := live.Get("spec"), live.Get("status")
 	replicas := int(cmp.Or(spec.Get("replicas"), status.Get("desiredNumberScheduled")).Int(int64(pods)))
 	if listed := spec.Get("pods"); listed.IsArray() {

@@ -124,13 +124,13 @@ func (s situation) setSummary(state State) string {
 	case state == Progressing:
 		return fmt.Sprintf("%s, %d of %d ready", updated, status.Ready, status.Pods)
 	case status.Terminating:
-		return "the set is being deleted"
+		return "the workload is being deleted"
 	case state == Complete:
 		return onTemplate(plan.Replicas)
 	case status.Lags():
 		return "the controller has not seen the latest change" + strategyNote(plan)
 	}
-	return "the set has no status" + strategyNote(plan)
+	return "the workload has no status" + strategyNote(plan)
 }
 
 // strategyNote says what would keep a template change from the pods.

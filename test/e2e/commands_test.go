@@ -132,7 +132,7 @@ func TestBadInputStopsStartUp(t *testing.T) {
 		`stsguard scan -o table`:                                                       "not one of json, yaml, wide",
 		`KUBECONFIG=/dev/null stsguard scan`:                                           "no cluster to connect to",
 		`printf 'kind: StatefulSet\nspec:\n\ta: b\n' | stsguard explain -f -`:          "standard input: line 3",
-		`kubectl describe namespace $NS 2>/dev/null | stsguard explain -f -`:           "save the set with: kubectl get statefulset NAME -o yaml",
+		`kubectl describe namespace $NS 2>/dev/null | stsguard explain -f -`:           "save one with: kubectl get statefulset NAME -o yaml",
 		`echo '{kind: Service, metadata: {name: db}}' | stsguard explain -f -`:         "holds no StatefulSet",
 	} {
 		require.Equal(t, 1, strings.Count(s.dev(script).exits(2).says(cause).Output(), "\n"), script)

@@ -103,7 +103,7 @@ func TestDoctorFindsAConfigAtOddsWithTheEntries(t *testing.T) {
 	eventually(t, "the new mode", func() bool { return strings.Contains(s.dev(setImage+" --dry-run=server").Output(), "Warning") })
 	s.dev(setImage).omits("edit recorded").warns("missing from the record")
 	require.Empty(t, s.recorded())
-	system.admin("stsguard doctor").exits(1).says("other edits are not recorded", "no webhook deletion.stsguard.io", "the sets of A.example.com").omits("runs with")
+	system.admin("stsguard doctor").exits(1).says("other edits are not recorded", "no webhook deletion.stsguard.io", "the workloads of A.example.com").omits("runs with")
 
 	edit("operators: [{owner: Store.example.com, users: ['system:serviceaccount:operators:db-oprator']}]")
 	system.admin("stsguard doctor").exits(1).says("FAIL  no such ServiceAccount: system:serviceaccount:operators:db-oprator")

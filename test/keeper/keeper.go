@@ -65,9 +65,7 @@ func (k *Keeper) Watched(namespace string) chain.Source { return k.Live(namespac
 
 // Live implements record.Cluster.
 func (k *Keeper) Live(namespace string) chain.Source {
-	reader := cluster.NewReader(k.Connection, namespace)
-	reader.KeepsOwners = true
-	return reader
+	return cluster.NewReader(k.Connection, namespace)
 }
 
 // Covers implements record.Cluster.

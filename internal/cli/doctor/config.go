@@ -62,7 +62,7 @@ func (p parts) mismatches(settings config.Settings) []string {
 	}
 	for _, operator := range settings.Catalog.Profiles() {
 		if operator.Match != nil && !p.testsLabels(operator.Match.Labels) {
-			const fault = "the sets of %s are found by labels, which the matchConditions of webhook %s do not test"
+			const fault = "the workloads of %s are found by labels, which the matchConditions of webhook %s do not test"
 			faults = append(faults, fmt.Sprintf(fault, operator.Owner, finding.SetsWebhook))
 		}
 	}

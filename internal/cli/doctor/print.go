@@ -1,11 +1,11 @@
 package doctor
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
 
+	"github.com/stsguard/stsguard/internal/cli/terminal"
 	"github.com/stsguard/stsguard/internal/kube/text"
 )
 
@@ -28,9 +28,7 @@ func Print(out io.Writer, checks []Check) error {
 
 // PrintJSON writes the checks as one document.
 func PrintJSON(out io.Writer, checks []Check) error {
-	encoder := json.NewEncoder(out)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(struct {
+	return terminal.WriteJSON(out, struct {
 		Healthy bool    `json:"healthy"`
 		Checks  []Check `json:"checks"`
 	}{Healthy(checks), checks})

@@ -88,7 +88,7 @@ func (p page) pods() lines {
 		out.add("  and %d more", more)
 	}
 	if slices.ContainsFunc(state.Pods, func(pod workload.Slot) bool { return pod.Inferred }) {
-		out.add("  (inferred from the set's status, as the pods were not read)")
+		out.add("  (inferred from the workload's status, as the pods were not read)")
 	}
 	return p.section("Pods", out)
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/stsguard/stsguard/internal/kube/text"
 )
 
-// overview fits many sets on one screen: the leads that matter most, and a line for each conclusion about the rest.
+// overview fits many workloads on one screen: the leads that matter most, and a line for each conclusion about the rest.
 func overview(pages []page) lines {
 	pages = byUrgency(pages)
 	var out lines
@@ -40,7 +40,7 @@ func (p page) stepsWithin(room int) []finding.Step {
 	return steps
 }
 
-// byUrgency puts sets in trouble first, and among them one of each conclusion before a second.
+// byUrgency puts workloads in trouble first, and among them one of each conclusion before a second.
 func byUrgency(pages []page) []page {
 	var firsts, repeats, healthy []page
 	seen := map[string]bool{}

@@ -20,7 +20,7 @@ const (
 	screenLines  = 24
 )
 
-// Explain prints the conclusion and the next step for each set, and as much of the evidence as there is reason to read.
+// Explain prints the conclusion and the next step for each workload, with the evidence that matters.
 func (p *Printer) Explain(result Result) error {
 	if p.structured() {
 		return p.encode(result)
@@ -64,7 +64,7 @@ func (l lines) String() string {
 	return strings.Join(l, "\n") + "\n"
 }
 
-// page is the text for one set.
+// page is the text for one workload.
 type page struct {
 	*Printer
 	report *advice.Report
@@ -97,7 +97,7 @@ func (p page) whole() lines {
 	return out
 }
 
-// faults is the evidence for a set in trouble, from the owner down to the pods.
+// faults is the evidence for a workload in trouble, from the owner down to the pods.
 func (p page) faults() []lines {
 	var blocks []lines
 	blocks = append(blocks, p.ownerStatus())

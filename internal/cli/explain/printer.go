@@ -55,7 +55,7 @@ type Result struct {
 	Items []*advice.Report `json:"items"`
 	// Unread says what could not be read, and why.
 	Unread []string `json:"unread,omitempty"`
-	// Time and Context say when and where scan read the sets.
+	// Time and Context say when and where scan read the workloads.
 	Time    time.Time `json:"time,omitzero"`
 	Context string    `json:"context,omitempty"`
 	// MissedSets is true when the StatefulSets themselves were among it.

@@ -16,8 +16,8 @@ const (
 
 // Progress is a counter that rewrites one line of a terminal, and is silent elsewhere.
 type Progress struct {
-	out  io.Writer
-	sets atomic.Int64
+	out       io.Writer
+	workloads atomic.Int64
 }
 
 // NewProgress returns a counter on out.
@@ -28,10 +28,10 @@ func NewProgress(out io.Writer) *Progress {
 	return &Progress{out: out}
 }
 
-// Count counts one more set.
+// Count counts one more workload.
 func (p *Progress) Count() {
-	if sets := int(p.sets.Add(1)); sets == 1 || sets%progressEvery == 0 {
-		fmt.Fprint(p.out, eraseLine, "read ", text.Count(sets, "workload"))
+	if workloads := int(p.workloads.Add(1)); workloads == 1 || workloads%progressEvery == 0 {
+		fmt.Fprint(p.out, eraseLine, "read ", text.Count(workloads, "workload"))
 	}
 }
 

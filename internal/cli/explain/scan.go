@@ -16,7 +16,6 @@ const ownersAtOnce = 16
 // Scan summarises the selected workloads, and calls progress, from any goroutine, for each.
 // An owner's chain needs all of its workloads, and so is added once they have been seen.
 func (s *Survey) Scan(ctx context.Context, progress func()) (Result, error) {
-	s.KeepsOwners = true
 	found, err := s.collect(ctx, func(stored *advice.Stored, of owner.Owner) *surveyed {
 		progress()
 		return &surveyed{stored.Summarise(of), stored.Workload(), s.keyOfTree(ctx, stored.Workload())}

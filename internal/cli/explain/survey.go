@@ -41,7 +41,7 @@ func Start(ctx context.Context, to cluster.Connection, query cluster.Query, conf
 	s := &Survey{Reader: cluster.NewReader(to, query.Namespace), query: query}
 	var err error
 	noteUnread := func(what string, err error) { _ = s.Missed(what, err) }
-	s.found, err = installation.Look(ctx, s.Client, configPath, noteUnread)
+	s.found, err = installation.Read(ctx, s.Client, configPath, noteUnread)
 	if err != nil {
 		return nil, err
 	}

@@ -39,7 +39,6 @@ const recentTrees = 64
 
 // Explain reports in full on the selected workloads.
 func (s *Survey) Explain(ctx context.Context) (Result, error) {
-	s.KeepsOwners = true
 	if owner.ToolOf(s.query.Owner) != "" {
 		return s.explainRelease(ctx)
 	}
@@ -130,7 +129,7 @@ func (s *Survey) isSelected(ctx context.Context, live *object.Object, of *config
 	return of != nil && slices.ContainsFunc(s.assessor().Lineage(ctx, of), isWanted)
 }
 
-// byNamespace tries each namespace, for a user who may not list all sets at once.
+// byNamespace tries each namespace, for a user who may not list all workloads at once.
 func (s *Survey) byNamespace(
 	ctx context.Context, namespaces []string, report func(*object.Object) *surveyed,
 ) (_ []*surveyed, missed bool, err error) {

@@ -20,8 +20,8 @@ type Found struct {
 	Config *config.Config
 }
 
-// Look finds the installation and its config. It calls missed for each thing that it could not read.
-func Look(ctx context.Context, client kubernetes.Interface, configPath string,
+// Read finds the installation and its config. It calls missed for each thing that it could not read.
+func Read(ctx context.Context, client kubernetes.Interface, configPath string,
 	missed func(what string, err error)) (found Found, err error) {
 	found.Config, err = config.Load(configPath)
 	if err != nil {

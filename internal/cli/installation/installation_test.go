@@ -21,7 +21,7 @@ func inWarnMode(t *testing.T) *apistub.Server {
 
 func look(t *testing.T, api *apistub.Server, configPath string) (found installation.Found, missed string) {
 	t.Helper()
-	found, err := installation.Look(t.Context(), api.Client, configPath, func(what string, _ error) { missed += what })
+	found, err := installation.Read(t.Context(), api.Client, configPath, func(what string, _ error) { missed += what })
 	require.NoError(t, err)
 	return found, missed
 }
@@ -60,7 +60,7 @@ func TestWhatCannotBeReadIsUnknownAndNotAbsent(t *testing.T) {
 	require.Contains(t, missed, "unknown whether stsguard is installed")
 
 	api.Refuses["validatingwebhookconfigurations"] = http.StatusInternalServerError
-	_, err := installation.Look(t.Context(), api.Client, "", func(string, error) {})
+	_, err := installation.Read(t.Context(), api.Client, "", func(string, error) {})
 	require.Error(t, err)
 }
 

@@ -49,7 +49,7 @@ func (w *Waiter) takeSnapshot(ctx context.Context) (snapshot, error) {
 
 func (w *Waiter) newReader() *cluster.Reader {
 	reader := cluster.NewReader(w.Connection, "")
-	reader.KeepsOwners, reader.Versions = true, map[schema.GroupKind][]string{}
+	reader.Versions = map[schema.GroupKind][]string{}
 	for _, target := range w.Targets {
 		// A manifest can be compared with the live object only in the manifest's own API version.
 		if target.Declared != nil && target.IsCustom() {

@@ -15,8 +15,8 @@ import (
 	"github.com/stsguard/stsguard/internal/owner"
 )
 
-// Detour prints the two ways to edit or delete a guarded workload by hand: pause the operator, or set an override.
-type Detour struct {
+// Bypass prints the two ways to edit or delete a guarded workload by hand: pause the operator, or set an override.
+type Bypass struct {
 	Owner *config.OwnerRef
 	// Read is the owner as it was read from the cluster.
 	Read     owner.Owner
@@ -35,21 +35,21 @@ type Detour struct {
 
 // Best returns one of the two ways. Only a pause makes a hand edit last, so the pause wins if the guard can see it.
 // For an operator that reacts to annotations the override wins, as a user could hardly guess where that goes.
-func (d Detour) Best() []finding.Step {
+func (d Bypass) Best() []finding.Step {
 	if d.canPause() && d.Read.Presence == owner.Present && d.Owner.Profile.ToleratesAnnotations() {
 		return []finding.Step{d.pauseToEdit(), d.resume()}
 	}
 	return []finding.Step{d.Override()}
 }
 
-func (d Detour) canPause() bool { return len(d.Owner.Profile.Pause) > 0 && !d.Read.Paused() }
+func (d Bypass) canPause() bool { return len(d.Owner.Profile.Pause) > 0 && !d.Read.Paused() }
 
-func (d Detour) pauseToEdit() finding.Step {
+func (d Bypass) pauseToEdit() finding.Step {
 	note := text.Clip(d.Owner.Profile.Pause[0].Note, finding.MaxMessage)
 	return d.pause(strings.TrimSpace(note + " To " + d.Verb + " the " + d.Workload.Kind + " by hand, pause the operator"))
 }
 
-func (d Detour) pause(label string) finding.Step {
+func (d Bypass) pause(label string) finding.Step {
 	if d.Read.ManagedBy.Tool == owner.ArgoCD {
 		label += ". If the source sets that switch, " + stopArgoCD
 	}
@@ -57,12 +57,12 @@ func (d Detour) pause(label string) finding.Step {
 	return finding.Step{Text: label + ":", Commands: pausing}
 }
 
-func (d Detour) resume() finding.Step {
+func (d Bypass) resume() finding.Step {
 	_, resuming := d.pauseCommands()
 	return say("Resume it afterwards:").With(resuming...)
 }
 
-func (d Detour) pauseCommands() (pausing, resuming []string) {
+func (d Bypass) pauseCommands() (pausing, resuming []string) {
 	origin, pauseSwitch := d.Read.ManagedBy, d.Owner.Profile.Pause[0]
 	pause, resume := switchCommands(d.Owner.Ref, pauseSwitch)
 	// The source may have the same spec field as false, and a sync would put that back.
@@ -76,7 +76,7 @@ func (d Detour) pauseCommands() (pausing, resuming []string) {
 }
 
 // place returns where the override goes: on the narrowest object whose annotations the operator does not react to.
-func (d Detour) place() string {
+func (d Bypass) place() string {
 	switch profile := d.Owner.Profile; {
 	case profile.ToleratesAnnotations():
 		return config.OnWorkload
@@ -86,12 +86,12 @@ func (d Detour) place() string {
 	return config.OnNamespace
 }
 
-func (d Detour) lasts() time.Duration { return min(time.Hour, d.Limits.For(d.place()).Longest()) }
+func (d Bypass) lasts() time.Duration { return min(time.Hour, d.Limits.For(d.place()).Longest()) }
 
-func (d Detour) until() string { return d.Now.Add(d.lasts()).UTC().Format(time.RFC3339) }
+func (d Bypass) until() string { return d.Now.Add(d.lasts()).UTC().Format(time.RFC3339) }
 
 // Override returns the step that sets an override for the workload.
-func (d Detour) Override() finding.Step {
+func (d Bypass) Override() finding.Step {
 	span := "an hour"
 	if d.lasts() < time.Hour {
 		span = duration.HumanDuration(d.lasts())
@@ -112,7 +112,7 @@ func (d Detour) Override() finding.Step {
 	return say(format, d.Verb, d.Workload.Kind, where, span, ask).With(d.overrideCommand())
 }
 
-func (d Detour) overrideCommand() string {
+func (d Bypass) overrideCommand() string {
 	until, reason := config.OverrideUntil+"="+d.until(), config.OverrideReason+"="+d.Reason
 	command := d.annotate(d.place(), "--overwrite", until, reason)
 	if d.isPlaceKustomized() {
@@ -123,7 +123,7 @@ func (d Detour) overrideCommand() string {
 
 // isPlaceKustomized reports whether a Kustomization deploys the object that takes the override.
 // A namespace that was not read is taken to be deployed like the owner.
-func (d Detour) isPlaceKustomized() bool {
+func (d Bypass) isPlaceKustomized() bool {
 	if d.place() == config.OnNamespace && d.Namespace.Labels != nil {
 		return d.Namespace.Labels[owner.KustomizationLabel] != ""
 	}
@@ -139,11 +139,11 @@ func Overriders(limits config.OverrideLimits) string {
 	return text.Fold(names, 100, finding.Name)
 }
 
-func (d Detour) removeOverride(place string) finding.Step {
+func (d Bypass) removeOverride(place string) finding.Step {
 	return say("Then remove the override:").With(d.annotate(place, config.OverrideUntil+"-", config.OverrideReason+"-"))
 }
 
-func (d Detour) annotate(place string, args ...string) string {
+func (d Bypass) annotate(place string, args ...string) string {
 	switch place {
 	case config.OnOwner:
 		return Command(cmp.Or(d.Read.Ref, d.Owner.Ref), "annotate", args...)
