@@ -157,7 +157,7 @@ func step(from schema.Atom, element fieldpath.PathElement) (to schema.TypeRef, f
 		from.Map != nil && from.Map.ElementRelationship == schema.Atomic:
 		return to, "changes only as a whole"
 	case from.List != nil && !addressesItem(element, from.List):
-		return to, "is a list whose items go by " + cmp.Or(strings.Join(from.List.Keys, " and "), "value")
+		return to, "is a list whose items go by " + cmp.Or(strings.Join(from.Keys, " and "), "value")
 	case strings.Contains(element.String(), "*") && from.List != nil:
 		return to, "takes no wildcard"
 	case from.List != nil:

@@ -10,6 +10,7 @@ import (
 	"github.com/stsguard/stsguard/internal/kube/text"
 )
 
+// Reason is the code of a finding, as Events, logs and metrics show it.
 type Reason string
 
 // The closed set of reasons. docs/reasons.md describes each.

@@ -10,8 +10,9 @@ import (
 )
 
 // makesPod has an operator replace a pod of its owner, and report that in the owner's status.
-func (s *space) makesPod(kind, name, image string) {
+func (s *space) makesPod(name, image string) {
 	s.t.Helper()
+	const kind = "cluster.postgresql.cnpg.io"
 	const script = `owner=$(kubectl get "$1" db -o 'jsonpath=apiVersion: {.apiVersion}, kind: {.kind}, uid: {.metadata.uid}') &&
 		kubectl delete pod "$2" --ignore-not-found && kubectl create --field-manager=operator -f - <<<"{apiVersion: v1, kind: Pod,
 			metadata: {name: $2, ownerReferences: [{$owner, name: db, controller: true}]}, spec: {containers: [{name: postgres, image: '$3'}]}}" &&
@@ -30,19 +31,19 @@ func TestAnOwnerOfBarePodsIsFollowedByEveryCommandAndItsCheck(t *testing.T) {
 	_, err := s.CreateOwner(harness.KindOf("Cluster.postgresql.cnpg.io"), s.name, "db", map[string]any{"instances": int64(2), "imageName": "example/db:1"})
 	require.NoError(t, err)
 	s.admin(gate).exits(1).says("no workload yet")
-	s.makesPod(kind, "db-1", "example/db:1")
-	s.makesPod(kind, "db-2", "example/db:1")
+	s.makesPod("db-1", "example/db:1")
+	s.makesPod("db-2", "example/db:1")
 	require.Equal(t, "2/2", s.awaitCheck(record, "Complete").Status.UpdatedPods)
 	s.admin("stsguard scan --strict -n $NS").says("pod/db-*", "no: its pods have no StatefulSet")
 
 	s.admin(`sleep 1; kubectl patch "$1" db --type=merge -p '{"spec":{"imageName":"example/db:2"}}'`, kind).succeeds()
-	s.makesPod(kind, "db-2", "example/db:2")
+	s.makesPod("db-2", "example/db:2")
 	s.admin(gate).exits(1).says("PodOutdated", "db-1, which still has example/db:1")
 	s.admin("stsguard explain --strict pod/db-2 -n $NS").exits(1).says("[db-1 old] [db-2 new]")
 	s.awaitCheck(record, "db-1 has example/db:1")
 	s.as(s.person(harness.Rule("postgresql.cnpg.io", "clusters", "get"), harness.Rule("apps", "*", "list")), gate).exits(1).says("its pods were not read")
 
-	s.makesPod(kind, "db-1", "example/db:2")
+	s.makesPod("db-1", "example/db:2")
 	s.awaitCheck(record, "Complete")
 	s.admin(gate).succeeds()
 

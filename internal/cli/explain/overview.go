@@ -7,7 +7,7 @@ import (
 	"github.com/stsguard/stsguard/internal/kube/text"
 )
 
-// overview fits many workloads on one screen: the leads that matter most, and a line for each conclusion about the rest.
+// overview fits many workloads on one screen: the leads that matter most, and a line for each other conclusion.
 func overview(pages []page) lines {
 	pages = byUrgency(pages)
 	var out lines

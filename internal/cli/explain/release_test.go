@@ -1,6 +1,7 @@
 package explain_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -73,7 +74,7 @@ func TestAWorkloadIsCleanOnlyIfItRunsWhatItsSourceSays(t *testing.T) {
 			writtenBy("manager: kubectl-create, time: '" + apistub.AnHourAgo() + `', fieldsV1: {"f:spec": {".": {}, "f:image": {}}}`), nil, true, "up to date",
 		},
 	} {
-		saved := append(row.releases, apistub.Owner("Store", "db", row.owner), apistub.Set("db", apistub.OwnedBy("Store", "db")), apistub.Pod("db"))
+		saved := slices.Concat(row.releases, []string{apistub.Owner("Store", "db", row.owner), apistub.Set("db", apistub.OwnedBy("Store", "db")), apistub.Pod("db")})
 		contents, err := cluster.ReadManifest(strings.NewReader(strings.Join(saved, "\n---\n")))
 		require.NoError(t, err)
 		scanned, err := explain.OpenFile(contents, settings.Settings).Scan(t.Context(), cluster.Query{})
