@@ -50,7 +50,7 @@ linters:
       - {linters: [forbidigo], path-except: ^internal/(kube|finding|config|rolloutcheck|workload|ownership|owner|chain|advice)/}
       - {linters: [forbidigo], path: _test\.go$}
       # A test's table keeps each case on one line.
-      - {linters: [lll], path: (_test\.go$|^test/)}
+      - {linters: [lll], path: (_test\.go$|(^|/)test/)}
 formatters:
   enable: [gofmt, goimports]
   settings:
