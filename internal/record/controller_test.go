@@ -357,6 +357,21 @@ func TestAtRestNothingIsWritten(t *testing.T) {
 	}
 }
 
+// Prometheus' increase() misses a landing that is the first sample of its series.
+func TestTheTimeToLandIsExportedBeforeAnyChange(t *testing.T) {
+	inShop(t, "", "", func(s *shop) {
+		s.stop()
+		s.start()
+		s.is("Complete")
+		families, err := s.Metrics.Gather()
+		require.NoError(t, err)
+		require.Len(t, families, 1)
+		series := families[0].GetMetric()[0]
+		require.Equal(t, "Store", series.GetLabel()[0].GetValue())
+		require.Zero(t, series.GetHistogram().GetSampleCount())
+	})
+}
+
 // managedFields count in whole seconds, so only the generation tells a write just before a change from the answer to it.
 func TestAWriteInTheSecondBeforeTheChangeIsNoAnswer(t *testing.T) {
 	inShop(t, "", "", func(s *shop) {

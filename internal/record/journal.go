@@ -9,6 +9,7 @@ import (
 
 	"github.com/stsguard/stsguard/internal/chain"
 	"github.com/stsguard/stsguard/internal/finding"
+	"github.com/stsguard/stsguard/internal/owner"
 	"github.com/stsguard/stsguard/internal/rolloutcheck"
 	"github.com/stsguard/stsguard/internal/telemetry"
 )
@@ -27,8 +28,17 @@ func NewJournal(log *zap.Logger, registry prometheus.Registerer) *Journal {
 	}, []string{"owner_kind"})}
 }
 
+// expect starts the histogram of an owner's kind at zero. Prometheus' increase() would otherwise miss
+// the first landing after each start. Only a stored owner counts, as anyone may declare a check for any kind.
+func (j *Journal) expect(node *chain.Node) {
+	if node.Tree.Owner.Presence == owner.Present {
+		j.landing.WithLabelValues(finding.Name(node.Ref.Kind))
+	}
+}
+
 // note is called once a record is stored, so that a retry or a new leader repeats nothing.
 func (j *Journal) note(node *chain.Node, namespace string, earlier, changes []rolloutcheck.Change) {
+	j.expect(node)
 	for _, change := range slices.Backward(changes) {
 		var before rolloutcheck.Change
 		isSameChange := func(other rolloutcheck.Change) bool { return other.Generation == change.Generation }

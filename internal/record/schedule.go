@@ -32,6 +32,7 @@ func (c *Controller) isAtRest(ctx context.Context, key Key) (bool, error) {
 		return false, nil
 	}
 	node := c.assessFromWatches(ctx, key)
+	c.Journal.expect(node)
 	of := node.Tree.Owner
 	isSameOwner := of.Ref.UID == record.Owner.UID && of.Generation == record.Owner.Generation
 	hasSameWorkloads := node.WorkloadsDigest() == record.lastDone.Workloads && updatedPods(node) == record.UpdatedPods

@@ -29,6 +29,10 @@ func TestEveryDashboardQueryHasAnAnswerFromARealPrometheus(t *testing.T) {
 	own.space(t, "", "").withStuckRollout()
 	landing := own.space(t, "", "").withSet(unknownKind, replicas(1))
 	landing.awaitCheck("db.store.example.com", "Complete")
+	eventually(t, "a scrape before the first change", func() bool {
+		answer, _ := query("stsguard_change_landing_seconds_count")
+		return len(answer) > 0
+	})
 	landing.apart().patchOwner(unknownKind, `{"spec":{"image":"example/db:2"}}`).operatorSets(`"image":"example/db:2"`)
 
 	content, err := os.ReadFile(filepath.Join(harness.Root(), "deploy/chart/files/dashboard.json"))

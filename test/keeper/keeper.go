@@ -34,6 +34,8 @@ type Keeper struct {
 	Settings config.Settings
 	// Events gets the message of each Event that the controller writes, behind the name of its subject.
 	Events chan string
+	// Metrics are those of the latest controller.
+	Metrics *prometheus.Registry
 
 	t     *testing.T
 	api   *apistub.Server
@@ -88,8 +90,9 @@ func (*Keeper) MayNotWatch(context.Context, *config.OwnerRef) bool { return fals
 
 // Lead runs a new controller, which is woken so long after each change, until stop is called.
 func (k *Keeper) Lead(lag time.Duration) (stop func()) {
+	k.Metrics = prometheus.NewRegistry()
 	controller := &record.Controller{
-		Store: k.store, Cluster: k, Wake: func(record.Key) {}, Journal: record.NewJournal(zap.NewNop(), prometheus.NewRegistry()),
+		Store: k.store, Cluster: k, Wake: func(record.Key) {}, Journal: record.NewJournal(zap.NewNop(), k.Metrics),
 		Options: chain.Options{Settings: k.Settings, Settle: chain.DefaultSettle},
 		WriteEvent: func(_ context.Context, subject object.Ref, found finding.Finding, _ string) error {
 			k.Events <- subject.Kind + "/" + subject.Name + ": " + found.Message
