@@ -111,6 +111,22 @@ func TestKeysNameWorkloads(t *testing.T) {
 			spec: "{pools: [{name: data-hot, replicas: 3}]}", workloads: list(set("app-data", 3), set("app-hot", 3)),
 			want: ties{"app-data count": "", "app-hot count": ""},
 		},
+		"an item by a label's value": {
+			spec: "{pools: [{name: hot, replicas: 3}, {name: cold, replicas: 5}]}", workloads: list(labelled("app-x", "pool: hot"), labelled("app-y", "pool: app-cold")),
+			want: ties{"app-x count": `spec.pools[name="hot"].replicas`, "app-y count": `spec.pools[name="cold"].replicas, differs`},
+		},
+		"not by a word of a label, or by the owner's name in one": {
+			spec: "{pools: [{name: hot, replicas: 3}, {name: app, replicas: 3}]}", workloads: list(labelled("app-x", "disk: hot-ssd, instance: app")),
+			want: ties{"app-x count": ""},
+		},
+		"items without names by their index": {
+			spec: "{pools: [{replicas: 3}, {replicas: 5}]}", workloads: list(set("app-pool-0", 3), set("app-pool-1", 2)),
+			want: ties{"app-pool-0 count": "spec.pools[0].replicas", "app-pool-1 count": "spec.pools[1].replicas, differs"},
+		},
+		"not where the workloads count from 1": {
+			spec: "{pools: [{replicas: 3}, {replicas: 2}]}", workloads: list(set("app-pool-1", 3), set("app-pool-2", 2)),
+			want: ties{"app-pool-1 count": ""},
+		},
 		"a container only by its whole name": {
 			spec: "{containers: [{name: exporter, args: [-v]}]}", workloads: app(db, "{name: exporter-init, image: a}"),
 			want: ties{"differing": "spec.containers"},
@@ -316,6 +332,10 @@ func TestResourcesAndSizes(t *testing.T) {
 		},
 		"the main container's own block before the shared one": {
 			spec: "{resources: " + twoGi + ", db: {resources: " + fourGi + "}}", workloads: app(), want: ties{"app memory": "spec.db.resources, differs"},
+		},
+		"the container that has the values, where none is surely the main one": {
+			spec: "{resources: " + twoGi + "}", workloads: app(second, first),
+			want: ties{"app memory/first": "spec.resources", "app memory/second": ""},
 		},
 		"a sidecar's, by value": {
 			spec: "{backup: {resources: " + requests + "}}", workloads: app(db, "{name: agent, image: a, resources: "+requests+"}"),

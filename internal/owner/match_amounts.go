@@ -27,14 +27,24 @@ func (m *matcher) deriveResources() {
 }
 
 func (m *matcher) mainResourceMatches() []*fieldMatch {
-	matches := m.resourceMatches(m.main, slices.Concat(m.unprofiled(resourcesField), m.resourcesByValue(m.main, 0)))
+	blocks := slices.Concat(m.unprofiled(resourcesField), m.resourcesByValue(m.main, 0))
+	matches := m.resourceMatches(m.main, blocks)
 	if matches == nil {
 		// A block behind an unknown key that has all the values but one may be a pending change.
 		matches = m.resourceMatches(m.main, m.resourcesByValue(m.main, 1))
 		markGuess(matches...)
-	} else if !m.isMainCertain && !slices.ContainsFunc(matches, m.agrees) {
-		markGuess(matches...)
+		return matches
 	}
+	if m.isMainCertain || slices.ContainsFunc(matches, m.agrees) {
+		return matches
+	}
+	// The first container may be a proxy, and the one after it has the values of spec.resources.
+	for _, other := range m.appContainers() {
+		if agreeing := filter(m.resourceMatches(other, blocks), m.agrees); agreeing != nil {
+			return agreeing
+		}
+	}
+	markGuess(matches...)
 	return matches
 }
 

@@ -26,14 +26,23 @@ const (
 func namesOf(w object.Ref, has labels.Set, owner object.Ref) names {
 	n := names{}
 	n.add(fromKind, kindTerms(owner))
-	for _, value := range has {
-		if value != owner.Name {
-			n.add(fromLabel, termsAndWhole(strings.TrimPrefix(value, owner.Name+"-")))
-		}
+	for _, value := range labelValues(has, owner) {
+		n.add(fromLabel, termsAndWhole(value))
 	}
 	withoutOwner := strings.Replace("-"+w.Name+"-", "-"+owner.Name+"-", "-", 1)
 	n.add(fromName, termsAndWhole(withoutOwner))
 	return n
+}
+
+// labelValues takes the owner's name out of a workload's labels: under the owner db, pool: db-hot gives hot.
+func labelValues(has labels.Set, owner object.Ref) []string {
+	var values []string
+	for _, value := range has {
+		if value != owner.Name {
+			values = append(values, strings.TrimPrefix(value, owner.Name+"-"))
+		}
+	}
+	return values
 }
 
 func (n names) add(weight int, terms []string) {
@@ -50,9 +59,10 @@ func (n names) lacking(terms []string) []string {
 	})
 }
 
-// hasInName reports whether the workload's own name has all the terms.
-func (n names) hasInName(terms []string) bool {
-	return !slices.ContainsFunc(terms, func(term string) bool { return n[term] != fromName })
+// isMadeFromItem is true of the list item hot, and the workload db-hot or one with the label pool: hot.
+func (m *matcher) isMadeFromItem(name string) bool {
+	isInName := !slices.ContainsFunc(termsOf(name), func(term string) bool { return m.names[term] != fromName })
+	return isInName || slices.Contains(labelValues(m.Workload.Labels(), m.Tree.Reference.Ref), name)
 }
 
 func (n names) weigh(terms []string) int {

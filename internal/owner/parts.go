@@ -3,6 +3,7 @@ package owner
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -262,6 +263,10 @@ func (p *partFinder) namedByItem(item *Field, in *part) []scope {
 	if in.isStorage || isClaimKey(item.key()) {
 		return nil
 	}
+	// pools[1] is db-pool-1 only if the operator counts from 0, as a db-pool-0 shows.
+	if item.step.By == "" && len(item.parent.children) > 1 && p.byTerm["0"] != nil {
+		name = strconv.Itoa(item.step.Index)
+	}
 	if name == "" {
 		return p.namedByNoOtherItem(item, in)
 	}
@@ -272,7 +277,7 @@ func (p *partFinder) namedByItem(item *Field, in *part) []scope {
 		if isContainer && s.of.Workload.Container(name).Name != "" {
 			s.container = name
 			named = append(named, s)
-		} else if !isContainer && s.of.names.hasInName(terms) {
+		} else if !isContainer && s.of.isMadeFromItem(name) {
 			s.weight += s.of.names.weigh(terms)
 			named = append(named, s)
 		}
@@ -281,7 +286,7 @@ func (p *partFinder) namedByItem(item *Field, in *part) []scope {
 }
 
 // namedByNoOtherItem gives the item without a name db-compute, where the item "big" has db-compute-big.
-// Of several items without a name, none names a workload.
+// Beside another item without a name, it names no workload.
 func (p *partFinder) namedByNoOtherItem(item *Field, in *part) []scope {
 	isTaken := map[*matcher]bool{}
 	for _, other := range item.parent.children {

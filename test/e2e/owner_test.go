@@ -94,11 +94,11 @@ func TestRaisingThePartitionInMidRolloutIsNoUndo(t *testing.T) {
 }
 
 func TestAnOperatorWithNoProfileGetsAPatch(t *testing.T) {
-	s := inParallel(t, "").withSet(derivedKind, named("db-hot"))
+	s := inParallel(t, "").withSet(derivedKind, labelled("pool", "hot"))
 	s.patchOwner(derivedKind, `{"spec":{"pools":[{"name":"cold","size":0},{"name":"hot","size":0}]}}`)
 	var patch string
 	eventually(t, "the owner's new spec", func() bool {
-		patch = harness.CommandIn(s.dev("kubectl scale statefulset db-hot --replicas=2").isDenied().Output(), "kubectl patch")
+		patch = harness.CommandIn(s.dev("kubectl scale statefulset db --replicas=2").isDenied().Output(), "kubectl patch")
 		return patch != "false"
 	})
 	s.admin(patch + " --dry-run=server -o 'jsonpath={.spec.pools[*].size}'").prints("0 2")
