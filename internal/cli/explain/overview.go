@@ -1,8 +1,10 @@
 package explain
 
 import (
+	"path"
 	"slices"
 
+	"github.com/stsguard/stsguard/internal/advice"
 	"github.com/stsguard/stsguard/internal/finding"
 	"github.com/stsguard/stsguard/internal/kube/text"
 )
@@ -10,10 +12,14 @@ import (
 // overview fits many workloads on one screen: the leads that matter most, and a line for each other conclusion.
 func overview(pages []page) lines {
 	pages = byUrgency(pages)
+	name := shortName
+	if slices.ContainsFunc(pages, func(p page) bool { return p.report.Namespace != pages[0].report.Namespace }) {
+		name = func(report *advice.Report) string { return path.Join(report.Namespace, shortName(report)) }
+	}
 	var out lines
 	shown := 0
 	for i, page := range pages {
-		room := screenLines - len(out) - len(summary(pages[i+1:])) - 1
+		room := screenLines - len(out) - len(summary(pages[i+1:], name)) - 1
 		steps := page.report.Next
 		if i == 0 {
 			steps = page.stepsWithin(room)
@@ -27,7 +33,7 @@ func overview(pages []page) lines {
 		out.appendBlock(lead)
 		shown++
 	}
-	out.appendBlock(summary(pages[shown:]))
+	out.appendBlock(summary(pages[shown:], name))
 	return out
 }
 
@@ -59,7 +65,7 @@ func byUrgency(pages []page) []page {
 	return slices.Concat(firsts, repeats, healthy)
 }
 
-func summary(pages []page) lines {
+func summary(pages []page, name func(*advice.Report) string) lines {
 	var conclusions []string
 	names := map[string][]string{}
 	for _, page := range pages {
@@ -67,7 +73,7 @@ func summary(pages []page) lines {
 		if names[concluded] == nil {
 			conclusions = append(conclusions, concluded)
 		}
-		names[concluded] = append(names[concluded], shortName(page.report))
+		names[concluded] = append(names[concluded], name(page.report))
 	}
 	var out lines
 	for _, concluded := range conclusions {

@@ -98,3 +98,13 @@ func TestTwentySetsFitOnOneScreenWithTheTroubleFirst(t *testing.T) {
 		require.Contains(t, strings.Join(screen, "\n"), "more workload")
 	}
 }
+
+func TestTheOverviewTellsNamesakesApart(t *testing.T) {
+	var reports []*advice.Report
+	for i := range 20 {
+		report := wordy("db")
+		report.Namespace = fmt.Sprint("team-", i)
+		reports = append(reports, report)
+	}
+	require.Regexp(t, `more workloads \(team-\d+/db, team-\d+/db`, strings.Join(printed(t, explain.Text, reports...), "\n"))
+}
