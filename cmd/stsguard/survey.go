@@ -53,10 +53,9 @@ func (f *surveyFlags) start(cmd *cobra.Command, name string) (*explain.Survey, c
 	if err != nil {
 		return nil, cluster.Query{}, err
 	}
-	if _, kind, pod := cluster.Split(name); cluster.IsPod(kind) {
-		if name, err = cluster.ReadTargetOfPod(cmd.Context(), connected.Client, connected.namespace, pod); err != nil {
-			return nil, cluster.Query{}, err
-		}
+	name, err = cluster.ReadTarget(cmd.Context(), connected.Client, connected.namespace, name)
+	if err != nil {
+		return nil, cluster.Query{}, err
 	}
 	query, err := cluster.Target(connected.Mapper, f.query(connected.namespace), name)
 	if err != nil {

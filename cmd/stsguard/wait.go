@@ -95,6 +95,12 @@ func (f *waitFlags) targets(
 	cmd *cobra.Command, args []string, connected connection,
 ) (targets []chain.Target, skipped []string, err error) {
 	if f.files.paths == nil {
+		for i, arg := range args {
+			args[i], err = cluster.ReadTarget(cmd.Context(), connected.Client, connected.namespace, arg)
+			if err != nil {
+				return nil, nil, err
+			}
+		}
 		targets, err = wait.Named(connected.Mapper, connected.namespace, args)
 		return targets, nil, err
 	}

@@ -161,6 +161,17 @@ spec:
             default:
               observedGeneration: -1
             properties:
+              acceptance:
+                description: The faults that the owner had when a generation was accepted.
+                properties:
+                  generation:
+                    format: int64
+                    type: integer
+                  wasFailing:
+                    type: boolean
+                  wasMissing:
+                    type: boolean
+                type: object
               admitted:
                 additionalProperties:
                   properties:

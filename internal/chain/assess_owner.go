@@ -70,7 +70,8 @@ func (a *Assessor) assessOwner(ctx context.Context, target ownerTarget) *Node {
 		}
 		f.readOperatorActivity(ctx, a.source)
 	}
-	node.facts, node.Verdict = f, f.verdict(f.workloads)
+	f.judged = f.workloads
+	node.facts, node.Verdict = f, f.verdict()
 	return node
 }
 
@@ -158,12 +159,12 @@ func TieFields(of *config.OwnerRef, read owner.Owner, all []*workload.Workload, 
 }
 
 // OwnersVerdict returns the state of a workload's owner as far as it bears on that workload.
-// The owner's health does not count, and neither does what the owner's other workloads lack.
+// What the owner's other workloads lack does not count.
 func (n *Node) OwnersVerdict() Verdict {
 	if n.Workload.Ties.IsSuperseded {
 		return Verdict{}
 	}
 	facts := *n.Parent.facts
-	facts.isForOneWorkload = true
-	return facts.verdict([]*Workload{n.Workload})
+	facts.judged, facts.isForOneWorkload = []*Workload{n.Workload}, true
+	return facts.verdict()
 }

@@ -140,6 +140,30 @@ func (f *ownerFacts) isAccepted() bool {
 	return accepted >= change.Generation && accepted <= f.owner.Generation
 }
 
+// acceptance returns what the person has accepted: as the record has it, or else the owner's faults of this moment.
+func (f *ownerFacts) acceptance() rolloutcheck.Acceptance {
+	generation := f.record.stored.Accepted()
+	if generation == 0 {
+		return rolloutcheck.Acceptance{}
+	}
+	if noted := f.record.stored.Status.Acceptance; noted.Generation == generation {
+		return noted
+	}
+	return rolloutcheck.Acceptance{Generation: generation, WasMissing: f.missing() != nil, WasFailing: f.failing() != nil}
+}
+
+// faultSinceAcceptance keeps an acceptance of last week from hiding a StatefulSet that was deleted today.
+func (f *ownerFacts) faultSinceAcceptance() *Verdict {
+	accepted := f.acceptance()
+	if missing := f.missing(); missing != nil && !accepted.WasMissing {
+		return missing
+	}
+	if accepted.WasFailing {
+		return nil
+	}
+	return f.failing()
+}
+
 func (r *record) acceptedBy() string {
 	return finding.Name(cmp.Or(r.stored.Annotations[rolloutcheck.AcceptedBy], "an unknown user"))
 }
@@ -199,7 +223,7 @@ func (n *Node) NextRecord(stored rolloutcheck.Record) rolloutcheck.Record {
 	next := rolloutcheck.Record{
 		Owner: versionOf(f.owner), Changes: slices.Clone(f.record.changes), Workloads: f.record.workloads,
 		LastDone: earlier.LastDone, OperatorAccounts: earlier.OperatorAccounts,
-		Refusals: map[string]rolloutcheck.Refusal{},
+		Refusals: map[string]rolloutcheck.Refusal{}, Acceptance: f.acceptance(),
 	}
 	for _, w := range f.workloads {
 		if noted, isNoted := earlier.Refusals[w.Ref.UID]; isNoted && w.Refusal != nil && !f.isAccepted() {

@@ -318,7 +318,7 @@ func TestWhenTheOperatorHasFinished(t *testing.T) {
 		},
 		"another was, and the owner is still at work": func(s *shop) {
 			s.patchOwner(apistub.Changed(10*time.Second), "status: {phase: Updating}")
-			s.others, s.namesTheSet = []string{apistub.With(cache(), written(time.Second))}, true
+			s.others, s.namesTheSet = []string{apistub.With(cache(), written(time.Second), "metadata: {generation: 9}")}, true
 			s.options.Memory = &chain.Memory{}
 			s.is(chain.Settling)
 		},

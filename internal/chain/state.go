@@ -235,10 +235,9 @@ func (f *ownerFacts) usesOnlyTemplates() bool {
 func latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }
 
 // verdict is the one rule for an owner's state: the first row that fits decides. It works on a copy of the facts.
-func (f ownerFacts) verdict(judged []*Workload) Verdict {
-	f.judged = judged
-	f.sureDifference = firstDifference(judged, func(link Link) bool { return !link.Guess && !link.needsClaims })
-	f.guessedDifference = firstDifference(judged, func(link Link) bool { return link.Guess })
+func (f ownerFacts) verdict() Verdict {
+	f.sureDifference = firstDifference(f.judged, func(link Link) bool { return !link.Guess && !link.needsClaims })
+	f.guessedDifference = firstDifference(f.judged, func(link Link) bool { return link.Guess })
 	found := firstOf(f.unreadOwner, f.accepted, f.missing, f.paused, f.failing, f.pending, f.failedRead)
 	if found != nil {
 		return f.withHistory(*found)
@@ -268,10 +267,10 @@ func (f *ownerFacts) withHistory(verdict Verdict) Verdict {
 }
 
 // mayBeFalseAlarm decides whether a person is offered to accept the change. The offer would mislead while
-// the operator is visibly at work, and where a missing right or a pause is what holds the owner.
+// the operator is visibly at work, where a missing right or a pause holds the owner, and once it has been taken.
 func (f *ownerFacts) mayBeFalseAlarm(verdict Verdict) bool {
 	isHeld := slices.Contains([]State{Missing, Failing, Pending, Unconfirmed}, verdict.State)
 	isUnread := verdict.Cause == ByUnread || verdict.Cause == ByFailedRead
 	isQuiet := !f.isRolloutAdvancing() && f.now.Sub(f.quietSince) >= f.options.Settle
-	return isHeld && isQuiet && !isUnread && !f.owner.Terminating
+	return isHeld && isQuiet && !isUnread && !f.owner.Terminating && !f.isAccepted()
 }

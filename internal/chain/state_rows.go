@@ -29,12 +29,22 @@ func (f *ownerFacts) quoting(v *Verdict, complaint owner.Condition) *Verdict {
 }
 
 // complaints returns the conditions and phases by which the owner says that it fails or is at work.
-// They do not count under --ignore-owner-conditions, or in the verdict for one workload.
+// They do not count under --ignore-owner-conditions, or where they may be about another workload than the one named.
 func (f *ownerFacts) complaints() []owner.Condition {
-	if f.options.IgnoresHealth || f.isForOneWorkload {
+	if f.options.IgnoresHealth || f.complaintsOfSiblings() != nil {
 		return nil
 	}
 	return slices.Concat(f.owner.Failing, f.owner.AtWork)
+}
+
+// complaintsOfSiblings lets wait db-meta pass while the owner says phase=Upgrading, if db-storage is still rolling.
+func (f *ownerFacts) complaintsOfSiblings() []owner.Condition {
+	all := slices.Concat(f.owner.Failing, f.owner.AtWork)
+	isUnfinishedSibling := func(child *Node) bool { return !child.Done && child.Workload != f.judged[0] }
+	if len(all) > 0 && f.isForOneWorkload && slices.ContainsFunc(f.node.Children, isUnfinishedSibling) {
+		return all
+	}
+	return nil
 }
 
 func (f *ownerFacts) unreadOwner() *Verdict {
@@ -53,10 +63,13 @@ func (f *ownerFacts) unreadOwner() *Verdict {
 
 func (f *ownerFacts) failedRead() *Verdict { return failedRead(f.node.Unread) }
 
-// accepted clears all that holds the owner itself. It says nothing of the rollouts.
+// accepted clears all that held the owner itself when its change was accepted. It says nothing of the rollouts.
 func (f *ownerFacts) accepted() *Verdict {
 	if !f.isAccepted() || f.failedRead() != nil {
 		return nil
+	}
+	if fault := f.faultSinceAcceptance(); fault != nil {
+		return fault
 	}
 	user := f.record.acceptedBy()
 	verdict := because(Applied, "%s has accepted generation %d", user, f.record.stored.Accepted())
@@ -350,12 +363,16 @@ func (f *ownerFacts) applied() *Verdict {
 	verdict.Written = f.countWritten(f.lastChange.at)
 	verdict.Caveats = f.caveats()
 	verdict.briefCaveats = slices.Clone(verdict.Caveats)
-	for _, failure := range f.owner.Outweighed {
-		const also = "beside a success, it also reports "
-		verdict.Caveats = append(verdict.Caveats, also+failure.String())
-		verdict.briefCaveats = append(verdict.briefCaveats, also+failure.Brief())
-	}
+	verdict.addCaveats("beside a success, it also reports ", f.owner.Outweighed)
+	verdict.addCaveats("another workload of the owner is not done, and the owner reports ", f.complaintsOfSiblings())
 	return verdict
+}
+
+func (v *Verdict) addCaveats(lead string, conditions []owner.Condition) {
+	for _, condition := range conditions {
+		v.Caveats = append(v.Caveats, lead+condition.String())
+		v.briefCaveats = append(v.briefCaveats, lead+condition.Brief())
+	}
 }
 
 func (f *ownerFacts) caveats() []string {

@@ -36,8 +36,13 @@ func targetOf(controller object.Ref, pod string) (string, error) {
 	return controller.GroupKind().String() + "/" + controller.Name, nil
 }
 
-// ReadTargetOfPod takes a pod that is gone for a set's, as an alert may name one that is just being replaced.
-func ReadTargetOfPod(ctx context.Context, client kubernetes.Interface, namespace, name string) (string, error) {
+// ReadTarget turns the argument pod/db-0 into that of the pod's workload, and leaves any other as it is.
+// It takes a pod that is gone for a StatefulSet's, as an alert may name one that is just being replaced.
+func ReadTarget(ctx context.Context, client kubernetes.Interface, namespace, arg string) (string, error) {
+	_, kind, name := Split(arg)
+	if !IsPod(kind) {
+		return arg, nil
+	}
 	var controller object.Ref
 	err := visitOne(ctx, get(client, podsResource, namespace).Name(name), func(pod *object.Object) error {
 		controller = controlledOf(pod).controller

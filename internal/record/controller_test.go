@@ -14,7 +14,10 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/stsguard/stsguard/internal/advice"
 	"github.com/stsguard/stsguard/internal/chain"
+	"github.com/stsguard/stsguard/internal/cli/explain"
+	"github.com/stsguard/stsguard/internal/cluster"
 	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/rolloutcheck"
 	"github.com/stsguard/stsguard/test/apistub"
@@ -262,6 +265,54 @@ func TestAnAcceptanceIsOfOneGenerationAndOfNoRollout(t *testing.T) {
 		s.is("PartitionHolds")
 		s.change("tuning: slow")
 		s.is("OwnerFailing")
+	})
+}
+
+func TestAnAcceptanceCoversNoLaterFault(t *testing.T) {
+	const accept = "metadata: {annotations: {stsguard.io/accepted-generation: '2'}}"
+	inShop(t, "", "", func(s *shop) {
+		s.change("tuning: fast")
+		s.is("OwnerNotApplied")
+		s.patchRecord(accept)
+		s.is("Complete")
+
+		s.api.Replace(s.owner)
+		require.Equal(t, chain.Missing, s.assess().Verdict.State)
+		s.store()
+		s.is("Complete")
+
+		s.owner = apistub.With(s.owner, "status: {phase: Failed}")
+		s.store()
+		s.is("OwnerFailing")
+		require.Empty(t, s.assess().Verdict.Record, "the printed command would change nothing")
+		s.patchRecord("metadata: {annotations: {stsguard.io/accepted-generation: ''}}")
+		s.patchRecord(accept)
+		s.is("Complete")
+	})
+}
+
+func TestScanListsAnOwnerThatHasLostItsWorkloads(t *testing.T) {
+	inShop(t, "", "", func(s *shop) {
+		scan := func() []*advice.Report {
+			s.api.Add("{apiVersion: v1, kind: Namespace, metadata: {name: shop}}")
+			survey, err := explain.Start(s.t.Context(), s.Connection, cluster.Query{Namespace: "shop"}, "")
+			require.NoError(s.t, err)
+			result, err := survey.Scan(s.t.Context(), func() {})
+			require.NoError(s.t, err)
+			require.Len(s.t, result.Items, 1)
+			return result.Items
+		}
+		require.True(t, scan()[0].IsClean())
+		s.api.Replace(s.owner)
+		require.Equal(t, chain.Missing, scan()[0].OwnerStatus.State)
+		require.False(t, scan()[0].IsClean())
+
+		everywhere, err := explain.Start(s.t.Context(), s.Connection, cluster.Query{}, "")
+		require.NoError(t, err)
+		explained, err := everywhere.Explain(s.t.Context())
+		require.NoError(t, err)
+		require.Len(t, explained.Items, 1)
+		require.Equal(t, chain.Missing, explained.Items[0].OwnerStatus.State)
 	})
 }
 

@@ -77,7 +77,8 @@ func summarise(item runtime.Object) *Summary {
 	summary.Owner.Ref = check.Owner()
 	summary.Owner.UID = status.Owner.UID
 	isJudged := status.ObservedGeneration == check.Generation && len(status.Admitted)+len(status.Refusals) == 0
-	summary.isSettled = isJudged && meta.IsStatusConditionTrue(status.Conditions, rolloutcheck.Ready)
+	isAcceptanceNoted := !check.IsRecord() || check.Accepted() == status.Acceptance.Generation
+	summary.isSettled = isJudged && isAcceptanceNoted && meta.IsStatusConditionTrue(status.Conditions, rolloutcheck.Ready)
 	ready := meta.FindStatusCondition(status.Conditions, rolloutcheck.Ready)
 	if ready != nil && ready.Status != metav1.ConditionTrue {
 		summary.NotReady = ready.Reason

@@ -79,6 +79,8 @@ type Record struct {
 	// Refusals has the operator's updates that the API server has refused, by the workload's uid.
 	Refusals map[string]Refusal `json:"refusals,omitempty"`
 	LastDone LastDone           `json:"lastDone,omitzero"`
+	// Acceptance is set while the record has the annotation AcceptedGeneration.
+	Acceptance Acceptance `json:"acceptance,omitzero"`
 	// OperatorAccounts are the ServiceAccounts that have written the workloads as the operator.
 	OperatorAccounts []string `json:"operatorAccounts,omitempty"`
 	Alarm            Alarm    `json:"alarm,omitzero"`
@@ -162,6 +164,13 @@ type LastDone struct {
 	Workloads  string `json:"workloads"`
 	// Settle is the settle time that was in force then.
 	Settle metav1.Duration `json:"settle"`
+}
+
+// Acceptance has the faults that the owner had when a generation was accepted. It covers no later ones.
+type Acceptance struct {
+	Generation int64 `json:"generation"`
+	WasMissing bool  `json:"wasMissing,omitempty"`
+	WasFailing bool  `json:"wasFailing,omitempty"`
 }
 
 // Alarm is what the monitor reports if it lasts.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/test/harness"
@@ -32,6 +33,30 @@ func TestAnOwnerWithNoWorkloadIsJudgedByItsStatus(t *testing.T) {
 	s.setsStatus("store", "db", `{"phase":"Ready"}`)
 	s.admin(gate).succeeds().says("owns no workload")
 	s.admin("stsguard explain store/db -n $NS").succeeds().omits("Failing")
+}
+
+func TestAWorkloadOrItsPodIsHeldByAFailingOwner(t *testing.T) {
+	s := inParallel(t, "").withSet(derivedKind, replicas(1))
+	s.setsStatus("depot", "db", `{"observedGeneration":1}`)
+	s.admin("stsguard wait pod/db-0" + lookOnce).succeeds()
+	s.setsStatus("depot", "db", `{"phase":"Failed"}`)
+	for _, target := range []string{"db", "pod/db-0"} {
+		s.admin("stsguard wait "+target+lookOnce).exits(1).says("OwnerFailing", "phase=Failed")
+	}
+	s.admin("stsguard wait db --ignore-owner-conditions" + lookOnce).succeeds()
+}
+
+func TestAnOwnerThatHasLostItsOnlySetIsListed(t *testing.T) {
+	s := inParallel(t, "").withSet(derivedKind, replicas(1)).patchOwner(derivedKind, asksAsBuilt)
+	s.setsStatus("depot", "db", `{"observedGeneration":2}`)
+	s.awaitCheck("db.depot.example.com", "Complete")
+	s.admin("kubectl annotate rolloutcheck db.depot.example.com stsguard.io/accepted-generation=2").succeeds()
+	s.admin("kubectl wait rolloutcheck db.depot.example.com --for=jsonpath={.status.acceptance.generation}=2").succeeds()
+	s.admin("stsguard scan -n $NS --strict").succeeds()
+
+	require.NoError(t, s.sets(s.operator).Delete(t.Context(), "db", metav1.DeleteOptions{}))
+	s.awaitCheck("db.depot.example.com", "OwnerNotApplied")
+	s.admin("stsguard scan -n $NS --strict").exits(1).says("depot/db", "Missing")
 }
 
 func TestWhatIsUnreadLetsNothingPass(t *testing.T) {

@@ -139,6 +139,10 @@ versions:
               lastDone:
                 type: object
                 properties: {generation: *number, spec: *text, workloads: *text, settle: *text}
+              acceptance:
+                type: object
+                description: The faults that the owner had when a generation was accepted.
+                properties: {generation: *number, wasMissing: {type: boolean}, wasFailing: {type: boolean}}
               operatorAccounts: *texts
               alarm:
                 type: object

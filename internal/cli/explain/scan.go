@@ -47,6 +47,7 @@ func (s *Survey) Scan(ctx context.Context, progress func()) (Result, error) {
 	}
 	_ = tasks.Wait() // none fails
 	found.Items = append(found.Items, summaries(s.podGroups(ctx))...)
+	found.Items = append(found.Items, s.withoutWorkloads(ctx, found.Result)...)
 	found.Unread = s.Unread()
 	return found.Result, err
 }

@@ -56,6 +56,7 @@ func (s *Survey) Explain(ctx context.Context) (Result, error) {
 		return &surveyed{report: report}
 	})
 	found.Items = append(found.Items, s.podGroups(ctx)...)
+	found.Items = append(found.Items, s.withoutWorkloads(ctx, found.Result)...)
 	if of := s.query.Owner; err == nil && len(found.Items) == 0 && of.Kind != "" {
 		if node := chain.Assess(ctx, s, chain.Target{Ref: of}, s.options()); node.Err == nil {
 			found.Items = append(found.Items, advice.Alone(node, false))
@@ -63,6 +64,35 @@ func (s *Survey) Explain(ctx context.Context) (Result, error) {
 	}
 	found.Unread = s.Unread()
 	return found.Result, err
+}
+
+// withoutWorkloads reports on the owners that lack all their workloads, where a whole namespace or cluster is asked for.
+// No list of workloads leads to such an owner, but its record does.
+func (s *Survey) withoutWorkloads(ctx context.Context, found Result) []*advice.Report {
+	if s.query != (cluster.Query{Namespace: s.query.Namespace}) || found.MissedSets {
+		return nil
+	}
+	isReported := map[string]bool{}
+	for _, report := range found.Items {
+		if report.Owner != nil {
+			isReported[s.KeyOfOwner(s.Catalog.Reference(*report.Owner))] = true
+		}
+	}
+	records, _ := s.Records(ctx) // there are none without the guard, or without the right to list them
+	var targets []chain.Target
+	for _, record := range records {
+		if key := s.KeyOfOwner(s.Catalog.Reference(record.Owner())); !isReported[key] {
+			isReported[key] = true
+			targets = append(targets, chain.Target{Ref: record.Owner()})
+		}
+	}
+	var reports []*advice.Report
+	for _, node := range s.assessor().AssessAll(ctx, targets) {
+		if node.Err == nil && node.State == chain.Missing && node.Children == nil {
+			reports = append(reports, advice.Alone(node, false))
+		}
+	}
+	return reports
 }
 
 func (s *Survey) assessor() *chain.Assessor { return chain.NewAssessor(s, s.options()) }

@@ -158,20 +158,22 @@ func TestTheCallsDoNotGrowWithTheOwners(t *testing.T) {
 }
 
 func TestASetWaitsForItsOwnersChangeToIt(t *testing.T) {
-	sibling := []string{apistub.Set("db-other", itsOwn, "spec: {replicas: 0}", "status: {replicas: 0, readyReplicas: 0, updatedReplicas: 0}")}
+	sibling := apistub.Set("db-other", itsOwn, "spec: {replicas: 0}", "status: {replicas: 0, readyReplicas: 0, updatedReplicas: 0}")
 	for name, row := range map[string]struct {
-		owner, refuses string
-		done           bool
-		says           string
+		owner, sibling, refuses string
+		done                    bool
+		says                    string
 	}{
 		"nothing has changed":  {done: true},
 		"a new image":          {owner: "spec: {image: 'example/db:2'}", says: "spec.image asks for example/db:2"},
 		"an unseen change":     {owner: apistub.Changed(time.Minute), says: "OwnerUnconfirmed"},
 		"its sibling's change": {owner: "spec: {other: {replicas: 2}}", done: true},
-		"its owner's health":   {owner: "status: {phase: Failed}", done: true},
+		"a failing owner":      {owner: "status: {phase: Failed}", says: "OwnerFailing"},
+		"an owner at work":     {owner: "status: {phase: Upgrading}", says: "phase=Upgrading"},
+		"at work on a sibling": {owner: "status: {phase: Upgrading}", sibling: "metadata: {generation: 9}", done: true, says: "phase=Upgrading"},
 		"an unreadable owner":  {refuses: "stores", says: "--strict=false"},
 	} {
-		api := apistub.New(t, append(sibling, apistub.With(store, "spec: {other: {replicas: 0}}", row.owner), set, pod)...)
+		api := apistub.New(t, apistub.With(sibling, row.sibling), apistub.With(store, "spec: {other: {replicas: 0}}", row.owner), set, pod)
 		api.Refuses[row.refuses] = http.StatusForbidden
 		done, output, err := run(t, api, flags{Strict: true}, nil, "db")
 		require.NoError(t, err, name)

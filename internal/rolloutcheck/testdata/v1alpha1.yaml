@@ -46,6 +46,7 @@ status:
   refusals:
     b2: {generation: 7, time: "2027-01-02T03:04:06Z"}
   lastDone: {generation: 2, spec: 2c3d4e5f, workloads: 3d4e5f60, settle: 30s}
+  acceptance: {generation: 2, wasMissing: true, wasFailing: true}
   operatorAccounts: ["system:serviceaccount:operators:db"]
   alarm:
     state: Failing
