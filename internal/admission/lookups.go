@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
@@ -219,31 +220,50 @@ func (l *lookups) refreshScaled(since time.Time) bool {
 }
 
 // refresh reads anew all that a denial may rest on, and reports whether any of it has changed.
+// The reads run side by side, so that a slow one does not use up the time of the others.
 func (l *lookups) refresh(since time.Time) bool {
-	var rightsChanged, ownerChanged, namespaceChanged, scaledChanged bool
-	together(
-		func() { rightsChanged = l.refreshRights(since) },
-		func() { ownerChanged = l.refreshOwner(since) },
-		func() { namespaceChanged = l.refreshNamespace(since) },
-		func() { scaledChanged = l.refreshScaled(since) },
-	)
-	return rightsChanged || ownerChanged || namespaceChanged || scaledChanged
+	others := refreshes{since: since}
+	others.start(l.refreshRights, l.knownRights.wasAsked())
+	others.start(l.refreshNamespace, l.knownNamespace.wasAsked())
+	others.start(l.refreshScaled, l.knownScaled.wasAsked())
+	ownerChanged := l.refreshOwner(since)
+	othersChanged := others.wait()
+	return ownerChanged || othersChanged
 }
 
-// together runs the tasks at once. A panic in any is passed on to the caller, whose handler fails open.
-func together(tasks ...func()) {
-	var running sync.WaitGroup
-	panics := make(chan any, len(tasks))
-	for _, task := range tasks {
-		running.Go(func() {
-			defer func() { panics <- recover() }()
-			task()
-		})
+// refreshes run in the background.
+type refreshes struct {
+	since      time.Time
+	running    sync.WaitGroup
+	hasChanged atomic.Bool
+	panicked   atomic.Pointer[any]
+}
+
+// start spends no goroutine on a lookup that was not asked, as that reads nothing and only notes the time.
+func (r *refreshes) start(refresh func(since time.Time) bool, wasAsked bool) {
+	if !wasAsked {
+		refresh(r.since)
+		return
 	}
-	running.Wait()
-	for range tasks {
-		if value := <-panics; value != nil {
-			panic(value)
+	r.running.Go(func() {
+		defer r.keepPanic()
+		if refresh(r.since) {
+			r.hasChanged.Store(true)
 		}
+	})
+}
+
+func (r *refreshes) keepPanic() {
+	if value := recover(); value != nil {
+		r.panicked.Store(&value)
 	}
+}
+
+// wait reports whether any answer has changed. It passes a panic on to the caller, whose handler fails open.
+func (r *refreshes) wait() bool {
+	r.running.Wait()
+	if value := r.panicked.Load(); value != nil {
+		panic(*value)
+	}
+	return r.hasChanged.Load()
 }

@@ -68,9 +68,11 @@ func isAmong(name string, known ...string) bool {
 	return slices.ContainsFunc(known, func(candidate string) bool {
 		stem, anySuffix := strings.CutSuffix(candidate, "-")
 		rest, found := strings.CutPrefix(name, stem)
+		if !found {
+			return false
+		}
 		hasSuffix := anySuffix && strings.HasPrefix(rest, "-")
-		endsAfterStem := rest == "" || hasSuffix || version.MatchString(rest)
-		return found && endsAfterStem
+		return rest == "" || hasSuffix || version.MatchString(rest)
 	})
 }
 

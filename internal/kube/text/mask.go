@@ -2,6 +2,7 @@ package text
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -26,11 +27,13 @@ func Mask(s string) string {
 	if strings.Contains(s, "(") {
 		s = mysqlPassword.ReplaceAllString(s, "${1}***${2}")
 	}
-	if strings.Contains(s, `":`) {
+	if containsAny(strings.ToLower(s), "passw", "pwd", "token") {
 		s = jsonValue.ReplaceAllString(s, "${1}***")
-	}
-	if strings.Contains(s, "=") {
 		s = secretValue.ReplaceAllString(s, "${1}***")
 	}
 	return s
+}
+
+func containsAny(s string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(s, part) })
 }
