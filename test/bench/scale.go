@@ -46,7 +46,11 @@ func (b *bench) createSets(from, to int) error {
 	group.SetLimit(4)
 	for i := from; i < to; i++ {
 		group.Go(func() error {
-			set, err := graphSet(metav1.NamespaceDefault, fmt.Sprint("db-", i), b.owners[i%manyOwners], nebulaSet)
+			owner := b.owners[i%manyOwners]
+			if i == 0 {
+				owner = b.owner // scan would give it a row of its own if it had no set
+			}
+			set, err := graphSet(metav1.NamespaceDefault, fmt.Sprint("db-", i), owner, nebulaSet)
 			if err == nil {
 				_, err = b.operator.AppsV1().StatefulSets(set.Namespace).Create(context.Background(), set, metav1.CreateOptions{})
 			}
@@ -71,10 +75,10 @@ type scanCost struct {
 	peak      float64
 }
 
-func (b *bench) measureScan(sets int, args ...string) (scanCost, error) {
+func (b *bench) measureScan(rows int, args ...string) (scanCost, error) {
 	cost, output, err := b.runMeasured(append([]string{"scan"}, args...)...)
-	if err != nil || bytes.Count(output, []byte("NebulaCluster")) != sets {
-		return cost, errors.Join(err, fmt.Errorf("scan did not list %d sets", sets))
+	if listed := bytes.Count(output, []byte("NebulaCluster")); err != nil || listed != rows {
+		return cost, errors.Join(err, fmt.Errorf("scan listed %d rows, and not %d", listed, rows))
 	}
 	return cost, nil
 }
