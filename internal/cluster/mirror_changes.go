@@ -17,7 +17,8 @@ func (n notifying[T]) Update(item any) error {
 }
 
 func (n notifying[T]) Delete(item any) error {
-	defer n.notify(item, nil)
+	before, _, _ := n.Get(item) // the event can have a last change that the store never had
+	defer n.notify(before, nil)
 	return n.Store.Delete(item)
 }
 

@@ -48,7 +48,7 @@ type Watches struct {
 
 	namespaces     *Mirror[config.Namespace]
 	namespaceReads *answers[config.Namespace]
-	workloads      map[*workload.Kind]*Mirror[*admission.Summary]
+	workloads      map[*workload.Kind]*workloadMirror
 	workloadReads  *answers[[]byte]
 	siblingReads   *answers[[]*admission.Summary]
 	rights         *answers[grant]
@@ -99,7 +99,7 @@ func StartWatches(
 		namespaceRereads: newRereads(), ownerRereads: newRereads(),
 	}
 	go l.namespaces.Run(ctx, log.With(zap.String("resource", "namespaces")))
-	l.workloads = map[*workload.Kind]*Mirror[*admission.Summary]{}
+	l.workloads = map[*workload.Kind]*workloadMirror{}
 	for _, kind := range workload.Kinds {
 		if catalog.Watches(kind.Name) {
 			l.workloads[kind] = l.mirrorOf(kind)

@@ -20,7 +20,7 @@ import (
 // Follower is the watches as the controller uses them. It also watches the kinds of workload that are not guarded.
 type Follower struct {
 	*Watches
-	mirrors map[*workload.Kind]*Mirror[*admission.Summary]
+	mirrors map[*workload.Kind]*workloadMirror
 	wake    func(owner object.Ref)
 }
 

@@ -9,7 +9,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/stsguard/stsguard/internal/admission"
 	"github.com/stsguard/stsguard/internal/chain"
 	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/kube/object"
@@ -65,18 +64,13 @@ func (s *watchedSource) owned(of *config.OwnerRef, uid string, kind *workload.Ki
 		if !isCurrent {
 			return nil, fmt.Errorf("the watch of %s is down", kind.Resource)
 		}
-		found = s.appendOwned(found, group)
-	}
-	return found, nil
-}
-
-func (s *watchedSource) appendOwned(found []*workload.Workload, kept []*admission.Summary) []*workload.Workload {
-	for _, one := range kept {
-		if one != nil && one.Owner != nil && one.Ref.Namespace == s.namespace {
-			found = append(found, one.Workload)
+		for _, one := range group {
+			if one.Ref.Namespace == s.namespace {
+				found = append(found, one.Workload)
+			}
 		}
 	}
-	return found
+	return found, nil
 }
 
 func (s *watchedSource) Generated(ctx context.Context, of *config.OwnerRef) ([]*config.OwnerRef, error) {
@@ -85,14 +79,18 @@ func (s *watchedSource) Generated(ctx context.Context, of *config.OwnerRef) ([]*
 		parentOf := func(other *config.OwnerRef) (object.Ref, error) { return s.parentOf(ctx, other) }
 		found := newGenerations(s.follower.catalog, key, parentOf)
 		for _, mirror := range s.follower.mirrors {
-			all, _ := mirror.All() // Workloads has said so if one is down
-			found.addAboveWorkloads(s.appendOwned(nil, all))
+			for _, above := range mirror.owners.in(s.namespace) {
+				found.addAbove(above, false)
+			}
 		}
 		if s.reader != nil {
 			found.addAbovePods(s.reader.barePodsIn(ctx, s.namespace).controllers)
 		}
 		return found
 	})
+	if !s.follower.IsCurrent() {
+		return nil, errors.New("a watch of workloads is down")
+	}
 	generated, err := found.below(of)
 	for _, watch := range s.follower.ownerWatches() {
 		if belongsTo := watch.operator.BelongsTo; belongsTo != nil && belongsTo.Owner == of.Profile.Owner {

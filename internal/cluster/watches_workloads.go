@@ -25,15 +25,35 @@ type summaries = []*admission.Summary
 // unowned stands for every Deployment and DaemonSet that has no owner. Those are most of a cluster's workloads.
 var unowned = &admission.Summary{Workload: &workload.Workload{}}
 
-func (l *Watches) mirrorOf(kind *workload.Kind) *Mirror[*admission.Summary] {
+// workloadMirror has the workloads of one kind, and the owners that they name.
+type workloadMirror struct {
+	*Mirror[*admission.Summary]
+	owners *ownerIndex
+}
+
+func newWorkloadMirror(mirror *Mirror[*admission.Summary], changed func(*admission.Summary)) *workloadMirror {
+	m := &workloadMirror{mirror, newOwnerIndex()}
+	m.GroupOf = ownerKeyOf
+	m.OnChange = func(before, after *admission.Summary) {
+		// In this order, an owner is never missing from the index while its only workload is updated.
+		m.countOwner(after, +1)
+		m.countOwner(before, -1)
+		changed(before)
+		changed(after)
+	}
+	return m
+}
+
+func (m *workloadMirror) countOwner(of *admission.Summary, change int) {
+	if of != nil && of.Owner != nil {
+		m.owners.count(of.Ref.Namespace, of.Owner, change)
+	}
+}
+
+func (l *Watches) mirrorOf(kind *workload.Kind) *workloadMirror {
 	summarise := func(item runtime.Object) *admission.Summary { return l.summarise(kind, item) }
 	mirror := NewMirror(appsClient{l.client.AppsV1().RESTClient(), kind.Resource}, summarise)
-	mirror.GroupOf = ownerKeyOf
-	mirror.OnChange = func(before, after *admission.Summary) {
-		l.workloadChanged(before)
-		l.workloadChanged(after)
-	}
-	return mirror
+	return newWorkloadMirror(mirror, l.workloadChanged)
 }
 
 // appsClient lists and watches one resource of apps/v1 in all namespaces.
