@@ -32,13 +32,33 @@ func (b *bench) scale() error {
 		b.owners = append(b.owners, owner)
 	}
 	created := 0
+	var catchUp time.Duration
 	for _, count := range []int{manySets / 4, manySets / 2, manySets} {
-		if err := errors.Join(b.createSets(created, count), b.scan(count, "wide")); err != nil {
+		if err := b.createSets(created, count); err != nil {
+			return err
+		}
+		catchUp = b.awaitRest()
+		if err := b.scan(count, "wide"); err != nil {
 			return err
 		}
 		created = count
 	}
-	return errors.Join(b.scan(manySets, "json"), b.scan(manySets, "yaml"), b.soak())
+	err := errors.Join(b.scan(manySets, "json"), b.scan(manySets, "yaml"))
+	fmt.Printf("\nThe controller is at rest %.0f s after the last set was created.\n", catchUp.Seconds())
+	return errors.Join(err, b.soak())
+}
+
+// awaitRest returns how long the guard went on calling the API server, which takes CPU from what is measured next.
+func (b *bench) awaitRest() time.Duration {
+	const span, callsAtRest = 3 * time.Second, 10
+	start := time.Now()
+	for {
+		busyFor, before := time.Since(start), len(b.addon.API.Calls())
+		time.Sleep(span)
+		if len(b.addon.API.Calls())-before <= callsAtRest {
+			return busyFor
+		}
+	}
 }
 
 func (b *bench) createSets(from, to int) error {
