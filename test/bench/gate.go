@@ -32,6 +32,7 @@ func (b *bench) gate() error {
 		if err := group.Wait(); err != nil {
 			return err
 		}
+		b.awaitRest()
 		cmd := b.Admin.Command("unset GOGC; stsguard wait --timeout=0s --settle=0s -f - -n " + namespace)
 		cmd.Stdin = strings.NewReader(`{"kind":"List","items":[` + strings.Join(manifest, ",") + "]}")
 		start := time.Now()
