@@ -66,7 +66,7 @@ func (s *Survey) Explain(ctx context.Context) (Result, error) {
 	return found.Result, err
 }
 
-// withoutWorkloads reports on the owners that lack all their workloads, where a whole namespace or cluster is asked for.
+// withoutWorkloads reports on the owners that lack all their workloads, if a whole namespace or cluster is asked for.
 // No list of workloads leads to such an owner, but its record does.
 func (s *Survey) withoutWorkloads(ctx context.Context, found Result) []*advice.Report {
 	if s.query != (cluster.Query{Namespace: s.query.Namespace}) || found.MissedSets {
