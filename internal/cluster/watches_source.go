@@ -88,6 +88,7 @@ func (s *watchedSource) Generated(ctx context.Context, of *config.OwnerRef) ([]*
 		}
 		return found
 	})
+	// Asked after the index was read, because a watch that lists anew empties its index for a moment.
 	if !s.follower.IsCurrent() {
 		return nil, errors.New("a watch of workloads is down")
 	}

@@ -48,7 +48,7 @@ func (b *bench) scale() error {
 	return errors.Join(err, b.soak())
 }
 
-// awaitRest returns how long the guard went on calling the API server, which takes CPU from what is measured next.
+// awaitRest keeps a busy controller from taking CPU from the next measurement. It returns how long that one was busy.
 func (b *bench) awaitRest() time.Duration {
 	const span, callsAtRest = 3 * time.Second, 10
 	start := time.Now()
