@@ -23,7 +23,7 @@ CONCURRENT := ./certs ./webhooks ./internal/cli/... ./internal/admission ./inter
 RULES := ./internal/config,./internal/workload,./internal/ownership,./internal/owner,./internal/chain,./internal/advice,./internal/admission
 OTHERS = $(filter-out $(shell go list $(CONCURRENT) $(WITH_PROGRAMS)),$(shell go list ./...))
 
-.PHONY: build demo playground test test-unit test-recorded test-real test-helm3 test-node test-gitops test-matrix golden fuzz bench lint manifests image image-push dist
+.PHONY: build demo playground test test-unit test-recorded test-real test-helm3 test-node test-gitops test-matrix golden fuzz ablate bench lint manifests image image-push dist
 
 build:
 	go build -o bin/ ./cmd/stsguard
@@ -83,6 +83,10 @@ fuzz:
 	grep -r --include='*_test.go' -o '^func Fuzz[A-Za-z]*' . | while IFS=': ' read -r file _ name; do \
 	  go test -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) "$$(dirname "$$file")"; \
 	done
+
+# Switches off each clause in turn, and lists those that no test misses.
+ablate:
+	go run ./test/ablate ./internal/owner
 
 bench:
 	@$(call with,$(CLUSTER) opa) go run ./test/bench $(BENCH)
