@@ -19,8 +19,6 @@ import (
 	"k8s.io/utils/clock"
 )
 
-const groupIndex = "group"
-
 // ListWatcher is a client for one resource, whose lists are of type L.
 type ListWatcher[L runtime.Object] interface {
 	List(context.Context, metav1.ListOptions) (L, error)
@@ -31,9 +29,8 @@ type ListWatcher[L runtime.Object] interface {
 // informer it summarises page by page, so it never holds a whole list, and it
 // says when it has lost touch with the API server.
 type Mirror[T any] struct {
-	// PageSize and GroupOf may be set before the mirror runs. GroupOf gives the key that Group finds a summary by, or "".
+	// PageSize may be set before the mirror runs.
 	PageSize int64
-	GroupOf  func(T) string
 	// OnChange may be set too. It is called after each change, with the zero T for an object that is new or gone.
 	OnChange func(before, after T)
 
@@ -48,7 +45,7 @@ type Mirror[T any] struct {
 func NewMirror[T any, L runtime.Object](source ListWatcher[L], summarise func(runtime.Object) T) *Mirror[T] {
 	m := &Mirror[T]{PageSize: 100, summarise: summarise}
 	keyOfItem := func(item any) (string, error) { return item.(*summary[T]).key.String(), nil }
-	m.store = cache.NewIndexer(keyOfItem, cache.Indexers{groupIndex: m.groupsOf})
+	m.store = cache.NewIndexer(keyOfItem, cache.Indexers{})
 	m.source = &cache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
 			return m.list(ctx, func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
@@ -138,17 +135,24 @@ func (m *Mirror[T]) Get(namespace, name string) (T, bool) {
 // All returns every summary, and whether they are current.
 func (m *Mirror[T]) All() ([]T, bool) { return valuesOf[T](m.store.List()), m.current.Load() }
 
-// Group returns the summaries with one key, and whether they are current.
-func (m *Mirror[T]) Group(key string) ([]T, bool) {
-	items, _ := m.store.ByIndex(groupIndex, key) // the index exists
-	return valuesOf[T](items), m.current.Load()
-}
+// Index is the name of one way to look up summaries.
+type Index string
 
-func (m *Mirror[T]) groupsOf(item any) ([]string, error) {
-	if m.GroupOf == nil {
+// AddIndex files each summary under the key that keyOf gives it. The key "" leaves the summary out.
+func (m *Mirror[T]) AddIndex(index Index, keyOf func(T) string) {
+	keysOf := func(item any) ([]string, error) {
+		if key := keyOf(item.(*summary[T]).value); key != "" {
+			return []string{key}, nil
+		}
 		return nil, nil
 	}
-	return []string{m.GroupOf(item.(*summary[T]).value)}, nil
+	_ = m.store.AddIndexers(cache.Indexers{string(index): keysOf}) // fails only for a name that is taken
+}
+
+// ByIndex returns the summaries with one key, and whether they are current.
+func (m *Mirror[T]) ByIndex(index Index, key string) ([]T, bool) {
+	items, _ := m.store.ByIndex(string(index), key) // fails only for an index that was not added
+	return valuesOf[T](items), m.current.Load()
 }
 
 func valuesOf[T any](items []any) []T {

@@ -10,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/wait"
 
-	"github.com/stsguard/stsguard/internal/admission"
 	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/owner"
@@ -39,7 +38,7 @@ func (l *Watches) Follow(ctx context.Context, wake func(owner object.Ref)) *Foll
 
 	all, _ := l.Workloads()
 	for _, one := range all {
-		l.workloadChanged(one)
+		l.ownerChanged(ownerOfWorkload(one))
 	}
 	for _, watch := range l.ownerWatches() {
 		owners, _ := watch.All()
@@ -88,12 +87,6 @@ func (l *Watches) watchKind(ctx context.Context, profile *config.Profile) {
 	kind := profile.GroupKind()
 	anyOwner := object.Ref{APIVersion: kind.Group + "/", Kind: kind.Kind}
 	_, _ = l.WatchedOwner(ctx, &config.OwnerRef{Ref: anyOwner, Profile: profile})
-}
-
-func (l *Watches) workloadChanged(changed *admission.Summary) {
-	if changed != nil && changed.Owner != nil {
-		l.ownerChanged(changed.Owner.Ref)
-	}
 }
 
 func (l *Watches) ownerChanged(ref object.Ref) {

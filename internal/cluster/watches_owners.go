@@ -160,6 +160,8 @@ func (l *Watches) watchOwners(
 	watch.operator = operator
 	watch.PageSize = ownersPerPage
 	watch.turns = l.ownerTurns
+	watch.AddIndex(byOwner, parentKeyOf)
+	indexByOwnerKind(watch.Mirror, parentOfOwner)
 	watch.OnChange = func(before, after owner.Owner) { l.ownerChanged(cmp.Or(after.Ref, before.Ref)) }
 	l.owners[served] = watch
 	go func() {

@@ -32,9 +32,9 @@ func (f *Follower) Live(namespace string) chain.Source {
 
 type watchedSource struct {
 	chain.Source
-	follower    *Follower
-	namespace   string
-	generations once.Each[struct{}, *generations]
+	follower  *Follower
+	namespace string
+	owners    once.Each[struct{}, knownOwners]
 	// reader is nil where no pods are read.
 	reader *Reader
 }
@@ -60,7 +60,7 @@ func (s *watchedSource) owned(of *config.OwnerRef, uid string, kind *workload.Ki
 	named.Ref.Namespace, named.Ref.UID = s.namespace, cmp.Or(of.Ref.UID, uid)
 	var found []*workload.Workload
 	for _, key := range named.Keys() {
-		group, isCurrent := s.follower.mirrors[kind].Group(key)
+		group, isCurrent := s.follower.mirrors[kind].ByIndex(byOwner, key)
 		if !isCurrent {
 			return nil, fmt.Errorf("the watch of %s is down", kind.Resource)
 		}
@@ -71,49 +71,6 @@ func (s *watchedSource) owned(of *config.OwnerRef, uid string, kind *workload.Ki
 		}
 	}
 	return found, nil
-}
-
-func (s *watchedSource) Generated(ctx context.Context, of *config.OwnerRef) ([]*config.OwnerRef, error) {
-	found := s.generations.Get(struct{}{}, func() *generations {
-		key := func(of *config.OwnerRef) string { return of.Profile.Owner + "/" + of.Ref.Name }
-		parentOf := func(other *config.OwnerRef) (object.Ref, error) { return s.parentOf(ctx, other) }
-		found := newGenerations(s.follower.catalog, key, parentOf)
-		for _, mirror := range s.follower.mirrors {
-			for _, above := range mirror.owners.in(s.namespace) {
-				found.addAbove(above, false)
-			}
-		}
-		if s.reader != nil {
-			found.addAbovePods(s.reader.barePodsIn(ctx, s.namespace).controllers)
-		}
-		return found
-	})
-	// Asked after the index was read, because a watch that lists anew empties its index for a moment.
-	if !s.follower.IsCurrent() {
-		return nil, errors.New("a watch of workloads is down")
-	}
-	generated, err := found.below(of)
-	for _, watch := range s.follower.ownerWatches() {
-		if belongsTo := watch.operator.BelongsTo; belongsTo != nil && belongsTo.Owner == of.Profile.Owner {
-			parts, _ := watch.All()
-			for _, part := range parts {
-				generated = withPart(generated, of.Ref, part.Ref, part.Parent, watch.operator)
-			}
-		}
-	}
-	return generated, err
-}
-
-func (s *watchedSource) parentOf(ctx context.Context, of *config.OwnerRef) (object.Ref, error) {
-	if !of.Ref.IsCustom() {
-		return object.Ref{}, nil
-	}
-	read, isWatched := s.follower.WatchedOwner(ctx, of)
-	if isWatched {
-		return read.Parent, nil
-	}
-	read, err := s.Owner(ctx, of)
-	return read.Parent, err
 }
 
 type liveSource struct {

@@ -25,35 +25,26 @@ type summaries = []*admission.Summary
 // unowned stands for every Deployment and DaemonSet that has no owner. Those are most of a cluster's workloads.
 var unowned = &admission.Summary{Workload: &workload.Workload{}}
 
-// workloadMirror has the workloads of one kind, and the owners that they name.
-type workloadMirror struct {
-	*Mirror[*admission.Summary]
-	owners *ownerIndex
-}
-
-func newWorkloadMirror(mirror *Mirror[*admission.Summary], changed func(*admission.Summary)) *workloadMirror {
-	m := &workloadMirror{mirror, newOwnerIndex()}
-	m.GroupOf = ownerKeyOf
-	m.OnChange = func(before, after *admission.Summary) {
-		// In this order, an owner is never missing from the index while its only workload is updated.
-		m.countOwner(after, +1)
-		m.countOwner(before, -1)
-		changed(before)
-		changed(after)
-	}
-	return m
-}
-
-func (m *workloadMirror) countOwner(of *admission.Summary, change int) {
-	if of != nil && of.Owner != nil {
-		m.owners.count(of.Ref.Namespace, of.Owner, change)
-	}
-}
+type workloadMirror = Mirror[*admission.Summary]
 
 func (l *Watches) mirrorOf(kind *workload.Kind) *workloadMirror {
 	summarise := func(item runtime.Object) *admission.Summary { return l.summarise(kind, item) }
 	mirror := NewMirror(appsClient{l.client.AppsV1().RESTClient(), kind.Resource}, summarise)
-	return newWorkloadMirror(mirror, l.workloadChanged)
+	mirror.AddIndex(byOwner, ownerKeyOf)
+	indexByOwnerKind(mirror, ownerOfWorkload)
+	mirror.OnChange = func(before, after *admission.Summary) {
+		l.ownerChanged(ownerOfWorkload(before))
+		l.ownerChanged(ownerOfWorkload(after))
+	}
+	return mirror
+}
+
+// ownerOfWorkload returns the zero Ref for a workload that has no owner, or could not be read.
+func ownerOfWorkload(live *admission.Summary) object.Ref {
+	if live == nil || live.Owner == nil {
+		return object.Ref{}
+	}
+	return live.Owner.Ref
 }
 
 // appsClient lists and watches one resource of apps/v1 in all namespaces.
@@ -179,7 +170,7 @@ func (l *Watches) Siblings(ctx context.Context, of *config.OwnerRef) ([]*workloa
 func (l *Watches) siblingsOfKind(ctx context.Context, of *config.OwnerRef, kind *workload.Kind) (summaries, error) {
 	var kept summaries
 	for _, key := range of.Keys() {
-		group, isCurrent := l.workloads[kind].Group(key)
+		group, isCurrent := l.workloads[kind].ByIndex(byOwner, key)
 		if !isCurrent {
 			return l.listSiblings(ctx, of, kind)
 		}

@@ -96,16 +96,18 @@ type Store struct {
 	wake atomic.Pointer[func(Key, time.Duration)]
 }
 
+const byOwner cluster.Index = "owner"
+
 // NewStore takes any client of the API server.
 func NewStore(client rest.Interface, watcher dynamic.Interface) *Store {
 	s := &Store{client: client, mirror: cluster.NewMirror(watcher.Resource(rolloutcheck.Resource), summarise)}
 	s.mirror.PageSize = 25 // a record may have 64 KiB, and takes many times that while it is decoded
-	s.mirror.GroupOf = func(summary *Summary) string {
+	s.mirror.AddIndex(byOwner, func(summary *Summary) string {
 		if summary == nil {
 			return ""
 		}
 		return KeyOf(summary.Owner.Ref).String()
-	}
+	})
 	s.mirror.OnChange = s.changed
 	return s
 }
@@ -143,7 +145,7 @@ func (s *Store) Records() ([]*Summary, bool) {
 // checksOf returns an owner's checks. Those of a cluster-scoped one may be in any namespace.
 func (s *Store) checksOf(owner Key) []*Summary {
 	if owner.Namespace != "" {
-		group, _ := s.mirror.Group(owner.String()) // an old list is better than none
+		group, _ := s.mirror.ByIndex(byOwner, owner.String()) // an old list is better than none
 		return group
 	}
 	all, _ := s.mirror.All()

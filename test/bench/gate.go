@@ -19,9 +19,10 @@ func (b *bench) gate() error {
 	if err := b.Namespace(namespace, nil); err != nil {
 		return err
 	}
-	fmt.Printf("\n`stsguard wait -f`\n\n| Owners | Time |\n|---|---|\n")
+	fmt.Printf("\n`stsguard wait -f`\n\n| Owners | Creating them, with their records | Time |\n|---|---|---|\n")
 	var manifest []string
 	for _, count := range []int{2000, 10_000} {
+		creating := time.Now()
 		var group errgroup.Group
 		group.SetLimit(4)
 		for i := len(manifest); i < count; i++ {
@@ -32,14 +33,14 @@ func (b *bench) gate() error {
 		if err := group.Wait(); err != nil {
 			return err
 		}
-		b.awaitRest()
+		created := time.Since(creating) + b.awaitRest()
 		cmd := b.Admin.Command("unset GOGC; stsguard wait --timeout=0s --settle=0s -f - -n " + namespace)
 		cmd.Stdin = strings.NewReader(`{"kind":"List","items":[` + strings.Join(manifest, ",") + "]}")
 		start := time.Now()
 		if err := harness.Run(cmd).Err(); err != nil {
 			return err
 		}
-		fmt.Printf("| %d | %.1f s |\n", count, time.Since(start).Seconds())
+		fmt.Printf("| %d | %.0f s | %.1f s |\n", count, created.Seconds(), time.Since(start).Seconds())
 	}
 	return nil
 }
