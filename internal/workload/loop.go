@@ -161,10 +161,10 @@ func inTurns(w *Workload, revisions []Revision, causes LoopCauses) *RestartLoop 
 	}
 	reverts := before.Number - third - 1
 	mayBePruned := len(revisions) > w.HistoryLimit
-	takeTurns := reverts >= loopReverts+causes.OwnerChanges && last.Number == before.Number+1 && !mayBePruned
+	takeTurns := reverts >= loopReverts+causes.OwnerChanges && !mayBePruned
 	// Without managedFields, a revision that came back shows only when it was first made.
-	mayBeRecent := func(revision Revision) bool { return !revision.HasPlaced || causes.isUnexplained(revision) }
-	if !takeTurns || !mayBeRecent(before) || !mayBeRecent(last) {
+	mayBeRecent := !before.HasPlaced || causes.isUnexplained(before)
+	if !takeTurns || !mayBeRecent {
 		return nil
 	}
 	changes := operatorsChanges(w, before, last)
@@ -198,8 +198,7 @@ func operatorsChanges(w *Workload, from, to Revision) []field.Change {
 // loopPath names the whole list for an item that comes or goes, as that may be another item in each revision.
 func loopPath(change field.Change) string {
 	path := change.Path
-	comesOrGoes := change.Added() || change.Removed()
-	if isItem := path.Name(len(path)-1) == ""; isItem && comesOrGoes {
+	if isItem := path.Name(len(path)-1) == ""; isItem {
 		path = path[:len(path)-1]
 	}
 	return finding.Path(path)

@@ -26,31 +26,70 @@ func TestWhatMakesARestartLoop(t *testing.T) {
 		return "{spec: {containers: [{name: db, env: [" + strings.Join(slices.Concat(entries[i:], entries[:i]), ",") + "]}]}}"
 	}
 	image := func(i int) string { return fmt.Sprintf("{spec: {containers: [{name: db, image: 'db:%d'}]}}", i) }
+	withEnv := func(lists ...string) func(int) string {
+		return func(i int) string {
+			return "{spec: {containers: [{name: db, env: [{name: " + strings.Join(strings.Split(lists[i], ""), "}, {name: ") + "}]}]}}"
+		}
+	}
+	inPod := func(members ...string) func(int) string {
+		return func(i int) string { return "{spec: {" + members[i] + "}}" }
+	}
+	annotation := field.NewPath("spec", "template", "metadata", "annotations", "at")
+	turns := []int64{24, 25}
+	// With revisions this far apart, the first of four is over an hour old.
+	const slowly = 25 * time.Minute
 	for name, row := range map[string]struct {
 		template func(int) string
 		numbers  []int64
 		apart    time.Duration
 		causes   workload.LoopCauses
-		edited   string
+		edited   field.Path
+		keeps    int
 		says     string
 	}{
 		"a timestamp":     {template: stamped("at"), says: "annotations.at differed each time"},
 		"a new order":     {template: env, says: "only the order of"},
+		"one revision":    {template: stamped("at"), numbers: []int64{25}},
 		"three revisions": {template: stamped("at"), numbers: []int64{1, 2, 3}},
 		"over two hours":  {template: stamped("at"), apart: 40 * time.Minute},
 		"a list that grows": {
-			template: func(i int) string { return "{spec: {tolerations: [" + strings.Repeat("{key: a},", i+1) + "]}}" }, apart: 25 * time.Minute, says: "tolerations",
+			template: func(i int) string { return "{spec: {tolerations: [" + strings.Repeat("{key: a},", i+1) + "]}}" }, apart: slowly, says: "tolerations",
 		},
-		"the owner changed on the way": {template: env, causes: workload.LoopCauses{OwnerChanged: now.Add(-90 * time.Second)}},
-		"steps after a change":         {template: stamped("step"), causes: workload.LoopCauses{OwnerChanged: now.Add(-10 * time.Minute)}},
-		"steps through versions":       {template: image},
-		"steps through fields":         {template: func(i int) string { return stamped(fmt.Sprint("step-", i))(0) }},
-		"rollout restart":              {template: stamped("kubectl.kubernetes.io/restartedAt")},
-		"Reloader":                     {template: stamped("reloader.stakater.com/last-reloaded-from")},
-		"edits by hand":                {template: stamped("at"), edited: "at"},
-		"two templates in turns":       {template: image, numbers: []int64{24, 25}, says: "back and forth"},
-		"one revert":                   {template: image, numbers: []int64{2, 3}},
-		"reverts of the owner":         {template: image, numbers: []int64{24, 25}, causes: workload.LoopCauses{OwnerChanges: 24}},
+		"the owner changed on the way":  {template: env, causes: workload.LoopCauses{OwnerChanged: now.Add(-90 * time.Second)}},
+		"steps after a change":          {template: stamped("step"), causes: workload.LoopCauses{OwnerChanged: now.Add(-10 * time.Minute)}},
+		"steps through versions":        {template: image},
+		"steps through fields":          {template: func(i int) string { return stamped(fmt.Sprint("step-", i))(0) }},
+		"rollout restart":               {template: stamped("kubectl.kubernetes.io/restartedAt")},
+		"Reloader":                      {template: stamped("reloader.stakater.com/last-reloaded-from")},
+		"edits by hand":                 {template: stamped("at"), edited: annotation},
+		"two templates in turns":        {template: image, numbers: turns, says: "back and forth between db:0 and db:1"},
+		"two values that may be secret": {template: stamped("at"), numbers: turns, says: "between two values of"},
+		"two orders in turns":           {template: env, numbers: turns, says: "only the order of"},
+		"more than an order in turns": {
+			template: inPod("containers: [{name: db, env: [{name: A}, {name: B}]}], hostname: a", "containers: [{name: db, env: [{name: B}, {name: A}]}], hostname: b"),
+			numbers:  turns, says: "back and forth",
+		},
+		"turns saved without managedFields": {template: image, numbers: turns, apart: 48 * time.Hour, says: "back and forth"},
+		"turns by hand":                     {template: stamped("at"), numbers: turns, edited: annotation},
+		"the earlier revisions were pruned": {template: image, numbers: turns, keeps: 1},
+		"high numbers with no gap":          {template: image, numbers: []int64{23, 24, 25}},
+		"a new order after a change":        {template: env, causes: workload.LoopCauses{OwnerChanged: now.Add(-10 * time.Minute)}, says: "only the order of"},
+		"a new order around an entry added by hand": {
+			template: env, edited: workload.Setting{Type: workload.Env, Container: "db", Key: "E"}.Path(), says: "only the order of",
+		},
+		"new orders, and then a new entry":    {template: withEnv("AB", "BA", "AB", "ABC"), says: "env differed each time"},
+		"another entry each time":             {template: withEnv("A", "B", "C", "D"), says: "env differed each time"},
+		"three new orders after a quiet time": {template: env, apart: slowly},
+		"a list that gains new items": {
+			template: inPod("tolerations: [{key: a}]", "tolerations: [{key: a}, {key: b}]", "tolerations: [{key: a}, {key: b}, {key: c}]", "tolerations: [{key: a}, {key: b}, {key: c}, {key: d}]"),
+			apart:    slowly,
+		},
+		"a map that gains new keys": {
+			template: inPod("nodeSelector: {a: a}", "nodeSelector: {a: a, b: b}", "nodeSelector: {a: a, b: b, c: c}", "nodeSelector: {a: a, b: b, c: c, d: d}"),
+			apart:    slowly,
+		},
+		"one revert":           {template: image, numbers: []int64{2, 3}},
+		"reverts of the owner": {template: image, numbers: []int64{24, 25}, causes: workload.LoopCauses{OwnerChanges: 24}},
 	} {
 		if row.numbers == nil {
 			row.numbers = []int64{1, 2, 3, 4}
@@ -62,9 +101,10 @@ func TestWhatMakesARestartLoop(t *testing.T) {
 			require.NoError(t, err)
 			revisions = append(revisions, workload.ControllerRevision.Read(stored))
 		}
-		w := &workload.Workload{HistoryLimit: 10}
-		if row.edited != "" {
-			w.Edits = []workload.Edit{{Path: field.NewPath("spec", "template", "metadata", "annotations", row.edited)}}
+		slices.Reverse(revisions) // the API server lists them by name
+		w := &workload.Workload{HistoryLimit: cmp.Or(row.keeps, 10)}
+		if row.edited != nil {
+			w.Edits = []workload.Edit{{Path: row.edited}}
 		}
 		row.causes.Now = now
 		loop := workload.RestartLoopIn(w, revisions, row.causes)
