@@ -50,9 +50,7 @@ func (f *surveyFlags) scan(cmd *cobra.Command) (result explain.Result, namespace
 	if err != nil {
 		return result, "", err
 	}
-	progress := explain.NewProgress(cmd.ErrOrStderr())
-	defer progress.Clear()
-	result, err = survey.Scan(cmd.Context(), progress.Count)
+	result, err = survey.Scan(cmd.Context())
 	result.Context = f.kube.contextName()
 	return result, query.Namespace, err
 }

@@ -297,7 +297,7 @@ func TestScanListsAnOwnerThatHasLostItsWorkloads(t *testing.T) {
 			s.api.Add("{apiVersion: v1, kind: Namespace, metadata: {name: shop}}")
 			survey, err := explain.Start(s.t.Context(), s.Connection, cluster.Query{Namespace: "shop"}, "")
 			require.NoError(s.t, err)
-			result, err := survey.Scan(s.t.Context(), func() {})
+			result, err := survey.Scan(s.t.Context())
 			require.NoError(s.t, err)
 			require.Len(s.t, result.Items, 1)
 			return result.Items

@@ -104,8 +104,7 @@ func TestColourAndProgressNeedATerminal(t *testing.T) {
 	require.Contains(t, onTerminal("NO_COLOR= stsguard explain db"), "\x1b[33m[db-0 old]")
 	require.NotContains(t, onTerminal("NO_COLOR=1 stsguard explain db"), "\x1b")
 	require.Contains(t, onTerminal("NO_COLOR= stsguard wait db --timeout=1s || true"), "\x1b[33m[db-0 old]")
-	require.Contains(t, onTerminal("stsguard scan"), "read 1 workload")
-	s.as(s.Admin, "stsguard scan -n $NS").succeeds().omits("\x1b", "read 1")
+	s.as(s.Admin, "stsguard scan -n $NS").succeeds().omits("\x1b")
 }
 
 func TestItWorksAsAKubectlPlugin(t *testing.T) {

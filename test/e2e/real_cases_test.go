@@ -105,8 +105,8 @@ func TestRealCasesOfTheWholeChain(t *testing.T) {
 		}
 	}
 	for name, says := range map[string][]string{
-		"file-without-statefulset": {"backup-5cfbd-86swh keeps crashing", "dns: up to date"},
-		"cluster-info-lists":       {"scaler-5cfbd-86swh keeps crashing", "tunnel: up to date"},
+		"file-without-statefulset": {"backup-5cfbd-86swh keeps crashing", "deployment/dns", "Complete"},
+		"cluster-info-lists":       {"scaler-5cfbd-86swh keeps crashing", "deployment/tunnel", "Complete"},
 	} {
 		file := realFiles(t, "cases/"+name+".yaml")[0]
 		s.dev(`stsguard explain --strict -f "$1"`, file).exits(1).says(says...)

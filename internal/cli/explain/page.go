@@ -14,28 +14,20 @@ import (
 	"github.com/stsguard/stsguard/internal/workload"
 )
 
-// What explain prints without -o wide, in lines.
-const (
-	healthyLines = 15
-	screenLines  = 24
-)
+// healthyLines is the most that explain prints of a healthy workload, without -o wide.
+const healthyLines = 15
 
 // Explain prints the conclusion and the next step for each workload, with the evidence that matters.
 func (p *Printer) Explain(result Result) error {
 	if p.structured() {
 		return p.encode(result)
 	}
-	var pages []page
-	for _, report := range result.Items {
-		pages = append(pages, page{p, report})
+	if len(result.Items) > 1 && p.format != Wide {
+		return p.overview(result)
 	}
 	var out lines
-	if len(pages) > 1 && p.format != Wide {
-		out = overview(pages)
-	} else {
-		for _, page := range pages {
-			out.appendBlock(page.whole())
-		}
+	for _, report := range result.Items {
+		out.appendBlock(page{p, report}.whole())
 	}
 	_, err := io.WriteString(p.out, out.String())
 	return err

@@ -79,32 +79,24 @@ func TestOnlyAWholeChainIsUpToDate(t *testing.T) {
 	}
 }
 
-func TestTwentySetsFitOnOneScreenWithTheTroubleFirst(t *testing.T) {
-	for _, held := range []int{0, 1, 7, 20} {
-		var reports []*advice.Report
-		for i := range 20 {
-			report := wordy(fmt.Sprint("db-", i))
-			if i >= 20-held {
-				report.Rollout.State, report.Next = workload.Held, slices.Repeat(report.Next, held)
-			}
-			reports = append(reports, report)
-		}
-		screen := printed(t, explain.Text, reports...)
-		require.LessOrEqual(t, len(screen), 24, held)
-		if held > 0 {
-			require.Contains(t, screen[0], fmt.Sprintf("db-%d: the partition", 20-held))
-			require.Contains(t, screen[:12], fmt.Sprint("    kubectl get db-", 20-held))
-		}
-		require.Contains(t, strings.Join(screen, "\n"), "more workload")
+func TestSeveralSetsGetOneLeadForEachTroubleAndARowEach(t *testing.T) {
+	var reports []*advice.Report
+	for i, state := range []workload.State{workload.Complete, workload.Held, workload.Held, workload.OnDelete} {
+		report := wordy(fmt.Sprint("db-", i))
+		report.Rollout.State = state
+		reports = append(reports, report)
 	}
+	screen := printed(t, explain.Text, reports...)
+	require.Contains(t, screen[0], "db-1: the partition")
+	require.Subset(t, screen, []string{"    kubectl get db-1", "    kubectl get db-3"})
+	require.NotContains(t, screen, "    kubectl get db-0")
+	require.NotContains(t, screen, "    kubectl get db-2")
+	table := strings.Join(screen[len(screen)-5:], "\n")
+	require.Regexp(t, `^NAME .*\ndb-0 .*Complete.*\ndb-1 .*Held.*\ndb-2 .*Held.*\ndb-3 .*OnDelete`, table)
 }
 
 func TestTheOverviewTellsNamesakesApart(t *testing.T) {
-	var reports []*advice.Report
-	for i := range 20 {
-		report := wordy("db")
-		report.Namespace = fmt.Sprint("team-", i)
-		reports = append(reports, report)
-	}
-	require.Regexp(t, `more workloads \(team-\d+/db, team-\d+/db`, strings.Join(printed(t, explain.Text, reports...), "\n"))
+	here, there := wordy("db"), wordy("db")
+	there.Namespace = "other"
+	require.Regexp(t, `\nshop +db .*\nother +db `, strings.Join(printed(t, explain.Text, here, there), "\n"))
 }

@@ -13,11 +13,10 @@ import (
 // ownersAtOnce hides the round trips that are made for single owners.
 const ownersAtOnce = 16
 
-// Scan summarises the selected workloads, and calls progress, from any goroutine, for each.
+// Scan summarises the selected workloads.
 // An owner's chain needs all of its workloads, and so is added once they have been seen.
-func (s *Survey) Scan(ctx context.Context, progress func()) (Result, error) {
+func (s *Survey) Scan(ctx context.Context) (Result, error) {
 	found, err := s.collect(ctx, func(stored *advice.Stored, of owner.Owner) *surveyed {
-		progress()
 		return &surveyed{stored.Summarise(of), stored.Workload(), s.keyOfTree(ctx, stored.Workload())}
 	})
 	if s.query.Selector == "" && !found.MissedSets {

@@ -32,7 +32,7 @@ func everyWay(t *testing.T, objects ...string) map[string]explain.Result {
 	settings, err := config.Load("")
 	require.NoError(t, err)
 	return map[string]explain.Result{
-		"scan":       must(survey().Scan(t.Context(), func() {})),
+		"scan":       must(survey().Scan(t.Context())),
 		"explain":    must(survey().Explain(t.Context())),
 		"scan -f":    must(explain.OpenFile(contents, settings.Settings).Scan(t.Context(), cluster.Query{})),
 		"explain -f": must(explain.OpenFile(contents, settings.Settings).Explain(t.Context(), cluster.Query{}, "")),
@@ -126,7 +126,7 @@ func TestScanOfOneNamespaceReadsNoOther(t *testing.T) {
 		query := cluster.Query{Namespace: "shop", Selector: selector}
 		survey, err := explain.Start(t.Context(), cluster.Connection{Client: api.Client, Mapper: api.Mapper}, query, "")
 		require.NoError(t, err)
-		result, err := survey.Scan(t.Context(), func() {})
+		result, err := survey.Scan(t.Context())
 		require.NoError(t, err)
 		require.Len(t, result.Items, 100)
 	}

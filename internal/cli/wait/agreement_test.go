@@ -75,7 +75,7 @@ func answers(t *testing.T, api *apistub.Server) map[string]bool {
 
 	survey, err = explain.Start(t.Context(), connection, cluster.Query{Namespace: "shop"}, "")
 	require.NoError(t, err)
-	result, err = survey.Scan(t.Context(), func() {})
+	result, err = survey.Scan(t.Context())
 	found["scan"] = err == nil && isClean(result)
 	return found
 }
