@@ -2,6 +2,9 @@ package admission
 
 import (
 	"fmt"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/stsguard/stsguard/internal/advice"
 	"github.com/stsguard/stsguard/internal/config"
@@ -16,8 +19,15 @@ import (
 
 // ignoresDeletion is also true of kubectl delete --cascade=orphan, which operators' docs prescribe.
 func (r *review) ignoresDeletion() bool {
-	asked := object.Deletion{Sender: r.request.Sender, Stored: r.old, Propagation: r.request.Propagation}
-	return asked.Orphans() || r.config.Deletion == config.IgnoreDeletion
+	return r.orphansDependents() || r.config.Deletion == config.IgnoreDeletion
+}
+
+// orphansDependents goes by the request's propagation policy. With none given, a finalizer decides.
+func (r *review) orphansDependents() bool {
+	if r.request.Propagation != "" {
+		return r.request.Propagation == metav1.DeletePropagationOrphan
+	}
+	return slices.Contains(r.old.Finalizers(), metav1.FinalizerOrphanDependents)
 }
 
 // onOwnerDeletion never denies. It warns of the volume claims that go with the owner,

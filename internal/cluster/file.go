@@ -52,7 +52,7 @@ func NewFile(contents Manifest, catalog *config.Catalog) *File {
 	around := slices.Concat(slices.Collect(maps.Values(contents.Around))...)
 	for _, saved := range slices.Concat(contents.CustomResources, contents.Workloads, around) {
 		f.date(saved.Scratch())
-		f.objects[keyOf(saved.Ref)] = saved
+		f.objects[saved.Ref.Key()] = saved
 		if owner.ToolOf(saved.Ref) != "" {
 			f.releases[saved.Ref.Name] = append(f.releases[saved.Ref.Name], chain.ReadRelease(saved.Scratch()))
 		}
@@ -133,7 +133,7 @@ func (f *File) add(kind string, saved *object.Object) {
 	namespace, name := saved.Ref.Namespace, saved.Ref.Name
 	controller := saved.Controller()
 	if slices.Contains(dependentKinds, kind) {
-		f.dependents[keyOf(controller)] = append(f.dependents[keyOf(controller)], chain.WritesTo(saved)...)
+		f.dependents[controller.Key()] = append(f.dependents[controller.Key()], chain.WritesTo(saved)...)
 	}
 	switch kind {
 	case "Pod":
@@ -157,7 +157,7 @@ func (f *File) add(kind string, saved *object.Object) {
 			f.budgets[namespace] = append(f.budgets[namespace], budget)
 		}
 	case "HorizontalPodAutoscaler":
-		f.autoscaled[keyOf(scaleTarget(saved))] = true
+		f.autoscaled[scaleTarget(saved).Key()] = true
 	}
 }
 
@@ -185,20 +185,20 @@ func (f *File) Owner(ctx context.Context, of *config.OwnerRef) (owner.Owner, err
 func (f *File) saved(of object.Ref) *object.Object {
 	clusterScoped := of
 	clusterScoped.Namespace = ""
-	return cmp.Or(f.objects[keyOf(of)], f.objects[keyOf(clusterScoped)])
+	return cmp.Or(f.objects[of.Key()], f.objects[clusterScoped.Key()])
 }
 
 // keyOfOwner is the same for all the workloads of a cluster-scoped owner, in whatever namespace they are.
 func (f *File) keyOfOwner(of *config.OwnerRef) string {
 	if resource := f.saved(of.Ref); resource != nil {
-		return keyOf(resource.Ref)
+		return resource.Ref.Key()
 	}
-	return keyOf(of.Ref)
+	return of.Ref.Key()
 }
 
 // OwnsAny reports whether a workload or a pod in the file lies below an owner.
 func (f *File) OwnsAny(of object.Ref) bool {
-	return f.workloads[keyOf(of)] != nil || f.barePods[keyOf(of)] != nil || f.generations.generated[keyOf(of)] != nil
+	return f.workloads[of.Key()] != nil || f.barePods[of.Key()] != nil || f.generations.generated[of.Key()] != nil
 }
 
 func (f *File) has(kind string) error {
@@ -215,7 +215,7 @@ func (f *File) Workloads(_ context.Context, of *config.OwnerRef, kind *workload.
 
 // Record implements chain.Source.
 func (f *File) Record(_ context.Context, of object.Ref) (*rolloutcheck.Check, error) {
-	saved := f.objects[keyOf(rolloutcheck.NewRecord(of).Ref())]
+	saved := f.objects[rolloutcheck.NewRecord(of).Ref().Key()]
 	if saved == nil {
 		return nil, chain.ErrNotSaved
 	}
@@ -258,7 +258,7 @@ func (f *File) PodControllers() []*config.OwnerRef { return f.podControllers }
 // ControlledPods implements chain.Source.
 func (f *File) ControlledPods(_ context.Context, of object.Ref) ([]*object.Object, error) {
 	var pods []*object.Object
-	for _, saved := range f.barePods[keyOf(of)] {
+	for _, saved := range f.barePods[of.Key()] {
 		pods = append(pods, saved.Scratch())
 	}
 	return pods, f.has("Pod")
@@ -266,7 +266,7 @@ func (f *File) ControlledPods(_ context.Context, of object.Ref) ([]*object.Objec
 
 // Config implements chain.Source.
 func (f *File) Config(_ context.Context, ref object.Ref) ([]chain.DataWrite, error) {
-	saved := f.objects[keyOf(ref)]
+	saved := f.objects[ref.Key()]
 	if saved == nil {
 		return nil, chain.ErrNotSaved
 	}
@@ -313,12 +313,12 @@ func (f *File) Claims(_ context.Context, namespace string, names []string) ([]ch
 // Dependents implements chain.Source.
 func (f *File) Dependents(_ context.Context, of object.Ref, namespace string) ([]chain.Write, error) {
 	of.Namespace = namespace
-	return f.dependents[keyOf(of)], nil
+	return f.dependents[of.Key()], nil
 }
 
 // IsAutoscaled implements chain.Source.
 func (f *File) IsAutoscaled(_ context.Context, ref object.Ref) (bool, error) {
-	return f.autoscaled[keyOf(ref)], nil
+	return f.autoscaled[ref.Key()], nil
 }
 
 // IsPruned implements chain.Source. A file has no schemas.

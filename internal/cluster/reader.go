@@ -155,7 +155,7 @@ func byControllersUID(dependent *object.Object) ([]chain.Write, string) {
 	return chain.WritesTo(dependent), dependent.Controller().UID
 }
 
-func byTarget(autoscaler *object.Object) (bool, string) { return true, keyOf(scaleTarget(autoscaler)) }
+func byTarget(autoscaler *object.Object) (bool, string) { return true, scaleTarget(autoscaler).Key() }
 
 // scaleTarget returns the workload that an autoscaler aims at.
 func scaleTarget(autoscaler *object.Object) object.Ref {
@@ -168,10 +168,6 @@ func scaleTarget(autoscaler *object.Object) object.Ref {
 		return kind.Ref(ref)
 	}
 	return ref
-}
-
-func keyOf(ref object.Ref) string {
-	return ref.GroupKind().String() + "/" + ref.Namespace + "/" + ref.Name
 }
 
 // Missed notes, once, something that could not be read. It returns the error as a chain.Source does.

@@ -128,7 +128,7 @@ func (r *Reader) asStored(ref object.Ref) object.Ref {
 }
 
 // KeyOfOwner is the same for all the workloads whose owners have one name, in whatever namespace they are.
-func (r *Reader) KeyOfOwner(of *config.OwnerRef) string { return keyOf(r.asStored(of.Ref)) }
+func (r *Reader) KeyOfOwner(of *config.OwnerRef) string { return r.asStored(of.Ref).Key() }
 
 // ResourceOf returns the resource under which an owner's kind is served.
 func (r *Reader) ResourceOf(ref object.Ref) (schema.GroupResource, bool) {

@@ -152,7 +152,7 @@ func (r *Reader) barePodsIn(ctx context.Context, namespace string) *barePods {
 			// A reference does not say whether its owner is cluster-scoped, so the pod is filed for both cases.
 			clusterScoped := pod.controller
 			clusterScoped.Namespace = ""
-			for _, key := range []string{keyOf(pod.controller), keyOf(clusterScoped)} {
+			for _, key := range []string{pod.controller.Key(), clusterScoped.Key()} {
 				found.byController[key] = append(found.byController[key], pod)
 			}
 		}
@@ -176,7 +176,7 @@ func (r *Reader) ControlledPods(ctx context.Context, of object.Ref) ([]*object.O
 		return nil, r.Missed(podsUnread, found.err)
 	}
 	var pods []*object.Object
-	for _, listed := range found.byController[keyOf(of)] {
+	for _, listed := range found.byController[of.Key()] {
 		if !of.MayHaveUIDOf(listed.controller) {
 			continue
 		}

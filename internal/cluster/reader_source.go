@@ -77,7 +77,7 @@ func (r *Reader) Claims(ctx context.Context, namespace string, names []string) (
 
 // IsAutoscaled implements chain.Source.
 func (r *Reader) IsAutoscaled(ctx context.Context, ref object.Ref) (bool, error) {
-	aiming, err := r.autoscalers.in(ctx, ref.Namespace, keyOf(ref))
+	aiming, err := r.autoscalers.in(ctx, ref.Namespace, ref.Key())
 	return len(aiming) > 0, classified(err)
 }
 

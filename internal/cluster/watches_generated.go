@@ -41,7 +41,7 @@ func parentKeyOf(read owner.Owner) string {
 	if !read.Parent.IsCustom() {
 		return ""
 	}
-	return keyOf(read.Parent)
+	return read.Parent.Key()
 }
 
 // knownOwners is where the generated owners of one namespace are found.
@@ -78,7 +78,7 @@ func (k knownOwners) childrenOf(parent object.Ref, namespace string) []*config.O
 	var children []*config.OwnerRef
 	for _, watch := range k.watches {
 		for _, parent.Namespace = range []string{namespace, ""} {
-			found, _ := watch.ByIndex(byOwner, keyOf(parent))
+			found, _ := watch.ByIndex(byOwner, parent.Key())
 			for _, child := range found {
 				child.Ref.Namespace = namespace
 				children = append(children, &config.OwnerRef{Ref: child.Ref, Profile: watch.operator})

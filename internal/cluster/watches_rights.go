@@ -128,7 +128,7 @@ func (l *Watches) allows(
 
 // rightsKey is a digest, because some users belong to hundreds of groups.
 func rightsKey(user authenticationv1.UserInfo, of object.Ref, asked ownership.Rights) string {
-	parts := append([]string{strconv.Itoa(int(asked)), keyOf(of), user.Username, user.UID}, user.Groups...)
+	parts := append([]string{strconv.Itoa(int(asked)), of.Key(), user.Username, user.UID}, user.Groups...)
 	for _, key := range slices.Sorted(maps.Keys(user.Extra)) {
 		// These differ from token to token and grant nothing.
 		if !strings.HasPrefix(key, "authentication.kubernetes.io/") {

@@ -28,7 +28,7 @@ func podGroupReports(
 			continue
 		}
 		top := lineage[len(lineage)-1].Ref
-		top.UID, below[keyOf(controller.Ref)] = "", true
+		top.UID, below[controller.Ref.Key()] = "", true
 		if !isListed[top] {
 			isListed[top], tops = true, append(tops, chain.Target{Ref: top})
 		}
@@ -41,7 +41,7 @@ func podGroupReports(
 			if w == nil || w.Kind != workload.PodGroup {
 				continue
 			}
-			isBelowWanted := below[keyOf(node.Ref)] || below[keyOf(w.Owner.Ref)]
+			isBelowWanted := below[node.Ref.Key()] || below[w.Owner.Ref.Key()]
 			if isBelowWanted && selector.Matches(w.Labels()) {
 				reports = append(reports, advice.OfPodGroup(ctx, source, node, assessor.Exemptions))
 			}
@@ -51,10 +51,6 @@ func podGroupReports(
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 	})
 	return reports
-}
-
-func keyOf(ref object.Ref) string {
-	return ref.GroupKind().String() + "/" + ref.Namespace + "/" + ref.Name
 }
 
 // podGroups is nil where a workload was asked for by name.

@@ -1,12 +1,11 @@
 package explain
 
 import (
-	"bufio"
 	"cmp"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/stsguard/stsguard/internal/advice"
 	"github.com/stsguard/stsguard/internal/chain"
@@ -30,46 +29,36 @@ func (p *Printer) Table(result Result, withNamespace, withHeader bool) error {
 	if len(result.Items) == 0 {
 		return nil
 	}
-	var aligned strings.Builder
-	table := tabwriter.NewWriter(&aligned, 0, 0, 3, ' ', 0)
-	row := func(namespace string, cells ...string) {
-		if withNamespace {
-			cells = append([]string{namespace}, cells...)
-		}
-		for i := range cells {
-			cells[i] = text.Line(cells[i])
-		}
-		fmt.Fprintln(table, strings.Join(cells, "\t"))
-	}
-	headers := 0
+	var rows [][]string
 	if withHeader {
-		headers++
-		row("NAMESPACE", "NAME", "OWNER", "MODE", "FOREIGN FIELDS", "ROLLOUT", "OVERRIDE", "GUARDED")
+		rows = [][]string{{"NAMESPACE", "NAME", "OWNER", "MODE", "FOREIGN FIELDS", "ROLLOUT", "OVERRIDE", "GUARDED"}}
 	}
+	headers := len(rows)
 	for _, report := range result.Items {
-		owner, override := none, none
-		if report.Owner != nil {
-			owner = report.Owner.Kind + "/" + report.Owner.Name
-		}
-		if report.Override != nil {
-			override = "until " + report.Override.Until
-		}
-		mode, foreign, rollout := p.modeCell(report), p.foreignCell(report), chainCell(report)+sourceCell(report)
-		row(report.Namespace, shortName(report), owner, mode, foreign, rollout, override, guardedCell(report))
-	}
-	if err := table.Flush(); err != nil {
-		return err
+		rows = append(rows, p.row(report))
 	}
 
 	// Whole rows are coloured after aligning, since escape codes would count as width.
-	out := bufio.NewWriter(p.out)
-	for i, line := range strings.Split(strings.TrimSuffix(aligned.String(), "\n"), "\n") {
-		if i >= headers && result.Items[i-headers].NeedsAttention() {
-			line = p.Paint(terminal.Yellow, line)
+	out := lines(terminal.Table(rows, withNamespace))
+	for i, report := range result.Items {
+		if report.NeedsAttention() {
+			out[headers+i] = p.Paint(terminal.Yellow, out[headers+i])
 		}
-		fmt.Fprintln(out, line)
 	}
-	return out.Flush()
+	_, err := io.WriteString(p.out, out.String())
+	return err
+}
+
+func (p *Printer) row(report *advice.Report) []string {
+	owner, override := none, none
+	if report.Owner != nil {
+		owner = report.Owner.Kind + "/" + report.Owner.Name
+	}
+	if report.Override != nil {
+		override = "until " + report.Override.Until
+	}
+	mode, foreign, rollout := p.modeCell(report), p.foreignCell(report), chainCell(report)+sourceCell(report)
+	return []string{report.Namespace, shortName(report), owner, mode, foreign, rollout, override, guardedCell(report)}
 }
 
 func (p *Printer) modeCell(report *advice.Report) string {

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
+	"k8s.io/client-go/util/workqueue"
 
 	"github.com/stsguard/stsguard/internal/chain"
 	"github.com/stsguard/stsguard/internal/cluster"
@@ -62,15 +62,9 @@ func Read(ctx context.Context, connection cluster.Connection, settings config.Se
 	}
 	assessor := chain.NewAssessor(reader, chain.Options{Settings: settings, Settle: chain.DefaultSettle})
 	items := make([][]Item, len(records))
-	var tasks errgroup.Group
-	tasks.SetLimit(ownersAtOnce)
-	for i, record := range records {
-		tasks.Go(func() error {
-			items[i] = itemsOf(ctx, reader, assessor, record)
-			return nil
-		})
-	}
-	_ = tasks.Wait() // none fails
+	workqueue.ParallelizeUntil(ctx, ownersAtOnce, len(records), func(i int) {
+		items[i] = itemsOf(ctx, reader, assessor, records[i])
+	})
 
 	result := Result{Items: []Item{}}
 	for _, item := range slices.Concat(items...) {
@@ -82,7 +76,7 @@ func Read(ctx context.Context, connection cluster.Connection, settings config.Se
 		return cmp.Or(a.Time.Compare(b.Time.Time), cmp.Compare(a.Owner.Namespace, b.Owner.Namespace),
 			cmp.Compare(a.Owner.Name, b.Owner.Name), cmp.Compare(a.Generation, b.Generation))
 	})
-	return result, nil
+	return result, ctx.Err()
 }
 
 func recordsFor(ctx context.Context, reader *cluster.Reader, query Query) ([]*rolloutcheck.Check, error) {

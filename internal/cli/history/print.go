@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/stsguard/stsguard/internal/cli/terminal"
@@ -18,32 +18,25 @@ func (r Result) WriteJSON(out io.Writer) error { return terminal.WriteJSON(out, 
 
 // WriteTable prints a row for each change, and below them what the unfinished ones wait on.
 func (r Result) WriteTable(out io.Writer, withNamespaces bool) error {
-	table := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
-	row := func(namespace string, cells ...string) {
-		if withNamespaces {
-			cells = append([]string{namespace}, cells...)
-		}
-		for i := range cells {
-			cells[i] = text.Line(cells[i])
-		}
-		fmt.Fprintln(table, strings.Join(cells, "\t"))
-	}
-	row("NAMESPACE", "TIME", "OWNER", "GENERATION", "USER", "RESULT", "CHANGE")
+	rows := [][]string{{"NAMESPACE", "TIME", "OWNER", "GENERATION", "USER", "RESULT", "CHANGE"}}
 	var waits []string
 	isListed := map[*Blocker]bool{} // the changes of one owner share their Blocker
 	for _, item := range r.Items {
 		owner := item.Owner.Kind + "/" + item.Owner.Name
-		row(item.Owner.Namespace, item.Time.UTC().Format(time.RFC3339), owner, fmt.Sprint(item.Generation),
-			cmp.Or(finding.ShortUser(item.User), "<unknown>"), item.outcome(), item.what())
+		rows = append(rows, []string{
+			item.Owner.Namespace, item.Time.UTC().Format(time.RFC3339), owner, fmt.Sprint(item.Generation),
+			cmp.Or(finding.ShortUser(item.User), "<unknown>"), item.outcome(), item.what(),
+		})
 		if blocker := item.WaitsOn; blocker != nil && !isListed[blocker] {
 			isListed[blocker] = true
 			waits = append(waits, text.Line(item.Owner.Namespace+"/"+owner+" waits on "+blocker.Message))
 		}
 	}
-	if err := table.Flush(); err != nil || waits == nil {
-		return err
+	lines := terminal.Table(rows, withNamespaces)
+	if waits != nil {
+		lines = slices.Concat(lines, []string{""}, waits)
 	}
-	_, err := fmt.Fprintf(out, "\n%s\n", strings.Join(waits, "\n"))
+	_, err := fmt.Fprintln(out, strings.Join(lines, "\n"))
 	return err
 }
 

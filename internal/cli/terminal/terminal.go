@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
+	"text/tabwriter"
 
 	"golang.org/x/term"
 
@@ -33,6 +35,23 @@ func WriteJSON(out io.Writer, document any) error {
 	encoder := json.NewEncoder(out)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(document)
+}
+
+// Table aligns rows as kubectl does, and returns their lines. Each row starts with its namespace.
+func Table(rows [][]string, withNamespaces bool) []string {
+	var aligned strings.Builder
+	table := tabwriter.NewWriter(&aligned, 0, 0, 3, ' ', 0)
+	for _, cells := range rows {
+		if !withNamespaces {
+			cells = cells[1:]
+		}
+		for i := range cells {
+			cells[i] = text.Line(cells[i])
+		}
+		fmt.Fprintln(table, strings.Join(cells, "\t"))
+	}
+	_ = table.Flush() // into memory
+	return strings.Split(strings.TrimSuffix(aligned.String(), "\n"), "\n")
 }
 
 // Style is an ANSI code for a colour or for bold text.

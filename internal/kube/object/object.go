@@ -30,6 +30,9 @@ func (r Ref) GroupKind() schema.GroupKind {
 	return schema.FromAPIVersionAndKind(r.APIVersion, r.Kind).GroupKind()
 }
 
+// Key is the same for all references to one object, whatever their API versions and UIDs.
+func (r Ref) Key() string { return r.GroupKind().String() + "/" + r.Namespace + "/" + r.Name }
+
 // builtInGroups are the groups below k8s.io that the API server or its usual extensions serve.
 // Other groups below k8s.io, such as gateway.networking.k8s.io, have custom resources.
 var builtInGroups = strings.Fields(`admissionregistration apiextensions apiregistration authentication authorization

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/stsguard/stsguard/internal/kube/field"
 )
@@ -108,19 +107,3 @@ const (
 	AncientChanges   = "ancient-changes"
 	BeforeFirstApply = "before-first-apply"
 )
-
-// Deletion is one delete of an object, alone or as part of a collection. It shows no manager.
-type Deletion struct {
-	Sender
-	Stored *Object
-	// Propagation is the request's policy, or "" for the default.
-	Propagation metav1.DeletionPropagation
-}
-
-// Orphans reports whether the object's dependents stay. With no policy given, a finalizer decides.
-func (d *Deletion) Orphans() bool {
-	if d.Propagation != "" {
-		return d.Propagation == metav1.DeletePropagationOrphan
-	}
-	return slices.Contains(d.Stored.Finalizers(), metav1.FinalizerOrphanDependents)
-}
