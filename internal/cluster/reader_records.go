@@ -42,6 +42,12 @@ func (r *Reader) Record(ctx context.Context, of object.Ref) (*rolloutcheck.Check
 	return found[0], nil
 }
 
+// RecordsOf returns the records of the owners with one kind and name, in the reader's scope.
+func (r *Reader) RecordsOf(ctx context.Context, of object.Ref) ([]*rolloutcheck.Check, error) {
+	listed := r.records.list(ctx, listedByName(object.Ref{Namespace: r.scope, Name: rolloutcheck.RecordName(of)}))
+	return listed.in(""), listed.err
+}
+
 // Records returns all records in the reader's scope.
 func (r *Reader) Records(ctx context.Context) ([]*rolloutcheck.Check, error) {
 	listed := r.records.filed(ctx, r.records.allIn(r.scope))

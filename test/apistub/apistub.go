@@ -221,8 +221,12 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	defer s.mu.Unlock()
 	s.calls = append(s.calls, r.URL.Path)
 	selector, _ := labels.Parse(r.URL.Query().Get("labelSelector"))
+	wanted, isByName := strings.CutPrefix(r.URL.Query().Get("fieldSelector"), "metadata.name=")
+	if !isByName {
+		wanted = name
+	}
 	items := slices.DeleteFunc(slices.Clone(s.objects[resource]), func(object *unstructured.Unstructured) bool {
-		return namespace != "" && object.GetNamespace() != namespace || name != "" && object.GetName() != name || !selector.Matches(labels.Set(object.GetLabels()))
+		return namespace != "" && object.GetNamespace() != namespace || wanted != "" && object.GetName() != wanted || !selector.Matches(labels.Set(object.GetLabels()))
 	})
 	var answer any = map[string]any{"items": items}
 	switch {

@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -13,13 +15,13 @@ import (
 	"github.com/stsguard/stsguard/test/operator"
 )
 
-// gate times wait on a manifest of many owners. Their sets have no pods, as no controller runs.
+// gate times each command in a namespace of many owners. Their sets have no pods, as no controller runs.
 func (b *bench) gate() error {
 	const namespace = "gate"
 	if err := b.Namespace(namespace, nil); err != nil {
 		return err
 	}
-	fmt.Printf("\n`stsguard wait -f`\n\n| Owners | Creating them, with their records | Time |\n|---|---|---|\n")
+	fmt.Printf("\nThe commands among many owners\n\n| Owners | Command | Time | CPU | Peak memory |\n|---|---|---|---|---|\n")
 	var manifest []string
 	for _, count := range []int{2000, 10_000} {
 		creating := time.Now()
@@ -34,13 +36,29 @@ func (b *bench) gate() error {
 			return err
 		}
 		created := time.Since(creating) + b.awaitRest()
-		cmd := b.Admin.Command("unset GOGC; stsguard wait --timeout=0s --settle=0s -f - -n " + namespace)
-		cmd.Stdin = strings.NewReader(`{"kind":"List","items":[` + strings.Join(manifest, ",") + "]}")
-		start := time.Now()
-		if err := harness.Run(cmd).Err(); err != nil {
+		fmt.Printf("| %d | creating the new ones, with their records | %.0f s | | |\n", count, created.Seconds())
+		if err := b.timeCommands(namespace, manifest); err != nil {
 			return err
 		}
-		fmt.Printf("| %d | %.0f s | %.1f s |\n", count, created.Seconds(), time.Since(start).Seconds())
+	}
+	return nil
+}
+
+func (b *bench) timeCommands(namespace string, manifest []string) error {
+	file := filepath.Join(b.Dir, "owners.json")
+	if err := os.WriteFile(file, []byte(`{"kind":"List","items":[`+strings.Join(manifest, ",")+"]}"), 0o600); err != nil {
+		return err
+	}
+	const lookOnce = "wait --timeout=0s --settle=0s "
+	for _, command := range []string{
+		lookOnce + "-f " + file, lookOnce + "nebulacluster/db-0", "explain db-0", "scan", "history", "history nebulacluster/db-0", "doctor",
+	} {
+		cost, output, err := b.runMeasured(append(strings.Fields(command), "-n", namespace)...)
+		if err != nil {
+			return fmt.Errorf("%s: %w: %s", command, err, output)
+		}
+		command = strings.ReplaceAll(command, file, "FILE")
+		fmt.Printf("| %d | `%s` | %.1f s | %.1f s | %.0f MiB |\n", len(manifest), command, cost.took.Seconds(), cost.cpu.Seconds(), cost.peak)
 	}
 	return nil
 }

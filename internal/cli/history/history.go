@@ -83,17 +83,15 @@ func recordsFor(ctx context.Context, reader *cluster.Reader, query Query) ([]*ro
 	if isServed, err := reader.HasRecords(); !isServed {
 		return nil, cmp.Or(err, errNoRecords)
 	}
-	records, err := reader.Records(ctx)
-	if err != nil || query.Owner.Kind == "" {
-		return records, err
+	if query.Owner.Kind == "" {
+		return reader.Records(ctx)
 	}
-	wanted := rolloutcheck.RecordName(query.Owner)
-	records = slices.DeleteFunc(records, func(record *rolloutcheck.Check) bool { return record.Name != wanted })
-	if len(records) == 0 {
+	records, err := reader.RecordsOf(ctx, query.Owner)
+	if err == nil && len(records) == 0 {
 		const format = "%s has no record; check its namespace, and that stsguard doctor finds its kind readable"
 		return nil, fmt.Errorf(format, finding.Name(query.Owner.Kind+"/"+query.Owner.Name))
 	}
-	return records, nil
+	return records, err
 }
 
 // itemsOf assesses the owner anew, unless the record has its latest change and that has landed.
