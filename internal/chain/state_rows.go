@@ -2,7 +2,6 @@ package chain
 
 import (
 	"cmp"
-	"math"
 	"slices"
 	"strings"
 
@@ -13,39 +12,6 @@ import (
 )
 
 // This file has the rows of the table "The owner's state" in docs/owners.md. A row returns nil where it does not fit.
-
-// quoting ends the message with a complaint from the owner's status.
-// A bare phase=Upgrading does not say why, so the first condition that has a message follows it.
-func (f *ownerFacts) quoting(v *Verdict, complaint owner.Condition) *Verdict {
-	quoted := []owner.Condition{complaint}
-	others := slices.Concat(f.owner.Failing, f.owner.AtWork, f.owner.OtherFalse)
-	why := slices.IndexFunc(others, func(other owner.Condition) bool { return other.Message != "" })
-	if complaint.Message == "" && why >= 0 {
-		quoted = append(quoted, others[why])
-	}
-	v.brief = v.Message + " " + text.Fold(quoted, math.MaxInt, owner.Condition.Brief)
-	v.Message += " " + text.Fold(quoted, math.MaxInt, owner.Condition.String)
-	return v.by(ByStatus)
-}
-
-// complaints returns the conditions and phases by which the owner says that it fails or is at work.
-// They do not count under --ignore-owner-conditions, or where they may be about another workload than the one named.
-func (f *ownerFacts) complaints() []owner.Condition {
-	if f.options.IgnoresHealth || f.complaintsOfSiblings() != nil {
-		return nil
-	}
-	return slices.Concat(f.owner.Failing, f.owner.AtWork)
-}
-
-// complaintsOfSiblings lets wait db-meta pass while the owner says phase=Upgrading, if db-storage is still rolling.
-func (f *ownerFacts) complaintsOfSiblings() []owner.Condition {
-	all := slices.Concat(f.owner.Failing, f.owner.AtWork)
-	isUnfinishedSibling := func(child *Node) bool { return !child.Done && child.Workload != f.judged[0] }
-	if len(all) > 0 && f.isForOneWorkload && slices.ContainsFunc(f.node.Children, isUnfinishedSibling) {
-		return all
-	}
-	return nil
-}
 
 func (f *ownerFacts) unreadOwner() *Verdict {
 	switch {
@@ -212,26 +178,6 @@ func (f *ownerFacts) failing() *Verdict {
 	return nil
 }
 
-// isScaledToZero is true of an owner that asks for no pods and has none.
-func (f *ownerFacts) isScaledToZero() bool {
-	hasPods := slices.ContainsFunc(f.allWorkloads(), func(w *Workload) bool { return w.Plan.Replicas > 0 })
-	return !hasPods && f.owner.AsksForNoPods() && f.isSurelyAnOwner()
-}
-
-// isRolloutAdvancing is true while a rollout is under way, has moved lately, and has no pod that fails.
-func (f *ownerFacts) isRolloutAdvancing() bool {
-	isRolling := false
-	for _, w := range f.allWorkloads() {
-		if slices.ContainsFunc(w.Evidence.Pods, workload.Pod.Fails) {
-			return false
-		}
-		if w.IsRolling() && !w.IsHeld() {
-			isRolling = true
-		}
-	}
-	return isRolling && f.now.Sub(f.quietSince) < maxStepTime
-}
-
 func (f *ownerFacts) pending() *Verdict {
 	switch {
 	case f.isUnobserved():
@@ -361,43 +307,5 @@ func (f *ownerFacts) applied() *Verdict {
 		verdict.Message = "its status does not complain"
 	}
 	verdict.Written = f.countWritten(f.lastChange.at)
-	verdict.Caveats = f.caveats()
-	verdict.briefCaveats = slices.Clone(verdict.Caveats)
-	verdict.addCaveats("beside a success, it also reports ", f.owner.Outweighed)
-	verdict.addCaveats("another workload of the owner is not done, and the owner reports ", f.complaintsOfSiblings())
-	return verdict
-}
-
-func (v *Verdict) addCaveats(lead string, conditions []owner.Condition) {
-	for _, condition := range conditions {
-		v.Caveats = append(v.Caveats, lead+condition.String())
-		v.briefCaveats = append(v.briefCaveats, lead+condition.Brief())
-	}
-}
-
-func (f *ownerFacts) caveats() []string {
-	var caveats []string
-	if !f.hasChildren() {
-		caveats = append(caveats, "it owns no workload that was found")
-	}
-	if guess := f.guessedDifference; guess != nil {
-		note := cmp.Or(guess.Note, "that field may be about something else, or the operator may adjust it")
-		caveats = append(caveats, guess.String()+"; "+note)
-	}
-	if path := f.changedInVain(); path != "" {
-		caveats = append(caveats,
-			finding.Name(path)+" was changed, and no workload takes that from it; another field may win over it")
-	}
-	// Only a record from before the last change shows what the owner asked for then.
-	hasEarlierTies := f.record != nil && len(f.record.changes) > 1
-	isWaiting := !f.options.Memory.started().IsZero()
-	if isWaiting && f.hasChildren() && !f.lastChange.isTimeSure && !hasEarlierTies {
-		caveats = append(caveats,
-			"the guard has no record of its last change, so a removal that the operator has ignored would not show")
-	}
-	if f.record != nil && f.record.isTruncated {
-		caveats = append(caveats,
-			"its record has no room for all its workloads, so a removal that the operator has ignored may not show")
-	}
-	return caveats
+	return f.withCaveats(verdict)
 }

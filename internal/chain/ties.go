@@ -289,30 +289,6 @@ func (f *ownerFacts) metFields() map[string]bool {
 	return met
 }
 
-// changedInVain returns an image or a quantity that the last change has set, and that is tied to no workload, or "".
-// That is spec.image where an entry of the owner's spec.containers wins over it.
-func (f *ownerFacts) changedInVain() string {
-	change := f.record.lastChange()
-	if change == nil || f.isForOneWorkload || len(f.workloads) == 0 || f.usesOnlyTemplates() {
-		return ""
-	}
-	tied := map[string]bool{}
-	for _, w := range f.workloads {
-		for i := range w.Ties.All {
-			tie := &w.Ties.All[i]
-			for _, path := range tie.FieldPaths() {
-				tied[path] = tied[path] || tie.Setting.Type.IsShown()
-			}
-		}
-	}
-	for _, path := range change.Set {
-		if !liesIn(path, tied) && f.owner.IsImageOrQuantity(path) {
-			return path
-		}
-	}
-	return ""
-}
-
 // liesIn reports whether a path, such as spec.resources.limits.cpu, is one of the fields or lies below one.
 func liesIn(path string, fields map[string]bool) bool {
 	for ; path != ""; path = path[:max(strings.LastIndexAny(path, ".["), 0)] {
