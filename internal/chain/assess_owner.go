@@ -3,6 +3,7 @@ package chain
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/stsguard/stsguard/internal/config"
@@ -43,7 +44,7 @@ func (a *Assessor) assessOwner(ctx context.Context, target ownerTarget) *Node {
 			workloads = append(workloads, group.Workload)
 		}
 	}
-	node.Tree = TieFields(of, f.owner, workloads, f.unreadKinds())
+	node.Tree = TieFields(of, f.owner, workloads, f.unreadKinds)
 
 	for _, ties := range slices.Concat(node.Tree.Workloads, node.Tree.Superseded) {
 		if ties.Workload.Kind != workload.PodGroup {
@@ -63,6 +64,9 @@ func (a *Assessor) assessOwner(ctx context.Context, target ownerTarget) *Node {
 	if read.Presence == owner.Present {
 		node.Caveats = append(node.Caveats, f.patchCaveats()...)
 		f.followTies(ctx, a.source)
+		for _, w := range f.workloads {
+			w.Links = w.tiedLinks(a.Exemptions)
+		}
 		for _, child := range node.Children {
 			if child.Workload != nil && child.Workload.group != nil {
 				a.judgePodGroup(ctx, child, f)
@@ -81,12 +85,16 @@ func (a *Assessor) readWorkloads(ctx context.Context, target ownerTarget, f *own
 		ofKind, err := a.source.Workloads(ctx, target.of, kind)
 		all = append(all, ofKind...)
 		f.node.noteUnread(kind.Name, err)
-		if err != nil {
-			f.unlistedKinds = append(f.unlistedKinds, unlistedKind{kind, err})
+		if err == nil {
+			continue
+		}
+		f.unlistedKinds = append(f.unlistedKinds, kind)
+		if !errors.Is(err, ErrNotSaved) {
+			f.unreadKinds = append(f.unreadKinds, kind)
 		}
 	}
 	if known := target.known; known != nil {
-		isKnown := func(w *workload.Workload) bool { return w.Kind == known.Kind && w.Ref.Name == known.Ref.Name }
+		isKnown := func(w *workload.Workload) bool { return keyOf(w.Ref) == keyOf(known.Ref) }
 		all = append(slices.DeleteFunc(all, isKnown), known)
 	}
 	return all

@@ -20,7 +20,7 @@ type Workload struct {
 
 	// Ties is nil for a workload that has no owner, and the rest is then empty.
 	Ties *owner.Ties
-	// Links has the ties that differ, and every storage size.
+	// Links has every count, image and quantity, and any other tie that differs.
 	Links      []Link
 	HandEdits  []HandEdit
 	Claims     []Claim
@@ -115,7 +115,6 @@ func (a *Assessor) compareWithOwner(ctx context.Context, node *Node) {
 			w.Claims, w.areClaimsWithheld = append(w.Claims, claims...), errors.Is(err, ErrWithheld)
 		}
 	}
-	w.Links = w.linksToCheck(a.Exemptions)
 }
 
 func (a *Assessor) isAutoscaled(ctx context.Context, node *Node) bool {

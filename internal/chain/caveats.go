@@ -54,21 +54,11 @@ func (f *ownerFacts) caveats() []string {
 // changedInVain returns an image or a quantity that the last change has set, and that is tied to no workload, or "".
 // That is spec.image where an entry of the owner's spec.containers wins over it.
 func (f *ownerFacts) changedInVain() string {
-	change := f.record.lastChange()
-	if change == nil || f.isForOneWorkload || len(f.workloads) == 0 || f.usesOnlyTemplates() {
+	if f.record == nil || len(f.workloads) == 0 || f.usesOnlyTemplates() {
 		return ""
 	}
-	tied := map[string]bool{}
-	for _, w := range f.workloads {
-		for i := range w.Ties.All {
-			tie := &w.Ties.All[i]
-			for _, path := range tie.FieldPaths() {
-				tied[path] = tied[path] || tie.Setting.Type.IsShown()
-			}
-		}
-	}
-	for _, path := range change.Set {
-		if !liesIn(path, tied) && f.owner.IsImageOrQuantity(path) {
+	for _, path := range f.record.lastChange().Set {
+		if f.owner.IsImageOrQuantity(path) && f.tiesOf(path) == nil {
 			return path
 		}
 	}

@@ -32,16 +32,13 @@ func (f *ownerFacts) findLastChange() datedChange {
 	return f.options.Memory.correct(f.owner, change, f.now)
 }
 
-// precedes reports whether the change is known to be no later than a write. The same second counts.
-func (c datedChange) precedes(write time.Time) bool { return !c.at.IsZero() && !write.Before(c.at) }
-
 // withUnseenChange adds the owner's present generation to a record's changes, where the webhook has missed it.
-func (f *ownerFacts) withUnseenChange(changes []rolloutcheck.Change, all []*workload.Workload) []rolloutcheck.Change {
-	of := f.owner
+func (f *ownerFacts) withUnseenChange(r *record, all []*workload.Workload) []rolloutcheck.Change {
+	of, changes := f.owner, r.changes
 	at := cmp.Or(of.Changed, f.now)
 	switch {
 	case len(changes) == 0:
-	case changes[0].Generation == of.Generation:
+	case changes[0].Generation == of.Generation, r.stored.Status.Owner.Generation == of.Generation:
 		return changes
 	case of.Changed.After(changes[0].Time.Time): // managedFields have the time
 	case of.OperatorMovesGeneration: // a write of the status has moved the generation

@@ -52,8 +52,8 @@ func (w *Workload) claimsOf(template string) []Claim {
 // If 20Gi is asked for, a template of 10Gi with claims of 20Gi is met. A template of 20Gi with a claim of 10Gi is not.
 func (l *Link) compareClaims(asked, inTemplate string, claims []Claim) {
 	short := slices.IndexFunc(claims, func(claim Claim) bool {
-		order, valid := field.CompareAmounts(claim.Size, asked)
-		return valid && order < 0
+		order, _ := field.CompareAmounts(claim.Size, asked)
+		return order < 0
 	})
 	order, _ := field.CompareAmounts(inTemplate, asked)
 	switch {

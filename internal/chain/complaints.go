@@ -20,10 +20,9 @@ func (f *ownerFacts) complaints() []owner.Condition {
 
 // complaintsOfSiblings lets wait db-meta pass while the owner says phase=Upgrading, if db-storage is still rolling.
 func (f *ownerFacts) complaintsOfSiblings() []owner.Condition {
-	all := slices.Concat(f.owner.Failing, f.owner.AtWork)
 	isUnfinishedSibling := func(child *Node) bool { return !child.Done && child.Workload != f.judged[0] }
-	if len(all) > 0 && f.isForOneWorkload && slices.ContainsFunc(f.node.Children, isUnfinishedSibling) {
-		return all
+	if f.isForOneWorkload && slices.ContainsFunc(f.node.Children, isUnfinishedSibling) {
+		return slices.Concat(f.owner.Failing, f.owner.AtWork)
 	}
 	return nil
 }

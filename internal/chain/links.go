@@ -3,7 +3,6 @@ package chain
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/stsguard/stsguard/internal/config"
 	"github.com/stsguard/stsguard/internal/finding"
@@ -29,7 +28,7 @@ type Link struct {
 
 	Setting  workload.Setting `json:"-"`
 	Workload object.Ref       `json:"-"`
-	// Edit is the hand edit that made the difference, or nil.
+	// Edit is the hand edit that is to blame if the two differ, or nil.
 	Edit *workload.Edit `json:"-"`
 
 	// pod names the pod whose value is shown for a group of bare pods.
@@ -67,25 +66,8 @@ func (l Link) String() string {
 	return said + " after a hand edit by " + finding.Name(l.Edit.Manager)
 }
 
-// linksToCheck returns the links that differ, and every storage size, as a claim may be smaller than its template.
-func (w *Workload) linksToCheck(exemptions config.Exemptions) []Link {
-	var links []Link
-	for i := range w.Ties.All {
-		tie := &w.Ties.All[i]
-		isStorage := tie.Setting.Type == workload.Storage
-		mayDiffer := tie.Differs || isStorage
-		if mayDiffer && w.isUpToOperator(tie.Setting, exemptions) {
-			link := w.linkOf(tie)
-			link.needsClaims = isStorage && w.areClaimsWithheld
-			links = append(links, link)
-		}
-	}
-	return links
-}
-
-// AllLinks returns every count, image and quantity, any other setting that differs, and the limits and requests
-// that the operator has added.
-func (w *Workload) AllLinks(exemptions config.Exemptions) []Link {
+// tiedLinks returns every count, image and quantity, and any other setting that differs.
+func (w *Workload) tiedLinks(exemptions config.Exemptions) []Link {
 	var links []Link
 	for i := range w.Ties.All {
 		tie := &w.Ties.All[i]
@@ -94,6 +76,12 @@ func (w *Workload) AllLinks(exemptions config.Exemptions) []Link {
 			links = append(links, w.linkOf(tie))
 		}
 	}
+	return links
+}
+
+// AllLinks returns the ties as Links has them, and then the limits and requests that the operator has added.
+func (w *Workload) AllLinks(exemptions config.Exemptions) []Link {
+	links := w.tiedLinks(exemptions)
 	if w.Ties.Tree.Owner.Presence != owner.Present {
 		return links
 	}
@@ -110,7 +98,6 @@ func (w *Workload) AllLinks(exemptions config.Exemptions) []Link {
 			}
 		}
 	}
-	slices.SortStableFunc(links, func(a, b Link) int { return cmp.Compare(a.Setting.Type, b.Setting.Type) })
 	return links
 }
 
@@ -130,35 +117,33 @@ func (w *Workload) linkOf(tie *owner.Tie) Link {
 	setting, of := tie.Setting, w.Ties.Tree.Owner
 	link := Link{
 		Path: setting.Path().String(), OwnerField: tie.Field(), Differs: tie.Differs, Guess: tie.Guess,
-		Live: shown(w.Value(setting)), Asked: shown(tie.Asked), Setting: setting, Workload: w.Ref,
-	}
-	if link.Differs {
-		link.value = tie.Value()
+		Live: shown(w.Value(setting)), Asked: shown(tie.Asked), Setting: setting, Workload: w.Ref, value: tie.Value(),
 	}
 	if w.group.hasBarePods() && setting.Type != workload.Replicas {
 		link.pod = w.group.pods[0].Ref.Name
 	}
-	if tie.IsChoice {
-		link.Note = "the operator's own choice, as the owner has never been changed"
+	if w.isChoice(tie) {
+		link.Guess, link.Note = true, "the operator's own choice, as that field has never been changed"
 	}
 	switch {
 	case !setting.Type.IsShown():
 		link.Live, link.Asked = "not the same", "set"
 	case setting.Type == workload.Storage:
+		link.needsClaims = w.areClaimsWithheld
 		// Some operators delete the StatefulSet while its claim template differs, even if the claims have grown.
 		if !link.Differs || of.OnRefusal != config.DeletesPods {
 			link.compareClaims(tie.Asked, w.Value(setting), w.claimsOf(setting.Key))
 		}
 	case tie.BelowMinimum:
 		link.Note = "the operator's own choice, as it raises a limit to its minimum"
-	case setting.Type == workload.Replicas && of.Stopped && w.Plan.Replicas == 0 && link.Differs:
+	case setting.Type == workload.Replicas && of.Stopped && w.Plan.Replicas == 0:
 		link.Differs, link.Note = false, "the owner is stopped"
 	case tie.SharedBy > 0:
 		link.Live = fmt.Sprintf("%s (%d in all %d workloads)", link.Live, tie.Total, tie.SharedBy)
 	}
 
 	// A hand edit is blamed unless the owner has changed since: then the operator has yet to apply that change.
-	if edit := w.EditOf(setting); link.Differs && edit != nil {
+	if edit := w.EditOf(setting); edit != nil {
 		hasNoTime := edit.Since.IsZero() && setting.Type != workload.Replicas
 		if hasNoTime || of.Changed.IsZero() || of.Precedes(edit.Since) {
 			link.Edit = edit

@@ -267,7 +267,6 @@ func (a *Assessor) openPodGroup(ctx context.Context, group *podGroup, tree *owne
 	if group.isCustomSet && count != nil && count.Differs {
 		w.Autoscaled = a.isAutoscaled(ctx, node)
 	}
-	w.Links = w.linksToCheck(a.Exemptions)
 	return node
 }
 

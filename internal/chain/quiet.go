@@ -3,6 +3,8 @@ package chain
 import (
 	"slices"
 	"time"
+
+	"github.com/stsguard/stsguard/internal/owner"
 )
 
 // settling holds an owner whose operator may still write something, until all has been quiet for the settle time.
@@ -15,12 +17,9 @@ func (f *ownerFacts) settling(then Verdict) *Verdict {
 		return nil // the guard has already waited that long
 	case f.owner.IsPodSet && f.usesOnlyTemplates():
 		return nil // a custom set does no more than roll its pods
-	case !f.hasChildren() && !f.isForOneWorkload:
+	case !f.hasChildren():
 		verdict.Message, verdict.onTimeout = "it may still make a workload", &then
-	case !f.hasOperatorFinished(f.lastChange.at):
-		if guess := f.guessedDifference; guess != nil {
-			verdict.over(guess).Message = guess.String()
-		}
+	case !f.hasOperatorFinished(f.lastChange.at): // at a timeout, nothing confirms the change
 	case !f.hasOperatorFinished(f.possibleRemovalTime()):
 		verdict.onTimeout = &then
 		quietSince = latest(quietSince, f.options.Memory.started())
@@ -62,7 +61,7 @@ func (f *ownerFacts) countWritten(changed time.Time) int {
 		}
 	}
 	for _, generated := range f.generated {
-		if f.isChangedSinceChange(generated) && !generated.Tree.Owner.Changed.Before(changed) {
+		if !generated.Tree.Owner.Changed.Before(changed) {
 			count++
 		}
 	}
@@ -72,7 +71,7 @@ func (f *ownerFacts) countWritten(changed time.Time) int {
 // isWrittenFor takes the time of the last change, or the later one of a possible removal.
 func (f *ownerFacts) isWrittenFor(w *Workload, changed time.Time) bool {
 	// managedFields count in whole seconds. Only the generation tells a write just before the change from the answer.
-	hasNewSpec := w.recorded.GenerationBefore == 0 || w.Status.Generation > w.recorded.GenerationBefore
+	hasNewSpec := w.Status.Generation > w.recorded.GenerationBefore
 	isLateEnough := changed.Equal(f.lastChange.at) || !w.Written.Before(changed)
 	return f.isWrittenSinceChange(w) && hasNewSpec && isLateEnough
 }
@@ -82,7 +81,7 @@ func (f *ownerFacts) isWrittenFor(w *Workload, changed time.Time) bool {
 func (f *ownerFacts) possibleRemovalTime() time.Time {
 	started := f.options.Memory.started()
 	switch {
-	case f.lastChange.isTimeSure, started.IsZero():
+	case f.lastChange.isTimeSure:
 		return f.lastChange.at
 	case !f.remembered.lastUnfinished.IsZero():
 		return latest(f.lastChange.at, started.Add(-DefaultSettle))
@@ -97,4 +96,30 @@ func (f *ownerFacts) mayPodsHaveMoved() bool {
 		return len(w.Evidence.Pods) == 0 || slices.ContainsFunc(w.Evidence.Pods, f.isPodNew)
 	}
 	return !f.remembered.lastUnfinished.IsZero() || slices.ContainsFunc(f.allWorkloads(), mayHaveMoved)
+}
+
+// areChangedFieldsMet reports whether every field that has changed since the owner was last done is tied and met.
+// After a change to spec.image alone, which every workload tied to it has, the operator has nothing left to write.
+func (f *ownerFacts) areChangedFieldsMet() bool {
+	if f.record == nil || f.record.hasLanded() {
+		return false
+	}
+	for i, change := range f.record.changes {
+		if change.Generation != f.owner.Generation-int64(i) {
+			return false // the record has missed a change
+		}
+		if change.Landed {
+			return true
+		}
+		hasOnlySetFields := change.Set != nil && change.Removed == nil && change.MorePaths == 0
+		if !hasOnlySetFields || slices.ContainsFunc(change.Set, f.isFieldUnmet) {
+			return false
+		}
+	}
+	return false
+}
+
+func (f *ownerFacts) isFieldUnmet(path string) bool {
+	ties := f.tiesOf(path)
+	return ties == nil || slices.ContainsFunc(ties, func(tie *owner.Tie) bool { return !isSureAndMet(tie) })
 }

@@ -24,7 +24,7 @@ import (
 // The methods accept nil, for an owner with no record.
 type record struct {
 	stored *rolloutcheck.Check
-	// changes has the newest first.
+	// changes has the newest first, and is never empty.
 	changes []rolloutcheck.Change
 	// workloads has the ties as they stand now.
 	workloads   []rolloutcheck.Workload
@@ -38,7 +38,7 @@ type record struct {
 func (f *ownerFacts) readRecord(ctx context.Context, source Source, workloads []*workload.Workload) *record {
 	of, ref := f.owner, f.owner.Ref
 	ref.Namespace = cmp.Or(ref.Namespace, f.options.OneNamespace, soleNamespace(workloads))
-	if of.Presence != owner.Present || !ref.IsCustom() || ref.Namespace == "" {
+	if of.Presence != owner.Present || !f.node.Ref.IsCustom() || ref.Namespace == "" {
 		return nil
 	}
 	stored, err := source.Record(ctx, ref)
@@ -56,9 +56,7 @@ func (f *ownerFacts) readRecord(ctx context.Context, source Source, workloads []
 		r.readResource(ctx, source, f.node, of)
 	}
 	r.changes = status.ChangesUpTo(versionOf(of), r.specDigest)
-	if status.Owner.Generation != of.Generation {
-		r.changes = f.withUnseenChange(r.changes, workloads)
-	}
+	r.changes = f.withUnseenChange(r, workloads)
 	return r
 }
 
@@ -70,7 +68,7 @@ func isAbout(status rolloutcheck.Status, uid string) bool {
 	}
 	for _, admitted := range status.Admitted {
 		if admitted.OwnerUID == uid {
-			return uid != ""
+			return true
 		}
 	}
 	return false
@@ -115,14 +113,14 @@ func readAt(ctx context.Context, source Source, node *Node, ref object.Ref, gene
 }
 
 func (r *record) lastChange() *rolloutcheck.Change {
-	if r == nil || len(r.changes) == 0 {
+	if r == nil {
 		return nil
 	}
 	return &r.changes[0]
 }
 
 // hasLanded reports whether the guard has found the latest change done. The evidence for that may be gone by now.
-func (r *record) hasLanded() bool { return r.lastChange() != nil && r.lastChange().Landed }
+func (r *record) hasLanded() bool { return r != nil && r.changes[0].Landed }
 
 // isAtLastDoneSpec reports whether the owner has the spec that was last found done, as it does after a revert.
 func (r *record) isAtLastDoneSpec() bool {
@@ -183,8 +181,7 @@ func (r *record) refusalOf(w *workload.Workload, events []Event, ownerChanged ti
 		message := "the API server refused an update of " + w.Title()
 		refusal = &Event{Time: noted.Time.Time, Reason: finding.UpdateRefused, Message: message}
 	}
-	change := r.lastChange()
-	isReverted := r.isAtLastDoneSpec() && change != nil && r.stored.Status.LastDone.Generation < change.Generation
+	isReverted := r.isAtLastDoneSpec() && r.stored.Status.LastDone.Generation < r.lastChange().Generation
 	if refusal != nil && isReverted && refusal.Time.Before(ownerChanged.Add(retriedWithin)) {
 		return nil
 	}

@@ -30,8 +30,8 @@ func (f *ownerFacts) readOperatorActivity(ctx context.Context, source Source) {
 	}
 	f.remembered = f.remember()
 	f.isChangeSeen = f.hasOperatorSeenChange(ctx, source)
-	mayHaveDeleted := f.remembered.hasLostAWorkload || f.now.Sub(f.lastChange.at) < deletedWithin
-	if f.owner.Generation > 1 && mayHaveDeleted {
+	isChangedLately := f.owner.Generation > 1 && f.now.Sub(f.lastChange.at) < deletedWithin
+	if isChangedLately || f.remembered.hasLostAWorkload {
 		f.deletedWorkload = f.findDeleted(ctx, source)
 	}
 }
@@ -39,21 +39,24 @@ func (f *ownerFacts) readOperatorActivity(ctx context.Context, source Source) {
 // hasOperatorSeenChange looks for an observedGeneration, or for a write by the operator since the change.
 // An observedGeneration that is behind holds the owner in an earlier row, so here any number will do.
 func (f *ownerFacts) hasOperatorSeenChange(ctx context.Context, source Source) bool {
+	isChangedSince := func(generated *Node) bool { return f.owner.Precedes(generated.Tree.Owner.Changed) }
 	switch {
+	case !f.hasChildren(): // the operator of a KafkaTopic has no workload to write
+		return true
 	case f.record.hasLanded(), f.isBackAtLastDone():
 		return true
 	case f.reportsGeneration() && !f.isPausedInSpec():
 		return true
 	case slices.ContainsFunc(f.workloads, f.isWrittenSinceChange), slices.ContainsFunc(f.workloads, f.hasNewBarePod):
 		return true
-	case slices.ContainsFunc(f.generated, f.isChangedSinceChange):
+	case slices.ContainsFunc(f.generated, isChangedSince):
 		return true
-	case f.isPaused(), !f.hasChildren(): // a paused operator goes on writing the status
+	case f.isPaused(): // a paused operator goes on writing the status
 		return false
 	}
 	operators := f.operatorNames()
 	isAnswer := func(write Write) bool {
-		return slices.Contains(operators, write.Manager) && f.lastChange.precedes(write.Time)
+		return slices.Contains(operators, write.Manager) && f.owner.Precedes(write.Time)
 	}
 	for i, manager := range f.owner.StatusWriters {
 		if isAnswer(Write{manager, f.owner.StatusWritten[i]}) {
@@ -76,7 +79,7 @@ func (f *ownerFacts) hasNewBarePod(w *Workload) bool {
 	return w.group.hasBarePods() && slices.ContainsFunc(w.Evidence.Pods, f.isPodNew)
 }
 
-func (f *ownerFacts) isPodNew(pod workload.Pod) bool { return f.lastChange.precedes(pod.Created) }
+func (f *ownerFacts) isPodNew(pod workload.Pod) bool { return f.owner.Precedes(pod.Created) }
 
 // isPausedInSpec is false of a pause by an annotation or a label. A pause in the spec is itself a new generation,
 // which the operator reports as observed without applying anything.
@@ -122,11 +125,7 @@ func (f *ownerFacts) isWrittenSinceChange(w *Workload) bool {
 	if change := f.record.lastChange(); change != nil && w.recorded.FollowedGeneration == change.Generation {
 		return true
 	}
-	return f.lastChange.precedes(w.Written) && !w.mayHaveOnlyStepped
-}
-
-func (f *ownerFacts) isChangedSinceChange(generated *Node) bool {
-	return f.lastChange.precedes(generated.Tree.Owner.Changed)
+	return f.owner.Precedes(w.Written) && !w.mayHaveOnlyStepped
 }
 
 // wasRollingAfter reports whether a StatefulSet that was written after the change was replacing pods at that time.
@@ -135,7 +134,7 @@ func (w *Workload) wasRollingAfter(changed time.Time) bool {
 	if !w.Kind.HasOrdinals || w.Written.Before(changed) {
 		return false
 	}
-	if w.Status.Describes() && w.Status.Updated < w.Status.Pods {
+	if w.Status.Updated < w.Status.Pods {
 		return true
 	}
 	var first time.Time

@@ -2,7 +2,6 @@ package chain
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -166,8 +165,10 @@ type ownerFacts struct {
 	node *Node
 
 	// workloads leaves out those that a newer workload has superseded.
-	workloads     []*Workload
-	unlistedKinds []unlistedKind
+	workloads []*Workload
+	// unlistedKinds are those that the source could not list. unreadKinds leaves out those that a saved file lacks,
+	// as a file with no Deployment in it is taken to mean that the owner has none.
+	unlistedKinds, unreadKinds []*workload.Kind
 	// generated has the owners that this one generates, and generatedErr says why they could not be listed.
 	generated    []*Node
 	generatedErr error
@@ -190,24 +191,6 @@ type ownerFacts struct {
 	isForOneWorkload bool
 	// sureDifference and guessedDifference are the first of each sort among the judged workloads, or nil.
 	sureDifference, guessedDifference *Link
-}
-
-// unlistedKind is a kind of workload that the source could not list.
-type unlistedKind struct {
-	*workload.Kind
-	err error
-}
-
-// unreadKinds returns the kinds of which the owner may have unknown workloads.
-// A saved file with no Deployment in it is taken to mean that the owner has none.
-func (f *ownerFacts) unreadKinds() []*workload.Kind {
-	var kinds []*workload.Kind
-	for _, kind := range f.unlistedKinds {
-		if !errors.Is(kind.err, ErrNotSaved) {
-			kinds = append(kinds, kind.Kind)
-		}
-	}
-	return kinds
 }
 
 func (f *ownerFacts) hasChildren() bool { return f.node.Children != nil }

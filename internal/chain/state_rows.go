@@ -60,11 +60,7 @@ func (f *ownerFacts) missing() *Verdict {
 	case len(f.workloads) == 0, f.usesOnlyTemplates(), mayHaveMoreElsewhere:
 		return nil
 	}
-	var unlisted []*workload.Kind
-	for _, kind := range f.unlistedKinds {
-		unlisted = append(unlisted, kind.Kind)
-	}
-	if count := f.node.Tree.Lost(unlisted); count != nil {
+	if count := f.node.Tree.Lost(f.unlistedKinds); count != nil {
 		return because(Missing, "no workload was found for its %s", finding.Name(count.String()))
 	}
 	return nil
@@ -106,10 +102,10 @@ func (f *ownerFacts) whatIsUnread() string {
 	// The Deployments beside a Kafka say nothing of its brokers, and a CloneSet has nothing but its pods.
 	hasOnlyPods := f.owner.IsPodSet && !f.hasChildren()
 	needsPods := f.node.Tree.Reference.Profile.RunsPods.IsTrue() || hasOnlyPods
-	switch kinds := f.unreadKinds(); {
-	case kinds != nil:
+	switch {
+	case f.unreadKinds != nil:
 		plural := func(kind *workload.Kind) string { return kind.Name + "s" }
-		return "its " + text.Fold(kinds, 60, plural) + " may not be read"
+		return "its " + text.Fold(f.unreadKinds, 60, plural) + " may not be read"
 	case f.generatedErr != nil:
 		return text.Clip(f.generatedErr.Error(), finding.MaxMessage)
 	case f.podsErr != nil && needsPods:
@@ -128,7 +124,7 @@ func (f *ownerFacts) isPaused() bool {
 
 // paused does not fit a paused owner whose workloads are up to date.
 func (f *ownerFacts) paused() *Verdict {
-	difference := cmp.Or(f.sureDifference, f.unverifiedSize(), f.guessedDifference)
+	difference := cmp.Or(f.sureDifference, firstDifference(f.judged, func(Link) bool { return true }))
 	switch {
 	case !f.isPaused():
 		return nil
@@ -136,7 +132,7 @@ func (f *ownerFacts) paused() *Verdict {
 		return because(Paused, "%s", difference).over(difference)
 	case f.isUnobserved():
 		return f.unobserved(Paused)
-	case !f.isChangeSeen && f.hasChildren():
+	case !f.isChangeSeen:
 		return because(Paused, unseen)
 	}
 	return nil
@@ -218,13 +214,9 @@ func (f *ownerFacts) atWork() *Verdict {
 	return f.quoting(because(Pending, "its status says"), complaints[0])
 }
 
-// unverifiedSize returns a claim template that differs from the owner where the claims may not be read, or nil.
-func (f *ownerFacts) unverifiedSize() *Link {
-	return firstDifference(f.judged, func(link Link) bool { return link.needsClaims && !link.Guess })
-}
-
+// unverified fits the one difference that is neither sure nor a guess: a claim template whose claims may not be read.
 func (f *ownerFacts) unverified() *Verdict {
-	size := f.unverifiedSize()
+	size := firstDifference(f.judged, func(link Link) bool { return !link.Guess })
 	if size == nil {
 		return nil
 	}
@@ -234,14 +226,11 @@ func (f *ownerFacts) unverified() *Verdict {
 func (f *ownerFacts) unconfirmed() *Verdict {
 	if f.mayHaveUnreadWorkloads() {
 		// --strict=false may not pass an owner of which no workload could be listed, or of which one has vanished.
-		isNoneListed := !f.hasChildren() && f.unreadKinds() != nil
+		isNoneListed := !f.hasChildren() && f.unreadKinds != nil
 		if isNoneListed || f.remembered.hasLostAWorkload {
 			return because(Unconfirmed, "%s", f.whatIsUnread()).by(ByFailedRead)
 		}
 		return because(Unconfirmed, "%s", f.whatIsUnread()).by(ByUnread)
-	}
-	if !f.hasChildren() {
-		return nil
 	}
 	return firstOf(f.notFollowed, f.neverFollowed, f.notSeen)
 }
@@ -264,7 +253,7 @@ func (f *ownerFacts) neverFollowed() *Verdict {
 	of := f.owner
 	isRewritten := func(w *Workload) bool { return w.Status.Generation > 1 }
 	switch {
-	case of.Generation <= 1, of.ReportsGeneration, of.OperatorMovesGeneration:
+	case of.ReportsGeneration, of.OperatorMovesGeneration:
 		return nil
 	case f.lastChange.isTimeSure, f.lastChange.at.After(of.Created):
 		return nil

@@ -148,7 +148,7 @@ func TestTheOwnersState(t *testing.T) {
 		"stopped on purpose":                {given{owner: patches("spec: {shutdown: true}", notReady), sets: patches("spec: {replicas: 0}")}, chain.Applied, ""},
 		"a superseded set":                  {given{owner: patches("spec: {image: 'example/db:2'}"), sets: patches("metadata: {name: db-a, labels: {pod-template-hash: a}}", newerSet)}, chain.Applied, ""},
 		"a guess, while at work":            {given{owner: patches(lately, "{spec: {replicas: null, size: 5}, status: {conditions: [{type: Progressing, status: 'True'}]}}")}, chain.Pending, "Progressing=True"},
-		"a guess, a moment ago":             {given{owner: patches(justNow, "spec: {replicas: null, size: 5}")}, chain.Settling, "spec.size asks for 5"},
+		"a guess, a moment ago":             {given{owner: patches(justNow, "spec: {replicas: null, size: 5}")}, chain.Settling, ""},
 		"a guess, and all is quiet":         {given{owner: patches(lately, "spec: {replicas: null, size: 5}")}, chain.Unconfirmed, "spec.size asks for 5"},
 		"resources not yet written":         {given{owner: patches(lately, lowLimit), sets: patches(limited)}, chain.Pending, "128Mi"},
 		"resources that were adjusted":      {given{owner: patches(lowLimit), sets: patches(limited)}, chain.Applied, ""},

@@ -32,9 +32,8 @@ func (f *ownerFacts) followTies(ctx context.Context, source Source) {
 	ownerValues := sync.OnceValue(func() map[string]*field.Node { return owner.ValuesIn(r.resource) })
 	for _, w := range f.workloads {
 		earlier := kept[object.Ref{Kind: w.Ref.Kind, Name: w.Ref.Name}]
-		mayAddWorkload := f.options.KeepsRecord && !stored.Truncated
-		if earlier.UID == "" && !mayAddWorkload {
-			r.isTruncated = stored.Truncated
+		if earlier.UID == "" && stored.Truncated {
+			r.isTruncated = true
 			continue
 		}
 		w.recorded = f.atPresentGeneration(earlier, w)
@@ -56,7 +55,6 @@ func (f *ownerFacts) followTies(ctx context.Context, source Source) {
 		if live != nil {
 			tieUpdate{facts: f, w: w, ownerValues: ownerValues(), live: live}.run()
 		}
-		w.applyChoices()
 		r.workloads = append(r.workloads, w.recorded)
 	}
 }
@@ -66,10 +64,10 @@ func (f *ownerFacts) atPresentGeneration(earlier rolloutcheck.Workload, w *Workl
 	next := earlier
 	next.Ref = object.Ref{Kind: w.Ref.Kind, Name: w.Ref.Name, UID: w.Ref.UID}
 	next.Generation = w.Status.Generation
-	switch change := f.record.lastChange(); {
+	switch {
 	case earlier.UID != w.Ref.UID:
 		next.GenerationBefore = 0 // a workload that was made anew counts from 1 again
-	case change != nil && change.Generation > f.record.stored.Status.Owner.Generation:
+	case f.record.lastChange().Generation > f.record.stored.Status.Owner.Generation:
 		next.GenerationBefore = earlier.Generation
 	}
 	return next
@@ -91,7 +89,7 @@ func (f *ownerFacts) followTemplate(w *Workload) {
 		if i := slices.IndexFunc(f.record.changes, isOpening); i >= 0 {
 			opened = f.record.changes[i].Time.Time
 		}
-		hasOlderPod := len(w.group.pods) > 0 && w.Created.Before(opened)
+		hasOlderPod := w.Created.Before(opened)
 		if hasOlderPod && !next.Asked.Includes(earlier.Asked) && !f.isAccepted() {
 			next = earlier
 		}
@@ -125,9 +123,6 @@ func (u tieUpdate) run() {
 			ties = append(ties, u.toRecord(tie))
 		}
 	}
-	slices.SortFunc(ties, func(a, b rolloutcheck.Tie) int {
-		return cmp.Compare(settingOf(a).Title(), settingOf(b).Title())
-	})
 	u.w.recorded.Ties = ties
 }
 
@@ -224,17 +219,11 @@ func (u tieUpdate) given(setting workload.Setting) string {
 	return rolloutcheck.Digest(u.facts.owner.Ref.UID, u.live.At(setting.Path()))
 }
 
-// applyChoices keeps a setting the operator's choice for as long as its field is unchanged. If the owner has always
-// asked for IfNotPresent and the operator has always set Always, a change to another field does not make that a fault.
-func (w *Workload) applyChoices() {
-	for _, recorded := range w.recorded.Ties {
-		for i := range w.Links {
-			link := &w.Links[i]
-			if recorded.Choice && link.Setting == settingOf(recorded) && link.Edit == nil && !link.Guess {
-				link.Guess, link.Note = true, "the operator's own choice, as that field has never been changed"
-			}
-		}
-	}
+// isChoice is true of a value that the operator has chosen, for as long as the field is unchanged. If the owner has
+// always asked for IfNotPresent and the operator has always set Always, a change to another field makes that no fault.
+func (w *Workload) isChoice(tie *owner.Tie) bool {
+	isItsChoice := func(recorded rolloutcheck.Tie) bool { return recorded.Choice && settingOf(recorded) == tie.Setting }
+	return tie.IsChoice || slices.ContainsFunc(w.recorded.Ties, isItsChoice) && w.EditOf(tie.Setting) == nil
 }
 
 // openTie returns the first tie that a workload has yet to follow, or nil.
@@ -249,50 +238,25 @@ func (w *Workload) openTie() *rolloutcheck.Tie {
 	return nil
 }
 
-// areChangedFieldsMet reports whether every field that has changed since the owner was last done is tied and met.
-// After a change to spec.image alone, which every workload tied to it has, the operator has nothing left to write.
-func (f *ownerFacts) areChangedFieldsMet() bool {
-	if f.record.lastChange() == nil || f.record.hasLanded() {
-		return false
-	}
-	met := f.metFields()
-	isUnmet := func(path string) bool { return !liesIn(path, met) }
-	for i, change := range f.record.changes {
-		if change.Generation != f.owner.Generation-int64(i) {
-			return false // the record has missed a change
-		}
-		if change.Landed {
-			return true
-		}
-		hasOnlySetFields := change.Set != nil && change.Removed == nil && change.MorePaths == 0
-		if !hasOnlySetFields || slices.ContainsFunc(change.Set, isUnmet) {
-			return false
-		}
-	}
-	return false
-}
-
-// metFields is true for each field of the owner whose settings all have its value.
-func (f *ownerFacts) metFields() map[string]bool {
-	met, unmet := map[string]bool{}, map[string]bool{}
+// tiesOf returns the ties that would show a change to a field: for spec.resources.limits.cpu, those of spec.resources.
+func (f *ownerFacts) tiesOf(path string) []*owner.Tie {
+	var ties []*owner.Tie
 	for _, w := range f.workloads {
 		for i := range w.Ties.All {
 			tie := &w.Ties.All[i]
 			// A list of containers is compared by their names alone, so a change inside one would not show.
 			isContainerList := strings.HasSuffix(strings.ToLower(tie.Setting.Key), "containers")
-			for _, path := range tie.FieldPaths() {
-				unmet[path] = unmet[path] || !isSureAndMet(tie) || isContainerList
-				met[path] = !unmet[path]
+			if !isContainerList && liesIn(path, tie.FieldPaths()) {
+				ties = append(ties, tie)
 			}
 		}
 	}
-	return met
+	return ties
 }
 
-// liesIn reports whether a path, such as spec.resources.limits.cpu, is one of the fields or lies below one.
-func liesIn(path string, fields map[string]bool) bool {
+func liesIn(path string, fields []string) bool {
 	for ; path != ""; path = path[:max(strings.LastIndexAny(path, ".["), 0)] {
-		if fields[path] {
+		if slices.Contains(fields, path) {
 			return true
 		}
 	}
