@@ -115,10 +115,19 @@ func (a *Assessor) assess(ctx context.Context, target Target, releases []*Releas
 	default:
 		node = a.assessOwner(ctx, ownerTarget{Target: target, of: a.Catalog.Reference(target.Ref)})
 	}
+	if a.isPlainObject(node) {
+		node.Err = errAbout(node.Ref, errNoOwner)
+	}
 	if target.Declared != nil && node.Err == nil {
 		a.compareWithManifest(ctx, node, target.Declared)
 	}
 	return node.conclude(a.Options)
+}
+
+// isPlainObject is true of a ConfigMap or a Job that owns no workload. No operator is about to make one for it.
+func (a *Assessor) isPlainObject(node *Node) bool {
+	hasNoWorkload := node.Err == nil && node.Verdict.State == Missing && node.Children == nil
+	return hasNoWorkload && !node.Ref.IsCustom() && !a.Catalog.Knows(node.Ref.GroupKind())
 }
 
 // read returns a whole object, or else the node of one that is gone or could not be read.
@@ -129,7 +138,7 @@ func (a *Assessor) read(ctx context.Context, ref object.Ref) (*object.Object, *N
 		return nil, &Node{Ref: ref, Err: err, Verdict: *notRead("it", err), Unread: []Unread{{ref.Kind, err}}}
 	case live == nil:
 		gone := because(Missing, "it is gone, and has not been made anew")
-		return nil, &Node{Ref: ref, Err: notFound(ref), Verdict: *gone}
+		return nil, &Node{Ref: ref, Err: errAbout(ref, ErrNotFound), Verdict: *gone}
 	}
 	return live, nil
 }
@@ -137,8 +146,10 @@ func (a *Assessor) read(ctx context.Context, ref object.Ref) (*object.Object, *N
 // ErrNotFound is in the Err of a node whose object does not exist.
 var ErrNotFound = errors.New("not found")
 
-func notFound(ref object.Ref) error {
-	return fmt.Errorf("%s %w", strings.TrimPrefix(ref.Namespace+"/"+ref.Kind+"/"+ref.Name, "/"), ErrNotFound)
+var errNoOwner = errors.New("is no workload, and owns none")
+
+func errAbout(ref object.Ref, err error) error {
+	return fmt.Errorf("%s %w", strings.TrimPrefix(ref.Namespace+"/"+ref.Kind+"/"+ref.Name, "/"), err)
 }
 
 // assessAlone is for a workload that was named without its owner, as in wait statefulset/db.

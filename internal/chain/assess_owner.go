@@ -29,7 +29,7 @@ func (a *Assessor) assessOwner(ctx context.Context, target ownerTarget) *Node {
 	node := &Node{Ref: of.Ref, Err: err}
 	node.noteUnread(of.Ref.Kind, err)
 	if read.Gone() {
-		node.Err = notFound(of.Ref)
+		node.Err = errAbout(of.Ref, ErrNotFound)
 	}
 
 	f := &ownerFacts{options: a.Options, node: node, owner: read, now: a.source.Now()}

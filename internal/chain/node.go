@@ -40,7 +40,7 @@ type Node struct {
 	// IsBystander marks a resource of a release that is no owner, and is absent or may not be read.
 	// Only its caveat is shown.
 	IsBystander bool
-	// Err says why there is no object to judge: it does not exist, or could not be read.
+	// Err says why there is no object to judge: it does not exist, could not be read, or is a ConfigMap or the like.
 	Err error
 
 	// outdated is set where the object is not what its manifest declares.

@@ -161,10 +161,13 @@ func TestWhenAnOwnerIsMissing(t *testing.T) {
 			s.set = ""
 			s.is(chain.Missing)
 		},
-		"its kind is built in": func(s *shop) {
-			s.patchOwner(noSettings, "{apiVersion: v1, kind: ReplicationController}")
+		"a ConfigMap is an error that is not tried again": func(s *shop) {
+			s.patchOwner("{apiVersion: v1, kind: ConfigMap, spec: null}")
 			s.set = ""
-			s.is(chain.Missing)
+			node := s.assess()
+			require.EqualError(s.t, node.Err, "shop/ConfigMap/db is no workload, and owns none")
+			require.False(s.t, chain.HasFailed(node.Err))
+			require.False(s.t, node.Done)
 		},
 	})
 }

@@ -64,8 +64,8 @@ var (
 
 // HasFailed reports whether a read went wrong, and so must be tried again.
 func HasFailed(err error) bool {
-	isAnswer := errors.Is(err, ErrWithheld) || errors.Is(err, ErrNotSaved) || errors.Is(err, ErrNotFound)
-	return err != nil && !isAnswer
+	answers := []error{ErrWithheld, ErrNotSaved, ErrNotFound, errNoOwner}
+	return err != nil && !slices.ContainsFunc(answers, func(answer error) bool { return errors.Is(err, answer) })
 }
 
 // Unread is a kind of object that a source did not give.
