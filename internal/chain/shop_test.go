@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -32,10 +33,16 @@ type shop struct {
 	around     surroundings
 	config     string
 	options    chain.Options
-	// errs has the answer to a read of "owner", "Pod", "claims" or a kind of workload.
+	// errs has the answer to a read: of "owner", "record", "claims" and so on, or of a kind of workload.
+	// "whole Store" is for a read of the whole object, and "owner part" for another owner than db.
 	errs map[string]error
 	// namesTheSet asks for the StatefulSet in place of the owner.
 	namesTheSet, isFile, isOwnerGone bool
+	// isListed and declared are as in a Target.
+	isListed bool
+	declared string
+	// newer is the owner as a second read finds it, or "" if it has not changed.
+	newer string
 
 	record *rolloutcheck.Check
 }
@@ -75,18 +82,24 @@ func (s *shop) startWait() {
 	s.options.Memory = &chain.Memory{Started: func() time.Time { return started }}
 }
 
-func (s *shop) assess() *chain.Node {
+func (s *shop) source() chain.Source {
 	settings, err := config.Read(strings.NewReader(s.config))
 	require.NoError(s.t, err)
 	s.options.Settings = settings.Settings
 	contents, err := cluster.ReadManifest(strings.NewReader(strings.Join(append([]string{s.owner, s.set}, s.others...), "\n---\n")))
 	require.NoError(s.t, err)
-	target := s.owner
+	return shopSource{cluster.NewFile(contents, settings.Catalog), s}
+}
+
+func (s *shop) assess() *chain.Node {
+	source, target := s.source(), chain.Target{Ref: s.parse(s.owner).Ref, IsListed: s.isListed}
 	if s.namesTheSet {
-		target = s.set
+		target.Ref = s.parse(s.set).Ref
 	}
-	source := shopSource{cluster.NewFile(contents, settings.Catalog), s}
-	node := chain.Assess(s.t.Context(), source, chain.Target{Ref: s.parse(target).Ref}, s.options)
+	if s.declared != "" {
+		target.Declared = s.parse(s.declared)
+	}
+	node := chain.Assess(s.t.Context(), source, target, s.options)
 	if s.options.KeepsRecord && !node.HasFailedRead() {
 		s.record.Status.Record = node.NextRecord(s.record.Status.Record)
 	}
@@ -120,6 +133,10 @@ func (s *shop) startGuard() {
 }
 
 func (s *shop) stopGuard() { s.options.KeepsRecord = false }
+
+func (s *shop) accept(generation int) {
+	s.record.Annotations = map[string]string{rolloutcheck.AcceptedGeneration: strconv.Itoa(generation), rolloutcheck.AcceptedBy: "dev"}
+}
 
 // remove changes the spec without moving a time in managedFields. An operator that reports generations sees it at once.
 func (s *shop) remove(spec string) {
@@ -178,6 +195,8 @@ func (shopSource) Now() time.Time { return time.Now() }
 
 func (s shopSource) Owner(ctx context.Context, of *config.OwnerRef) (owner.Owner, error) {
 	switch {
+	case s.errs["owner "+of.Ref.Name] != nil:
+		return owner.Owner{}, s.errs["owner "+of.Ref.Name]
 	case of.Ref.Name != "db":
 		return s.Source.Owner(ctx, of)
 	case s.errs["owner"] != nil:
@@ -190,7 +209,7 @@ func (s shopSource) Owner(ctx context.Context, of *config.OwnerRef) (owner.Owner
 
 func (s shopSource) Workloads(ctx context.Context, of *config.OwnerRef, kind *workload.Kind) ([]*workload.Workload, error) {
 	workloads, err := s.Source.Workloads(ctx, of, kind)
-	return workloads, s.answer(kind.Name, err)
+	return workloads, cmp.Or(s.errs[kind.Name+" of "+of.Ref.Name], s.answer(kind.Name, err))
 }
 
 func (s shopSource) ControlledPods(ctx context.Context, of object.Ref) ([]*object.Object, error) {
@@ -198,7 +217,37 @@ func (s shopSource) ControlledPods(ctx context.Context, of object.Ref) ([]*objec
 	return pods, s.answer("Pod", err)
 }
 
-func (s shopSource) Record(context.Context, object.Ref) (*rolloutcheck.Check, error) {
+func (s shopSource) Object(ctx context.Context, ref object.Ref) (*object.Object, error) {
+	switch err := s.errs["whole "+ref.Kind]; {
+	case errors.Is(err, chain.ErrNotFound):
+		return nil, nil
+	case err != nil:
+		return nil, err
+	case ref.Kind == "Store" && s.newer != "":
+		return s.parse(s.newer), nil
+	}
+	return s.Source.Object(ctx, ref)
+}
+
+func (s shopSource) Generated(ctx context.Context, of *config.OwnerRef) ([]*config.OwnerRef, error) {
+	generated, err := s.Source.Generated(ctx, of)
+	return generated, cmp.Or(s.errs["generated"], err)
+}
+
+func (s shopSource) Events(context.Context, object.Ref) ([]chain.Event, error) {
+	return s.around.Events, nil
+}
+
+// errEverywhere answers a read of all namespaces, which takes rights that few have.
+var errEverywhere = errors.New("a read of all namespaces")
+
+func (s shopSource) Record(_ context.Context, of object.Ref) (*rolloutcheck.Check, error) {
+	switch {
+	case of.Namespace == "":
+		return nil, errEverywhere
+	case s.errs["record"] != nil, of.Namespace != "shop":
+		return nil, s.errs["record"]
+	}
 	return s.record, nil
 }
 
@@ -207,7 +256,7 @@ func (s shopSource) Claims(context.Context, string, []string) ([]chain.Claim, er
 }
 
 func (s shopSource) Revisions(context.Context, *workload.Workload) ([]workload.Revision, error) {
-	return s.around.Revisions, nil
+	return s.around.Revisions, s.errs["revisions"]
 }
 
 func (s shopSource) IsAutoscaled(context.Context, object.Ref) (bool, error) {
@@ -215,9 +264,12 @@ func (s shopSource) IsAutoscaled(context.Context, object.Ref) (bool, error) {
 }
 
 func (s shopSource) Dependents(context.Context, object.Ref, string) ([]chain.Write, error) {
-	return s.around.Dependents, nil
+	return s.around.Dependents, s.errs["dependents"]
 }
 
-func (s shopSource) Deleted(context.Context, string) ([]object.Ref, error) {
-	return s.around.Deleted, nil
+func (s shopSource) Deleted(_ context.Context, namespace string) ([]object.Ref, error) {
+	if namespace == "" {
+		return nil, errEverywhere
+	}
+	return s.around.Deleted, s.errs["deleted"]
 }

@@ -1,0 +1,67 @@
+package chain_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/stsguard/stsguard/internal/chain"
+	"github.com/stsguard/stsguard/internal/rolloutcheck"
+	"github.com/stsguard/stsguard/test/apistub"
+)
+
+func TestWhatAnAppliedOwnerCannotVouchFor(t *testing.T) {
+	const noRecord, inVain = "the guard has no record", "was changed, and no workload takes that from it"
+	hasNone := func(s *shop) { require.Empty(s.t, s.becomes(chain.Applied).Caveats) }
+	guarded := func(s *shop, spec string) {
+		s.patchOwner(seenAt1, spec)
+		s.startGuard()
+	}
+	inShop(t, map[string]func(*shop){
+		"wait cannot see a removal without a record": func(s *shop) {
+			s.patchOwner(apistub.Changed(5*time.Minute), seenAt2)
+			hasNone(s)
+			s.startWait()
+			s.becomes(chain.Applied, noRecord)
+		},
+		"nor with one that is newer than the change": func(s *shop) {
+			s.patchOwner(apistub.Changed(5*time.Minute), seenAt2)
+			s.record = &rolloutcheck.Check{}
+			s.record.Status.Owner.UID = "Store-db"
+			s.startWait()
+			s.becomes(chain.Applied, noRecord)
+		},
+		"a topic has no workload to ignore one": func(s *shop) {
+			s.patchOwner(apistub.Changed(5*time.Minute), noSettings)
+			s.set = ""
+			s.startWait()
+			require.Equal(s.t, []string{"it owns no workload that was found"}, s.becomes(chain.Applied).Caveats)
+		},
+		"an image that goes to no workload": func(s *shop) {
+			guarded(s, "spec: {backup: {image: 'example/backup:1'}}")
+			s.change("backup", "{image: 'example/backup:2'}")
+			s.record.Status.Changes[0].Set = []string{"spec.backup.image"}
+			s.becomes(chain.Applied, "spec.backup.image "+inVain)
+		},
+		"not one that a workload has": func(s *shop) {
+			guarded(s, "")
+			s.change("image", "example/db:2")
+			s.writeSet(running("example/db:2"))
+			hasNone(s)
+		},
+		"nor one that a generated owner may pass on": func(s *shop) {
+			s.set, s.others = "", generatedOwner(time.Hour)
+			guarded(s, "")
+			s.change("image", "example/db:2")
+			hasNone(s)
+		},
+		"nor one in a pod template": func(s *shop) {
+			s.set, s.others = "", []string{barePod("db-a")}
+			guarded(s, "spec: {image: null, "+onePod+"}")
+			s.change("template", "{spec: {containers: [{name: db, image: 'example/db:2'}]}}")
+			s.record.Status.Changes[0].Set = []string{`spec.template.spec.containers[name="db"].image`}
+			hasNone(s)
+		},
+	})
+}
