@@ -90,7 +90,7 @@ func TestWhatLiesBelowAnOwner(t *testing.T) {
 		"the count of an operator that runs pods is not that of a helper": func(s *shop) {
 			s.profile("runsPods: true")
 			s.patchOwner("spec: {replicas: 3}")
-			s.set = apistub.With(cache(), "kind: Deployment")
+			s.set = ownedSet("exporter", "kind: Deployment")
 			s.is(chain.Applied)
 		},
 		"it is that of its pods": func(s *shop) {

@@ -44,7 +44,12 @@ func TestWhatAnAppliedOwnerCannotVouchFor(t *testing.T) {
 			s.record.Status.Changes[0].Set = []string{"spec.backup.image"}
 			s.becomes(chain.Applied, "spec.backup.image "+inVain)
 		},
-		"not one that a workload has": func(s *shop) {
+		"not a field that is no image or quantity": func(s *shop) {
+			guarded(s, "")
+			s.change("tuning", "fast")
+			hasNone(s)
+		},
+		"nor an image that a workload has": func(s *shop) {
 			guarded(s, "")
 			s.change("image", "example/db:2")
 			s.writeSet(running("example/db:2"))

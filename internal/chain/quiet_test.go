@@ -98,6 +98,11 @@ func TestWhenTheOperatorHasFinished(t *testing.T) {
 			s.others, s.around.Deleted = nil, []object.Ref{s.parse(cache()).Ref}
 			s.is(chain.Pending, "cache was deleted")
 		},
+		"and one that asks for no pods": func(s *shop) {
+			s.change("replicas", "0")
+			s.set, s.around.Deleted = "", []object.Ref{{Name: "db"}}
+			s.is(chain.Pending, "db was deleted")
+		},
 		"the settle time runs from the last write": func(s *shop) {
 			s.patchOwner(apistub.Changed(5 * time.Minute))
 			s.writeSet()

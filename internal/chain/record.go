@@ -252,7 +252,7 @@ func (n *Node) NextRecord(stored rolloutcheck.Record) rolloutcheck.Record {
 func (f *ownerFacts) markLanded(changes []rolloutcheck.Change) {
 	for i := range changes {
 		change := &changes[i]
-		if change.Landed || change.SupersededBy != 0 {
+		if change.Landed {
 			continue
 		}
 		for _, later := range changes[:i] {

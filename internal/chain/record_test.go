@@ -251,16 +251,6 @@ func TestWhatTheRecordKeeps(t *testing.T) {
 			require.Zero(s.t, history[2].LandedTime, "it never landed")
 			require.Zero(s.t, history[3].LandedTime, "it is older than the record")
 		},
-		"what superseded a change stays": func(s *shop) {
-			s.patchOwner(seenAt1)
-			s.startGuard()
-			s.change("tuning", "fast")
-			s.change("tuning", "safe")
-			s.becomes(chain.Applied)
-			s.record.Status.Changes[0].Set = nil
-			s.assess()
-			require.False(s.t, s.record.Status.Changes[1].Landed)
-		},
 		"when a creation that the webhook saw landed, and a change that it missed": func(s *shop) {
 			s.patchOwner(seenAt1)
 			s.record, s.options.KeepsRecord = &rolloutcheck.Check{}, true

@@ -66,6 +66,7 @@ func TestWhichWriteAnswersAChange(t *testing.T) {
 			twoPods(s, "updatedReplicas: 2", made(time.Minute), "")
 			s.patchOwner(apistub.Changed(30 * time.Minute))
 			s.patchSet(written(29 * time.Minute))
+			s.around.Revisions = []workload.Revision{placed("a", time.Hour)}
 			s.is(chain.Applied)
 		},
 		"a scale-up from zero": func(s *shop) {

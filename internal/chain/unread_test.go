@@ -32,7 +32,7 @@ func TestWhatCannotBeRead(t *testing.T) {
 		},
 		"an owner alone in a file": func(s *shop) {
 			s.set, s.isFile = "", true
-			s.is(chain.Unconfirmed, "its workloads were not read")
+			require.Equal(s.t, chain.ByUnread, s.is(chain.Unconfirmed, "its workloads were not read").Cause)
 		},
 		"the pods of an operator that runs its own": func(s *shop) {
 			s.profile("runsPods: true")
