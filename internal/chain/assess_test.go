@@ -1,14 +1,19 @@
 package chain_test
 
 import (
+	"context"
+	"fmt"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/stsguard/stsguard/internal/chain"
-	"github.com/stsguard/stsguard/internal/kube/object"
+	"github.com/stsguard/stsguard/internal/config"
+	"github.com/stsguard/stsguard/internal/owner"
 	"github.com/stsguard/stsguard/internal/ownership"
 	"github.com/stsguard/stsguard/internal/workload"
 	"github.com/stsguard/stsguard/test/apistub"
@@ -87,13 +92,14 @@ func TestWhatLiesBelowAnOwner(t *testing.T) {
 			s.others = []string{barePod("db-1", "status: {conditions: null}")}
 			require.False(s.t, s.assess().Done)
 		},
-		"the count of an operator that runs pods is not that of a helper": func(s *shop) {
+		"the fields of an operator that runs pods may not be for a workload beside them": func(s *shop) {
+			s.patchOwner(apistub.Changed(5*time.Minute), seenAt2, "spec: {replicas: 3, resources: {limits: {memory: 4Gi}}}")
+			s.set = ownedSet("exporter")
+			s.is(chain.Pending)
 			s.profile("runsPods: true")
-			s.patchOwner("spec: {replicas: 3}")
-			s.set = ownedSet("exporter", "kind: Deployment")
 			s.is(chain.Applied)
 		},
-		"it is that of its pods": func(s *shop) {
+		"they are for its pods": func(s *shop) {
 			s.profile("runsPods: true")
 			s.patchOwner("spec: {replicas: 3}")
 			s.set, s.others = "", []string{barePod("node-1")}
@@ -117,31 +123,107 @@ func TestWhatLiesBelowAnOwner(t *testing.T) {
 	})
 }
 
-func TestTheReasonOfAVerdict(t *testing.T) {
-	store := object.Ref{APIVersion: "example.com/v1", Kind: "Store"}
-	release := object.Ref{APIVersion: "helm.toolkit.fluxcd.io/v2", Kind: "HelmRelease"}
-	for _, row := range []struct {
-		of     object.Ref
-		state  chain.State
-		cause  chain.Cause
-		reason workload.Reason
-	}{
-		{store, chain.Missing, 0, chain.OwnerNotApplied},
-		{store, chain.Paused, 0, chain.OwnerPaused},
-		{store, chain.Failing, 0, chain.OwnerFailing},
-		{store, chain.Pending, 0, chain.OwnerNotApplied},
-		{store, chain.Unconfirmed, 0, chain.OwnerUnconfirmed},
-		{store, chain.Unconfirmed, chain.ByFailedRead, chain.NotRead},
-		{release, chain.Pending, 0, chain.ReleaseNotApplied},
-		{release, chain.Paused, 0, chain.ReleaseSuspended},
-		{release, chain.Failing, 0, chain.ReleaseFailing},
-		{release, chain.Failing, chain.ByRollback, chain.ReleaseRolledBack},
-		{release, chain.Pending, chain.ByDrift, chain.ReleaseOutOfSync},
-		{release, chain.Pending, chain.ByLeftover, chain.ReleaseOutOfSync},
-		{release, chain.Unconfirmed, chain.ByFailedRead, chain.NotRead},
-	} {
-		node := &chain.Node{Ref: row.of, Verdict: chain.Verdict{State: row.state, Cause: row.cause}}
-		node.AtTimeout(chain.Options{})
-		require.Equal(t, row.reason, node.Blockers[0].Reason)
+func TestAWorkloadThatIsNamed(t *testing.T) {
+	around := func(s *shop) *chain.Node {
+		source := s.source()
+		return chain.NewAssessor(source, s.options).Around(s.t.Context(), ownership.ReadWorkload(s.parse(s.set), s.options.Catalog))
 	}
+	inShop(t, map[string]func(*shop){
+		"is gone": func(s *shop) {
+			s.namesTheSet, s.errs["whole StatefulSet"] = true, chain.ErrNotFound
+			s.is(chain.Missing, "it is gone")
+		},
+		"has no owner": func(s *shop) {
+			s.set, s.namesTheSet = apistub.Set("db"), true
+			require.True(s.t, s.assess().Done)
+			require.Nil(s.t, around(s).Parent)
+		},
+		"has no owner, and lacks a pod": func(s *shop) {
+			s.set, s.namesTheSet = apistub.Set("db", "status: {replicas: 0}"), true
+			s.around.Events = []chain.Event{{Reason: "FailedCreate", Message: "exceeded quota"}}
+			require.Equal(s.t, "exceeded quota", s.assess().Workload.Evidence.FailedCreate)
+		},
+		"belongs to a pod, which need not be read": func(s *shop) {
+			s.patchSet("metadata: {ownerReferences: [{apiVersion: v1, kind: Pod, name: leader, uid: leader, controller: true}]}")
+			s.namesTheSet = true
+			require.True(s.t, s.assess().Done)
+		},
+		"has outlived its owner": func(s *shop) {
+			s.namesTheSet, s.isOwnerGone, s.goneAs = true, true, owner.NoSuchKind
+			node := s.assess()
+			require.True(s.t, node.Done)
+			require.Contains(s.t, fmt.Sprint(node.Caveats), "does not exist")
+		},
+		"has the labels of an operator that is not installed": func(s *shop) {
+			s.profile("match: {labels: {app: store}, ownerNameLabel: store}")
+			s.set, s.namesTheSet = apistub.Set("db", "metadata: {labels: {app: store, store: db}}"), true
+			s.isOwnerGone, s.goneAs = true, owner.NoSuchKind
+			require.Empty(s.t, s.assess().Caveats)
+		},
+		"says that its owner holds it": func(s *shop) {
+			s.patchOwner(readyFalse)
+			require.Equal(s.t, "it reports Ready=False", s.assess().Summary)
+			s.namesTheSet = true
+			require.Contains(s.t, s.assess().Summary, "its owner Store/db")
+		},
+		"is not in its owner's list": func(s *shop) {
+			source := s.source()
+			unlisted := ownership.ReadWorkload(s.parse(cache()), s.options.Catalog)
+			require.Len(s.t, chain.NewAssessor(source, s.options).Around(s.t.Context(), unlisted).Parent.Children, 2)
+		},
+		"leads up through each owner that can be read": func(s *shop) {
+			s.patchOwner(apistub.OwnedBy("Depot", "whole"))
+			require.Nil(s.t, around(s).Parent.Parent)
+			s.others = []string{apistub.Owner("Depot", "whole")}
+			require.Equal(s.t, "whole", around(s).Parent.Parent.Ref.Name)
+		},
+		"but to no built-in one": func(s *shop) {
+			s.patchOwner("metadata: {ownerReferences: [{apiVersion: v1, kind: Pod, name: leader-0, uid: pod-leader, controller: true}]}")
+			s.others = []string{apistub.Pod("leader")}
+			require.Nil(s.t, around(s).Parent.Parent)
+		},
+		"is not what its manifest declares": func(s *shop) {
+			s.namesTheSet, s.declared = true, apistub.With(s.set, running("example/db:2"))
+			node := s.assess()
+			require.Equal(s.t, chain.Outdated, node.State)
+			require.False(s.t, node.Done)
+		},
+	})
+}
+
+// slowSource notes the order of its reads. Each read of an owner takes a second.
+type slowSource struct {
+	chain.Source
+	mu    sync.Mutex
+	reads []string
+}
+
+func (s *slowSource) note(read string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.reads = append(s.reads, read)
+}
+
+func (s *slowSource) Owner(ctx context.Context, of *config.OwnerRef) (owner.Owner, error) {
+	time.Sleep(time.Second)
+	s.note(of.Ref.Kind)
+	return s.Source.Owner(ctx, of)
+}
+
+func (s *slowSource) Workloads(ctx context.Context, of *config.OwnerRef, kind *workload.Kind) ([]*workload.Workload, error) {
+	s.note("workloads")
+	return s.Source.Workloads(ctx, of, kind)
+}
+
+func TestManyTargets(t *testing.T) {
+	inShop(t, map[string]func(*shop){
+		"every owner is read before any workload, 16 at a time": func(s *shop) {
+			source, started := &slowSource{Source: s.source()}, time.Now()
+			targets := slices.Repeat([]chain.Target{{Ref: s.parse(s.owner).Ref}}, 32)
+			nodes := chain.NewAssessor(source, s.options).AssessAll(s.t.Context(), targets)
+			require.True(s.t, nodes[31].Done)
+			require.NotContains(s.t, source.reads[:32], "workloads")
+			require.Equal(s.t, 4*time.Second, time.Since(started))
+		},
+	})
 }

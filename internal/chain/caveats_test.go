@@ -1,6 +1,7 @@
 package chain_test
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -68,5 +69,44 @@ func TestWhatAnAppliedOwnerCannotVouchFor(t *testing.T) {
 			s.record.Status.Changes[0].Set = []string{`spec.template.spec.containers[name="db"].image`}
 			hasNone(s)
 		},
+		"a workload that the operator has retired": func(s *shop) {
+			s.profile("retiredAnnotation: example.com/retired")
+			s.patchSet("metadata: {annotations: {example.com/retired: 'yes'}}")
+			require.Contains(s.t, fmt.Sprint(s.assess().BriefCaveats()), "db: its operator has retired it")
+		},
+		"an owner that its Kustomization skips": func(s *shop) {
+			s.patchOwner(`metadata: {annotations: {kustomize.toolkit.fluxcd.io/reconcile: disabled},
+		labels: {kustomize.toolkit.fluxcd.io/name: apps, kustomize.toolkit.fluxcd.io/namespace: shop}}`)
+			require.Contains(s.t, fmt.Sprint(s.assess().Caveats), "does not update it")
+		},
 	})
+}
+
+func TestWhichRemovalIsAPatchByHand(t *testing.T) {
+	const byHelm = "metadata: {annotations: {meta.helm.sh/release-name: db, meta.helm.sh/release-namespace: shop}}"
+	removal := rolloutcheck.Change{Generation: 3, Manager: "kubectl-edit", Removed: []string{"spec.tuning"}}
+	rows := map[string]func(*shop){}
+	for name, row := range map[string]struct {
+		owner         string
+		last, earlier rolloutcheck.Change
+		patches       int
+	}{
+		"of what Helm has set":         {byHelm, removal, rolloutcheck.Change{Manager: "helm", Set: removal.Removed}, 1},
+		"after another patch":          {byHelm, removal, rolloutcheck.Change{Manager: "kubectl-edit", Set: []string{"spec.logging"}}, 1},
+		"not of what a person has set": {byHelm, removal, rolloutcheck.Change{Manager: "kubectl-edit", Set: removal.Removed}, 0},
+		"not where no tool deploys":    {"", removal, rolloutcheck.Change{}, 0},
+		"not by Helm":                  {byHelm, rolloutcheck.Change{Generation: 3, Manager: "helm", Removed: removal.Removed}, rolloutcheck.Change{}, 0},
+		"not where nothing is removed": {byHelm, rolloutcheck.Change{Generation: 3, Manager: "kubectl-edit"}, rolloutcheck.Change{}, 0},
+	} {
+		rows[name] = func(s *shop) {
+			s.patchOwner(row.owner, "metadata: {generation: 3}")
+			require.Empty(s.t, s.assess().HandPatches(), "only a record shows a removal")
+			s.record = &rolloutcheck.Check{}
+			s.record.Status.Owner.UID, s.record.Status.Changes = "Store-db", []rolloutcheck.Change{row.last, row.earlier}
+			node := s.assess()
+			require.Len(s.t, node.HandPatches(), row.patches)
+			require.Empty(s.t, node.Children[0].HandPatches())
+		}
+	}
+	inShop(t, rows)
 }

@@ -76,7 +76,7 @@ func (m *Memory) started() time.Time {
 func (m *Memory) correct(of owner.Owner, change datedChange, now time.Time) datedChange {
 	m.update(of.Ref, func(known *ownerMemory) {
 		switch {
-		case change.isTimeSure, known.generation == 0:
+		case change.isTimeSure:
 		case known.generation == of.Generation:
 			change = known.change
 		case !of.OperatorMovesGeneration:

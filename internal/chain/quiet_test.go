@@ -159,5 +159,32 @@ func TestWhenTheOperatorHasFinished(t *testing.T) {
 			s.set, s.others = "", []string{barePod("db-1", made(5*time.Second))}
 			s.is(chain.Settling)
 		},
+		"a status that has only ever said done shows nothing": func(s *shop) {
+			s.others, s.options.Memory = []string{cache()}, &chain.Memory{}
+			s.change("tuning", "fast")
+			s.writeSet()
+			s.is(chain.Settling)
+		},
+		"nor does work that ended before the first write": func(s *shop) {
+			s.others, s.options.Memory = []string{cache()}, &chain.Memory{}
+			s.change("tuning", "fast")
+			s.patchOwner("status: {phase: Updating}")
+			s.is(chain.Pending)
+			s.patchOwner("status: {phase: Running}")
+			s.writeSet()
+			s.is(chain.Settling)
+		},
+		"nor work on an earlier change": func(s *shop) {
+			s.others, s.options.Memory = []string{cache()}, &chain.Memory{}
+			s.change("tuning", "fast")
+			s.writeSet()
+			s.patchOwner("status: {phase: Updating}")
+			s.is(chain.Pending)
+			time.Sleep(time.Minute)
+			s.change("tuning", "safe")
+			s.writeSet()
+			s.patchOwner("status: {phase: Running}")
+			s.is(chain.Settling)
+		},
 	})
 }

@@ -136,6 +136,30 @@ func TestWhenAnOwnerIsMissing(t *testing.T) {
 			s.set, s.options.IgnoresHealth = "", true
 			s.is(chain.Applied)
 		},
+		"one that owns a workload is an owner": func(s *shop) {
+			s.patchOwner("{apiVersion: v1, kind: ConfigMap, spec: null}")
+			s.patchSet("metadata: {ownerReferences: [{apiVersion: v1, kind: ConfigMap, name: db, uid: Store-db, controller: true}]}")
+			require.True(s.t, s.assess().Done)
+			s.patchOwner(beingDeleted)
+			require.NoError(s.t, s.assess().Err)
+		},
+		"and so is one with a profile, or with workloads that were not read": func(s *shop) {
+			s.patchOwner("{apiVersion: batch/v1, kind: Job, spec: null}")
+			s.set, s.errs["Deployment"] = "", chain.ErrWithheld
+			require.NoError(s.t, s.assess().Err)
+			clear(s.errs)
+			s.config = "operators: [{owner: Job.batch}]"
+			require.NoError(s.t, s.assess().Err)
+		},
+		"a ConfigMap that does not exist is not found": func(s *shop) {
+			s.patchOwner("{apiVersion: v1, kind: ConfigMap, spec: null}")
+			s.set, s.isOwnerGone = "", true
+			require.ErrorIs(s.t, s.assess().Err, chain.ErrNotFound)
+		},
+		"a custom resource may yet get a workload": func(s *shop) {
+			s.set = ""
+			require.NoError(s.t, s.assess().Err)
+		},
 	})
 }
 

@@ -1,10 +1,14 @@
 package chain_test
 
 import (
+	"slices"
 	"testing"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/stsguard/stsguard/internal/chain"
+	"github.com/stsguard/stsguard/internal/rolloutcheck"
 	"github.com/stsguard/stsguard/internal/workload"
 	"github.com/stsguard/stsguard/test/apistub"
 )
@@ -92,6 +96,25 @@ func TestWhichWriteAnswersAChange(t *testing.T) {
 			s.patchOwner(apistub.Changed(time.Hour))
 			s.set, s.others = "", generatedOwner(time.Minute)
 			s.is(chain.Applied)
+		},
+		"not one from before a removal that wait has watched": func(s *shop) {
+			s.change("tuning", "fast")
+			s.writeSet()
+			s.startWait()
+			s.becomes(chain.Applied)
+			s.remove("tuning: null")
+			s.becomes(chain.Unconfirmed, "nothing shows")
+		},
+		"the record dates a change better than wait does": func(s *shop) {
+			s.startGuard()
+			s.stopGuard()
+			s.change("tuning", "fast")
+			s.startWait()
+			s.assess()
+			noted := rolloutcheck.Change{Generation: 2, Time: metav1.NewTime(time.Now().Add(-time.Second)), User: "dev"}
+			s.record.Status.Changes = slices.Insert(s.record.Status.Changes, 0, noted)
+			s.patchSet(written(time.Second))
+			s.becomes(chain.Applied)
 		},
 	})
 }

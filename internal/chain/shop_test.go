@@ -12,6 +12,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -38,6 +39,7 @@ type shop struct {
 	errs map[string]error
 	// namesTheSet asks for the StatefulSet in place of the owner.
 	namesTheSet, isFile, isOwnerGone bool
+	goneAs                           owner.Presence
 	// isListed and declared are as in a Target.
 	isListed bool
 	declared string
@@ -194,6 +196,7 @@ func (s shopSource) answer(read string, err error) error {
 func (shopSource) Now() time.Time { return time.Now() }
 
 func (s shopSource) Owner(ctx context.Context, of *config.OwnerRef) (owner.Owner, error) {
+	assert.NotEmpty(s.t, of.Ref.Name, "a read of no owner")
 	switch {
 	case s.errs["owner "+of.Ref.Name] != nil:
 		return owner.Owner{}, s.errs["owner "+of.Ref.Name]
@@ -202,7 +205,7 @@ func (s shopSource) Owner(ctx context.Context, of *config.OwnerRef) (owner.Owner
 	case s.errs["owner"] != nil:
 		return owner.Owner{}, s.errs["owner"]
 	case s.isOwnerGone:
-		return owner.Owner{Presence: owner.Missing}, nil
+		return owner.Owner{Presence: cmp.Or(s.goneAs, owner.Missing)}, nil
 	}
 	return owner.Read(s.parse(s.owner), of.Profile), nil
 }
@@ -234,8 +237,8 @@ func (s shopSource) Generated(ctx context.Context, of *config.OwnerRef) ([]*conf
 	return generated, cmp.Or(s.errs["generated"], err)
 }
 
-func (s shopSource) Events(context.Context, object.Ref) ([]chain.Event, error) {
-	return s.around.Events, nil
+func (s shopSource) Events(_ context.Context, about object.Ref) ([]chain.Event, error) {
+	return s.around.Events, s.errs["events of "+about.Kind]
 }
 
 // errEverywhere answers a read of all namespaces, which takes rights that few have.
@@ -260,7 +263,7 @@ func (s shopSource) Revisions(context.Context, *workload.Workload) ([]workload.R
 }
 
 func (s shopSource) IsAutoscaled(context.Context, object.Ref) (bool, error) {
-	return s.around.Autoscaled, nil
+	return s.around.Autoscaled, s.errs["autoscalers"]
 }
 
 func (s shopSource) Dependents(context.Context, object.Ref, string) ([]chain.Write, error) {
@@ -272,4 +275,14 @@ func (s shopSource) Deleted(_ context.Context, namespace string) ([]object.Ref, 
 		return nil, errEverywhere
 	}
 	return s.around.Deleted, s.errs["deleted"]
+}
+
+func (s shopSource) Pods(ctx context.Context, w *workload.Workload) ([]workload.Pod, error) {
+	pods, err := s.Source.Pods(ctx, w)
+	return pods, cmp.Or(s.errs["pods"], err)
+}
+
+func (s shopSource) Config(ctx context.Context, ref object.Ref) ([]chain.DataWrite, error) {
+	writes, err := s.Source.Config(ctx, ref)
+	return writes, cmp.Or(s.errs[ref.Kind+" "+ref.Name], err)
 }

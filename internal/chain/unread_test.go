@@ -115,6 +115,23 @@ func TestAFailedReadLetsNothingPass(t *testing.T) {
 			require.Equal(s.t, chain.ByFailedRead, s.is(chain.Unconfirmed, "unavailable").Cause)
 		}
 	}
+	for _, read := range []string{"pods", "events of StatefulSet", "events of Pod", "revisions", "autoscalers"} {
+		rows[read] = func(s *shop) {
+			s.patchOwner("spec: {replicas: 2}")
+			s.patchSet(written(time.Hour), midRollout)
+			s.others, s.errs[read] = []string{apistub.Pod("db", "status: {conditions: null}")}, errUnavailable
+			node := s.assess()
+			require.True(s.t, node.HasFailedRead())
+			require.Equal(s.t, chain.ByFailedRead, node.Children[0].Verdict.Cause)
+		}
+	}
+	rows["no other answer hides it, and it is listed once"] = func(s *shop) {
+		s.patchOwner(clusterScoped, apistub.Changed(5*time.Minute), seenAt2)
+		s.others = []string{ownedSet("web", "metadata: {namespace: other}")}
+		s.errs["Pod"], s.errs["Deployment"], s.errs["deleted"] = chain.ErrWithheld, errUnavailable, errUnavailable
+		want := []chain.Unread{{Kind: "Deployment", Err: errUnavailable}, {Kind: "Pod", Err: chain.ErrWithheld}, {Kind: "Pod", Err: errUnavailable}}
+		require.Equal(s.t, want, s.assess().Unread)
+	}
 	rows["the owner changes between two reads"] = func(s *shop) {
 		s.startGuard()
 		s.newer = apistub.With(s.owner, "metadata: {generation: 2}")
@@ -178,6 +195,28 @@ func TestWhatNeedNotBeRead(t *testing.T) {
 		"or of a set that has rolled no pod after another": func(s *shop) {
 			s.others = []string{apistub.Pod("db")}
 			spares(s, "revisions")
+		},
+		"or of a set whose owner was not read": func(s *shop) {
+			s.patchSet(midRollout)
+			s.errs["owner"] = chain.ErrWithheld
+			spares(s, "revisions")
+		},
+		"or of a superseded set": func(s *shop) {
+			s.set = ownedSet("db-a", "metadata: {labels: {pod-template-hash: a}}", midRollout)
+			s.others = []string{ownedSet("db-b", "metadata: {labels: {pod-template-hash: b}}", made(time.Minute))}
+			spares(s, "revisions")
+		},
+		"the autoscalers, where the count is met": func(s *shop) { spares(s, "autoscalers") },
+		"the claims, where the set has no template for one": func(s *shop) {
+			s.patchOwner("spec: {storage: {size: 5Gi}, " + aAndB + "}")
+			s.patchSet(podSpec(aAndB))
+			spares(s, "claims")
+		},
+		"the Events of a pod that is ready, or has ended": func(s *shop) {
+			s.others = []string{apistub.Pod("db")}
+			spares(s, "events of Pod")
+			s.others = []string{apistub.Pod("db", "status: {phase: Failed}")}
+			spares(s, "events of Pod")
 		},
 	})
 }
