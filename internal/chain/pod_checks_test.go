@@ -137,5 +137,59 @@ func TestWhatAPodReallyRuns(t *testing.T) {
 			s.others = []string{runningPod("", "imageID: 'db@sha256:a'"), runningPod("", "imageID: 'db@sha256:b'", second)}
 			require.Equal(s.t, "caveat", s.outcome())
 		},
+		"a bare pod's resize": func(s *shop) {
+			s.patchOwner("spec: {replicas: 2}")
+			byOwner := apistub.OwnedBy("Store", "db")
+			s.hasOnly(runningPod(oneCPU, oneCPU, byOwner), runningPod(twoCPUs, oneCPU, byOwner, "metadata: {name: db-1}"))
+			require.Equal(s.t, "ResizePending", s.outcome())
+		},
 	})
+}
+
+func TestWhenAPodsNodeIsDown(t *testing.T) {
+	const unready = "status: {conditions: null}"
+	rows := map[string]func(*shop){}
+	for name, row := range map[string]struct {
+		pod    func() string
+		ready  string
+		isDown bool
+	}{
+		"the pod seems to run":    {func() string { return runningPod("", "", unready) }, "Unknown", true},
+		"or to terminate":         {func() string { return apistub.Pod("db", unready, beingDeleted, "spec: {nodeName: node}") }, "Unknown", true},
+		"not if it never started": {func() string { return apistub.Pod("db", unready, "spec: {nodeName: node}") }, "Unknown", false},
+		"not if it has no node":   {func() string { return apistub.Pod("db", unready, beingDeleted) }, "Unknown", false},
+		"not on a ready node":     {func() string { return runningPod("", "", unready) }, "True", false},
+		"not on an unread one":    {func() string { return runningPod("", "", unready) }, "", false},
+	} {
+		rows[name] = func(s *shop) {
+			s.others, s.nodeReady = []string{row.pod()}, row.ready
+			require.Equal(s.t, row.isDown, s.assess().Children[0].Workload.Evidence.Pods[0].IsNodeDown)
+		}
+	}
+	inShop(t, rows)
+}
+
+func TestWhichBudgetKeepsAnOperatorFromEvicting(t *testing.T) {
+	const (
+		budget = `{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: keep, namespace: shop},
+			spec: {selector: {matchLabels: {app: db}}}, status: {disruptionsAllowed: 0, currentHealthy: 1, expectedPods: 1}}`
+		onB = "metadata: {labels: {controller-revision-hash: b}}"
+	)
+	rows := map[string]func(*shop){}
+	for name, row := range map[string]struct{ set, pod, budget, named string }{
+		"one on an outdated pod":       {"", "", "", "keep"},
+		"not on one that is updated":   {"", onB, "", ""},
+		"not one on other pods":        {"", "", "spec: {selector: {matchLabels: {app: web}}}", ""},
+		"not one that allows it":       {"", "", "status: {disruptionsAllowed: 1}", ""},
+		"not while a pod is unhealthy": {"", "", "status: {currentHealthy: 0}", ""},
+		"not in a rolling update":      {"spec: {updateStrategy: null}", "", "", ""},
+		"not without an operator":      {"metadata: {ownerReferences: null}", "", "", ""},
+	} {
+		rows[name] = func(s *shop) {
+			s.patchSet(midRollout, "spec: {updateStrategy: {type: OnDelete}}", row.set)
+			s.others, s.namesTheSet = []string{apistub.Pod("db", row.pod), apistub.With(budget, row.budget)}, true
+			require.Equal(s.t, row.named, s.assess().Workload.Evidence.Budget)
+		}
+	}
+	inShop(t, rows)
 }

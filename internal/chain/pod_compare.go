@@ -65,10 +65,6 @@ func differencesFrom(template owner.Template, pod *object.Object) []field.Path {
 			paths = append(paths, field.NewPath(name))
 		}
 	}
-	// An image or a quantity comes first, since the message can show its value.
-	slices.SortStableFunc(paths, func(a, b field.Path) int {
-		return cmp.Compare(len(lacking(asked, pod, b)), len(lacking(asked, pod, a)))
-	})
 	return paths
 }
 
@@ -161,8 +157,7 @@ func (w *Workload) compareWithTies() {
 		alone, _ := workload.AsWorkload(pod.Ref, nil, 1, pod.Get("spec"))
 		for k := range w.Ties.All {
 			tie := &w.Ties.All[k]
-			isChoice := slices.ContainsFunc(w.Links, func(l Link) bool { return l.Setting == tie.Setting && l.Guess })
-			if !tie.IsSure() || isChoice || tie.Setting.Type == workload.Replicas || tie.IsMetIn(alone) {
+			if !tie.IsSure() || w.isChoice(tie) || tie.Setting.Type == workload.Replicas || tie.IsMetIn(alone) {
 				continue
 			}
 			w.Evidence.Pods[i].Lacks = describeUnmetTie(tie, alone)

@@ -58,7 +58,7 @@ func (a *Assessor) readGeneratedSets(
 // readOwnPods returns the groups of the pods that the owner controls itself.
 func (a *Assessor) readOwnPods(ctx context.Context, f *ownerFacts, hasWorkloads, hasCustomSets bool) []*podGroup {
 	of := f.owner
-	if of.Presence != owner.Present || !of.Ref.IsCustom() {
+	if of.Presence != owner.Present || !f.node.Ref.IsCustom() {
 		return nil
 	}
 	if of.IsPodSet {
@@ -199,7 +199,7 @@ func groupPods(of owner.Owner, templates []owner.Template, pods []*object.Object
 // listOfTemplatesWith returns a list, such as spec.workerGroupSpecs, whose templates start with the container, or nil.
 func listOfTemplatesWith(container string, templates []owner.Template) owner.Path {
 	for _, template := range templates {
-		if template.List != nil && firstContainer(template.Get("spec")) == container {
+		if firstContainer(template.Get("spec")) == container {
 			return template.List
 		}
 	}

@@ -39,12 +39,15 @@ type shop struct {
 	errs map[string]error
 	// namesTheSet asks for the StatefulSet in place of the owner.
 	namesTheSet, isFile, isOwnerGone bool
-	goneAs                           owner.Presence
+	// goneAs is what isOwnerGone means, if not Missing.
+	goneAs owner.Presence
 	// isListed and declared are as in a Target.
 	isListed bool
 	declared string
 	// newer is the owner as a second read finds it, or "" if it has not changed.
 	newer string
+	// nodeReady is the status of every Node's condition Ready, or "" where none can be read.
+	nodeReady string
 
 	record *rolloutcheck.Check
 }
@@ -226,6 +229,8 @@ func (s shopSource) Object(ctx context.Context, ref object.Ref) (*object.Object,
 		return nil, nil
 	case err != nil:
 		return nil, err
+	case ref.Kind == "Node" && s.nodeReady != "":
+		return s.parse(apistub.With("{apiVersion: v1, kind: Node, metadata: {name: node}}", "status: {conditions: [{type: Ready, status: '"+s.nodeReady+"'}]}")), nil
 	case ref.Kind == "Store" && s.newer != "":
 		return s.parse(s.newer), nil
 	}

@@ -207,6 +207,11 @@ func TestWhatNeedNotBeRead(t *testing.T) {
 			spares(s, "revisions")
 		},
 		"the autoscalers, where the count is met": func(s *shop) { spares(s, "autoscalers") },
+		"or for bare pods, which none can scale": func(s *shop) {
+			s.patchOwner("spec: {replicas: 2}")
+			s.hasOnly(barePod("db-1"))
+			spares(s, "autoscalers")
+		},
 		"the claims, where the set has no template for one": func(s *shop) {
 			s.patchOwner("spec: {storage: {size: 5Gi}, " + aAndB + "}")
 			s.patchSet(podSpec(aAndB))
