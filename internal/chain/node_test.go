@@ -125,7 +125,7 @@ func TestWhichBlockerComesFirst(t *testing.T) {
 	rows["not that of a node which passes, or has none"] = func(s *shop) {
 		held := &chain.Node{Blockers: []workload.Blocker{{Reason: workload.CrashLoop}}}
 		canary := &chain.Node{Passes: true, Blockers: []workload.Blocker{{Reason: workload.PartitionHolds}}}
-		node, _ := (&chain.Node{Children: []*chain.Node{canary, held, {}}}).FirstBlocker()
+		node, _ := (&chain.Node{Children: []*chain.Node{canary, {Children: []*chain.Node{held}}, {}}}).FirstBlocker()
 		require.Same(s.t, held, node)
 		canary.Parent = held
 		require.Same(s.t, held, canary.Holder())

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/stsguard/stsguard/internal/chain"
+	"github.com/stsguard/stsguard/internal/ownership"
 	"github.com/stsguard/stsguard/test/apistub"
 )
 
@@ -92,6 +93,17 @@ func TestWhichConfigAPodHasMissed(t *testing.T) {
 		s.errs["ConfigMap settings"], s.errs["Secret keys"] = errUnavailable, chain.ErrWithheld
 		require.Equal(s.t, "NotRead", s.outcome())
 	}
+	rows["a missing right is listed"] = func(s *shop) {
+		s.others = []string{runningPod("envFrom: [{secretRef: {name: keys}}, {configMapRef: {name: settings}}]", ""), settings("helm", time.Hour, keyA)}
+		s.errs["Secret keys"] = chain.ErrWithheld
+		require.Contains(s.t, s.assess().Children[0].Unread, chain.Unread{Kind: "ConfigMap or Secret", Err: chain.ErrWithheld})
+	}
+	rows["one pod that reads all keys is enough"] = func(s *shop) {
+		s.patchSet("{spec: {replicas: 2}, status: {replicas: 2, readyReplicas: 2, updatedReplicas: 2}}")
+		second := runningPod(reads("a"), "", "metadata: {name: db-1, uid: second, labels: {statefulset.kubernetes.io/pod-name: db-1}}")
+		s.others = []string{runningPod(all, ""), second, settings("helm", time.Minute, `"f:data": {"f:a": {}, "f:b": {}}`)}
+		require.Equal(s.t, held, s.outcome())
+	}
 	rows["only a set with no operator that rolls gets a command"] = func(s *shop) {
 		commands := func(set string) []string {
 			s.set, s.namesTheSet = set, true
@@ -101,6 +113,8 @@ func TestWhichConfigAPodHasMissed(t *testing.T) {
 		require.NotEmpty(s.t, commands(apistub.Set("db")))
 		require.Empty(s.t, commands(apistub.Set("db", "spec: {updateStrategy: {type: OnDelete}}")))
 		require.Empty(s.t, commands(ownedSet("db")))
+		recreated := ownership.ReadWorkload(s.parse(apistub.Deployment("web", "spec: {strategy: {type: Recreate}}")), s.options.Catalog)
+		require.NotEmpty(s.t, (&chain.Workload{Workload: recreated}).RestartStep().Commands)
 	}
 	inShop(t, rows)
 }

@@ -13,8 +13,6 @@ import (
 	"github.com/stsguard/stsguard/test/apistub"
 )
 
-// The tests of the command wait hold the main rules for pods with no workload. These hold the rest.
-
 const (
 	runsOnce = "spec: {restartPolicy: Never}"
 	oldImage = "spec: {containers: [{name: db, image: 'example/db:0'}]}"
@@ -111,9 +109,8 @@ func TestHowBarePodsAreGrouped(t *testing.T) {
 			s.is(chain.Settling)
 		},
 		"a label of one pod is not the group's": func(s *shop) {
-			s.profile("components: [{labels: {role: leader}, replicas: spec.leaders}, {replicas: spec.replicas}]")
-			s.patchOwner("spec: {replicas: 2, leaders: 1}")
-			s.hasOnly(barePod("db-1", "metadata: {labels: {role: leader}}"), barePod("db-2"))
+			s.patchOwner("spec: {replicas: 2, leader: {replicas: 1}}")
+			s.hasOnly(barePod("db-1", "metadata: {labels: {app.kubernetes.io/component: leader}}"), barePod("db-2"))
 			require.Nil(s.t, s.assess().Verdict.Difference)
 		},
 		"a failed list of them lets nothing pass": func(s *shop) {
@@ -130,6 +127,27 @@ func TestHowBarePodsAreGrouped(t *testing.T) {
 			s.isOwnerGone = false
 			s.patchOwner("{apiVersion: v1, kind: ConfigMap, spec: null}")
 			require.False(s.t, s.assess().HasFailedRead())
+		},
+		"by their names, where there is no template": func(s *shop) {
+			s.patchOwner(noSettings)
+			s.hasOnly(barePod("db-1"), barePod("agent-1", otherContainer))
+			s.has(true, "db-*", "agent-*")
+		},
+		"a pod that runs once is no part beside lasting ones": func(s *shop) {
+			s.hasOnly(barePod("db-1"), barePod("backup-1", runsOnce))
+			s.has(true, "db-*")
+		},
+		"the pod of a template that was removed is left over": func(s *shop) {
+			s.patchOwner(pools("hot"))
+			s.hasOnly(barePod("db-hot-a"), barePod("db-cold-a"))
+			_, blocker := s.has(false, "db-hot-*", "db-cold-*").FirstBlocker()
+			require.Contains(s.t, blocker.Message, "0 pods should exist")
+		},
+		"a template with no pod lacks its count": func(s *shop) {
+			s.patchOwner(pools("hot", "cold"))
+			s.hasOnly(barePod("db-hot-a"))
+			node := s.has(false, "db-hot-*", "db-cold-*")
+			require.Equal(s.t, "Store", node.Children[0].Workload.Evidence.OwnerKind)
 		},
 	})
 }
@@ -174,9 +192,27 @@ func TestWhatABarePodLacks(t *testing.T) {
 			require.Empty(s.t, lacks(s))
 		},
 		"not a guess": func(s *shop) {
-			s.patchOwner("spec: {image: null, version: '9.9'}")
-			s.hasOnly(barePod("db-1"))
+			s.patchOwner("spec: {image: null, version: '9.9.9'}")
+			s.hasOnly(barePod("db-1", "spec: {containers: [{name: db, image: 'example/db:1.2.3'}]}"))
+			require.True(s.t, slices.ContainsFunc(s.assess().Children[0].Workload.Links, func(l chain.Link) bool { return l.Guess }))
 			require.Empty(s.t, lacks(s))
+		},
+		"a limit of its template": func(s *shop) {
+			s.patchOwner(template("resources: {limits: {cpu: 2}}"), apistub.Changed(5*time.Minute))
+			s.hasOnly(barePod("db-a"))
+			require.Contains(s.t, lacks(s), "still has unset where 2 is asked for")
+		},
+		"not what a pod from after the change lacks too": func(s *shop) {
+			s.patchOwner(template("workingDir: /data"), apistub.Changed(5*time.Minute))
+			s.hasOnly(barePod("db-a"))
+			require.Contains(s.t, lacks(s), "workingDir")
+			s.hasOnly(barePod("db-a"), barePod("db-b", made(time.Minute)))
+			require.Empty(s.t, lacks(s))
+		},
+		"a flag beside its template, and not args that a script wraps": func(s *shop) {
+			s.patchOwner(template("args: [serve]"), "spec: {startParams: {cpus: '8'}}", apistub.Changed(5*time.Minute))
+			s.hasOnly(barePod("db-a", "spec: {containers: [{name: db, image: 'example/db:1', args: ['init; serve --cpus=4']}]}"))
+			require.Equal(s.t, "was not started with the --cpus that is asked for", lacks(s))
 		},
 	})
 }
@@ -245,6 +281,20 @@ func TestThePodsOfACustomSet(t *testing.T) {
 			s.patchOwner("spec: {replicas: 2}")
 			s.around.Autoscaled = true
 			s.has(true, "part")
+		},
+		"go by their revision where all have one": func(s *shop) {
+			require.Equal(s.t, 0, outdated(s, "observedGeneration: 1, updatedReplicas: 1, updateRevision: db-a", onA))
+			require.Equal(s.t, 2, outdated(s, "updateRevision: db-b", onA))
+		},
+		"get what the set's owner asks for through the set": func(s *shop) {
+			s.patchOwner("spec: {image: 'example/db:2'}")
+			s.hasOnly(generatedSet()...)
+			s.is(chain.Pending, "and part has example/db:1")
+		},
+		"take a writer of the set for an operator only if the set has an owner": func(s *shop) {
+			s.patchOwner(customSet, apistub.Changed(time.Hour))
+			s.hasOnly(barePod("db-a"))
+			require.Empty(s.t, s.assess().Children[0].Workload.Operators)
 		},
 	})
 }

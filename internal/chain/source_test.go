@@ -3,10 +3,14 @@ package chain_test
 import (
 	"context"
 	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
 
 	"github.com/stsguard/stsguard/internal/chain"
 	"github.com/stsguard/stsguard/internal/kube/object"
 	"github.com/stsguard/stsguard/internal/workload"
+	"github.com/stsguard/stsguard/test/apistub"
 )
 
 // surroundings is what there is around each of an owner's workloads.
@@ -58,4 +62,19 @@ func (s fixedSource) Dependents(context.Context, object.Ref, string) ([]chain.Wr
 
 func (s fixedSource) Deleted(context.Context, string) ([]object.Ref, error) {
 	return s.around.Deleted, nil
+}
+
+func TestKnownWithholdsWhatItLacks(t *testing.T) {
+	known := chain.Known{Unwatched: []*workload.Kind{workload.Deployment}}
+	_, err := known.Owner(t.Context(), nil)
+	require.ErrorIs(t, err, chain.ErrWithheld)
+	_, err = known.Workloads(t.Context(), nil, workload.Deployment)
+	require.ErrorIs(t, err, chain.ErrWithheld)
+}
+
+func TestAWriteToTheStatusIsNoWriteToAnObject(t *testing.T) {
+	service, err := object.Parse([]byte(apistub.With(`{apiVersion: v1, kind: Service, metadata: {name: db, managedFields: [
+		{manager: operator, fieldsV1: {}}, {manager: balancer, subresource: status, fieldsV1: {}}]}}`)))
+	require.NoError(t, err)
+	require.Equal(t, []chain.Write{{Manager: "operator"}}, chain.WritesTo(service))
 }

@@ -125,6 +125,11 @@ func TestAFailedReadLetsNothingPass(t *testing.T) {
 			require.Equal(s.t, chain.ByFailedRead, node.Children[0].Verdict.Cause)
 		}
 	}
+	rows["the revisions of a set that may be in a restart loop"] = func(s *shop) {
+		s.patchSet(written(time.Hour))
+		s.errs["revisions"] = errUnavailable
+		require.True(s.t, s.assess().HasFailedRead())
+	}
 	rows["no other answer hides it, and it is listed once"] = func(s *shop) {
 		s.patchOwner(clusterScoped, apistub.Changed(5*time.Minute), seenAt2)
 		s.others = []string{ownedSet("web", "metadata: {namespace: other}")}
@@ -222,6 +227,11 @@ func TestWhatNeedNotBeRead(t *testing.T) {
 			spares(s, "events of Pod")
 			s.others = []string{apistub.Pod("db", "status: {phase: Failed}")}
 			spares(s, "events of Pod")
+		},
+		"the whole of a declared owner that is gone": func(s *shop) {
+			s.declared, s.isOwnerGone = s.owner, true
+			s.errs["whole Store"] = errUnavailable
+			s.is(chain.Missing, "it is gone")
 		},
 	})
 }
