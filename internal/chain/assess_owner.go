@@ -65,7 +65,7 @@ func (a *Assessor) assessOwner(ctx context.Context, target ownerTarget) *Node {
 		node.Caveats = append(node.Caveats, f.patchCaveats()...)
 		f.followTies(ctx, a.source)
 		for _, w := range f.workloads {
-			w.Links = w.tiedLinks(a.Exemptions)
+			w.Links = w.linksOf(a.Exemptions, mayDiffer)
 		}
 		for _, child := range node.Children {
 			if child.Workload != nil && child.Workload.group != nil {

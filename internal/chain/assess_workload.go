@@ -20,7 +20,7 @@ type Workload struct {
 
 	// Ties is nil for a workload that has no owner, and the rest is then empty.
 	Ties *owner.Ties
-	// Links has every count, image and quantity, and any other tie that differs.
+	// Links has the ties that differ, and every storage size.
 	Links      []Link
 	HandEdits  []HandEdit
 	Claims     []Claim

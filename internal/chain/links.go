@@ -66,22 +66,24 @@ func (l Link) String() string {
 	return said + " after a hand edit by " + finding.Name(l.Edit.Manager)
 }
 
-// tiedLinks returns every count, image and quantity, and any other setting that differs.
-func (w *Workload) tiedLinks(exemptions config.Exemptions) []Link {
+// linksOf returns a link for each wanted tie that is up to the operator.
+func (w *Workload) linksOf(exemptions config.Exemptions, isWanted func(*owner.Tie) bool) []Link {
 	var links []Link
 	for i := range w.Ties.All {
-		tie := &w.Ties.All[i]
-		isListed := tie.Differs || tie.Setting.Type.IsShown()
-		if isListed && w.isUpToOperator(tie.Setting, exemptions) {
+		if tie := &w.Ties.All[i]; isWanted(tie) && w.isUpToOperator(tie.Setting, exemptions) {
 			links = append(links, w.linkOf(tie))
 		}
 	}
 	return links
 }
 
-// AllLinks returns the ties as Links has them, and then the limits and requests that the operator has added.
+// mayDiffer is true of every storage size, as a claim may be smaller than its template.
+func mayDiffer(tie *owner.Tie) bool { return tie.Differs || tie.Setting.Type == workload.Storage }
+
+// AllLinks returns every count, image and quantity, any other setting that differs, and then the limits and requests
+// that the operator has added.
 func (w *Workload) AllLinks(exemptions config.Exemptions) []Link {
-	links := w.tiedLinks(exemptions)
+	links := w.linksOf(exemptions, func(tie *owner.Tie) bool { return tie.Differs || tie.Setting.Type.IsShown() })
 	if w.Ties.Tree.Owner.Presence != owner.Present {
 		return links
 	}

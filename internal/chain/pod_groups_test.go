@@ -43,8 +43,8 @@ func pools(names ...string) string {
 }
 
 // generatedSet is a custom set that the Store controls, and its pod.
-func generatedSet(patches ...string) []string {
-	set := apistub.Owner("Depot", "part", append([]string{apistub.OwnedBy("Store", "db"), customSet}, patches...)...)
+func generatedSet() []string {
+	set := apistub.Owner("Depot", "part", apistub.OwnedBy("Store", "db"), customSet)
 	return []string{set, barePod("part-a", apistub.OwnedBy("Depot", "part"))}
 }
 

@@ -179,7 +179,7 @@ type ownerFacts struct {
 	record     *record
 	lastChange datedChange
 	remembered ownerMemory
-	// isChangeSeen is true if something shows that the operator has seen the last change.
+	// isChangeSeen is true if something shows that the operator has seen the last change, or if no workload needs it.
 	isChangeSeen bool
 	// quietSince is Verdict.QuietSince.
 	quietSince time.Time

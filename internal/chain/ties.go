@@ -223,7 +223,8 @@ func (u tieUpdate) given(setting workload.Setting) string {
 // always asked for IfNotPresent and the operator has always set Always, a change to another field makes that no fault.
 func (w *Workload) isChoice(tie *owner.Tie) bool {
 	isItsChoice := func(recorded rolloutcheck.Tie) bool { return recorded.Choice && settingOf(recorded) == tie.Setting }
-	return tie.IsChoice || slices.ContainsFunc(w.recorded.Ties, isItsChoice) && w.EditOf(tie.Setting) == nil
+	isRecorded := slices.ContainsFunc(w.recorded.Ties, isItsChoice) && w.EditOf(tie.Setting) == nil
+	return tie.IsChoice || isRecorded
 }
 
 // openTie returns the first tie that a workload has yet to follow, or nil.
@@ -254,6 +255,7 @@ func (f *ownerFacts) tiesOf(path string) []*owner.Tie {
 	return ties
 }
 
+// liesIn reports whether a path is one of the fields, or lies below one.
 func liesIn(path string, fields []string) bool {
 	for ; path != ""; path = path[:max(strings.LastIndexAny(path, ".["), 0)] {
 		if slices.Contains(fields, path) {
