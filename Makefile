@@ -87,6 +87,8 @@ fuzz:
 # Switches off each clause in turn, and lists those that no test misses.
 ablate:
 	go run ./test/ablate ./internal/owner
+	go run ./test/ablate -except '^(manifest|release|undo|wayback|edits)' ./internal/chain
+	go run ./test/ablate -files '^loop' ./internal/workload
 
 bench:
 	@$(call with,$(CLUSTER) opa) go run ./test/bench $(BENCH)

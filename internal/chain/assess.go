@@ -114,9 +114,9 @@ func (a *Assessor) assess(ctx context.Context, target Target, releases []*Releas
 		node = a.assessAlone(ctx, target.Ref)
 	default:
 		node = a.assessOwner(ctx, ownerTarget{Target: target, of: a.Catalog.Reference(target.Ref)})
-	}
-	if a.isPlainObject(node) {
-		node.Err = errAbout(node.Ref, errNoOwner)
+		if a.isPlainObject(node) {
+			node.Err = errAbout(node.Ref, errNoOwner)
+		}
 	}
 	if target.Declared != nil && node.Err == nil {
 		a.compareWithManifest(ctx, node, target.Declared)

@@ -126,6 +126,13 @@ func TestWhenAnOwnerIsMissing(t *testing.T) {
 			require.False(s.t, chain.HasFailed(node.Err))
 			require.False(s.t, node.Done)
 		},
+		"a named workload whose owner is being deleted is no such error": func(s *shop) {
+			s.patchOwner("metadata: {deletionTimestamp: '2020-01-01T00:00:00Z'}")
+			s.namesTheSet = true
+			node := s.assess()
+			require.NoError(s.t, node.Err)
+			require.Equal(s.t, chain.Missing, node.Verdict.State)
+		},
 		"an owner in a namespace has no workload elsewhere": func(s *shop) {
 			s.patchOwner(hotAndCold)
 			s.set, s.options.OneNamespace = ownedSet("db-hot"), "shop"

@@ -1,6 +1,6 @@
 // Command ablate switches off each clause of a package in turn, and lists those that no test misses.
 //
-//	go run ./test/ablate [-files REGEXP] [-tags TAGS] [-run REGEXP] PACKAGE [TESTED PACKAGE...]
+//	go run ./test/ablate [-files REGEXP] [-except REGEXP] [-tags TAGS] [-run REGEXP] PACKAGE [TESTED PACKAGE...]
 package main
 
 import (
@@ -20,9 +20,10 @@ import (
 )
 
 var (
-	files = flag.String("files", "", "only the clauses in files whose names match")
-	tags  = flag.String("tags", "", "build tags for the tests")
-	only  = flag.String("run", "", "only the tests whose names match")
+	files  = flag.String("files", "", "only the clauses in files whose names match")
+	except = flag.String("except", "^$", "not the clauses in files whose names match")
+	tags   = flag.String("tags", "", "build tags for the tests")
+	only   = flag.String("run", "", "only the tests whose names match")
 )
 
 func main() {
@@ -78,6 +79,10 @@ func writeOverlay(folder, scratch string) (clauses []clause, overlay string, err
 	if err != nil {
 		return nil, "", err
 	}
+	unwanted, err := regexp.Compile(*except)
+	if err != nil {
+		return nil, "", err
+	}
 	sources, err := filepath.Glob(filepath.Join(folder, "*.go"))
 	if err != nil {
 		return nil, "", err
@@ -85,7 +90,7 @@ func writeOverlay(folder, scratch string) (clauses []clause, overlay string, err
 	contents := map[string]string{"ablate.go": fmt.Sprintf(switchesSource, filepath.Base(folder))}
 	for _, source := range sources {
 		name := filepath.Base(source)
-		if strings.HasSuffix(name, "_test.go") || !wanted.MatchString(name) {
+		if strings.HasSuffix(name, "_test.go") || !wanted.MatchString(name) || unwanted.MatchString(name) {
 			continue
 		}
 		if contents[name], clauses, err = addSwitches(source, clauses); err != nil {
