@@ -16,26 +16,17 @@ type candidate struct {
 }
 
 // collectCandidates takes the fields of the parts that name the workload. It leaves out a branch behind an unknown
-// key if another branch names the workload better: beside spec.primary, spec.pooler.primary is not about db-primary.
+// key if another names the workload better: beside compute.groups[name="big"], frontend.groups[name="big"] is not
+// about db-compute-big.
 func (m *matcher) collectCandidates() {
 	weights, best := map[*part]int{}, 0
 	for _, s := range m.scopes {
-		branch := s.in.branch
-		if branch == nil || s.container != "" || s.in.isByValue || s.in.at.children == nil {
-			continue
-		}
-		// Of two branches that name the workload equally well, the one behind no unknown key wins.
-		weight := 2 * s.weight
-		if !branch.isBehindUnknownKey {
-			weight++
-		}
-		weights[branch] = max(weights[branch], weight)
-		best = max(best, weight)
+		weights[s.in.branch] = max(weights[s.in.branch], s.weight)
+		best = max(best, s.weight)
 	}
 	m.partOf = map[*Field]*part{}
 	for _, s := range m.scopes {
-		branch := s.in.branch
-		if branch != nil && branch.isBehindUnknownKey && s.container == "" && weights[branch] < best {
+		if s.in.isBranchBehindUnknownKey() && s.container == "" && weights[s.in.branch] < best {
 			continue
 		}
 		for _, f := range s.in.fields {
@@ -68,7 +59,7 @@ func (m *matcher) candidatesByValue(wanted fieldType, container workload.Contain
 		for _, f := range fields {
 			// spec.backup.image often is the database's image, and yet is not about the database.
 			isOfJob := container.Name == m.main.Name && f.pathHasWord(jobWords...)
-			if !isOfJob && !f.isNumberOrBool && !m.profiled[f] && !m.isOfOtherPods(f, s.in, container) {
+			if !isOfJob && !f.isNumberOrBool && !m.profiled[f] && !m.isOfOtherPods(f, s.in) {
 				found = append(found, candidate{Field: f, scope: s, isByValue: true})
 			}
 		}
@@ -76,22 +67,14 @@ func (m *matcher) candidatesByValue(wanted fieldType, container workload.Contain
 	return found
 }
 
-// isOfOtherPods is true of spec.gateway.resources where spec.gateway has a count that is
-// not this workload's, or an image that the container does not run.
-func (m *matcher) isOfOtherPods(f *Field, in *part, container workload.Container) bool {
-	for in.isByValue || in.isStorage {
-		in = in.parent
-	}
-	var count, image *Field
+// isOfOtherPods is true of spec.dashboards.version where spec.dashboards has a count that is not this workload's.
+func (m *matcher) isOfOtherPods(f *Field, in *part) bool {
 	for at := f; at != in.at; at = at.parent {
-		count = firstWithValue(count, at.member("replicas"), at.member("replicaCount"), at.member("instances"))
-		image = cmp.Or(image, at.ownImage())
+		if count := firstWithValue(at.member("replicas"), at.member("replicaCount"), at.member("instances")); count != nil {
+			return m.matchOf(replicas) != nil || count.value != m.Workload.Value(replicas)
+		}
 	}
-	isOwnCount := m.matchOf(replicas) == nil && count.Value() == m.Workload.Value(replicas)
-	if count != nil && !isOwnCount {
-		return true
-	}
-	return image != nil && !m.runs(container, image)
+	return false
 }
 
 // closest ranks candidates, and returns the best. A part that names fewer workloads wins, so spec.meta.image beats

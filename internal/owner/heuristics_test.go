@@ -50,24 +50,16 @@ func TestKeysNameWorkloads(t *testing.T) {
 		"not the item of a list of jobs":  {spec: "{backups: [{name: hot, replicas: 3}]}", workloads: list(set("app-hot", 3)), want: ties{"app-hot count": ""}},
 		"not a part that is switched off": {spec: "{meta: {enabled: false, replicas: 3}}", workloads: list(set("app-meta", 3)), want: ties{"app-meta count": ""}},
 		"a list of env, by its key":       {spec: "{extraEnvVars: " + safe + "}", workloads: app(), want: ties{"app env": "spec.extraEnvVars, differs"}},
-		"the container with the fewest other words": {
-			spec: "{exporter: {args: [-v]}}", workloads: app(db, "{name: exporter-init, image: a}", exporter),
-			want: ties{"app args/exporter": "spec.exporter.args, differs"},
-		},
 		"not one of two such containers": {
 			spec: "{exporter: {args: [-v]}}", workloads: app(db, "{name: exporter-a, image: a}", "{name: exporter-b, image: b}"),
 			want: ties{"app args/exporter-a": "", "app args/exporter-b": ""},
-		},
-		"not a container within a container": {
-			spec: "{exporter: {db: {args: [-v]}}}", workloads: app(db, exporter), want: ties{"app args": ""},
 		},
 		"not a container that the pod lacks": {
 			spec: "{containers: [{name: agent, nodeSelector: {a: b}, image: 'example/db:1.2.3'}, {name: db, args: [-v]}]}", workloads: app(),
 			want: ties{"app image": "", "app args": `spec.containers[name="db"].args, differs`},
 		},
-		"no layout that is a job, or has a count": {
-			spec: "{template: {backup: {env: " + safe + "}, pooler: {replicas: 1, args: [-v]}}}", workloads: app(),
-			want: ties{"app env": "", "app args": ""},
+		"no layout that has a count": {
+			spec: "{template: {gateway: {replicas: 1, args: [-v]}}}", workloads: app(), want: ties{"app args": ""},
 		},
 		"a layout in a volume, beside a sidecar": {
 			spec: "{storage: {local: {size: 20Gi}}}", workloads: app(db, exporter), want: ties{"app size": "spec.storage.local.size, differs, no patch"},
@@ -78,10 +70,6 @@ func TestKeysNameWorkloads(t *testing.T) {
 		"nothing in metadata, or in a claim but its size": {
 			spec: "{labels: {db: {replicas: 3}}, volumeClaim: {spec: {env: " + fast + ", image: 'example/db:1.2.3', nodeSelector: {disk: ssd}}}}", workloads: appWith(inPod("nodeSelector: {disk: ssd}")),
 			want: ties{"untied": "false", "app image": "", "app nodeSelector": ""},
-		},
-		"a branch behind an unknown key loses to no lesser part": {
-			spec: "{tiers: {meta: {replicas: 3, args: [-v]}}, metaSize: 3, metaExporter: {args: [-v]}, monitoring: {metaBig: {args: [-q]}}}", workloads: list(set("app-meta-big", 3, db, exporter)),
-			want: ties{"app-meta-big args": "spec.tiers.meta.args, differs"},
 		},
 		"a better branch hides no container, and no branch of known keys": {
 			spec: "{metaBig: {replicas: 3}, meta: {nodeSelector: {a: b}}, tuning: {containers: [{name: db, args: [-v]}]}}", workloads: list(set("app-meta-big", 3, db, exporter)),
@@ -94,10 +82,6 @@ func TestKeysNameWorkloads(t *testing.T) {
 		"not the owner's kind behind an unknown key": {
 			spec: "{tuning: {store: {replicas: 3, env: " + safe + "}}}", workloads: app(),
 			want: ties{"app count": "", "app env": ""},
-		},
-		"an unknown word beside the name, with the workload's image": {
-			spec: "{metaTuning: {replicas: 3, image: 'example/db:1.2.3'}}", workloads: list(set("app-meta", 3)),
-			want: ties{"app-meta count": "spec.metaTuning.replicas"},
 		},
 		"a list of env that names a sidecar": {
 			spec: "{exporterEnv: " + safe + "}", workloads: app(db, exporter),
@@ -147,10 +131,6 @@ func TestCounts(t *testing.T) {
 		"replicas of a workload that is read alone may count workloads": {
 			spec: "{replicas: 4}", workloads: app(), unread: workload.Kinds, want: ties{"app count": "spec.replicas, differs, guess"},
 		},
-		"a count of shards is no closer than the replicas beside it": {
-			spec: "{replicas: 2, shardCount: 2}", workloads: list(set("app-shard-0", 2), set("app-shard-1", 2), set("app-config", 2)),
-			want: ties{"app-shard-0 count": "spec.replicas, shared"},
-		},
 		"a count that names its pods, though another agrees": {
 			spec: "{replicas: 3, metaReplicas: 4}", workloads: list(set("app-meta", 3)), want: ties{"app-meta count": "spec.metaReplicas, differs"},
 		},
@@ -190,10 +170,6 @@ func TestCounts(t *testing.T) {
 			spec: "{size: 4}", isOfPods: true, workloads: app(),
 			want: ties{"app count": "spec.size, differs, guess"},
 		},
-		"behind an unknown key, beside a count that differs too": {
-			spec: "{size: 9, tiers: {meta: {replicas: 4}}}", workloads: list(set("app-meta", 3)),
-			want: ties{"app-meta count": "spec.tiers.meta.replicas, differs, no patch"},
-		},
 		"zero agrees by chance while Deployments are unread": {
 			spec: "{replicas: 0}", unread: allButSets, workloads: list(set("app-x", 0)),
 			want: ties{"app-x count": "spec.replicas, guess"},
@@ -229,9 +205,6 @@ func TestTheMainContainer(t *testing.T) {
 		},
 		"that only comes first leaves env to the one that has it": {
 			spec: "{env: " + fast + "}", workloads: app(first, second), want: ties{"app env/first": "", "app env/second": "spec.env"},
-		},
-		"that is certain must have the env itself": {
-			spec: "{env: " + fast + "}", workloads: list(set("app-first", 3, first, second)), want: ties{"app-first env/first": "spec.env, differs"},
 		},
 	})
 }
@@ -270,9 +243,6 @@ func TestImages(t *testing.T) {
 			spec: "{image: 'db:1'}", workloads: app(running("mirror.example.com/db:1" + digest)), want: ties{"app image": "spec.image"},
 		},
 		"the digest goes with the old tag": {spec: "{image: 'db:2'}", workloads: app(running("db:1" + digest)), want: ties{"app image asks": "db:2"}},
-		"a registry from a hand edit ties nothing by value": {
-			spec: "{engine: {image: 'db:1'}}", workloads: app(running("other.example.com/db:1")), edited: "image", want: ties{"app image": ""},
-		},
 		"a version is a guess where a hand edit hides the repository": {
 			spec: "{version: 1.2.3}", workloads: app(running("other/db:1.3.0")), edited: "image", want: ties{"app image": "spec.version, differs, guess"},
 		},
@@ -297,10 +267,6 @@ func TestImages(t *testing.T) {
 		"a sidecar with the main image gets no other field": {
 			spec:      "{version: 1.2.3, backup: {image: 'example/db:1'}}",
 			workloads: app(db, "{name: tool, image: 'example/db:1.2.3'}"), want: ties{"app image/tool": ""},
-		},
-		"by value, behind the operator's registry": {
-			spec: "{engine: {image: 'db:1'}}", workloads: app(running("mirror.example.com/db:1")),
-			want: ties{"app image": "spec.engine.image"},
 		},
 		"a patch has the user's repository and tag": {
 			spec: "{image: {repository: example/db, tag: 1.2.3}}", workloads: app(),
@@ -379,13 +345,10 @@ func TestResourcesAndSizes(t *testing.T) {
 		"an unnamed size is the one for data": {
 			spec: "{storage: 20Gi}", workloads: appWith(withWAL), want: ties{"app size": "spec.storage, differs", "app wal": ""},
 		},
-		"with no template for data, the size must agree": {
-			spec: "{storage: 1Gi}", workloads: appWith(twoLogs), want: ties{"app wal": "spec.storage"},
-		},
 		"with no template for data, a size that differs has no tie": {
 			spec: "{storage: 2Gi}", workloads: appWith(twoLogs), want: ties{"app wal": ""},
 		},
-		"a bare size that differs is a guess": {spec: "{size: 1Gi}", workloads: app(), want: ties{"app size": "spec.size, differs, guess"}},
+		"a bare size that differs has no tie": {spec: "{size: 1Gi}", workloads: app(), want: ties{"app size": ""}},
 		"a bare size that agrees is sure":     {spec: "{size: 10Gi}", workloads: app(), want: ties{"app size": "spec.size"}},
 		"a size without a claim template":     {spec: "{storage: {size: 1Gi}}", workloads: appWith(noClaims), want: ties{"app newSize": "spec.storage.size, differs"}},
 		"also behind an unknown key": {
@@ -394,9 +357,6 @@ func TestResourcesAndSizes(t *testing.T) {
 		},
 		"not the size of something else": {
 			spec: "{size: 1Gi, storage: {s3: {size: 1Gi}, emptyDir: {size: 1Gi}}}", workloads: appWith(noClaims), want: ties{"app newSize": ""},
-		},
-		"not the size of an ephemeral volume": {
-			spec: "{ephemeralStorage: 1Gi}", workloads: list(apistub.With(set("app-ephemeral", 3), noClaims)), want: ties{"app-ephemeral newSize": ""},
 		},
 		"not a size that another workload has": {
 			spec: "{storage: 10Gi}", workloads: list(set("app-a", 3), apistub.With(set("app-b", 3), noClaims)), want: ties{"app-b newSize": ""},
@@ -451,9 +411,6 @@ func TestFieldsOfPodsAndContainers(t *testing.T) {
 		},
 		"of two fields, the one that is met": {
 			spec: "{env: " + safe + ", extraEnv: " + fast + "}", workloads: app(), want: ties{"app env": "spec.extraEnv", "app env patch": "[spec.extraEnv]"},
-		},
-		"of two that differ, a guess": {
-			spec: "{env: " + safe + ", extraEnv: " + safe + "}", workloads: app(), want: ties{"app env": "spec.env, differs, guess", "app env patch": ""},
 		},
 		"a field that names a container is not met by another": {
 			spec: "{db: {args: [-v]}}", workloads: app(db, "{name: tool, image: a, args: [-v]}"), want: ties{"app args": "spec.db.args, differs"},
@@ -580,7 +537,7 @@ func TestTiesThatAProfileNames(t *testing.T) {
 		"not two":                            {spec: "{replicas: 1}", status: "{failed: [a]}", profile: failover, workloads: app(), want: ties{"app count": "spec.replicas, differs"}},
 		"not one too few":                    {spec: "{replicas: 4}", status: "{failed: [a]}", profile: failover, workloads: app(), want: ties{"app count": "spec.replicas, differs"}},
 		"no second tie is derived, or taken from a fallback": {
-			spec: "{resources: " + fourGi + ", env: " + fast + ", extraEnv: " + safe + ", b: " + fourGi + ", " +
+			spec: "{resources: " + fourGi + ", env: " + fast + ", b: " + fourGi + ", " +
 				"extra: [{name: db, resources: " + twoGi + "}]}",
 			profile: "components: [{resources: spec.b, containers: spec.extra, env: spec.env}]", workloads: app(),
 			want: ties{"differing": "", "app env patch": "[spec.env]"},
@@ -655,13 +612,14 @@ func TestWorkloadsThatAreReplacedLeftOverOrLost(t *testing.T) {
 func TestSwitchesInTheSpec(t *testing.T) {
 	cases := map[string]tieCase{}
 	for spec, want := range map[string]string{
-		"{paused: true}":        "spec.paused",
-		"{skipReconcile: true}": "spec.skipReconcile",
+		"{paused: true}":              "spec.paused",
+		"{pauseReconciliation: true}": "spec.pauseReconciliation",
 		"{paused: false, skipBackup: true, autoReconcile: true}": "",
 		"{replicas: 3, shutdown: true}":                          "no pods",
-		"{replicas: 0, daemonSet: false, tls: true}":             "no pods",
 		"{replicas: 0, daemonSet: true}":                         "",
 		"{replicas: 0, mode: daemonset}":                         "",
+		"{replicas: 0, daemonSet: false, tls: true}":             "no pods",
+		"{replicas: 0, meta: {replicas: 1}}":                     "",
 	} {
 		cases[spec] = tieCase{spec: spec, workloads: app(), want: ties{"switches": want}}
 	}

@@ -35,10 +35,10 @@ func (m *matcher) mainResourceMatches() []*fieldMatch {
 		markGuess(matches...)
 		return matches
 	}
-	if m.isMainCertain || slices.ContainsFunc(matches, m.agrees) {
+	if m.isMainCertain {
 		return matches
 	}
-	// The first container may be a proxy, and the one after it has the values of spec.resources.
+	// The first container may be a proxy, so spec.resources goes to whichever has its values.
 	for _, other := range m.appContainers() {
 		if agreeing := filter(m.resourceMatches(other, blocks), m.agrees); agreeing != nil {
 			return agreeing
@@ -61,7 +61,7 @@ func (m *matcher) resourcesByValue(container workload.Container, tolerated int) 
 		same, other := 0, 0
 		for name, quantity := range asked {
 			given, isKnown := m.Workload.Given(container.Setting(workload.Resources, name))
-			if isKnown && field.SameAmount(given, quantity) {
+			if field.SameAmount(given, quantity) {
 				same++
 			} else if isKnown {
 				other++
@@ -104,7 +104,7 @@ func (m *matcher) resourceTies(setting workload.Setting, blocks ...*Field) []Tie
 }
 
 // deriveStorage gives each claim template the size that names it, as walStorage.size names wal. A size that names none
-// goes to the one template that is left, or to the one for data. Failing that, a size must agree to be tied.
+// goes to the one template that is left, or to the one for data. A size behind an unknown key must agree.
 func (m *matcher) deriveStorage() {
 	sizesOf := func(claim string) []candidate {
 		return closest(filter(m.candidatesFor(sizeField, ""), func(c candidate) bool { return c.claim == claim }))
@@ -126,27 +126,19 @@ func (m *matcher) deriveStorage() {
 
 	forData := prefer(left, func(claim string) bool { return hasWord(claim, "data") })
 	for _, claim := range left {
-		switch {
-		case unnamed == nil:
+		if unnamed == nil {
 			m.choose(filter(m.storageMatches(claim, byValue), m.agrees))
-		case len(forData) > 1:
-			m.choose(filter(m.storageMatches(claim, unnamed), m.agrees))
-		case claim == forData[0]:
+		} else if slices.Equal(forData, []string{claim}) {
 			m.choose(m.storageMatches(claim, unnamed))
 		}
 	}
 }
 
-// storageMatches makes a guess of a bare size: 1Gi that differs, as that may be the size of a cache.
 func (m *matcher) storageMatches(claim string, sizes []candidate) []*fieldMatch {
 	setting := workload.Setting{Type: workload.Storage, Key: claim}
 	var matches []*fieldMatch
 	for _, size := range sizes {
-		match := derivedMatch(setting, size.Field, m.valueTie(setting, size.value, size.Field))
-		if !size.pathHasWord(storageWords...) && !m.agrees(match) {
-			markGuess(match)
-		}
-		matches = append(matches, match)
+		matches = append(matches, derivedMatch(setting, size.Field, m.valueTie(setting, size.value, size.Field)))
 	}
 	return matches
 }
@@ -168,12 +160,8 @@ func findLackingStorage(matchers []*matcher) {
 	}
 }
 
-// isOfClaim is true of the sizes storage.size and components.db.storage.size.
-// It is false of ephemeralStorage.size, and of storage.s3.size, whose unknown key lies within the storage.
+// isOfClaim is true of the sizes storage.size and components.db.storage.size. It is false of
+// storage.traces.size, which may be in memory, as its unknown key lies within the storage.
 func (c candidate) isOfClaim() bool {
-	isBranchBehindUnknownKey := c.in.branch != nil && c.in.branch.isBehindUnknownKey
-	if c.in.isBehindUnknownKey && !isBranchBehindUnknownKey {
-		return false
-	}
-	return c.pathHasWord(storageWords...) && !c.pathHasWord("ephemeral", "empty")
+	return !c.in.isBehindUnknownKey || c.in.isBranchBehindUnknownKey()
 }

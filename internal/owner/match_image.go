@@ -31,13 +31,9 @@ func (m *matcher) givenImage(container workload.Container) image.Name {
 	return m.parseImage(cmp.Or(given, container.Image))
 }
 
-// runs reports whether a container has the repository of an image in the owner. The operator may put a registry in
-// front, so that mirror.example.com/db:1 runs db:2. A registry that a hand edit put there does not count.
+// runs reports whether a container has the repository of an image in the owner.
 func (m *matcher) runs(container workload.Container, f *Field) bool {
-	given, asked := m.givenImage(container), m.parseImage(f.value)
-	_, isFromOperator := m.Workload.Given(container.Setting(workload.Image, ""))
-	isMirrored := isFromOperator && given.Mirrors(asked)
-	return given.SameRepository(asked) || isMirrored
+	return m.givenImage(container).SameRepository(m.parseImage(f.value))
 }
 
 // running returns the closest of the images whose repository the container runs.
@@ -52,16 +48,6 @@ func (m *matcher) runsAnywhere(f *Field) bool {
 // runsImageOf is true of a match of an image whose repository the container runs. No evidence is stronger.
 func (m *matcher) runsImageOf(match *fieldMatch) bool {
 	return match.field.fieldType == imageField && m.runs(m.Workload.Container(match.setting.Container), match.field)
-}
-
-// mayRunImageOf is false of the workload db-fe and the object feProxy, if feProxy has the image nginx.
-func (m *matcher) mayRunImageOf(f *Field) bool {
-	return f.ownImage() == nil || m.runsAnywhere(f.ownImage())
-}
-
-// ownImage returns an object's image or image.repository, or nil.
-func (f *Field) ownImage() *Field {
-	return firstWithValue(f.member("image"), f.member("image").member("repository"))
 }
 
 // isContainerImage is false of imageRegistry and of git.repository, whose values also parse as images.
@@ -92,17 +78,11 @@ func (m *matcher) mainImageMatches() []*fieldMatch {
 		return m.imageMatches(m.main, m.running(m.main, slices.Concat(images, exact)))
 	}
 
-	named := slices.Concat(m.candidatesFor(versionField, m.main.Name), m.candidatesFor(versionField, ""))
-	versions := m.versionMatches(named)
-	if byRepository := m.imageMatches(m.main, m.running(m.main, byValue)); byRepository != nil {
-		// Where the user's spec.version is running and spec.toolbox.image is not, that image may be a tool's.
-		isRunning := func(version *fieldMatch) bool { return m.agrees(version) && !version.field.isHeld }
-		if slices.ContainsFunc(versions, isRunning) && !slices.ContainsFunc(byRepository, m.agrees) {
-			markGuess(byRepository...)
-		}
-		return tentative(byRepository)
+	if byRepository := m.running(m.main, byValue); byRepository != nil {
+		return tentative(m.imageMatches(m.main, byRepository))
 	}
-	if versions != nil {
+	named := slices.Concat(m.candidatesFor(versionField, m.main.Name), m.candidatesFor(versionField, ""))
+	if versions := m.versionMatches(named); versions != nil {
 		return versions
 	}
 
@@ -119,20 +99,16 @@ func (m *matcher) mainImageMatches() []*fieldMatch {
 }
 
 // sidecarImageMatches takes an image with the sidecar's repository, from a part that names the sidecar or else from
-// anywhere. It never takes the main container's field, as a patch there would change both containers.
+// anywhere. An init container that runs the main repository gets none, as a patch would change the main container too.
 func (m *matcher) sidecarImageMatches(container workload.Container) []*fieldMatch {
 	if named := m.running(container, m.candidatesFor(imageField, container.Name)); named != nil {
 		return m.imageMatches(container, named)
 	}
-	if m.givenImage(container).Equal(m.givenImage(m.main)) {
+	if m.givenImage(container).SameRepository(m.givenImage(m.main)) {
 		return nil
 	}
 	images := slices.Concat(m.candidatesFor(imageField, ""), m.candidatesByValue(imageField, container))
-	images = m.running(container, images)
-	if main := m.matchOf(m.main.Setting(workload.Image, "")); main != nil {
-		images = filter(images, func(c candidate) bool { return c.Field != main.field })
-	}
-	return tentative(m.imageMatches(container, images))
+	return tentative(m.imageMatches(container, m.running(container, images)))
 }
 
 func (m *matcher) imageMatches(container workload.Container, images []candidate) []*fieldMatch {
@@ -142,7 +118,7 @@ func (m *matcher) imageMatches(container workload.Container, images []candidate)
 		tag := c.tag()
 		match := derivedMatch(setting, c.Field, m.imageTies(setting, c.Field, tag, Derived)...)
 		match.location.Tag, match.location.Version = tag.Path(), c.repeatedVersion().Path()
-		if tag != nil && !tag.isTag() && !m.mayBeTag(container, c.Field, tag) {
+		if tag != nil && !tag.isTag() && !m.isLikeTag(container, tag) {
 			markGuess(match)
 		}
 		matches = append(matches, match)
@@ -150,21 +126,15 @@ func (m *matcher) imageMatches(container workload.Container, images []candidate)
 	return matches
 }
 
-// mayBeTag is false of version: 16 where the container's tag is 16.4.1. It is also false of
-// spec.version for spec.exporter.image, as a sidecar's version must stand right beside its image.
-func (m *matcher) mayBeTag(container workload.Container, repository, version *Field) bool {
-	hasSameForm := image.VersionOf(version.value).SameForm(image.VersionOf(m.givenImage(container).Tag))
-	isOwn := container.Name == m.main.Name || version.parent == repository.parent
-	return hasSameForm && isOwn
+// isLikeTag is true of version: 1.2.4 where the container's tag is v1.2.3-ubi, and false of version: 16.
+func (m *matcher) isLikeTag(container workload.Container, version *Field) bool {
+	return image.VersionOf(version.value).SameForm(image.VersionOf(m.givenImage(container).Tag))
 }
 
-// versionMatches is for an owner that has no image. version: 1.2.4 fits the tag v1.2.3-ubi, and version: 16 fits none.
+// versionMatches is for an owner that has no image. A bare version: 16 names a series, and is no tag.
 func (m *matcher) versionMatches(versions []candidate) []*fieldMatch {
-	setting, running := m.main.Setting(workload.Image, ""), image.VersionOf(m.givenImage(m.main).Tag)
-	isLikeTag := func(c candidate) bool {
-		asked := image.VersionOf(c.value)
-		return asked.IsFull() && asked.SameForm(running)
-	}
+	setting := m.main.Setting(workload.Image, "")
+	isLikeTag := func(c candidate) bool { return image.VersionOf(c.value).IsFull() && m.isLikeTag(m.main, c.Field) }
 	var matches []*fieldMatch
 	for _, c := range closest(filter(versions, isLikeTag)) {
 		match := derivedMatch(setting, c.Field, m.imageTies(setting, nil, c.Field, Derived)...)

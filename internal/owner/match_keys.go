@@ -26,16 +26,10 @@ func (m *matcher) deriveByKey() {
 		bySetting[setting] = append(bySetting[setting], c)
 	}
 
-	isTied := map[workload.Setting]bool{}
-	for _, match := range m.matches {
-		for _, tie := range match.ties {
-			isTied[tie.Setting] = true
-		}
-	}
 	for _, setting := range order {
 		candidates := closest(bySetting[setting])
 		isAmbiguous := len(candidates) > 1 && candidates[0].isByValue
-		if !isAmbiguous && !isTied[setting] {
+		if !isAmbiguous {
 			m.matches = append(m.matches, m.keyMatch(candidates))
 		}
 	}
@@ -54,30 +48,20 @@ func (m *matcher) keyCandidatesByValue() []candidate {
 	return filter(all, func(c candidate) bool { return !m.fingerprintTie(m.main, c.Field).Differs })
 }
 
-// keyMatch takes the first of equally close fields that the workload meets. If the workload
-// meets neither env nor extraEnv, nothing tells which of them counts, and the first is a guess.
+// keyMatch takes, of equally close fields such as env and extraEnv, the first that the workload meets.
 func (m *matcher) keyMatch(candidates []candidate) *fieldMatch {
-	var first *fieldMatch
+	var matches []*fieldMatch
 	for _, c := range candidates {
 		tie := m.tieInAnyContainer(c)
-		match := &fieldMatch{setting: tie.Setting, field: c.Field, ties: []Tie{tie}}
-		if !tie.Differs {
-			return match
-		}
-		first = cmp.Or(first, match)
+		matches = append(matches, &fieldMatch{setting: tie.Setting, field: c.Field, ties: []Tie{tie}})
 	}
-	if len(candidates) > 1 {
-		markGuess(first)
-	}
-	return first
+	return prefer(matches, func(match *fieldMatch) bool { return !match.differs() })[0]
 }
 
 // tieInAnyContainer lets any container meet a field such as spec.args, as operators differ in which one gets it.
 func (m *matcher) tieInAnyContainer(c candidate) Tie {
 	tie := m.fingerprintTie(m.containerOf(c), c.Field)
-	// An init container often gets a copy of the main container's env, so the copy alone meets nothing.
-	isEnvOfMain := c.fieldType == envField && m.isMainCertain
-	if !tie.Differs || c.container != "" || isEnvOfMain || m.Workload.EditOf(tie.Setting) != nil {
+	if !tie.Differs || c.container != "" || m.Workload.EditOf(tie.Setting) != nil {
 		return tie
 	}
 	for _, other := range m.Workload.Containers {

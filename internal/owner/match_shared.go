@@ -37,13 +37,11 @@ func settleSharedFields(matchers []*matcher) {
 		case len(sharers) == 1:
 		case f.fieldType == countField:
 			settleCount(sharers)
-		case f.fieldType == imageField, f.fieldType == versionField:
-			settleImage(sharers)
-		case sharers[0].partOf[f] == nil && f.fingerprint == nil:
+		case sharers[0].partOf[f] == nil && ofType(resourcesField, sizeField)(f):
 			// Only its value tied this amount, and the value fits several containers or claims.
 			keepOnly(sharers, nil)
 		default:
-			settleOther(sharers)
+			settleOther(f, sharers)
 		}
 	}
 }
@@ -138,45 +136,19 @@ func shareCount(sharers []sharer) {
 	}
 }
 
-// settleImage leaves an image to the workloads that run its repository. A version, or an image that none runs,
-// goes to the programs that have it and to the primary one. So pools that the operator upgrades in turn keep the tie.
-func settleImage(sharers []sharer) {
-	runsImage := func(s sharer) bool { return s.runsImageOf(s.match) }
-	if filter(sharers, runsImage) != nil {
-		for _, s := range sharers {
-			s.match.isDropped = !runsImage(s)
-		}
-		return
+// settleOther leaves a field to the programs that have it, and to the primary one. A proxy that lacks the
+// spec.tolerations of the database gets no tie. If no program has the field and none is primary, each tie is a guess.
+func settleOther(f *Field, sharers []sharer) {
+	programs := programsOf(filter(sharers, func(s sharer) bool { return s.isMet() || s.runsImageOf(s.match) }))
+	isMetSomewhere, primary := len(programs) > 0, primaryPrograms(sharers)
+	if len(primary) == 1 || !isMetSomewhere {
+		programs = programs.Union(primary)
 	}
-	primary, agreeing := primaryPrograms(sharers), programsOf(filter(sharers, sharer.isMet))
-	for _, s := range sharers {
-		switch {
-		case agreeing.Has(s.program()):
-		case !primary.Has(s.program()), len(primary) > 1 && len(agreeing) > 0:
-			s.match.isDropped = true
-		case len(primary) > 1:
-			markGuess(s.match)
-		}
-	}
-}
-
-// settleOther is for resources, sizes and pod fields, which an operator may give to some workloads only. Where db-a has
-// the spec.tolerations and db-b does not, the tie of db-b is a guess. A proxy that lacks them gets no tie.
-func settleOther(sharers []sharer) {
-	primary, images := primaryPrograms(sharers), sets.New[string]()
-	for each := range primary {
-		images.Insert(each.name)
-	}
-	having := programsOf(filter(sharers, func(s sharer) bool { return !s.match.differs() || s.isMet() }))
-	isMetSomewhere, hasOnePrimary := len(having) > 0, len(images) == 1
-	for _, s := range sharers {
-		switch {
-		case !having.Has(s.program()) && !primary.Has(s.program()):
-			s.match.isDropped = true
-		case !having.Has(s.program()) && isMetSomewhere && !hasOnePrimary:
-			s.match.isDropped = true
-		case !s.contradicts(s.match):
-		case isMetSomewhere, !hasOnePrimary:
+	// Operators upgrade their pools in turn, but may give resources or tolerations to some pools only.
+	mayBeForSome := isMetSomewhere && !ofType(imageField, versionField)(f)
+	mayBeForAny := !isMetSomewhere && len(primary) > 1
+	for _, s := range keepOnly(sharers, programs) {
+		if s.contradicts(s.match) && (mayBeForSome || mayBeForAny) {
 			markGuess(s.match)
 		}
 	}

@@ -12,8 +12,7 @@ import (
 //
 // A key that names no workload or container, and is no word of Kubernetes, is called an unknown key.
 type part struct {
-	at     *Field
-	parent *part
+	at *Field
 	// scopes has the workloads that the part names, by their position.
 	scopes []scope
 	fields []*Field
@@ -29,6 +28,8 @@ type part struct {
 	// isByValue is true of a part that names a workload without describing its pods, such as spec.monitoring.compute.
 	isByValue bool
 }
+
+func (p *part) isBranchBehindUnknownKey() bool { return p.branch != nil && p.branch.isBehindUnknownKey }
 
 // scope is what a part names of one workload: all of it, one container, or one claim template.
 type scope struct {
@@ -72,9 +73,14 @@ func (p *partFinder) enter(in *part) {
 
 // gather adds a field to a part, and goes on to the fields below.
 func (p *partFinder) gather(f *Field, in *part, isByValue bool) {
+	// A bare size: 1Gi may be that of a cache, and storage.replicas are those of a volume.
+	isMisplaced := in.isStorage
+	if f.fieldType == sizeField {
+		isMisplaced = !f.pathHasWord(storageWords...)
+	}
 	switch {
-	case f.fieldType == plainField, f.fieldType == quantityField:
-	case isByValue, in.isStorage && f.fieldType != sizeField:
+	case f.fieldType == plainField:
+	case isByValue, isMisplaced:
 		in.byValue[f.fieldType] = append(in.byValue[f.fieldType], f)
 	default:
 		in.fields = append(in.fields, f)
@@ -95,7 +101,7 @@ func (p *partFinder) descend(f *Field, in *part, isByValue bool) {
 		return
 	}
 
-	next := &part{at: f, parent: in, branch: in.branch}
+	next := &part{at: f, branch: in.branch}
 	next.isStorage, next.isBehindUnknownKey = in.isStorage, in.isBehindUnknownKey
 	if isItem {
 		terms = termsOf(f.step.Name)
@@ -103,22 +109,14 @@ func (p *partFinder) descend(f *Field, in *part, isByValue bool) {
 	} else {
 		next.scopes = p.namedByKey(terms, in)
 	}
-	isStorage := in.isStorage || f.fieldType == sizeField || hasWord(f.key(), storageWords...)
-	if next.scopes == nil && isStorage && !isByValue {
+	if next.scopes == nil && !isByValue && f.pathHasWord(storageWords...) {
 		if next.scopes = p.namedByStorageKey(f, in); next.scopes != nil {
 			next.isStorage, terms = true, nil
 		}
 	}
-	isObject := !isItem && f.children != nil
-	if next.scopes == nil && isObject && !isByValue && in.mayBeLayout(f) {
+	if next.scopes == nil && !isByValue && !isItem {
 		next.scopes = in.scopesOfLayout(f)
 		next.isBehindUnknownKey, terms = true, nil
-	}
-	if next.scopes == nil && isObject {
-		// brokerTuning may be about db-broker, as tuning.broker may. brokerProxy with the image nginx is not.
-		terms = filter(terms, func(term string) bool { return p.byTerm[term] != nil })
-		next.scopes = filter(p.namedByKey(terms, in), func(s scope) bool { return s.of.mayRunImageOf(f) })
-		isByValue = true
 	}
 
 	isSpecific := !isSubset(terms, p.product)
@@ -159,28 +157,18 @@ func qualifiers(f *Field) []string {
 	return terms
 }
 
-// mayBeLayout reports whether an unknown key seems only to group settings, with no workload or sidecar of its own.
-// So do fs in storage.fs.size, podOptions, and main in template.main.env unless the template has such settings itself.
-func (p *part) mayBeLayout(f *Field) bool {
-	if f.pathHasWord(jobWords...) || f.hasCount() {
-		return false
-	}
-	settingBeside := cmp.Or(f.parent.member("resources"), f.parent.member("env"), f.parent.member("image"))
-	isInBareTemplate := f.parent.pathHasWord("template") && settingBeside == nil
-	return p.isStorage || f.isAboutPod() || isInBareTemplate
-}
-
-// scopesOfLayout leaves out a workload with a sidecar, as template.metrics.env may be about the sidecar.
+// scopesOfLayout lets an unknown key that only groups settings stand for its part: fs in storage.fs.size, and main in
+// template.main.env. template.gateway with a count is another workload, and template.metrics may be a sidecar.
 func (p *part) scopesOfLayout(f *Field) []scope {
-	if p.isStorage || f.isAboutPod() {
+	switch {
+	case f.children == nil, f.hasCount():
+		return nil
+	case p.isStorage:
 		return p.scopes
+	case f.parent.pathHasWord("template"):
+		return filter(p.scopes, func(s scope) bool { return len(s.of.appContainers()) == 1 })
 	}
-	return filter(p.scopes, func(s scope) bool { return len(s.of.appContainers()) == 1 })
-}
-
-// isAboutPod is true of podOptions and kubernetesConfig, which start with Kubernetes' own word.
-func (f *Field) isAboutPod() bool {
-	return strings.HasPrefix(f.step.Key, "pod") || strings.HasPrefix(f.step.Key, "kubernetes")
+	return nil
 }
 
 // describesPods tells spec.components.db, which has a count, from spec.monitoring.db, which has none.
@@ -189,7 +177,7 @@ func (f *Field) describesPods() bool {
 	return hasOwnPods || f.isContainer()
 }
 
-func (f *Field) isContainer() bool { return f.isItem() && hasWord(f.key(), "container", "sidecar") }
+func (f *Field) isContainer() bool { return hasWord(f.key(), "container", "sidecar") }
 
 // hasCount is true of an object with replicas or size at any depth. minReplicas does not count.
 func (f *Field) hasCount() bool {
@@ -215,16 +203,13 @@ func (p *partFinder) shortlist(terms []string, in *part) []scope {
 // namedByKey returns the workloads that have all the terms of a key: meta names db-meta.
 // Terms that a workload lacks may name a container: metaExporter names the container exporter of db-meta.
 func (p *partFinder) namedByKey(terms []string, in *part) []scope {
-	if terms == nil {
-		return nil
-	}
 	var named []scope
 	for _, s := range p.shortlist(terms, in) {
 		s.weight += s.of.names.weigh(terms)
 		lacking := s.of.names.lacking(terms)
 		if lacking == nil {
 			named = append(named, s)
-		} else if container := bestNamed(s.of.containerNames(), lacking); container != "" && s.container == "" {
+		} else if container := onlyNamed(s.of.containerNames(), lacking); container != "" {
 			s.container = container
 			named = append(named, s)
 		}
@@ -248,7 +233,7 @@ func (p *partFinder) namedByStorageKey(f *Field, in *part) []scope {
 			ofClaim = s.of.names.lacking(terms)
 		}
 		if ofClaim != nil {
-			s.claim = bestNamed(s.of.claimNames(), ofClaim)
+			s.claim = onlyNamed(s.of.claimNames(), ofClaim)
 		}
 		if ofClaim == nil || s.claim != "" {
 			named = append(named, s)
@@ -260,11 +245,11 @@ func (p *partFinder) namedByStorageKey(f *Field, in *part) []scope {
 // namedByItem takes pools[name="hot"] for db-hot, and containers[name="db"] for the container db of any workload.
 func (p *partFinder) namedByItem(item *Field, in *part) []scope {
 	name := item.step.Name
-	if in.isStorage || isClaimKey(item.key()) {
+	if isClaimKey(item.key()) {
 		return nil
 	}
 	// pools[1] is db-pool-1 only if the operator counts from 0, as a db-pool-0 shows.
-	if item.step.By == "" && len(item.parent.children) > 1 && p.byTerm["0"] != nil {
+	if item.step.By == "" && p.byTerm["0"] != nil {
 		name = strconv.Itoa(item.step.Index)
 	}
 	if name == "" {

@@ -10,9 +10,6 @@ import (
 // The old workload rightly differs from the owner. It is known by a newer one that has the same labels but for
 // a template hash, or by having no pods while a newer one in the same role has some.
 func markSuperseded(matchers []*matcher) {
-	if len(matchers) < 2 {
-		return
-	}
 	type identity struct{ role, labels string }
 	identities := make([]identity, len(matchers))
 	newest, newestWithPods := map[identity]time.Time{}, map[string]time.Time{}

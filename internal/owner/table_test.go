@@ -157,6 +157,7 @@ func checkTies(t *testing.T, cases map[string]tieCase) {
 
 // answer takes "WORKLOAD SETTING", which may go on with asks for the value or with patch for where a patch goes.
 // It also takes superseded, leftover, lost, untied, differing and switches, which are about the whole owner.
+// The alarms are the differing fields that are no guess.
 func answer(t *testing.T, tree *owner.Tree, question string) string {
 	t.Helper()
 	switch question {
@@ -173,10 +174,10 @@ func answer(t *testing.T, tree *owner.Tree, question string) string {
 		return ""
 	case "lost":
 		return tree.Lost(tree.Unread).String()
-	case "differing":
+	case "differing", "alarms":
 		var fields []string
 		for _, tie := range tree.Workloads[0].All {
-			if tie.Differs {
+			if tie.Differs && (question == "differing" || !tie.Guess) {
 				fields = append(fields, tie.Field())
 			}
 		}

@@ -52,18 +52,9 @@ func TestAnUnknownKeyHidesNoPartThatNamesAWorkload(t *testing.T) {
 			workloads: []string{set("app-compute-hot", 2)},
 			want:      ties{"app-compute-hot count": "spec.compute.crews.hot.replicas"},
 		},
-		"an unknown word beside the name": {
-			spec: "{computeTuning: {replicas: 2}, metaTuning: {replicas: 1}}", workloads: compute,
-			want: ties{"app-compute count": "spec.computeTuning.replicas", "app-meta count": "spec.metaTuning.replicas"},
-		},
 		"a claim template by its name": {
 			spec: "{compute: {tuning: {storage: {data: {capacity: 20Gi}}}}}", workloads: compute,
 			want: ties{"app-compute size": "spec.compute.tuning.storage.data.capacity, differs", "app-meta size": ""},
-		},
-		"a key that starts with Kubernetes' own word": {
-			spec:      "{kubernetesTuning: {resources: {limits: {memory: 2Gi}}}, podTuning: {env: " + safe + "}}",
-			workloads: []string{set("app", 1, db, "{name: exporter, image: 'example/exporter:1'}")},
-			want:      ties{"app memory": "spec.kubernetesTuning.resources", "app env": "spec.podTuning.env, differs"},
 		},
 		"a container by its name": {
 			spec:      "{tuning: {containers: [{name: db, resources: " + fourGi + "}]}}",
@@ -100,14 +91,6 @@ func TestAPartThatOnlyMentionsAWorkloadIsNotItsOwn(t *testing.T) {
 			spec: "{autoscaling: {primary: {minReplicas: 2, resources: {limits: {memory: 9Gi}}}}}", workloads: primary,
 			want: ties{"app-primary count": "", "app-primary memory": ""},
 		},
-		"its pooler, beside its own part": {
-			spec: "{primary: {env: " + fast + "}, pooler: {primary: {replicas: 2}}}", workloads: primary, unread: allButSets,
-			want: ties{"app-primary count": ""},
-		},
-		"its pooler, beside a count that agrees": {
-			spec: "{instances: 2, pooler: {primary: {replicas: 3}}}", workloads: primary, unread: allButSets,
-			want: ties{"app-primary count": "spec.pooler.primary.replicas, differs, guess"},
-		},
 		"its proxy, which runs something else": {
 			spec: "{primaryProxy: {replicas: 2, image: 'nginx:1'}}", workloads: primary, unread: allButSets,
 			want: ties{"app-primary count": "", "app-primary image": ""},
@@ -122,10 +105,6 @@ func TestAPartThatOnlyMentionsAWorkloadIsNotItsOwn(t *testing.T) {
 			spec:      "{template: {metrics: {env: " + safe + "}}}",
 			workloads: []string{set("app", 2, db, "{name: exporter, image: 'example/exporter:1'}")},
 			want:      ties{"app env": ""},
-		},
-		"a sidecar that is switched off, beside its own settings": {
-			spec: "{template: {resources: " + twoGi + ", metrics: {env: " + safe + "}}}", workloads: primary,
-			want: ties{"app-primary env": ""},
 		},
 	})
 }
@@ -189,10 +168,6 @@ func TestASettingBelongsToTheOneFieldThatHasItsValue(t *testing.T) {
 			workloads: app, unread: allButSets,
 			want: ties{"app image": "", "app memory": ""},
 		},
-		"not one beside another program": {
-			spec: "{gateway: {image: 'nginx:1', resources: " + twoGi + "}}", workloads: app, unread: allButSets,
-			want: ties{"app memory": ""},
-		},
 	})
 }
 
@@ -212,10 +187,6 @@ func TestAnImageWithTheRepositoryBeatsAVersion(t *testing.T) {
 			spec:      "{image: 'example/db:1.0.0', compute: {overrides: {image: 'example/db:1.2.3'}}}",
 			workloads: []string{set("app-compute", 3)},
 			want:      ties{"app-compute image": "spec.compute.overrides.image"},
-		},
-		"but not surely, where only the user's version agrees": {
-			spec: "{version: 1.2.3, toolbox: {image: 'example/db:1.0.0'}}", workloads: app,
-			want: ties{"app image": "spec.toolbox.image, differs, guess"},
 		},
 	})
 }
@@ -267,13 +238,9 @@ func TestAnImagesPatchLeavesOutWhatTheOperatorHolds(t *testing.T) {
 func TestFieldsThatLookAlikeAreToldApart(t *testing.T) {
 	withExporter := []string{set("app", 3, db, "{name: exporter, image: 'example/exporter:1.2.3', args: [-v]}")}
 	checkTies(t, map[string]tieCase{
-		"a count of shards is not one of pods": {
-			spec: "{replicas: 1, shardCount: 1}", workloads: []string{set("app-shard-0", 1)},
-			want: ties{"app-shard-0 count": "spec.replicas"},
-		},
 		"the database's version is not a sidecar's tag": {
-			spec: "{version: 1.2.3, exporter: {image: example/exporter}}", workloads: withExporter,
-			want: ties{"app image/exporter": "spec.exporter.image and spec.version, guess"},
+			spec: "{version: 1.2.3, tool: {image: busybox}}", workloads: app(db, "{name: tool, image: busybox}"),
+			want: ties{"app image/tool patch": "", "alarms": ""},
 		},
 		"a field that names no container is met by any": {
 			spec: "{args: [-v]}", workloads: withExporter,

@@ -96,10 +96,6 @@ func TestAFieldThatNamesSeveralWorkloads(t *testing.T) {
 			spec: "{resources: " + fourGi + "}", workloads: []string{set("app", 3), deployment("app-web", web)},
 			want: ties{"app memory": "spec.resources, differs", "app-web memory/web": ""},
 		},
-		"goes to a set and a Deployment that run one image": {
-			spec: "{env: " + safe + "}", workloads: []string{set("app-a", 3), deployment("app-b")},
-			want: ties{"app-a env": "spec.env, differs", "app-b env": "spec.env, differs"},
-		},
 		"is no count for a single pod, which agrees by chance": {
 			spec: "{replicas: 1}", workloads: both,
 			want: ties{"app-postgres count": "spec.replicas, differs, guess"},
