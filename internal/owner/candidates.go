@@ -77,18 +77,17 @@ func (m *matcher) isOfOtherPods(f *Field, in *part) bool {
 	return false
 }
 
-// closest ranks candidates, and returns the best. A part that names fewer workloads wins, so spec.meta.image beats
-// spec.image. Next comes the part that names this workload best, and then one that lies behind no unknown key.
+// closest returns the candidates whose part names the workload best, so that spec.meta.image beats spec.image.
+// Among those, one that lies behind no unknown key wins.
 func closest(candidates []candidate) []candidate {
-	candidates = lowest(candidates, func(c candidate) int { return len(c.in.scopes) })
 	candidates = lowest(candidates, func(c candidate) int { return -c.weight })
 	return prefer(candidates, func(c candidate) bool { return !c.isByValue && !c.in.isBehindUnknownKey })
 }
 
 // lowest returns all the values that have the lowest rank.
 func lowest[T any](values []T, rank func(T) int) []T {
-	if len(values) <= 1 {
-		return values
+	if len(values) == 0 {
+		return nil
 	}
 	first := slices.MinFunc(values, func(a, b T) int { return cmp.Compare(rank(a), rank(b)) })
 	return filter(values, func(value T) bool { return rank(value) == rank(first) })

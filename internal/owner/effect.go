@@ -133,8 +133,11 @@ type Move struct {
 
 // Moved returns how the update changes the workload's count or a storage size, or nil. A guess moves nothing.
 func (e Effect) Moved(setting workload.Setting) *Move {
-	if !e.changes.movesAmount {
+	if e.scale != nil && setting == replicas {
 		return e.scale
+	}
+	if !e.changes.movesAmount {
+		return nil
 	}
 	// The old value agrees with the workload, so the ties before the update are the surer ones.
 	side := e.Before

@@ -166,7 +166,7 @@ func (o Owner) At(path Path) *Field {
 // resolve fills in the index of each named item of a path that the owner has, as a JSON patch needs indexes.
 func (o Owner) resolve(path Path) Path {
 	at := o.spec
-	for i := 1; i < len(path) && at != nil; i++ {
+	for i := 1; i < len(path); i++ {
 		if at = at.child(path[i]); at != nil {
 			path[i] = at.step
 		}

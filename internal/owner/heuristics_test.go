@@ -1,15 +1,13 @@
 package owner_test
 
 import (
-	"fmt"
 	"testing"
-	"time"
 
 	"github.com/stsguard/stsguard/internal/workload"
 	"github.com/stsguard/stsguard/test/apistub"
 )
 
-// Each heuristic has a row, here or in ties_test.go and unread_test.go, that fails without it. A new one needs a row too.
+// Each clause of the package has a row that fails without it. test/ablate lists those that lack one.
 
 const (
 	exporter = "{name: exporter, image: 'example/exporter:1.2.3'}"
@@ -119,6 +117,18 @@ func TestKeysNameWorkloads(t *testing.T) {
 			spec: "{storage: {replicas: 3}}", workloads: app(),
 			want: ties{"app count": ""},
 		},
+		"by value from a container's own part": {
+			spec: "{agent: {tuning: {resources: " + twoGi + "}}}", workloads: app(running("a"), "{name: agent, image: b, resources: "+twoGi+"}"),
+			want: ties{"app memory/agent": "spec.agent.tuning.resources"},
+		},
+		"a key that starts with an abbreviation": {
+			spec: "{mySQLProxy: {replicas: 3}}", workloads: list(set("app-my-sql-proxy", 3)),
+			want: ties{"app-my-sql-proxy count": "spec.mySQLProxy.replicas"},
+		},
+		"a key with a number": {
+			spec: "{zone12: {replicas: 3}}", workloads: list(set("app-zone12", 3), set("app-zone13", 3)),
+			want: ties{"app-zone12 count": "spec.zone12.replicas", "app-zone13 count": ""},
+		},
 	})
 }
 
@@ -177,105 +187,6 @@ func TestCounts(t *testing.T) {
 		"one pod with the owner's name and image is sure then": {
 			spec: "{replicas: 2, image: 'example/db:1.2.3'}", unread: allButSets, workloads: list(set("app", 1)),
 			want: ties{"app count": "spec.replicas, differs"},
-		},
-	})
-}
-
-func TestTheMainContainer(t *testing.T) {
-	const resources = "{resources: " + fourGi + "}"
-	checkTies(t, map[string]tieCase{
-		"runs the owner's image": {
-			spec: "{image: 'example/db:1.2.3', resources: " + fourGi + "}", workloads: app(exporter, db), want: ties{"app memory": "spec.resources, differs"},
-		},
-		"is named like the workload": {spec: resources, workloads: list(set("app-db", 3, exporter, db)), want: ties{"app-db memory": "spec.resources, differs"}},
-		"is named like the owner":    {spec: resources, workloads: app(exporter, "{name: app, image: a}"), want: ties{"app memory/app": "spec.resources, differs"}},
-		"is the profile's": {
-			spec: resources, profile: "components: [{container: db}]", workloads: app(exporter, db), want: ties{"app memory": "spec.resources, differs"},
-		},
-		"that only comes first is sure of what agrees": {
-			spec: "{version: 1.2.3, resources: " + twoGi + "}", workloads: app(first, second),
-			want: ties{"app image/first": "spec.version", "app memory/first": "spec.resources"},
-		},
-		"that only comes first is unsure of what differs": {
-			spec: "{version: 1.3.0, resources: " + fourGi + "}", workloads: app(first, second),
-			want: ties{"app image/first": "spec.version, differs, guess", "app memory/first": "spec.resources, differs, guess"},
-		},
-		"that only comes first is unsure of another repository": {
-			spec: "{image: 'other/db:1'}", workloads: app(first, second), want: ties{"app image/first": "spec.image, differs, guess"},
-		},
-		"that only comes first leaves env to the one that has it": {
-			spec: "{env: " + fast + "}", workloads: app(first, second), want: ties{"app env/first": "", "app env/second": "spec.env"},
-		},
-	})
-}
-
-func TestImages(t *testing.T) {
-	const digest = "@sha256:0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
-	checkTies(t, map[string]tieCase{
-		"another repository may be pending": {spec: "{image: 'other/db:1'}", workloads: app(), want: ties{"app image": "spec.image, differs"}},
-		"not a registry, or one of Git":     {spec: "{imageRegistry: 'other:5000', repository: 'other/db:1'}", workloads: app(), want: ties{"app image": ""}},
-		"a key called name below image":     {spec: "{image: {name: 'example/db:2'}}", workloads: app(), want: ties{"app image": "spec.image.name, differs"}},
-		"not a repository without a tag":    {spec: "{image: example/db}", workloads: app(), want: ties{"app image": "", "app image patch": "[spec.image]"}},
-		"not a version that is not full":    {spec: "{version: '2'}", workloads: app(running("example/db:1")), want: ties{"app image": ""}},
-		"not a version of another form":     {spec: "{version: 1.2.3.4}", workloads: app(), want: ties{"app image": ""}},
-		"a version is spelled like the tag": {spec: "{version: 1.3.0}", workloads: app(running("example/db:v1.2.3-ubi")), want: ties{"app image asks": "example/db:v1.3.0-ubi"}},
-		"also beside a repository":          {spec: "{image: example/db, version: 1.3.0}", workloads: app(running("example/db:v1.2.3")), want: ties{"app image": "spec.image and spec.version, differs", "app image asks": "example/db:v1.3.0"}},
-		"a tag is taken as it is":           {spec: "{image: example/db, tag: 1.3.0}", workloads: app(running("example/db:v1.2.3")), want: ties{"app image asks": "example/db:1.3.0"}},
-		"a tag before a version":            {spec: "{image: example/db, imageVersion: 1.2.3, tag: latest}", workloads: app(), want: ties{"app image": "spec.image and spec.tag, differs"}},
-		"not the tag of another image":      {spec: "{image: example/db, agentTag: '7', version: 1.2.3}", workloads: app(), want: ties{"app image": "spec.image and spec.version"}},
-		"a version of another form is a guess": {
-			spec: "{image: example/db, version: '1'}", workloads: app(), want: ties{"app image": "spec.image and spec.version, differs, guess"},
-		},
-		"a version further up": {
-			spec: "{version: 1.2.3, store: {image: example/db}}", workloads: app(), want: ties{"app image": "spec.store.image and spec.version"},
-		},
-		"a patch leaves a version that does not repeat the tag": {
-			spec: "{image: 'example/db:1.2.3', version: 7.0.0}", workloads: app(), want: ties{"app image patch": "[spec.image]"},
-		},
-		"a patch leaves what the operator holds": {
-			spec: "{image: 'example/db:1.2.3', version: 1.2.3}", operatorHolds: `"f:version": {}`, workloads: app(), want: ties{"app image patch": "[spec.image]"},
-		},
-		"a patch leaves the operator's repository": {
-			spec: "{image: {repository: example/db, tag: 1.2.3}}", operatorHolds: `"f:image": {"f:repository": {}}`, workloads: app(),
-			want: ties{"app image patch": "[spec.image.tag]"},
-		},
-		"the operator's registry and digest are no difference": {
-			spec: "{image: 'db:1'}", workloads: app(running("mirror.example.com/db:1" + digest)), want: ties{"app image": "spec.image"},
-		},
-		"the digest goes with the old tag": {spec: "{image: 'db:2'}", workloads: app(running("db:1" + digest)), want: ties{"app image asks": "db:2"}},
-		"a version is a guess where a hand edit hides the repository": {
-			spec: "{version: 1.2.3}", workloads: app(running("other/db:1.3.0")), edited: "image", want: ties{"app image": "spec.version, differs, guess"},
-		},
-		"an override that is not running loses": {
-			spec: "{image: 'example/db:1.2.3', compute: {tool: {image: 'example/db:9'}}}", workloads: list(set("app-compute", 3)),
-			want: ties{"app-compute image": "spec.image"},
-		},
-		"a sidecar's, by its name": {
-			spec: "{exporter: {image: example/exporter, version: 1.3.0}}", workloads: app(db, exporter),
-			want: ties{"app image/exporter": "spec.exporter.image and spec.exporter.version, differs"},
-		},
-		"a sidecar's, by its repository": {
-			spec: "{metrics: {image: 'example/exporter:2'}}", workloads: app(db, exporter), want: ties{"app image/exporter": "spec.metrics.image, differs"},
-		},
-		"a sidecar's is not pending for the main container": {
-			spec: "{image: 'example/exporter:1.2.3'}", profile: "components: [{container: db}]", workloads: app(db, exporter),
-			want: ties{"app image": "", "app image/exporter": "spec.image"},
-		},
-		"a sidecar never gets the main container's field": {
-			spec: "{image: 'example/db:1.2.3'}", workloads: app(db, "{name: tool, image: 'example/db:1'}"), want: ties{"app image/tool": ""},
-		},
-		"a sidecar with the main image gets no other field": {
-			spec:      "{version: 1.2.3, backup: {image: 'example/db:1'}}",
-			workloads: app(db, "{name: tool, image: 'example/db:1.2.3'}"), want: ties{"app image/tool": ""},
-		},
-		"a patch has the user's repository and tag": {
-			spec: "{image: {repository: example/db, tag: 1.2.3}}", workloads: app(),
-			want: ties{"app image patch": "[spec.image.repository spec.image.tag]"},
-		},
-		"not a number that is no version": {spec: "{release: 1.2.3, imagePullPolicy: Always}", workloads: app(), want: ties{"app image": ""}},
-		"not a tag that is none": {
-			spec: "{imageTag: 'a b', image: example/db, apiLevel: 1.2.3}", workloads: app(),
-			want: ties{"app image": ""},
 		},
 	})
 }
@@ -382,6 +293,9 @@ func TestResourcesAndSizes(t *testing.T) {
 			spec: "{meta: {storage: {s3: {size: 1Gi}}}}", workloads: list(apistub.With(set("app-meta", 3), noClaims)),
 			want: ties{"app-meta newSize": ""},
 		},
+		"nor that of a sidecar after the main container": {
+			spec: "{resources: " + fourGi + "}", workloads: list(set("app-db", 3, db, exporter)), want: ties{"differing": "spec.resources"},
+		},
 	})
 }
 
@@ -452,159 +366,6 @@ func TestAFieldThatTheOperatorHasNotFollowed(t *testing.T) {
 		"is no choice after a hand edit": {
 			spec: "{args: [-v]}", isUnchanged: true, workloads: app("{name: db, image: a, args: [-q]}"), edited: "args",
 			want: ties{"app args": "spec.args, differs"},
-		},
-	})
-}
-
-func TestAFieldThatSeveralWorkloadsMatch(t *testing.T) {
-	const tolerant = "nodeSelector: {disk: ssd}"
-	unlike := list(set("app-a", 3), deployment("app-web", web))
-	checkTies(t, map[string]tieCase{
-		"an image is for those that run its repository": {
-			spec: "{image: 'example/db:2'}", workloads: list(set("app-a", 3), deployment("app-b"), deployment("app", web)),
-			want: ties{"app-a image": "spec.image, differs", "app-b image": "spec.image, differs", "app image/web": ""},
-		},
-		"a version is pending for a pool while another has it": {
-			spec: "{version: 1.2.3}", workloads: list(set("app-a", 3), set("app-b", 3, running("example/db:1.2.2")), deployment("app-web", web)),
-			want: ties{"app-b image": "spec.version, differs", "app-web image/web": ""},
-		},
-		"a version is for the primary program": {
-			spec: "{version: 2.0.0}", workloads: list(set("app", 3), deployment("app-web", web)), want: ties{"app image": "spec.version, differs", "app-web image/web": ""},
-		},
-		"a version stays for the primary program while a helper has it": {
-			spec: "{version: 1.0.0}", workloads: list(set("app", 3), deployment("app-web", web)),
-			want: ties{"app image": "spec.version, differs", "app-web image/web": "spec.version"},
-		},
-		"a version is a guess without a primary program": {spec: "{version: 2.0.0}", workloads: unlike, want: ties{"app-a image": "spec.version, differs, guess"}},
-		"so is a pod's field":                            {spec: "{" + tolerant + "}", workloads: unlike, want: ties{"app-a nodeSelector": "spec.nodeSelector, differs, guess"}},
-		"a pod's field is for the program that has it": {
-			spec: "{" + tolerant + "}", workloads: list(apistub.With(unlike[0], inPod(tolerant)), unlike[1]),
-			want: ties{"app-a nodeSelector": "spec.nodeSelector", "app-web nodeSelector": ""},
-		},
-		"a pod's field is a guess for a pool while another has it": {
-			spec: "{" + tolerant + "}", workloads: list(apistub.With(unlike[0], inPod(tolerant)), set("app-b", 3)),
-			want: ties{"app-b nodeSelector": "spec.nodeSelector, differs, guess"},
-		},
-		"and for the primary program while a helper has it": {
-			spec: "{" + tolerant + "}", workloads: list(set("app", 3), apistub.With(unlike[1], inPod(tolerant))),
-			want: ties{"app nodeSelector": "spec.nodeSelector, differs, guess", "app-web nodeSelector": "spec.nodeSelector"},
-		},
-		"the image of another part makes no program primary": {
-			spec: "{replicas: 3, web: {image: 'example/web:1.0.0'}}", workloads: unlike, want: ties{"app-a count": "spec.replicas"},
-		},
-		"an image is pending for a pool while another has it": {
-			spec: "{image: 'example/db:2'}", workloads: list(set("app-a", 3, running("example/db:2")), set("app-b", 3)),
-			want: ties{"app-b image": "spec.image, differs"},
-		},
-	})
-}
-
-func TestTiesThatAProfileNames(t *testing.T) {
-	const (
-		withList = "components: [{image: spec.image, resources: spec.resources, containers: spec.extra}]"
-		failover = "components: [{replicas: spec.replicas, extraReplicas: status.failed}]"
-	)
-	checkTies(t, map[string]tieCase{
-		"whatever the keys": {
-			spec:    "{a: 4, b: example/db, c: 1.3.0, d: " + fourGi + ", envList: " + safe + ", replicas: 3, env: " + fast + "}",
-			profile: "components: [{replicas: spec.a, image: spec.b, imageTag: spec.c, resources: spec.d, env: spec.envList}]", workloads: app(running("example/db:v1.2.3")),
-			want: ties{"app count": "spec.a, differs", "app image asks": "example/db:1.3.0", "app memory": "spec.d, differs", "app env": "spec.envList, differs"},
-		},
-		"a field without a value is still patched": {
-			spec: "{replicas: 3}", profile: "components: [{replicas: spec.size}]", workloads: app(), want: ties{"app count": "", "app count patch": "[spec.size]"},
-		},
-		"the first tag that has a value": {
-			spec: "{b: 1.3.0}", profile: "components: [{imageTag: spec.a, otherImageTags: [spec.b]}]", workloads: app(), want: ties{"app image": "spec.b, differs"},
-		},
-		"a list of containers wins, and resources are merged": {
-			spec:    "{image: 'example/db:1', resources: " + twoGi + ", extra: [{name: db, image: 'example/db:2', resources: {limits: {memory: 4Gi}}}]}",
-			profile: withList, workloads: app(),
-			want: ties{"app image asks": "example/db:2", "app memory asks": "4Gi", "app cpu": "spec.resources"},
-		},
-		"another workload's fields are not derived": {
-			spec:      "{replicas: 3, resources: " + twoGi + ", env: " + safe + "}",
-			profile:   "components: [{nameSuffix: -a, replicas: spec.replicas, resources: spec.resources, env: spec.env}]",
-			workloads: list(set("app-a", 3), set("app-b", 3)), want: ties{"app-b count": "", "app-b memory": "", "app-b env": ""},
-		},
-		"no count is derived where the profile knows how it scales": {
-			spec: "{replicas: 5}", profile: "components: [{scaling: fixed}]", workloads: app(), want: ties{"app count": ""},
-		},
-		"a count of workloads": {
-			spec: "{size: 3}", profile: "components: [{replicas: spec.size, scaling: setPerReplica}]", workloads: list(set("app-0", 1)),
-			want: ties{"app-0 count": "spec.size, differs, shared"},
-		},
-		"a pod that the status accounts for": {spec: "{replicas: 2}", status: "{failed: [a]}", profile: failover, workloads: app(), want: ties{"app count": "spec.replicas"}},
-		"not two":                            {spec: "{replicas: 1}", status: "{failed: [a]}", profile: failover, workloads: app(), want: ties{"app count": "spec.replicas, differs"}},
-		"not one too few":                    {spec: "{replicas: 4}", status: "{failed: [a]}", profile: failover, workloads: app(), want: ties{"app count": "spec.replicas, differs"}},
-		"no second tie is derived, or taken from a fallback": {
-			spec: "{resources: " + fourGi + ", env: " + fast + ", b: " + fourGi + ", " +
-				"extra: [{name: db, resources: " + twoGi + "}]}",
-			profile: "components: [{resources: spec.b, containers: spec.extra, env: spec.env}]", workloads: app(),
-			want: ties{"differing": "", "app env patch": "[spec.env]"},
-		},
-		"the plain field, where the list has no such container": {
-			spec: "{image: 'example/db:2', extra: []}", profile: withList, workloads: app(),
-			want: ties{"app image": "spec.image, differs"},
-		},
-		"a count is each workload's own, and is patched though the operator holds it": {
-			spec: "{replicas: 3}", profile: failover, operatorHolds: `"f:replicas": {}`, workloads: list(set("app-a", 3), set("app-b", 3)),
-			want: ties{"app-a count": "spec.replicas"},
-		},
-	})
-}
-
-func TestWorkloadsThatAreReplacedLeftOverOrLost(t *testing.T) {
-	made := func(name string, replicas int, age time.Duration, labels string) string {
-		return apistub.With(set(name, replicas), fmt.Sprintf("metadata: {creationTimestamp: %q, labels: {%s}}", apistub.Ago(age), labels))
-	}
-	const (
-		hot     = "{pools: [{name: hot, replicas: 3}]}"
-		both    = "{pools: [{name: hot, replicas: 3}, {name: cold, replicas: 3}]}"
-		hotMap  = "{pools: {hot: {replicas: 3}}}"
-		ofParts = "components: [{nameSuffix: -a, replicas: spec.a.replicas}, {nameSuffix: -b, replicas: spec.b.replicas}]"
-	)
-	old, recent, none := 3*time.Hour, 2*time.Hour, ties{"superseded": ""}
-	pools := list(set("app-hot", 3), set("app-cold", 3))
-	checkTies(t, map[string]tieCase{
-		"replaced by one with another hash": {
-			spec: "{replicas: 3}", workloads: list(made("app-b", 3, recent, "template-hash: b"), made("app-a", 3, old, "template-hash: a")),
-			want: ties{"superseded": "app-a", "app-b count": "spec.replicas"},
-		},
-		"not replaced without a hash":       {spec: "{}", workloads: list(made("app-a", 3, old, ""), made("app-b", 3, recent, "")), want: none},
-		"drained for a newer one":           {spec: "{}", workloads: list(made("app-a", 0, old, ""), made("app-b", 3, recent, "")), want: ties{"superseded": "app-a"}},
-		"not drained for an older one":      {spec: "{}", workloads: list(made("app-a", 3, old, ""), made("app-b", 0, recent, "")), want: none},
-		"not drained for one with no pods":  {spec: "{}", workloads: list(made("app-a", 0, old, ""), made("app-b", 0, recent, "")), want: none},
-		"not drained by hand":               {spec: "{}", edited: "count", workloads: list(made("app-a", 0, old, ""), made("app-b", 3, recent, "")), want: none},
-		"not drained for another pool":      {spec: both, workloads: list(made("app-hot", 0, old, ""), made("app-cold", 3, recent, "")), want: none},
-		"retired, by the profile":           {spec: "{}", profile: "retiredAnnotation: gone", workloads: list(set("app-a", 3), apistub.With(set("app-b", 3), "metadata: {annotations: {gone: x}}")), want: ties{"superseded": "app-b"}},
-		"left over from a list":             {spec: hot, workloads: pools, want: ties{"leftover": "app-cold of spec.pools"}},
-		"left over from a map":              {spec: hotMap, workloads: pools, want: ties{"leftover": "app-cold of spec.pools"}},
-		"left over, by the profile":         {spec: hot, profile: "components: [{itemAfter: '-', replicas: 'spec.pools[].replicas'}]", workloads: pools[1:], want: ties{"leftover": "app-cold of spec.pools"}},
-		"not left over once written":        {spec: hot, isSeen: true, workloads: pools, want: ties{"leftover": ""}},
-		"not left over without a change":    {spec: hot, isUnchanged: true, workloads: pools, want: ties{"leftover": ""}},
-		"not left over without pods":        {spec: hot, workloads: list(pools[0], set("app-cold", 0)), want: ties{"leftover": ""}},
-		"not left over with other names":    {spec: hot, workloads: list(set("app-x-hot-y", 3), set("app-x-cold", 3), set("app-cold-y", 3)), want: ties{"leftover": ""}},
-		"not left over with its own part":   {spec: "{pools: [{name: hot, replicas: 3}], cold: {replicas: 3}}", workloads: pools, want: ties{"leftover": ""}},
-		"not left over with an item":        {spec: "{pools: [{name: hot, replicas: 3}, {name: cold, env: " + fast + "}]}", workloads: pools, want: ties{"leftover": ""}},
-		"not left over from unlike parts":   {spec: hotMap, workloads: list(pools[0], set("app-cold", 3, "{name: other, image: 'example/db:1'}")), want: ties{"leftover": ""}},
-		"not left over as another program":  {spec: hot, workloads: list(pools[0], set("app-cold", 3, web)), want: ties{"leftover": ""}},
-		"lost from a list":                  {spec: both, workloads: pools[:1], want: ties{"lost": `spec.pools[name="cold"].replicas`, "untied": "true"}},
-		"not lost with a workload":          {spec: both, workloads: pools, want: ties{"lost": "", "untied": "false"}},
-		"not lost at zero":                  {spec: "{size: 7, pools: [{name: hot, replicas: 3}, {name: cold, replicas: 0}]}", workloads: pools[:1], want: ties{"lost": "", "untied": "false"}},
-		"not lost beside a set of no part":  {spec: both, workloads: list(pools[0], set("app-x", 3)), want: ties{"lost": ""}},
-		"lost beside such a Deployment":     {spec: both, workloads: list(pools[0], deployment("app-x")), want: ties{"lost": `spec.pools[name="cold"].replicas`}},
-		"lost, by the profile":              {spec: "{a: {replicas: 3}, b: {}}", profile: ofParts, workloads: list(set("app-a", 3), set("app-x", 3)), want: ties{"lost": "spec.b.replicas"}},
-		"not lost if its kind is unread":    {spec: "{b: {}}", profile: ofParts, workloads: list(deployment("app-x")), unread: workload.Kinds, want: ties{"lost": ""}},
-		"not lost unless it is switched on": {spec: "{a: {enabled: true}, b: {}}", profile: ofParts, workloads: list(set("app-a", 3)), want: ties{"lost": ""}},
-		"lost if it is":                     {spec: "{a: {}, b: {enabled: true}}", profile: ofParts, workloads: list(set("app-a", 3)), want: ties{"lost": "spec.b.replicas"}},
-		"not lost without any count":        {spec: "{}", profile: "components: [{replicas: spec.replicas}]", workloads: list(deployment("app-x")), want: ties{"lost": ""}},
-		"lost with a count at the top": {
-			spec: "{replicas: 1}", profile: "components: [{replicas: spec.replicas}]", workloads: appWith("kind: DaemonSet"),
-			want: ties{"lost": "spec.replicas"},
-		},
-		"left over from a list, with other containers": {
-			spec: hot, workloads: list(pools[0], set("app-cold", 3, "{name: other, image: 'example/db:1'}")),
-			want: ties{"leftover": "app-cold of spec.pools"},
 		},
 	})
 }

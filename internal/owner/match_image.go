@@ -47,7 +47,7 @@ func (m *matcher) runsAnywhere(f *Field) bool {
 
 // runsImageOf is true of a match of an image whose repository the container runs. No evidence is stronger.
 func (m *matcher) runsImageOf(match *fieldMatch) bool {
-	return match.field.fieldType == imageField && m.runs(m.Workload.Container(match.setting.Container), match.field)
+	return m.runs(m.Workload.Container(match.setting.Container), match.field)
 }
 
 // isContainerImage is false of imageRegistry and of git.repository, whose values also parse as images.

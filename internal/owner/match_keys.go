@@ -86,7 +86,7 @@ func (m *matcher) fingerprintTie(container workload.Container, f *Field) Tie {
 
 // settingFor takes a securityContext for the pod's, unless it is containerSecurityContext or lies in a container.
 func settingFor(container workload.Container, f *Field) workload.Setting {
-	isInContainer := f.step.Key == "securityContext" && hasWord(f.parent.key(), "container", "sidecar")
+	isInContainer := f.step.Key == "securityContext" && f.parent.isContainer()
 	if f.fieldType == podField && !isInContainer && f.step.Key != "containerSecurityContext" {
 		return workload.Setting{Type: workload.PodField, Key: podKey(f.step.Key)}
 	}

@@ -10,7 +10,7 @@ import (
 // followProfile ties the settings for which the operator's profile names a field.
 func (m *matcher) followProfile() {
 	c := m.Component
-	if c.Replicas != "" && m.Workload.Kind.Scales {
+	if m.Workload.Kind.Scales {
 		m.matchProfiled(replicas, Location{Path: m.Resolve(c.Replicas), Fallback: m.Resolve(c.ReplicasFallback)})
 	}
 	for _, container := range m.Workload.Containers {

@@ -192,7 +192,7 @@ func (m *matcher) markIgnored(match *fieldMatch) {
 	}
 	// A field that the profile names is still the place to edit.
 	for i, tie := range match.ties {
-		match.ties[i].Guess = tie.Guess || tie.Differs
+		match.ties[i].Guess = tie.Differs
 	}
 }
 

@@ -135,7 +135,7 @@ func (o *Owner) readManagers(resource *object.Object, operator *config.Profile) 
 	}
 	o.OperatorMovesGeneration = resource.HeldBy(spec, isOperator) || resource.HeldBy(status, isOperator)
 	for _, entry := range resource.Managed {
-		if o.spec != nil && !entry.IsStatus() && isOperator(entry.Manager) {
+		if o.spec != nil && isOperator(entry.Manager) {
 			o.spec.markHeld(spec, entry.Fields())
 		}
 	}

@@ -27,18 +27,16 @@ type place struct {
 }
 
 type profilePath struct {
-	rest      string
+	rest      Path
 	fieldType fieldType
 }
 
 // readSpec keeps the fields that may be settings by their keys and values, and those that the profile names.
 func readSpec(spec *field.Node, operator *config.Profile) *Field {
-	var top place
+	root := place{depth: -1}
 	expect := func(wanted fieldType, paths ...string) {
 		for _, path := range paths {
-			if rest, inSpec := strings.CutPrefix(path, "spec"); inSpec {
-				top.profiled = append(top.profiled, profilePath{rest, wanted})
-			}
+			root.profiled = append(root.profiled, profilePath{ParsePath(path, ""), wanted})
 		}
 	}
 	for _, c := range operator.Components {
@@ -46,23 +44,18 @@ func readSpec(spec *field.Node, operator *config.Profile) *Field {
 		expect(imageField, c.Image)
 		expect(versionField, c.ImageTag, c.ImageTagFallback, c.ImageVersion, c.ImageUnsets)
 		expect(versionField, c.OtherImageTags...)
-		expect(resourcesField, c.Resources)
 		expect(envField, c.Env)
-		expect(plainField, c.Containers, c.Other)
+		expect(plainField, c.Resources, c.Containers, c.Other)
 	}
-	return readField(nil, Step{Key: "spec"}, spec, top)
+	step := Step{Key: "spec"}
+	return readField(nil, step, spec, root.below(step))
 }
 
 func (p place) below(step Step) place {
 	next := place{depth: p.depth + 1, inClaim: p.inClaim || isClaimKey(step.Key)}
 	for _, path := range p.profiled {
-		rest, found := strings.CutPrefix(path.rest, "[]")
-		if step.Key != "" {
-			rest, found = strings.CutPrefix(strings.TrimPrefix(path.rest, "."), step.Key)
-		}
-		isWholeKey := rest == "" || rest[0] == '.' || rest[0] == '['
-		if found && isWholeKey {
-			next.profiled = append(next.profiled, profilePath{rest, path.fieldType})
+		if len(path.rest) > 0 && path.rest[0].Key == step.Key {
+			next.profiled = append(next.profiled, profilePath{path.rest[1:], path.fieldType})
 		}
 	}
 	return next
@@ -71,7 +64,7 @@ func (p place) below(step Step) place {
 // profiledType returns what the profile takes this very field for, or plainField.
 func (p place) profiledType() fieldType {
 	for _, path := range p.profiled {
-		if path.rest == "" && path.fieldType != plainField {
+		if len(path.rest) == 0 {
 			return path.fieldType
 		}
 	}
@@ -89,7 +82,7 @@ func readField(parent *Field, step Step, value *field.Node, at place) *Field {
 	isProfiledEnv := at.profiledType() == envField && hasWord(step.Key, "env")
 	switch {
 	case !at.inClaim && f.readPodField(value):
-	case value.IsArray() && isEnvKey(step.Key), value.IsArray() && isProfiledEnv:
+	case value.IsArray() && (isEnvKey(step.Key) || isProfiledEnv):
 		f.readEnv(value)
 	case value.IsObject(), value.IsArray():
 		f.readChildren(value, at)
@@ -160,9 +153,6 @@ func (f *Field) readScalar(value *field.Node, at place) {
 
 // typeByKey needs the value only to tell a size of 3 from a size of 10Gi.
 func typeByKey(f *Field, value *field.Node) fieldType {
-	if f.isItem() {
-		return plainField
-	}
 	key, parentKey := f.step.Key, f.parent.step.Key
 	words := wordsOf(key)
 	switch {

@@ -134,8 +134,7 @@ func isAboutFeature(status *field.Node, key string) bool {
 
 // readPhasesBelow finds the phases of an owner's components, as in beStatus.componentCondition.phase.
 func (h *Health) readPhasesBelow(path string, value *field.Node, operator *config.Profile, depth int) {
-	hasChildren := value.IsObject() || value.IsArray()
-	if !hasChildren || depth > maxPhaseDepth || slices.Contains(operator.IgnoredStatus, path) {
+	if depth > maxPhaseDepth || slices.Contains(operator.IgnoredStatus, path) {
 		return
 	}
 	if isAboutSideJob(path) || hasWord(path, "history", "conditions", "events") {
@@ -212,13 +211,14 @@ func (h *Health) readCondition(condition *field.Node, all []*field.Node, generat
 	words := wordsOf(found.Type)
 	isNegated := hasAny(words, []string{"not", "no"})
 	isTrue, isFalse := found.Status == "True", found.Status == "False"
+	isMet := isTrue && !isNegated || isFalse && isNegated // Ready=True, NotReady=False
 	observed := condition.Get("observedGeneration").Int(0)
 	isStale := observed > 0 && observed < generation
 	mustBeTrue := endsIn(words, slices.Concat(readyWords, successWords))
 
 	switch {
 	case isAboutSideJob(found.Type):
-	case mustBeTrue && isTrue && !isNegated, mustBeTrue && isFalse && isNegated: // Ready=True, NotReady=False
+	case mustBeTrue && isMet:
 		h.SaysDone = true
 	case mustBeTrue && isStale, mustBeTrue && !isTrue && !isFalse:
 		h.AtWork = append(h.AtWork, found)

@@ -33,7 +33,8 @@ type tieCase struct {
 	// edited is a setting of the first workload that was edited by hand, so that the operator's value is unknown.
 	edited string
 	// isOfPods makes the first workload a group of pods that no workload controls.
-	isOfPods  bool
+	isOfPods bool
+	// workloads is the set app by default.
 	workloads []string
 	unread    []*workload.Kind
 	want      ties
@@ -61,6 +62,7 @@ var settings = map[string]workload.Setting{
 	"image":        {Type: workload.Image, Container: "db"},
 	"memory":       {Type: workload.Resources, Container: "db", Key: "limits.memory"},
 	"env":          {Type: workload.Env, Container: "db", Key: "MODE"},
+	"command":      {Type: workload.ContainerField, Container: "db", Key: "command"},
 	"args":         {Type: workload.ContainerField, Container: "db", Key: "args"},
 }
 
@@ -122,6 +124,9 @@ func (c tieCase) parse(t *testing.T) (*object.Object, []*workload.Workload) {
 	if c.profile != "" {
 		catalog = config.NewCatalog([]config.Profile{parseProfile(t, c.profile)})
 	}
+	if c.workloads == nil {
+		c.workloads = app()
+	}
 	var workloads []*workload.Workload
 	for _, document := range c.workloads {
 		workloads = append(workloads, ownership.ReadWorkload(parse(t, document), catalog))
@@ -142,12 +147,17 @@ func (c tieCase) read(t *testing.T) (*config.OwnerRef, owner.Owner, []*workload.
 	return of, owner.Read(resource, of.Profile), workloads
 }
 
+func (c tieCase) tree(t *testing.T) *owner.Tree {
+	t.Helper()
+	of, read, workloads := c.read(t)
+	return owner.TieFields(of, read, workloads, c.unread)
+}
+
 func checkTies(t *testing.T, cases map[string]tieCase) {
 	t.Helper()
 	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {
-			of, read, workloads := c.read(t)
-			tree := owner.TieFields(of, read, workloads, c.unread)
+			tree := c.tree(t)
 			for question, want := range c.want {
 				assert.Equal(t, want, answer(t, tree, question), question)
 			}

@@ -63,7 +63,7 @@ func isTemplate(value *field.Node) bool {
 
 // podsAskedBy returns replicas within minReplicas and maxReplicas, or -1. In KubeRay each replica is numOfHosts pods.
 func podsAskedBy(part *field.Node) int {
-	if !part.IsObject() || part.Get("replicas") == nil {
+	if part.Get("replicas") == nil {
 		return -1
 	}
 	if isStopped(part) {

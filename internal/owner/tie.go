@@ -108,7 +108,7 @@ func (t *Tie) isValue(value string) bool {
 	if t.Setting.Type == workload.Image {
 		return image.Parse(value).Equal(image.Parse(t.Asked))
 	}
-	return value == t.Asked || field.SameAmount(value, t.Asked)
+	return field.SameAmount(value, t.Asked)
 }
 
 // Explains reports whether a hand edit did no more than add what the owner asks for to the value that was there before.

@@ -2,7 +2,6 @@ package owner
 
 import (
 	"cmp"
-	"iter"
 	"slices"
 
 	"github.com/stsguard/stsguard/internal/config"
@@ -46,27 +45,18 @@ func (c SpecChange) children() []SpecChange {
 		}
 		return &pairs[positions[step]]
 	}
-	for step, value := range childrenOf(c.Old) {
-		pairAt(step).Old = value
-	}
-	for step, value := range childrenOf(c.New) {
-		pairAt(step).New = value
-	}
+	eachChild(c.Old, func(step Step, value *field.Node) { pairAt(step).Old = value })
+	eachChild(c.New, func(step Step, value *field.Node) { pairAt(step).New = value })
 	return pairs
 }
 
-func childrenOf(node *field.Node) iter.Seq2[Step, *field.Node] {
-	return func(yield func(Step, *field.Node) bool) {
-		for key, member := range node.Members {
-			if !yield(Step{Key: key}, member) {
-				return
-			}
-		}
-		for index, item := range node.Items {
-			if !yield(Path{itemStep(index, item)}.byName()[0], item) {
-				return
-			}
-		}
+// eachChild visits an object's members or a list's items. A named item gets no index, so that it may move.
+func eachChild(node *field.Node, visit func(Step, *field.Node)) {
+	for key, member := range node.Members {
+		visit(Step{Key: key}, member)
+	}
+	for index, item := range node.Items {
+		visit(Path{itemStep(index, item)}.byName()[0], item)
 	}
 }
 
@@ -100,11 +90,8 @@ func ValuesIn(resource *object.Object) map[string]*field.Node {
 	var visit func(Path, *field.Node)
 	visit = func(path Path, value *field.Node) {
 		values[path.String()] = value
-		if len(path) > maxDepth+1 {
-			return
-		}
-		for step, child := range childrenOf(value) {
-			visit(append(path, step), child)
+		if len(path) <= maxDepth+1 {
+			eachChild(value, func(step Step, child *field.Node) { visit(append(path, step), child) })
 		}
 	}
 	visit(Path{{Key: "spec"}}, resource.Get("spec"))
