@@ -78,10 +78,10 @@ func (m *matcher) isOfOtherPods(f *Field, in *part) bool {
 }
 
 // closest returns the candidates whose part names the workload best, so that spec.meta.image beats spec.image.
-// Among those, one that lies behind no unknown key wins.
+// Among those, one that only its value ties comes last.
 func closest(candidates []candidate) []candidate {
 	candidates = lowest(candidates, func(c candidate) int { return -c.weight })
-	return prefer(candidates, func(c candidate) bool { return !c.isByValue && !c.in.isBehindUnknownKey })
+	return prefer(candidates, func(c candidate) bool { return !c.isByValue })
 }
 
 // lowest returns all the values that have the lowest rank.

@@ -96,7 +96,8 @@ func TestTheOwnersFieldIsDerivedOrLeftOpen(t *testing.T) {
 
 func TestNoOtherValueOfTheOwnerIsKept(t *testing.T) {
 	resource, err := object.Parse([]byte(`{"apiVersion":"example.com/v1","metadata":{},"spec":{"image":"db:1","password":"hunter2","users":["hunter2"],"args":["hunter2"],
-		"env":[{"name":"A","value":"hunter2"}],"repository":"https://user:hunter2@example.com","nodeSelector":{"key":"hunter2"}}}`))
+		"env":[{"name":"A","value":"hunter2"}],"repository":"https://user:hunter2@example.com","nodeSelector":{"key":"hunter2"},
+		"login":{"metadata":{"name":"hunter2"},"replicas":1},"volumeClaim":{"metadata":{"name":"hunter2 !"},"size":"1Gi"}}}`))
 	require.NoError(t, err)
 	kept := dump.Pretty(owner.Read(resource, &config.Profile{}))
 	require.Contains(t, kept, "db:1")

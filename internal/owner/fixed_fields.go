@@ -27,8 +27,8 @@ type FixedField struct {
 // as Prometheus', which deletes the StatefulSet with its pods when the API server refuses an update.
 type fixedFields struct {
 	serviceName, policy string
-	// hasClaim is true if the owner has a claim template, and no emptyDir or ephemeral volume that wins over it.
-	hasClaim  bool
+	// isScratch is true if an emptyDir or an ephemeral volume wins over any claim template.
+	isScratch bool
 	claimSize string
 	claimRest workload.Digest
 	// isOwnLayout is true where spec.storage has none of Kubernetes' keys, and so cannot be compared.
@@ -41,7 +41,7 @@ func readFixedFields(spec *field.Node) *fixedFields {
 	isScratch := storage.Get("emptyDir") != nil || storage.Get("ephemeral") != nil
 	return &fixedFields{
 		serviceName: spec.Get(serviceName).Text(), policy: spec.Get(podManagementPolicy).Text(),
-		hasClaim: claim != nil && !isScratch, isOwnLayout: claim == nil && !isScratch && storage.Len() > 0,
+		isScratch: isScratch, isOwnLayout: claim == nil && !isScratch && storage.Len() > 0,
 		claimSize: claim.Get("resources", "requests", "storage").Text(), claimRest: workload.DigestOfClaim(claim),
 	}
 }
@@ -70,7 +70,7 @@ func (t *Ties) FixedDifference() *FixedField {
 	case asked.policy != "" && asked.policy != policyOf(w):
 		return &FixedField{Field: "spec." + podManagementPolicy}
 	case asked.isOwnLayout, w.Claims == nil:
-	case !asked.hasClaim, !slices.ContainsFunc(w.Claims, asked.isClaimOf):
+	case asked.isScratch, !slices.ContainsFunc(w.Claims, asked.isClaimOf):
 		return &FixedField{Field: "spec.storage", IsOfStorage: true}
 	}
 	return nil

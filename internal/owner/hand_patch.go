@@ -39,7 +39,7 @@ func handPatchesOf(resource *object.Object, tool Tool) []HandPatch {
 		// An older write by helm is from before the release was moved to Flux or Argo CD.
 		isHelmByHand := isStrayHelm(entry.Manager) && entry.Time.After(deployed)
 		isByHand := ownership.IsByHand(entry.Manager) || isHelmByHand
-		if entry.IsStatus() || !isByHand {
+		if !isByHand {
 			continue
 		}
 		// Whoever created the owner before a tool took it over holds the CRD's defaults for good.

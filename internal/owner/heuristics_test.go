@@ -62,9 +62,6 @@ func TestKeysNameWorkloads(t *testing.T) {
 		"a layout in a volume, beside a sidecar": {
 			spec: "{storage: {local: {size: 20Gi}}}", workloads: app(db, exporter), want: ties{"app size": "spec.storage.local.size, differs, no patch"},
 		},
-		"a field behind no unknown key first": {
-			spec: "{env: " + safe + ", podTuning: {env: " + safe + "}}", workloads: app(), want: ties{"app env": "spec.env, differs"},
-		},
 		"nothing in metadata, or in a claim but its size": {
 			spec: "{labels: {db: {replicas: 3}}, volumeClaim: {spec: {env: " + fast + ", image: 'example/db:1.2.3', nodeSelector: {disk: ssd}}}}", workloads: appWith(inPod("nodeSelector: {disk: ssd}")),
 			want: ties{"untied": "false", "app image": "", "app nodeSelector": ""},
@@ -121,14 +118,28 @@ func TestKeysNameWorkloads(t *testing.T) {
 			spec: "{agent: {tuning: {resources: " + twoGi + "}}}", workloads: app(running("a"), "{name: agent, image: b, resources: "+twoGi+"}"),
 			want: ties{"app memory/agent": "spec.agent.tuning.resources"},
 		},
-		"a key that starts with an abbreviation": {
-			spec: "{mySQLProxy: {replicas: 3}}", workloads: list(set("app-my-sql-proxy", 3)),
-			want: ties{"app-my-sql-proxy count": "spec.mySQLProxy.replicas"},
-		},
 		"a key with a number": {
 			spec: "{zone12: {replicas: 3}}", workloads: list(set("app-zone12", 3), set("app-zone13", 3)),
 			want: ties{"app-zone12 count": "spec.zone12.replicas", "app-zone13 count": ""},
 		},
+		"named items, beside a number in a workload's name": {
+			spec: "{pools: [{name: hot, replicas: 3}, {name: cold, replicas: 2}]}", workloads: list(set("app-cold-0", 2)),
+			want: ties{"app-cold-0 count": `spec.pools[name="cold"].replicas`},
+		},
+		"not the key of a list of unnamed items": {spec: "{agents: [{env: " + safe + "}]}", want: ties{"app env": ""}},
+		"not a container with the workload's name": {
+			spec: "{containers: [{name: meta, args: [-v]}]}", workloads: list(set("app-meta", 3)), want: ties{"app-meta args": ""},
+		},
+		"no layout that is an item": {spec: "{template: {containers: [{name: agent, env: " + safe + "}]}}", want: ties{"app env": ""}},
+		"a container that only some workloads have": {
+			spec: "{exporter: {args: [-v]}}", workloads: list(set("app-a", 3, db, exporter), set("app-b", 3)),
+			want: ties{"app-a args/exporter": "spec.exporter.args, differs"},
+		},
+		"the part around an item that names the workload better": {
+			spec: "{tiers: {compute: {env: " + safe + ", crews: [{name: big, replicas: 3}]}}}", workloads: list(set("app-compute-big", 3)),
+			want: ties{"app-compute-big env": "spec.tiers.compute.env, differs"},
+		},
+		"an object that is named like env": {spec: "{environment: {resources: " + twoGi + "}}", want: ties{"app memory": "spec.environment.resources"}},
 	})
 }
 
@@ -188,6 +199,12 @@ func TestCounts(t *testing.T) {
 			spec: "{replicas: 2, image: 'example/db:1.2.3'}", unread: allButSets, workloads: list(set("app", 1)),
 			want: ties{"app count": "spec.replicas, differs"},
 		},
+		"of two that agree, neither for any workload": {
+			spec: "{size: 3, members: 3}", workloads: list(set("app-1", 3), set("app-2", 3)), want: ties{"app-1 count": ""},
+		},
+		"shared, and met by each":               {spec: "{replicas: 2}", workloads: list(set("app-1", 2), set("app-2", 2)), want: ties{"app-1 count": "spec.replicas, shared"}},
+		"shared, and met by one":                {spec: "{replicas: 3}", workloads: list(set("app-1", 2), set("app-2", 3)), want: ties{"app-1 count": "spec.replicas, differs, shared"}},
+		"a shared size that is met is no guess": {spec: "{size: 2}", workloads: list(set("app-1", 1), set("app-2", 1)), want: ties{"app-1 count": "spec.size, shared"}},
 	})
 }
 
@@ -296,6 +313,12 @@ func TestResourcesAndSizes(t *testing.T) {
 		"nor that of a sidecar after the main container": {
 			spec: "{resources: " + fourGi + "}", workloads: list(set("app-db", 3, db, exporter)), want: ties{"differing": "spec.resources"},
 		},
+		"a key names the workload and its storage": {spec: "{metaStorage: {size: 20Gi}}", workloads: list(set("app-meta", 3)), want: ties{"app-meta size": "spec.metaStorage.size, differs"}},
+		"an abbreviation for a claim":              {spec: "{dataPVC: {size: 20Gi}}", want: ties{"app size": "spec.dataPVC.size, differs"}},
+		"not another size in the storage":          {spec: "{storage: {cacheSize: 1Gi}}", want: ties{"app size": ""}},
+		"not the size in one of two items without names": {
+			spec: "{shards: [{storage: 20Gi}, {replicas: 2}]}", workloads: list(set("app-shard", 3)), want: ties{"app-shard size": ""},
+		},
 	})
 }
 
@@ -343,6 +366,20 @@ func TestFieldsOfPodsAndContainers(t *testing.T) {
 			spec: "{agents: [{name: agent, image: a}], containers: [{name: agent, custom: 1}]}", workloads: app(),
 			want: ties{"differing": ""},
 		},
+		"the main container meets a field first": {
+			spec: "{args: [-v]}", workloads: list(set("app-db", 3, "{name: tool, image: a, args: [-v]}", "{name: db, image: a, args: [-v]}")),
+			want: ties{"app-db args": "spec.args", "app-db args patch": ""},
+		},
+		"a pod's field beside a container's": {spec: "{containerSpec: {nodeSelector: {a: b}}}", want: ties{"app nodeSelector": "spec.containerSpec.nodeSelector, differs"}},
+		"new env goes to the first list": {
+			spec: "{env: " + fast + ", extraEnv: [{name: OTHER, value: a}]}", want: ties{"app env patch": "[spec.env]"},
+		},
+		"a list and a word, by value": {
+			spec: "{engine: {args: [-v], dnsPolicy: None}}", workloads: appWith(inPod("dnsPolicy: None, containers: [{name: db, image: a, args: [-v]}]")),
+			want: ties{"app args": "spec.engine.args", "app dnsPolicy": "spec.engine.dnsPolicy"},
+		},
+		"a list of init containers asks for their names": {spec: "{initContainers: [{name: setup, image: a}]}", want: ties{"differing": "spec.initContainers"}},
+		"an empty list asks for nothing":                 {spec: "{containers: []}", want: ties{"app containers": ""}},
 	})
 }
 

@@ -82,7 +82,7 @@ func (t *Ties) blueprint() blueprint {
 // A map is known by a key that the workload is named after, as with spec.members.warm.replicas and db-warm.
 func (p Path) pool(workloadName string) (list Path, name string) {
 	for i := 1; i < len(p)-1; i++ {
-		isInMap := i > 1 && p[i].Key != "" && strings.Contains(workloadName, strings.ToLower(p[i].Key))
+		isInMap := i > 1 && strings.Contains(workloadName, strings.ToLower(p[i].Key))
 		if p[i].Name != "" || isInMap {
 			return p[:i], p[i].name()
 		}

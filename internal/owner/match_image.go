@@ -189,8 +189,7 @@ func subjectOf(f *Field) []string {
 // repeatedVersion returns the version: 1.2.3 beside image: db:1.2.3, or nil. A patch has to change both.
 func (f *Field) repeatedVersion() *Field {
 	beside := f.parent.member("version")
-	number := image.VersionOf(beside.Value()).Number
-	if number == "" || number != image.VersionOf(image.Parse(f.value).Tag).Number {
+	if image.VersionOf(beside.Value()).Number != image.VersionOf(image.Parse(f.value).Tag).Number {
 		return nil
 	}
 	return beside

@@ -12,8 +12,7 @@ func (m *matcher) deriveByKey() {
 	var order []workload.Setting
 	bySetting := map[workload.Setting][]candidate{}
 	for _, c := range slices.Concat(m.candidates, m.keyCandidatesByValue()) {
-		isInProfiledEnv := c.fieldType == envField && m.profiled[c.parent]
-		if c.fingerprint == nil || isInProfiledEnv {
+		if c.fingerprint == nil || m.profiled[c.parent] {
 			continue
 		}
 		setting := settingFor(m.containerOf(c), c.Field)

@@ -158,7 +158,7 @@ func (m *matcher) finish() {
 		}
 		m.markIgnored(match)
 		m.markChoices(match)
-		if match.location.Basis != Profiled && match.field != nil {
+		if match.location.Basis != Profiled {
 			m.weighUnreadKinds(match)
 			m.withholdPatch(match)
 		}
@@ -198,8 +198,9 @@ func (m *matcher) markIgnored(match *fieldMatch) {
 
 // markChoices is for an owner that has never been changed, so that no change can be on its way. If such an owner
 // says imagePullPolicy: IfNotPresent and the workload has Always, the operator has chosen that value.
+// Gives knows no count, image or quantity, so none of those is a choice.
 func (m *matcher) markChoices(match *fieldMatch) {
-	if m.owner.Generation != 1 || match.setting.Type.IsShown() {
+	if m.owner.Generation != 1 {
 		return
 	}
 	for i, tie := range match.ties {

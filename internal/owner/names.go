@@ -1,11 +1,11 @@
 package owner
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/stsguard/stsguard/internal/kube/object"
 )
@@ -73,14 +73,13 @@ func (n names) weigh(terms []string) int {
 	return weight
 }
 
-// allTerms returns the terms of the workload, its containers and its claim templates, each once.
-func (m *matcher) allTerms() []string {
-	terms := slices.Collect(maps.Keys(m.names))
+// allTerms returns the terms of the workload, its containers and its claim templates.
+func (m *matcher) allTerms() sets.Set[string] {
+	terms := sets.KeySet(m.names)
 	for _, name := range slices.Concat(m.containerNames(), m.claimNames()) {
-		terms = append(terms, termsAndWhole(name)...)
+		terms.Insert(termsAndWhole(name)...)
 	}
-	slices.Sort(terms)
-	return slices.Compact(terms)
+	return terms
 }
 
 func (t *Ties) containerNames() []string {

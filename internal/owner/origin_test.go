@@ -89,7 +89,7 @@ func TestWhichFieldsOfAnOwnerWerePatchedByHand(t *testing.T) {
 		"not if nothing deploys it":       {"labels: {}", patch, "[]"},
 		"not if it is generated":          {byHelm + ", " + byParent, patch, "[]"},
 		"not by a controller":             {byHelm, wrote("updater", 10, image), "[]"},
-		"not outside the spec":            {byHelm, wrote("kubectl-label", 10, labels), "[]"},
+		"not outside the spec":            {byHelm, wrote("kubectl-annotate", 10, `"f:metadata": {"f:annotations": {"f:meta.helm.sh/release-name": {}}}`), "[]"},
 		"not if the tool holds it too":    {byHelm, patch + ", " + wrote("helm", 20, image), "[]"},
 		"not by the creator":              {byHelm, wrote("kubectl-create", 70, whole), "[]"},
 		"by the creator, later":           {byHelm, wrote("kubectl", 10, whole), "[{kubectl [spec.image] false}]"},

@@ -154,7 +154,7 @@ func (f *Field) markHeld(path field.Path, held *field.Set) {
 	if !held.Holds(path) {
 		return
 	}
-	f.isHeld = f.isHeld || f.value != ""
+	f.isHeld = f.value != ""
 	for _, child := range f.children {
 		if child.isItem() {
 			child.markHeld(path.Item(child.step.By, child.step.Name), held)
@@ -228,7 +228,7 @@ func (o Owner) AsksForNoPods() bool {
 
 // For returns the owner that an ownerReference means. An object of the same name with another UID counts as missing.
 func (o Owner) For(reference object.Ref) Owner {
-	if o.Presence == Present && !o.Ref.MayHaveUIDOf(reference) {
+	if !o.Ref.MayHaveUIDOf(reference) {
 		return Owner{Presence: Missing}
 	}
 	return o

@@ -52,7 +52,7 @@ func findParts(tree *Tree, matchers []*matcher) {
 	finder := partFinder{product: productOf(tree.Reference.Ref), byTerm: map[string][]*matcher{}}
 	whole := &part{at: tree.Owner.spec}
 	for _, m := range matchers {
-		for _, term := range m.allTerms() {
+		for term := range m.allTerms() {
 			finder.byTerm[term] = append(finder.byTerm[term], m)
 		}
 		whole.scopes = append(whole.scopes, scope{of: m})
@@ -78,11 +78,9 @@ func (p *partFinder) gather(f *Field, in *part, isByValue bool) {
 	if f.fieldType == sizeField {
 		isMisplaced = !f.pathHasWord(storageWords...)
 	}
-	switch {
-	case f.fieldType == plainField:
-	case isByValue, isMisplaced:
+	if isByValue || isMisplaced {
 		in.byValue[f.fieldType] = append(in.byValue[f.fieldType], f)
-	default:
+	} else {
 		in.fields = append(in.fields, f)
 	}
 	for _, child := range f.children {
@@ -109,12 +107,12 @@ func (p *partFinder) descend(f *Field, in *part, isByValue bool) {
 	} else {
 		next.scopes = p.namedByKey(terms, in)
 	}
-	if next.scopes == nil && !isByValue && f.pathHasWord(storageWords...) {
+	if next.scopes == nil && f.pathHasWord(storageWords...) {
 		if next.scopes = p.namedByStorageKey(f, in); next.scopes != nil {
 			next.isStorage, terms = true, nil
 		}
 	}
-	if next.scopes == nil && !isByValue && !isItem {
+	if next.scopes == nil && !isItem {
 		next.scopes = in.scopesOfLayout(f)
 		next.isBehindUnknownKey, terms = true, nil
 	}

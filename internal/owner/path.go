@@ -91,9 +91,8 @@ func (p Path) lastKey() string {
 	return ""
 }
 
-// byName forgets the indexes of named items, so that the path holds in a list that was reordered.
+// byName forgets, in place, the indexes of named items, so that the path holds in a list that was reordered.
 func (p Path) byName() Path {
-	p = slices.Clone(p)
 	for i, step := range p {
 		if step.Name != "" {
 			p[i].Index = -1

@@ -1,6 +1,12 @@
 package owner_test
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/stsguard/stsguard/internal/owner"
+)
 
 func TestTiesThatAProfileNames(t *testing.T) {
 	const (
@@ -33,8 +39,8 @@ func TestTiesThatAProfileNames(t *testing.T) {
 			spec: "{replicas: 5}", profile: "components: [{scaling: fixed}]", workloads: app(), want: ties{"app count": ""},
 		},
 		"a count of workloads": {
-			spec: "{size: 3}", profile: "components: [{replicas: spec.size, scaling: setPerReplica}]", workloads: list(set("app-0", 1)),
-			want: ties{"app-0 count": "spec.size, differs, shared"},
+			spec: "{size: 3, image: 'example/db:1.2.3'}", profile: "components: [{replicas: spec.size, image: spec.image, scaling: setPerReplica}]", workloads: list(set("app-0", 1)),
+			want: ties{"app-0 count": "spec.size, differs, shared", "app-0 image": "spec.image"},
 		},
 		"a pod that the status accounts for": {spec: "{replicas: 2}", status: "{failed: [a]}", profile: failover, workloads: app(), want: ties{"app count": "spec.replicas"}},
 		"not two":                            {spec: "{replicas: 1}", status: "{failed: [a]}", profile: failover, workloads: app(), want: ties{"app count": "spec.replicas, differs"}},
@@ -80,4 +86,23 @@ func TestTiesThatAProfileNames(t *testing.T) {
 		},
 		"a stop": {spec: "{replicas: 3, idle: true}", profile: "stop: [{field: spec.idle}]", want: ties{"switches": "no pods"}},
 	})
+}
+
+func TestAListOfContainersMayWinInAnOwnerThatWasNotRead(t *testing.T) {
+	for profile, want := range map[string]bool{
+		"components: [{image: spec.image}]":                         false,
+		"components: [{image: spec.image, containers: spec.extra}]": true,
+	} {
+		_, _, workloads := tieCase{spec: "{}", profile: profile}.read(t)
+		location := owner.TieFieldsAlone(owner.Owner{}, workloads[0]).Location(settings["image"])
+		assert.Equal(t, want, location.MayBeOverridden, profile)
+	}
+}
+
+func TestAProfilesItemGetsTheIndexThatAJSONPatchNeeds(t *testing.T) {
+	tree := tieCase{
+		spec: "{pools: [{name: hot, size: 3}, {name: cold, size: 3}]}", workloads: list(set("app-cold", 3)),
+		profile: "components: [{itemAfter: '-', replicas: 'spec.pools[].size'}]",
+	}.tree(t)
+	assert.Equal(t, owner.Step{Index: 1, By: "name", Name: "cold"}, tree.Workloads[0].Location(settings["count"]).Path[2])
 }

@@ -44,8 +44,7 @@ func readSpec(spec *field.Node, operator *config.Profile) *Field {
 		expect(imageField, c.Image)
 		expect(versionField, c.ImageTag, c.ImageTagFallback, c.ImageVersion, c.ImageUnsets)
 		expect(versionField, c.OtherImageTags...)
-		expect(envField, c.Env)
-		expect(plainField, c.Resources, c.Containers, c.Other)
+		expect(plainField, c.Resources, c.Env, c.Containers, c.Other)
 	}
 	step := Step{Key: "spec"}
 	return readField(nil, step, spec, root.below(step))
@@ -79,10 +78,9 @@ func readField(parent *Field, step Step, value *field.Node, at place) *Field {
 		return nil
 	}
 	f := &Field{step: step, parent: parent}
-	isProfiledEnv := at.profiledType() == envField && hasWord(step.Key, "env")
 	switch {
 	case !at.inClaim && f.readPodField(value):
-	case value.IsArray() && (isEnvKey(step.Key) || isProfiledEnv):
+	case value.IsArray() && hasAny(wordsOf(step.Key), envWords):
 		f.readEnv(value)
 	case value.IsObject(), value.IsArray():
 		f.readChildren(value, at)

@@ -137,7 +137,7 @@ func (h *Health) readPhasesBelow(path string, value *field.Node, operator *confi
 	if depth > maxPhaseDepth || slices.Contains(operator.IgnoredStatus, path) {
 		return
 	}
-	if isAboutSideJob(path) || hasWord(path, "history", "conditions", "events") {
+	if hasWord(path, "history", "conditions", "events") {
 		return
 	}
 	for _, item := range value.Items {

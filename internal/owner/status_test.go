@@ -56,6 +56,7 @@ func TestWhatAPhaseSays(t *testing.T) {
 		"done":                          {"phase: Running", "done"},
 		"done in several words":         {"phase: Cluster in healthy state", "done"},
 		"no errors":                     {"status: No errors", "done"},
+		"a bare no":                     {"status: 'No'", "at work status=No"},
 		"no leader":                     {"status: No leader", "at work status=No leader"},
 		"a long sentence":               {"phase: Moving the old primary once ready", "at work phase=Moving the old primary once ready"},
 		"not yet":                       {"phase: NotReady", "at work phase=NotReady"},
@@ -64,7 +65,7 @@ func TestWhatAPhaseSays(t *testing.T) {
 		"the last of its messages":      {"phase: Failed, message: [old, new]", "failing phase=Failed: new"},
 		"no phase":                      {"leader: Failed, state: 3, status: ''", ""},
 		"green":                         {"health: green", "done"},
-		"yellow":                        {"a: {phase: Running}, aState: Ready, health: yellow", "done"},
+		"yellow":                        {"clusterPhase: Running, health: yellow", "done"},
 		"red":                           {"health: red", "failing health=red"},
 		"another word for health":       {"healthStatus: Degraded", "failing healthStatus=Degraded"},
 		"a colour that is no health":    {"colour: red", ""},
@@ -98,6 +99,7 @@ func TestWhatAConditionSays(t *testing.T) {
 	)
 	checkStatuses(t, map[string]statusCase{
 		"ready":                         {conditions("PodsReady=True"), "done"},
+		"after an abbreviation":         {conditions("DBReady=False"), "failing DBReady=False"},
 		"not ready":                     {conditions("Synced=False" + fresh), "failing Synced=False"},
 		"unknown":                       {conditions("Ready=Unknown", "NotReady=Unknown"), "at work Ready=Unknown, at work NotReady=Unknown"},
 		"negated and false":             {conditions("NotReady=False"), "done"},

@@ -116,7 +116,7 @@ func (c tieCase) parse(t *testing.T) (*object.Object, []*workload.Workload) {
 		generation = 1
 	}
 	managers := fmt.Sprintf(`metadata: {generation: %d, managedFields: [
-  {manager: helm, time: %q, fieldsV1: {"f:spec": {}}},
+  {manager: helm, time: %q, fieldsV1: {"f:spec": {"f:replicas": {}}}},
   {manager: operator, subresource: status, fieldsV1: {"f:status": {}}},
   {manager: operator, fieldsV1: {"f:spec": {%s}}}]}`, generation, apistub.Ago(age), c.operatorHolds)
 	resource := parse(t, apistub.Owner("Store", "app", "spec: null", "spec: "+c.spec, "status: "+c.status, managers))

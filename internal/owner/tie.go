@@ -89,7 +89,7 @@ func (t *Tie) Is(path field.Path, value *field.Node) bool {
 	switch {
 	case len(fingerprint) == 0, t.Setting.Key == "args", t.Setting.Key == "command":
 		return false // a fingerprint does not show the order of arguments
-	case len(path) > len(t.Setting.Path()) && value.Text() != "":
+	case value.Text() != "":
 		return t.fingerprint.Includes(fingerprint)
 	}
 	return slices.Equal(t.fingerprint, fingerprint)

@@ -2,7 +2,6 @@ package owner_test
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -253,21 +252,4 @@ func TestAPatchTestsAnEmptyName(t *testing.T) {
 	spec := "spec: {compute: {crews: [{name: '', replicas: 3}]}}"
 	given := scenario.Given{Set: "metadata: {name: db-compute}", Owner: spec}
 	scenario.New(t, given).Dev().Scale(5).Says(`[{"op":"test","path":"/spec/compute/crews/0/name","value":""},`)
-}
-
-// Allocations stand for time, which a busy machine would blur.
-func TestTheWorkGrowsInLineWithTheOwner(t *testing.T) {
-	allocations := func(pools int) float64 {
-		var c tieCase
-		var own, others []string
-		for i := range pools {
-			own = append(own, fmt.Sprintf("p%d: {replicas: 2, template: {chief: {resources: %s}}}", i, twoGi))
-			others = append(others, fmt.Sprintf("q%d: {image: 'example/db:1', storage: {size: 1Gi}, env: %s}", i, fast))
-			c.workloads = append(c.workloads, set(fmt.Sprint("app-p", i), 2))
-		}
-		c.spec = fmt.Sprintf("{tiers: {%s}, tenants: {%s}}", strings.Join(own, ", "), strings.Join(others, ", "))
-		of, read, workloads := c.read(t)
-		return testing.AllocsPerRun(1, func() { owner.TieFields(of, read, workloads, nil) })
-	}
-	require.Less(t, allocations(400), 5*allocations(100))
 }

@@ -49,6 +49,19 @@ func TestAFieldThatMayBeAnUnreadWorkloadsIsAGuess(t *testing.T) {
 			workloads: []string{apistub.With(postgres[0], "metadata: {labels: {part-of: store}}")}, unread: allButSets,
 			want: ties{"app-postgres count": "spec.store.replicas, differs, guess"},
 		},
+		"env gets no patch": {spec: "{env: " + safe + "}", workloads: postgres, unread: allButSets, want: ties{"app-postgres env patch": ""}},
+		"the resources of a DaemonSet": {
+			spec: "{resources: " + fourGi + "}", workloads: postgres, unread: []*workload.Kind{workload.DaemonSet},
+			want: ties{"app-postgres memory": "spec.resources, differs, guess"},
+		},
+		"a count beside the part that has the set's image": {
+			spec: "{replicas: 5, postgres: {image: 'example/db:1.2.3'}}", workloads: list(set("app-postgres", 3)), unread: allButSets,
+			want: ties{"app-postgres count": "spec.replicas, differs, guess"},
+		},
+		"a worker that was scaled by hand": {
+			spec: "{replicas: 2, image: 'example/db:1.2.3'}", workloads: list(set("app-worker", 3)), edited: "count", unread: allButSets,
+			want: ties{"app-worker count": "spec.replicas, differs, guess"},
+		},
 	})
 }
 
@@ -77,6 +90,13 @@ func TestAnOrdinaryOwnerKeepsItsTiesWhileKindsAreUnread(t *testing.T) {
 		"a DaemonSet has no count": {
 			spec: "{replicas: 2}", workloads: []string{set("app-server", 1)}, unread: []*workload.Kind{workload.DaemonSet},
 			want: ties{"app-server count": "spec.replicas, differs"},
+		},
+		"a pull policy is no other image": {
+			spec: "{replicas: 5, imagePullPolicy: Always}", unread: allButSets, want: ties{"app count": "spec.replicas, differs"},
+		},
+		"resources that a single pod has": {
+			spec: "{resources: " + twoGi + "}", workloads: list(set("app-server", 1)), unread: allButSets,
+			want: ties{"app-server memory": "spec.resources"},
 		},
 	})
 }

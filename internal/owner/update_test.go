@@ -98,9 +98,10 @@ func TestWhatAnUpdateMovesOrRemoves(t *testing.T) {
 	const hot, cold = "{name: hot, replicas: 3}", "{name: cold, replicas: 3}"
 	pools := list(set("app-hot", 3), set("app-cold", 3))
 	checkUpdates(t, map[string]updateCase{
-		"a count, before another change": {from: "{replicas: 3, z: x}", to: "{replicas: 2, z: w}", want: list("spec.replicas 3>2, template")},
-		"a count that is new":            {from: "{}", to: "{replicas: 2}", want: list("spec.replicas >2")},
-		"not a count that is a guess":    {from: "{size: 20}", to: "{size: 10}", want: list("")},
+		"a count, before another change":          {from: "{replicas: 3, z: x}", to: "{replicas: 2, z: w}", want: list("spec.replicas 3>2, template")},
+		"not a size that is only spelt otherwise": {from: "{storage: 10Gi}", to: "{storage: 10240Mi}", want: list("")},
+		"a count that is new":                     {from: "{}", to: "{replicas: 2}", want: list("spec.replicas >2")},
+		"not a count that is a guess":             {from: "{size: 20}", to: "{size: 10}", want: list("")},
 		"not a count that is shared": {
 			from: "{replicas: 2}", to: "{replicas: 3}", workloads: list(set("app-1", 1), set("app-2", 1)), want: list("", ""),
 		},
@@ -164,7 +165,7 @@ func TestAFieldOverWhichTheOperatorMayDeleteTheStatefulSet(t *testing.T) {
 		want          string
 	}{
 		"a size":                        {spec: "{replicas: 5, storage: 20Gi}", want: "spec.storage"},
-		"not one that is met":           {spec: "{replicas: 5, storage: 10Gi, serviceName: other}"},
+		"not one that is met":           {spec: "{env: " + safe + ", storage: 10Gi, serviceName: other}"},
 		"not if the operator grows it":  {spec: "{storage: 20Gi}", profile: "growsVolumes: true"},
 		"not if it keeps the pods":      {spec: "{storage: 20Gi}", profile: "deletesRefusedSets: false"},
 		"not a size without a template": {spec: "{storage: 20Gi}", workloads: bare},

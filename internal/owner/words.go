@@ -57,16 +57,14 @@ func wordsOf(name string) []string {
 
 // startsWord is true of the S and the V in mySQLVersion.
 func startsWord(name string, at int) bool {
-	if !isUpper(name[at]) {
+	if !unicode.IsUpper(rune(name[at])) {
 		return false
 	}
 	lowerFollows := at+1 < len(name) && unicode.IsLower(rune(name[at+1]))
-	return at == 0 || !isUpper(name[at-1]) || lowerFollows
+	return at == 0 || !unicode.IsUpper(rune(name[at-1])) || lowerFollows
 }
 
 func isSeparator(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
-
-func isUpper(b byte) bool { return 'A' <= b && b <= 'Z' }
 
 // singular lets the key brokers name the workload db-broker.
 func singular(word string) string {
@@ -110,8 +108,6 @@ func endsIn(words, wanted []string, trailing ...string) bool {
 	}
 	return len(words) > 0 && slices.Contains(wanted, words[len(words)-1])
 }
-
-func isEnvKey(key string) bool { return endsIn(wordsOf(key), envWords, "var", "vars", "variables") }
 
 func isClaimKey(key string) bool { return hasWord(key, "claim", "pvc") }
 

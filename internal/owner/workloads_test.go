@@ -49,6 +49,17 @@ func TestAFieldThatSeveralWorkloadsMatch(t *testing.T) {
 			spec: "{image: 'example/db:2'}", workloads: list(set("app-a", 3, running("example/db:2")), set("app-b", 3)),
 			want: ties{"app-b image": "spec.image, differs"},
 		},
+		"a hand edit leaves no doubt of a pod's field": {
+			spec: "{env: " + fast + "}", edited: "env", workloads: list(set("app-a", 3, running("example/db:1.2.3")), set("app-b", 3)),
+			want: ties{"app-a env": "spec.env, differs"},
+		},
+		"an image that only its value ties makes no program primary": {
+			spec: "{replicas: 3, engine: {image: 'example/web:1.0.0'}}", workloads: unlike, want: ties{"app-a count": "spec.replicas"},
+		},
+		"a field that only its value ties is for each that has it": {
+			spec: "{image: 'example/db:1.2.3', engine: {env: " + fast + "}}", workloads: list(set("app-a", 3), set("app-b", 3)),
+			want: ties{"app-b env": "spec.engine.env"},
+		},
 	})
 }
 
@@ -108,5 +119,24 @@ func TestWorkloadsThatAreReplacedLeftOverOrLost(t *testing.T) {
 		"no count is untied in a part that is off, or an object that is named like one": {
 			spec: "{replicas: 3, proxy: {enabled: false, replicas: 2}, readReplica: {env: " + fast + "}}", want: ties{"untied": "false"},
 		},
+		"drained for the newest": {
+			spec: "{}", workloads: list(made("app-a", 3, recent, ""), made("app-b", 0, old, ""), made("app-c", 3, 2*old, "")),
+			want: ties{"superseded": "app-b"},
+		},
+		"not drained alone, in a file without times": {spec: "{}", workloads: appWith("{metadata: {creationTimestamp: null}, spec: {replicas: 0}}"), want: none},
+		"not drained as a DaemonSet that fits no node": {
+			spec: "{}", want: none,
+			workloads: list(apistub.With(made("app-a", 0, old, ""), "kind: DaemonSet"), apistub.With(made("app-b", 0, recent, ""), "{kind: DaemonSet, status: {desiredNumberScheduled: 3}}")),
+		},
+		"left over from a list in a part": {
+			spec: "{compute: {crews: [{name: hot, replicas: 3}]}}", workloads: list(set("app-compute-hot", 3), set("app-compute-cold", 3)),
+			want: ties{"leftover": "app-compute-cold of spec.compute.crews"},
+		},
+		"lost beside a part that is switched on": {
+			spec: "{pools: [{name: hot, replicas: 3}, {name: cold, replicas: 3}], proxy: {enabled: true, replicas: 2}}", workloads: list(pools[0], deployment("app-proxy")),
+			want: ties{"lost": `spec.pools[name="cold"].replicas`},
+		},
+		"not lost without its part":              {spec: "{a: {replicas: 3}}", profile: ofParts, workloads: list(set("app-a", 3)), want: ties{"lost": ""}},
+		"not lost if the profile names no count": {spec: "{replicas: 3}", profile: "components: [{image: spec.image}]", want: ties{"lost": ""}},
 	})
 }
