@@ -24,11 +24,11 @@ func (m *matcher) collectCandidates() {
 		weights[s.in.branch] = max(weights[s.in.branch], s.weight)
 		best = max(best, s.weight)
 	}
+	m.scopes = slices.DeleteFunc(m.scopes, func(s scope) bool {
+		return s.in.isBranchBehindUnknownKey() && s.container == "" && weights[s.in.branch] < best
+	})
 	m.partOf = map[*Field]*part{}
 	for _, s := range m.scopes {
-		if s.in.isBranchBehindUnknownKey() && s.container == "" && weights[s.in.branch] < best {
-			continue
-		}
 		for _, f := range s.in.fields {
 			m.candidates = append(m.candidates, candidate{Field: f, scope: s})
 			m.partOf[f] = s.in

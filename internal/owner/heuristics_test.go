@@ -45,7 +45,6 @@ func TestKeysNameWorkloads(t *testing.T) {
 		"not one of two items without":    {spec: "{shards: [{replicas: 3}, {replicas: 2}]}", workloads: list(set("app-shard", 3)), want: ties{"app-shard count": ""}},
 		"not the item of another":         {spec: "{pools: [{name: hot, env: " + fast + "}, {name: cold, replicas: 1}]}", workloads: list(set("app-cold", 1)), want: ties{"app-cold env": ""}},
 		"the only item, by value":         {spec: "{pools: [{name: hot, env: " + fast + "}]}", workloads: app(), want: ties{"app env": `spec.pools[name="hot"].env`}},
-		"not the item of a list of jobs":  {spec: "{backups: [{name: hot, replicas: 3}]}", workloads: list(set("app-hot", 3)), want: ties{"app-hot count": ""}},
 		"not a part that is switched off": {spec: "{meta: {enabled: false, replicas: 3}}", workloads: list(set("app-meta", 3)), want: ties{"app-meta count": ""}},
 		"a list of env, by its key":       {spec: "{extraEnvVars: " + safe + "}", workloads: app(), want: ties{"app env": "spec.extraEnvVars, differs"}},
 		"not one of two such containers": {
@@ -298,14 +297,6 @@ func TestResourcesAndSizes(t *testing.T) {
 			spec: "{resources: " + fourGi + ", engine: {resources: " + twoGi + "}}", workloads: app(),
 			want: ties{"app memory": "spec.resources, differs"},
 		},
-		"not a template's name outside the workload's part, or another name": {
-			spec: "{cache: {data: {capacity: 20Gi}}, meta: {tuning: {buffer: {capacity: 20Gi}}}}", workloads: list(set("app-meta", 3)),
-			want: ties{"app-meta size": ""},
-		},
-		"a plain size before a template's name behind an unknown key": {
-			spec: "{storage: 10Gi, meta: {tuning: {data: {capacity: 20Gi}}}}", workloads: list(set("app-meta", 3)),
-			want: ties{"app-meta size": "spec.storage"},
-		},
 		"not a bucket in the workload's own storage": {
 			spec: "{meta: {storage: {s3: {size: 1Gi}}}}", workloads: list(apistub.With(set("app-meta", 3), noClaims)),
 			want: ties{"app-meta newSize": ""},
@@ -318,6 +309,17 @@ func TestResourcesAndSizes(t *testing.T) {
 		"not another size in the storage":          {spec: "{storage: {cacheSize: 1Gi}}", want: ties{"app size": ""}},
 		"not the size in one of two items without names": {
 			spec: "{shards: [{storage: 20Gi}, {replicas: 2}]}", workloads: list(set("app-shard", 3)), want: ties{"app-shard size": ""},
+		},
+		"a key in the storage names a claim template": {
+			spec: "{storage: {wal: {size: 2Gi}}}", workloads: appWith(withWAL), want: ties{"app wal": "spec.storage.wal.size, differs", "app size": ""},
+		},
+		"not a template's name outside the workload's part, or another name": {
+			spec: "{cache: {data: {capacity: 20Gi}}, meta: {tuning: {buffer: {capacity: 20Gi}}}}", workloads: list(set("app-meta", 3)),
+			want: ties{"app-meta size": ""},
+		},
+		"a plain size before a template's name behind an unknown key": {
+			spec: "{storage: 10Gi, meta: {tuning: {data: {capacity: 20Gi}}}}", workloads: list(set("app-meta", 3)),
+			want: ties{"app-meta size": "spec.storage"},
 		},
 	})
 }

@@ -55,13 +55,13 @@ func (f *Field) isContainerImage() bool {
 	return f.fieldType == imageField && f.pathHasWord("image") && !hasWord(f.step.Key, "registry")
 }
 
-// deriveImages ties the main container first, as no sidecar may take its field.
 func (m *matcher) deriveImages() {
-	if m.main.Name != "" && m.matchOf(m.main.Setting(workload.Image, "")) == nil {
-		m.choose(m.mainImageMatches())
-	}
 	for _, container := range m.Workload.Containers {
-		if m.matchOf(container.Setting(workload.Image, "")) == nil {
+		switch {
+		case m.matchOf(container.Setting(workload.Image, "")) != nil:
+		case container.Name == m.main.Name:
+			m.choose(m.mainImageMatches())
+		default:
 			m.choose(m.sidecarImageMatches(container))
 		}
 	}
@@ -77,7 +77,6 @@ func (m *matcher) mainImageMatches() []*fieldMatch {
 		exact := filter(byValue, func(c candidate) bool { return m.parseImage(c.value).Equal(m.givenImage(m.main)) })
 		return m.imageMatches(m.main, m.running(m.main, slices.Concat(images, exact)))
 	}
-
 	if byRepository := m.running(m.main, byValue); byRepository != nil {
 		return tentative(m.imageMatches(m.main, byRepository))
 	}

@@ -107,12 +107,13 @@ func (p *partFinder) descend(f *Field, in *part, isByValue bool) {
 	} else {
 		next.scopes = p.namedByKey(terms, in)
 	}
-	if next.scopes == nil && f.pathHasWord(storageWords...) {
+	isStorage := in.isStorage || hasWord(f.key(), storageWords...)
+	if next.scopes == nil && isStorage && !isByValue {
 		if next.scopes = p.namedByStorageKey(f, in); next.scopes != nil {
 			next.isStorage, terms = true, nil
 		}
 	}
-	if next.scopes == nil && !isItem {
+	if next.scopes == nil && !isItem && !isByValue {
 		next.scopes = in.scopesOfLayout(f)
 		next.isBehindUnknownKey, terms = true, nil
 	}
@@ -142,7 +143,7 @@ func qualifiers(f *Field) []string {
 		return nil
 	case f.isList() && f.children[0].fieldType == envField:
 		general = typeWords[envField]
-	case f.isList() && f.children[0].step.By != "" && !hasWord(f.step.Key, jobWords...):
+	case f.isList() && f.children[0].step.By != "":
 		return nil // in nodeSets: [{name: hot}], the items' names decide
 	}
 
@@ -170,10 +171,7 @@ func (p *part) scopesOfLayout(f *Field) []scope {
 }
 
 // describesPods tells spec.components.db, which has a count, from spec.monitoring.db, which has none.
-func (f *Field) describesPods() bool {
-	hasOwnPods := f.hasCount() && !f.pathHasWord(jobWords...)
-	return hasOwnPods || f.isContainer()
-}
+func (f *Field) describesPods() bool { return f.hasCount() || f.isContainer() }
 
 func (f *Field) isContainer() bool { return hasWord(f.key(), "container", "sidecar") }
 

@@ -22,7 +22,7 @@ type place struct {
 	depth int
 	// inClaim is true inside a volume claim, where resources and selectors are not a pod's.
 	inClaim bool
-	// profiled has the rest of each path of the profile that leads through here: .image of spec.meta.image at meta.
+	// profiled has the rest of each path of the profile that leads through here: image of spec.meta.image at meta.
 	profiled []profilePath
 }
 

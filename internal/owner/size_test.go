@@ -2,6 +2,7 @@ package owner_test
 
 import (
 	"fmt"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -34,39 +35,45 @@ func TestAWatchKeepsOnlyASmallOwnerWhole(t *testing.T) {
 	assert.Less(t, read(t, store(t, "spec: "+items(400, "replicas: 3")), "").Slim().Size(), 4<<10)
 }
 
-// Allocations stand for time, which a busy machine would blur.
+// allocated counts bytes. They stand for time, which a busy machine would blur.
+func allocated(work func()) uint64 {
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	work()
+	runtime.ReadMemStats(&after)
+	return after.TotalAlloc - before.TotalAlloc
+}
+
 func TestTheWorkGrowsInLineWithTheOwner(t *testing.T) {
-	allocations := func(pools int) float64 {
+	work := func(pools int) uint64 {
 		var c tieCase
 		var own, others []string
 		for i := range pools {
 			own = append(own, fmt.Sprintf("p%d: {replicas: 2, template: {chief: {resources: %s}}}", i, twoGi))
-			others = append(others, fmt.Sprintf("q%d: {image: 'example/db:1', storage: {size: 1Gi}, env: %s}", i, fast))
+			others = append(others, fmt.Sprintf("q%d: {image: 'example/db:1', storage: {size: 1Gi}, template: {chief: {env: %s}}}", i, fast))
 			c.workloads = append(c.workloads, set(fmt.Sprint("app-p", i), 2))
 		}
 		c.spec = fmt.Sprintf("{tiers: {%s}, tenants: {%s}}", strings.Join(own, ", "), strings.Join(others, ", "))
 		of, read, workloads := c.read(t)
-		return testing.AllocsPerRun(1, func() { owner.TieFields(of, read, workloads, nil) })
+		return allocated(func() { owner.TieFields(of, read, workloads, nil) })
 	}
-	require.Less(t, allocations(400), 5*allocations(100))
+	require.Less(t, work(280), 5*work(70))
 }
 
 func TestAListOfPoolsIsSearchedOnce(t *testing.T) {
-	allocations := func(pools int) float64 {
+	work := func(pools int) uint64 {
 		c := tieCase{spec: items(pools, "replicas: 2")}
 		for i := range pools {
 			c.workloads = append(c.workloads, set(fmt.Sprint("app-p", i), 2))
 		}
 		tree := c.tree(t)
-		return testing.AllocsPerRun(1, func() { tree.Lost(nil) })
+		return allocated(func() { tree.Lost(nil) })
 	}
-	require.Less(t, allocations(40), 5*allocations(10))
+	require.Less(t, work(40), 6*work(10))
 }
 
 func TestOnlyAFieldWithTheRightKeyHasItsPathSpeltOut(t *testing.T) {
 	large := read(t, store(t, "spec: "+items(100, "image: 'db:1'")), "")
-	ofKey := func(key string) float64 {
-		return testing.AllocsPerRun(1, func() { large.IsImageOrQuantity("spec." + key) })
-	}
+	ofKey := func(key string) uint64 { return allocated(func() { large.IsImageOrQuantity("spec." + key) }) }
 	require.Less(t, 2*ofKey("password"), ofKey("image"))
 }

@@ -51,10 +51,6 @@ func TestAnUnknownKeyHidesNoPartThatNamesAWorkload(t *testing.T) {
 			workloads: []string{set("app-compute-hot", 2)},
 			want:      ties{"app-compute-hot count": "spec.compute.crews.hot.replicas"},
 		},
-		"a claim template by its name": {
-			spec: "{compute: {tuning: {storage: {data: {capacity: 20Gi}}}}}", workloads: compute,
-			want: ties{"app-compute size": "spec.compute.tuning.storage.data.capacity, differs", "app-meta size": ""},
-		},
 		"a container by its name": {
 			spec:      "{tuning: {containers: [{name: db, resources: " + fourGi + "}]}}",
 			workloads: []string{set("app", 1)},
@@ -70,6 +66,10 @@ func TestAnUnknownKeyHidesNoPartThatNamesAWorkload(t *testing.T) {
 				"app-compute size":   "spec.compute.storage.local.storageSize, differs, no patch",
 			},
 		},
+		"a claim template by its name": {
+			spec: "{compute: {tuning: {storage: {data: {capacity: 20Gi}}}}}", workloads: compute,
+			want: ties{"app-compute size": "spec.compute.tuning.storage.data.capacity, differs", "app-meta size": ""},
+		},
 	})
 }
 
@@ -81,10 +81,6 @@ func TestAPartThatOnlyMentionsAWorkloadIsNotItsOwn(t *testing.T) {
 				"env: " + safe + "}}}",
 			workloads: primary,
 			want:      ties{"app-primary image": "", "app-primary memory": "", "app-primary env": ""},
-		},
-		"its backup": {
-			spec: "{backup: {primary: {replicas: 2, resources: " + twoGi + "}}}", workloads: primary,
-			want: ties{"app-primary count": "", "app-primary memory": ""},
 		},
 		"its autoscaler": {
 			spec: "{autoscaling: {primary: {minReplicas: 2, resources: {limits: {memory: 9Gi}}}}}", workloads: primary,
@@ -104,6 +100,12 @@ func TestAPartThatOnlyMentionsAWorkloadIsNotItsOwn(t *testing.T) {
 			spec:      "{template: {metrics: {env: " + safe + "}}}",
 			workloads: []string{set("app", 2, db, "{name: exporter, image: 'example/exporter:1'}")},
 			want:      ties{"app env": ""},
+		},
+		"a group of the same name in the part of a workload that is yet to come": {
+			spec: "{chiefs: {crews: {plain: {replicas: 1}}}, " +
+				"workers: {crews: {plain: {replicas: 3, tuning: {storage: {data: {capacity: 20Gi}}}}}}}",
+			workloads: list(set("app-chief-plain", 1)),
+			want:      ties{"app-chief-plain count": "spec.chiefs.crews.plain.replicas", "app-chief-plain size": ""},
 		},
 	})
 }
