@@ -139,6 +139,14 @@ func TestKeysNameWorkloads(t *testing.T) {
 			want: ties{"app-compute-big env": "spec.tiers.compute.env, differs"},
 		},
 		"an object that is named like env": {spec: "{environment: {resources: " + twoGi + "}}", want: ties{"app memory": "spec.environment.resources"}},
+		"not by index where only a label has a 0": {
+			spec: "{pools: [{replicas: 3}, {replicas: 2}]}", workloads: list(labelled("app-pool-1", "version: 1.0.0"), set("app-pool-2", 2)),
+			want: ties{"app-pool-1 count": ""},
+		},
+		"the only item is for all, though they have numbers": {
+			spec: "{shards: [{env: " + safe + "}]}", workloads: list(set("app-shard-0", 3), set("app-shard-1", 3)),
+			want: ties{"app-shard-1 env": "spec.shards[0].env, differs"},
+		},
 	})
 }
 

@@ -81,9 +81,9 @@ func (t *Ties) blueprint() blueprint {
 // pool returns the list or the map of pools that a count lies in, and the name of the count's pool.
 // A map is known by a key that the workload is named after, as with spec.members.warm.replicas and db-warm.
 func (p Path) pool(workloadName string) (list Path, name string) {
-	for i := 1; i < len(p)-1; i++ {
-		isInMap := i > 1 && strings.Contains(workloadName, strings.ToLower(p[i].Key))
-		if p[i].Name != "" || isInMap {
+	for i := 2; i < len(p)-1; i++ {
+		// An item has no key, and so always fits.
+		if strings.Contains(workloadName, strings.ToLower(p[i].Key)) {
 			return p[:i], p[i].name()
 		}
 	}

@@ -141,12 +141,17 @@ func shareCount(sharers []sharer) {
 func settleOther(f *Field, sharers []sharer) {
 	programs := programsOf(filter(sharers, func(s sharer) bool { return s.isMet() || s.runsImageOf(s.match) }))
 	isMetSomewhere, primary := len(programs) > 0, primaryPrograms(sharers)
-	if len(primary) == 1 || !isMetSomewhere {
+	// A StatefulSet and a Deployment of one image count as one here.
+	images := sets.New[string]()
+	for each := range primary {
+		images.Insert(each.name)
+	}
+	if len(images) == 1 || !isMetSomewhere {
 		programs = programs.Union(primary)
 	}
 	// Operators upgrade their pools in turn, but may give resources or tolerations to some pools only.
 	mayBeForSome := isMetSomewhere && !ofType(imageField, versionField)(f)
-	mayBeForAny := !isMetSomewhere && len(primary) > 1
+	mayBeForAny := !isMetSomewhere && len(images) > 1
 	for _, s := range keepOnly(sharers, programs) {
 		if s.contradicts(s.match) && (mayBeForSome || mayBeForAny) {
 			markGuess(s.match)

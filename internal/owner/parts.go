@@ -245,7 +245,8 @@ func (p *partFinder) namedByItem(item *Field, in *part) []scope {
 		return nil
 	}
 	// pools[1] is db-pool-1 only if the operator counts from 0, as a db-pool-0 shows.
-	if item.step.By == "" && p.byTerm["0"] != nil {
+	hasZeroInName := func(m *matcher) bool { return m.names["0"] == fromName }
+	if item.step.By == "" && len(item.parent.children) > 1 && slices.ContainsFunc(p.byTerm["0"], hasZeroInName) {
 		name = strconv.Itoa(item.step.Index)
 	}
 	if name == "" {

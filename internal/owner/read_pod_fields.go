@@ -118,7 +118,7 @@ func (f *Field) readEnv(entries *field.Node) {
 func (f *Field) markContainers(list *field.Node) {
 	key := f.step.Key
 	hasPodsKey := key == "containers" || key == "initContainers"
-	if hasPodsKey && list.Len() > 0 && asStored(list, reflect.TypeFor[[]corev1.Container]()) != nil {
+	if hasPodsKey && asStored(list, reflect.TypeFor[[]corev1.Container]()) != nil {
 		f.fieldType, f.fingerprint = podField, workload.FingerprintOfNames(list, key)
 	}
 }

@@ -128,6 +128,10 @@ func TestAFieldThatNamesSeveralWorkloads(t *testing.T) {
 				"app-fe-proxy memory/web": "", "app-fe-proxy count": "spec.feProxy.replicas",
 			},
 		},
+		"goes to a set and a Deployment that run one image": {
+			spec: "{env: " + safe + "}", workloads: []string{set("app-a", 3), deployment("app-b")},
+			want: ties{"app-a env": "spec.env, differs", "app-b env": "spec.env, differs"},
+		},
 	})
 }
 

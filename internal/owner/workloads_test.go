@@ -60,6 +60,10 @@ func TestAFieldThatSeveralWorkloadsMatch(t *testing.T) {
 			spec: "{image: 'example/db:1.2.3', engine: {env: " + fast + "}}", workloads: list(set("app-a", 3), set("app-b", 3)),
 			want: ties{"app-b env": "spec.engine.env"},
 		},
+		"an image is also for a helper that runs its repository": {
+			spec: "{image: 'example/db:2'}", workloads: list(set("app", 3), deployment("app-worker")),
+			want: ties{"app-worker image": "spec.image, differs"},
+		},
 	})
 }
 
@@ -138,5 +142,8 @@ func TestWorkloadsThatAreReplacedLeftOverOrLost(t *testing.T) {
 		},
 		"not lost without its part":              {spec: "{a: {replicas: 3}}", profile: ofParts, workloads: list(set("app-a", 3)), want: ties{"lost": ""}},
 		"not lost if the profile names no count": {spec: "{replicas: 3}", profile: "components: [{image: spec.image}]", want: ties{"lost": ""}},
+		"not left over beside an item without a name": {
+			spec: "{pools: [{replicas: 3}]}", workloads: list(set("app-pool", 3), set("app-worker", 3)), want: ties{"leftover": ""},
+		},
 	})
 }
