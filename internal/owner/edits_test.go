@@ -1,6 +1,7 @@
 package owner_test
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -69,6 +70,11 @@ func TestWhatATieGivesItsCallers(t *testing.T) {
 }
 
 func TestWhetherAHandEditOnlyDidWhatTheOwnerAsksFor(t *testing.T) {
+	// With only a few entries, their hashes may be in order by chance.
+	many := "os: linux"
+	for i := range 50 {
+		many += fmt.Sprintf(", key%d: a", i)
+	}
 	all := tied(t)
 	for name, c := range map[string]struct {
 		setting, before, after string
@@ -79,7 +85,7 @@ func TestWhetherAHandEditOnlyDidWhatTheOwnerAsksFor(t *testing.T) {
 		"over another repository":       {"image", "other/db:1", "example/db:1", true, false},
 		"another count":                 {"count", "2", "3", false, false},
 		"the owner's entries":           {"nodeSelector", "{}", "{disk: ssd}", true, true},
-		"beside the operator's":         {"nodeSelector", "{os: linux, a: b, c: d}", "{disk: ssd, zone: a, os: linux, a: b, c: d}", false, true},
+		"beside the operator's":         {"nodeSelector", "{" + many + "}", "{disk: ssd, zone: a, " + many + "}", false, true},
 		"with one more":                 {"nodeSelector", "{}", "{disk: ssd, os: linux}", false, false},
 		"a removal":                     {"nodeSelector", "{os: linux}", "null", false, false},
 		"where the owner asks for more": {"dnsPolicy", "Default", "Default", false, false},
