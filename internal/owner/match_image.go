@@ -31,9 +31,12 @@ func (m *matcher) givenImage(container workload.Container) image.Name {
 	return m.parseImage(cmp.Or(given, container.Image))
 }
 
-// runs reports whether a container has the repository of an image in the owner.
+// runs reports whether a container has the repository of an image in the owner. The operator may put a registry in
+// front, so that mirror.example.com/db:1 runs db:2. A registry that a hand edit put there does not count.
 func (m *matcher) runs(container workload.Container, f *Field) bool {
-	return m.givenImage(container).SameRepository(m.parseImage(f.value))
+	given, asked := m.givenImage(container), m.parseImage(f.value)
+	_, isFromOperator := m.Workload.Given(container.Setting(workload.Image, ""))
+	return given.SameRepository(asked) || isFromOperator && given.Mirrors(asked)
 }
 
 // running returns the closest of the images whose repository the container runs.
@@ -77,11 +80,18 @@ func (m *matcher) mainImageMatches() []*fieldMatch {
 		exact := filter(byValue, func(c candidate) bool { return m.parseImage(c.value).Equal(m.givenImage(m.main)) })
 		return m.imageMatches(m.main, m.running(m.main, slices.Concat(images, exact)))
 	}
-	if byRepository := m.running(m.main, byValue); byRepository != nil {
-		return tentative(m.imageMatches(m.main, byRepository))
-	}
+
 	named := slices.Concat(m.candidatesFor(versionField, m.main.Name), m.candidatesFor(versionField, ""))
-	if versions := m.versionMatches(named); versions != nil {
+	versions := m.versionMatches(named)
+	if byRepository := m.imageMatches(m.main, m.running(m.main, byValue)); byRepository != nil {
+		// Where the user's spec.version is running and spec.toolbox.image is not, that image may be a tool's.
+		isRunning := func(version *fieldMatch) bool { return m.agrees(version) && !version.field.isHeld }
+		if slices.ContainsFunc(versions, isRunning) && !slices.ContainsFunc(byRepository, m.agrees) {
+			markGuess(byRepository...)
+		}
+		return tentative(byRepository)
+	}
+	if versions != nil {
 		return versions
 	}
 
@@ -117,12 +127,18 @@ func (m *matcher) imageMatches(container workload.Container, images []candidate)
 		tag := c.tag()
 		match := derivedMatch(setting, c.Field, m.imageTies(setting, c.Field, tag, Derived)...)
 		match.location.Tag, match.location.Version = tag.Path(), c.repeatedVersion().Path()
-		if tag != nil && !tag.isTag() && !m.isLikeTag(container, tag) {
+		if tag != nil && !tag.isTag() && !m.mayBeTag(container, c.Field, tag) {
 			markGuess(match)
 		}
 		matches = append(matches, match)
 	}
 	return matches
+}
+
+// mayBeTag is false of spec.version for spec.exporter.image, as a sidecar's version must stand beside its image.
+func (m *matcher) mayBeTag(container workload.Container, repository, version *Field) bool {
+	isOwn := container.Name == m.main.Name || version.parent == repository.parent
+	return isOwn && m.isLikeTag(container, version)
 }
 
 // isLikeTag is true of version: 1.2.4 where the container's tag is v1.2.3-ubi, and false of version: 16.
