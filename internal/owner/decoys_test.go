@@ -64,6 +64,20 @@ func TestTheFieldsBesideADecoyStayTied(t *testing.T) {
 			spec: "{size: 9, tiers: {meta: {replicas: 4}}}", workloads: list(set("app-meta", 3)),
 			want: ties{"app-meta count": "spec.tiers.meta.replicas, differs, no patch"},
 		},
+		"a count behind an unknown key, beside one that is met behind another": {
+			spec:      "{tiers: {meta: {replicas: 4, size: 3}}}",
+			workloads: list(set("app-meta", 3)),
+			want:      ties{"app-meta count": "spec.tiers.meta.replicas, differs, no patch"},
+		},
+		"a size in a part that names several": {
+			spec:      "{replicas: 1, shards: {size: 2}}",
+			workloads: list(set("app-shard-a", 2), set("app-shard-b", 2), set("app", 1)),
+			want:      ties{"app-shard-a count": "spec.shards.size, shared"},
+		},
+		"an image on its way, beside a version on its way": {
+			spec: "{version: 1.3.0, engine: {image: 'example/db:1.3.0'}}",
+			want: ties{"app image": "spec.engine.image, differs"},
+		},
 		"an image that has arrived, beside a version": {
 			spec: "{version: 1.2.3, engine: {image: 'example/db:1.2.3'}}", want: ties{"app image": "spec.engine.image"},
 		},

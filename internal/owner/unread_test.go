@@ -75,6 +75,11 @@ func TestAnOrdinaryOwnerKeepsItsTiesWhileKindsAreUnread(t *testing.T) {
 			spec: "{replicas: 1}", workloads: []string{set("store-app", 1)}, unread: allButSets,
 			want: ties{"store-app count": "spec.replicas"},
 		},
+		"resources that agree, beside another program's image": {
+			spec:      "{image: 'example/web:1.0.0', resources: " + twoGi + "}",
+			workloads: []string{set("app-server", 3)}, unread: allButSets,
+			want: ties{"app-server memory": "spec.resources"},
+		},
 		"several pods that agree": {
 			spec: "{replicas: 3}", workloads: []string{set("app-server", 3)}, unread: allButSets,
 			want: ties{"app-server count": "spec.replicas"},

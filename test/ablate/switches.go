@@ -68,7 +68,7 @@ func addSwitches(path string, clauses []clause) (string, []clause, error) {
 		return "", nil, err
 	}
 	r := &rewriter{positions: token.NewFileSet(), clauses: clauses}
-	file, err := parser.ParseFile(r.positions, path, source, 0)
+	file, err := parser.ParseFile(r.positions, path, source, parser.ParseComments)
 	if err != nil {
 		return "", nil, err
 	}
@@ -88,6 +88,9 @@ func addSwitches(path string, clauses []clause) (string, []clause, error) {
 
 func (r *rewriter) visit(node ast.Node) bool {
 	switch node := node.(type) {
+	case *ast.FuncDecl:
+		// Only a benchmark can miss a shortcut.
+		return !strings.Contains(node.Doc.Text(), "It only saves time.")
 	case *ast.IfStmt:
 		r.condition(node.Cond, false)
 	case *ast.SwitchStmt:
