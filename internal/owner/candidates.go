@@ -27,6 +27,7 @@ func (m *matcher) collectCandidates() {
 	m.scopes = slices.DeleteFunc(m.scopes, func(s scope) bool {
 		return s.in.isBranchBehindUnknownKey() && s.container == "" && weights[s.in.branch] < best
 	})
+	m.scopes = filter(m.scopes, func(s scope) bool { return !m.hasOwnPartBeside(s.in) })
 	m.partOf = map[*Field]*part{}
 	for _, s := range m.scopes {
 		for _, f := range s.in.fields {
@@ -34,6 +35,15 @@ func (m *matcher) collectCandidates() {
 			m.partOf[f] = s.in
 		}
 	}
+}
+
+// hasOwnPartBeside is true of db-sentinel and spec.redis, where spec.sentinel has a count as spec.redis does.
+// The word redis fits all the workloads of a RedisFailover, and yet that part is about the others only.
+func (m *matcher) hasOwnPartBeside(wide *part) bool {
+	return slices.ContainsFunc(m.scopes, func(own scope) bool {
+		isBeside := own.in.at.parent == wide.at.parent && len(own.in.scopes) < len(wide.scopes)
+		return isBeside && own.in.at.hasCount() && wide.at.hasCount()
+	})
 }
 
 // candidatesFor returns the fields of a type that name a container, or with "" the workload as a whole.
@@ -77,9 +87,10 @@ func (m *matcher) isOfOtherPods(f *Field, in *part) bool {
 	return false
 }
 
-// closest returns the candidates whose part names the workload best, so that spec.meta.image beats spec.image.
-// Among those, one that only its value ties comes last.
+// closest returns the best candidates. A part that names fewer workloads wins, so for db-repo-server spec.repo beats
+// spec.server. Next comes the part that names this workload best. A field that only its value ties comes last.
 func closest(candidates []candidate) []candidate {
+	candidates = lowest(candidates, func(c candidate) int { return len(c.in.scopes) })
 	candidates = lowest(candidates, func(c candidate) int { return -c.weight })
 	return prefer(candidates, func(c candidate) bool { return !c.isByValue })
 }

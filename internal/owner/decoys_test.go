@@ -93,3 +93,107 @@ func TestTheFieldsBesideADecoyStayTied(t *testing.T) {
 		},
 	})
 }
+
+func TestANeighbourWithALikeNameTakesNoTie(t *testing.T) {
+	const claims = `spec: {volumeClaimTemplates: [
+  {metadata: {name: data}, spec: {resources: {requests: {storage: 10Gi}}}},
+  {metadata: {name: cold-data}, spec: {resources: {requests: {storage: 10Gi}}}}]}`
+	servers := list(set("app-server", 2), set("app-repo-server", 2))
+	sentinel := list(set("app-a", 3), deployment("app-sentinel", running("example/db:1.0.0")))
+	checkTies(t, map[string]tieCase{
+		"a workload": {
+			spec: "{server: {resources: " + twoGi + "}, repo: {resources: " + fourGi + "}}", workloads: servers,
+			want: ties{"app-repo-server memory": "spec.repo.resources, differs", "app-server memory": "spec.server.resources"},
+		},
+		"a claim template": {
+			spec: "{volumes: [{name: data, size: 20Gi}, {name: cold-data, size: 10Gi}]}", workloads: appWith(claims),
+			want: ties{"app size": `spec.volumes[name="data"].size, differs`},
+		},
+		"a container": {
+			spec: "{exporter: {args: [-v]}}", workloads: app(db, "{name: exporter-init, image: a}", exporter),
+			want: ties{"app args/exporter": "spec.exporter.args, differs"},
+		},
+		"a sidecar that already has the env entry": {
+			spec:      "{image: 'example/db:1.2.3', env: " + safe + "}",
+			workloads: app(db, "{name: shipper, image: a, env: "+safe+"}"),
+			want:      ties{"app env": "spec.env, differs"},
+		},
+		"a sidecar with other arguments": {
+			spec: "{image: 'example/db:1.2.3', args: [-v]}", workloads: app(db, "{name: shipper, image: a, args: [-q]}"),
+			want: ties{"app args": "spec.args, differs"},
+		},
+		"unlike one with those very arguments": {
+			spec: "{image: 'example/db:1.2.3', args: [-v]}", workloads: app(db, "{name: shipper, image: a, args: [-v]}"),
+			want: ties{"app args/shipper": "spec.args"},
+		},
+		"a part that is named like the product": {
+			spec: "{store: {replicas: 3, image: 'example/db:1.2.3'}, sentinel: {replicas: 2}}", workloads: sentinel,
+			want: ties{"app-a image": "spec.store.image", "app-sentinel image": ""},
+		},
+		"unless that part has no pods of its own": {
+			spec: "{store: {image: 'example/db:1.2.3'}, sentinel: {replicas: 2}}", workloads: sentinel,
+			want: ties{"app-sentinel image": "spec.store.image, differs"},
+		},
+		"or the workload's own part has none": {
+			spec: "{store: {replicas: 3, image: 'example/db:1.2.3'}, sentinel: {args: [-v]}}", workloads: sentinel,
+			want: ties{"app-sentinel image": "spec.store.image, differs"},
+		},
+		"or lies within it": {
+			spec: "{store: {replicas: 3, image: 'example/db:1.2.3', sentinel: {replicas: 2}}}", workloads: sentinel,
+			want: ties{"app-sentinel image": "spec.store.image, differs"},
+		},
+	})
+}
+
+func TestAKeyAboutThePodOnlyGroupsSettings(t *testing.T) {
+	const block = "{resources: " + fourGi + "}"
+	asked := func(path string) ties { return ties{"app memory": path + ".resources, differs, no patch"} }
+	checkTies(t, map[string]tieCase{
+		"the config for Kubernetes": {spec: "{kubernetesConfig: " + block + "}", want: asked("spec.kubernetesConfig")},
+		"the options of the pod": {
+			spec: "{customKubeOptions: {podOptions: " + block + "}}", want: asked("spec.customKubeOptions.podOptions"),
+		},
+		"not a sidecar": {spec: "{kubeProxy: " + block + "}", want: ties{"alarms": ""}},
+		"not an agent":  {spec: "{agentConfig: " + block + "}", want: ties{"alarms": ""}},
+		"not a job":     {spec: "{podBackup: " + block + "}", want: ties{"alarms": ""}},
+	})
+}
+
+func TestAClaimsSizeBehindAnUnknownKeyMayBePending(t *testing.T) {
+	const claim = "{pvc: {spec: {resources: {requests: {storage: 20Gi}}}}}"
+	const twoClaims = `spec: {volumeClaimTemplates: [
+  {metadata: {name: data}, spec: {resources: {requests: {storage: 10Gi}}}},
+  {metadata: {name: wal}, spec: {resources: {requests: {storage: 10Gi}}}}]}`
+	checkTies(t, map[string]tieCase{
+		"for the only claim template": {
+			spec: "{buffer: " + claim + "}",
+			want: ties{"app size": "spec.buffer.pvc.spec.resources.requests.storage, differs, guess"},
+		},
+		"not for one of two": {spec: "{buffer: " + claim + "}", workloads: appWith(twoClaims), want: ties{"app size": ""}},
+	})
+}
+
+func TestAWorkloadOutsideTheListOfPools(t *testing.T) {
+	const hot = "pools: [{name: hot, replicas: 3}]"
+	both, left := list(set("app-hot", 3), set("app-cfg", 3)), ties{"leftover": "app-cfg of spec.pools"}
+	checkTies(t, map[string]tieCase{
+		"may come from a part with another name": {
+			spec: "{" + hot + ", sharding: {configServers: {size: 3, storage: 10Gi}}}", workloads: both,
+			want: ties{"leftover": ""},
+		},
+		"also without claims": {
+			spec:      "{" + hot + ", sharding: {configServers: {size: 3}}}",
+			workloads: list(both[0], apistub.With(both[1], noClaims)), want: ties{"leftover": ""},
+		},
+		"not from one with another count": {
+			spec: "{" + hot + ", sharding: {configServers: {size: 5, storage: 10Gi}}}", workloads: both, want: left,
+		},
+		"not from one that has no storage": {spec: "{" + hot + ", dashboards: {replicas: 3}}", workloads: both, want: left},
+		"not from another pool": {
+			spec: "{pools: [{name: hot, replicas: 3, storage: 10Gi}]}", workloads: both, want: left,
+		},
+		"is left over though it has a sidecar": {
+			spec: "{" + hot + "}", workloads: list(both[0], set("app-cfg", 3, db, exporter)), want: left,
+		},
+	})
+}

@@ -28,7 +28,9 @@ func (t *Tree) Leftover() *Leftover {
 		if list == nil || t.Owner.At(count[:len(list)+1]) == nil {
 			unlisted = append(unlisted, ties)
 		} else if at := strings.LastIndex(name, poolName); at >= 0 {
-			pools[ties.blueprint()] = pool{ties, list, name[:at], name[at+len(poolName):]}
+			for _, each := range ties.blueprints() {
+				pools[each] = pool{ties, list, name[:at], name[at+len(poolName):]}
+			}
 		}
 	}
 
@@ -40,12 +42,25 @@ func (t *Tree) Leftover() *Leftover {
 		if list, _ := count.pool(w.Ref.Name); t.Owner.At(list) != nil {
 			return &Leftover{ties, list} // the profile names a pool that the list lacks
 		}
-		hasOwnPart := len(count) > 2
-		if other, exists := pools[ties.blueprint()]; exists && !hasOwnPart && other.hadSibling(ties) {
-			return &Leftover{ties, other.list}
+		if len(count) > 2 {
+			continue // it has a part of its own
+		}
+		for _, each := range ties.blueprints() {
+			if other, exists := pools[each]; exists && other.hadSibling(ties) && !t.hasUntied(ties.mayBeMadeFrom) {
+				return &Leftover{ties, other.list}
+			}
 		}
 	}
 	return nil
+}
+
+// mayBeMadeFrom is true of db-cfg and the size in spec.sharding.configsvrReplSet, whose key does not name it.
+// The count is the workload's, and there is a storage size beside it if the workload has claims.
+func (t *Ties) mayBeMadeFrom(count *Field) bool {
+	if count.value != t.Workload.Value(replicas) {
+		return false
+	}
+	return t.Workload.Claims == nil || count.parent.contains(ofType(sizeField))
 }
 
 // pool is a workload that is made from an entry of a list or a map.
@@ -72,10 +87,14 @@ func (p pool) hadSibling(other *Ties) bool {
 type blueprint struct {
 	program
 	containers int
+	container  string
 }
 
-func (t *Ties) blueprint() blueprint {
-	return blueprint{programOf(t.Workload, image.Parse(t.mainImage)), len(t.appContainers())}
+// blueprints go by the number of containers, as some operators name one after its pool,
+// and by the main container's name, as one pool may have a sidecar.
+func (t *Ties) blueprints() []blueprint {
+	runs := programOf(t.Workload, image.Parse(t.main.Image))
+	return []blueprint{{program: runs, containers: len(t.appContainers())}, {program: runs, container: t.main.Name}}
 }
 
 // pool returns the list or the map of pools that a count lies in, and the name of the count's pool.

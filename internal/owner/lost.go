@@ -97,7 +97,10 @@ func (p Path) withoutItems() Path {
 }
 
 // HasUntiedCount reports whether the owner has replicas that are tied to no workload. The workload may be yet to come.
-func (t *Tree) HasUntiedCount() bool {
+func (t *Tree) HasUntiedCount() bool { return t.hasUntied((*Field).isReplicas) }
+
+// hasUntied reports whether a count above zero fits, and is tied to no workload.
+func (t *Tree) hasUntied(fits func(*Field) bool) bool {
 	isTied := map[*Field]bool{}
 	for _, ties := range t.Workloads {
 		location := ties.Location(replicas)
@@ -105,5 +108,5 @@ func (t *Tree) HasUntiedCount() bool {
 			isTied[t.Owner.At(path)] = true
 		}
 	}
-	return t.Owner.spec.contains(func(f *Field) bool { return f.isReplicas() && f.value != "0" && !isTied[f] })
+	return t.Owner.spec.contains(func(f *Field) bool { return fits(f) && f.value != "0" && !isTied[f] })
 }

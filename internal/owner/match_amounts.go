@@ -104,7 +104,7 @@ func (m *matcher) resourceTies(setting workload.Setting, blocks ...*Field) []Tie
 }
 
 // deriveStorage gives each claim template the size that names it, as walStorage.size names wal. A size that names none
-// goes to the one template that is left, or to the one for data. A size behind an unknown key must agree.
+// goes to the one template that is left, or to the one for data.
 func (m *matcher) deriveStorage() {
 	sizesOf := func(claim string) []candidate {
 		return closest(filter(m.candidatesFor(sizeField, ""), func(c candidate) bool { return c.claim == claim }))
@@ -127,11 +127,22 @@ func (m *matcher) deriveStorage() {
 	forData := prefer(left, func(claim string) bool { return hasWord(claim, "data") })
 	for _, claim := range left {
 		if unnamed == nil {
-			m.choose(filter(m.storageMatches(claim, byValue), m.agrees))
+			m.choose(m.storageMatchesByValue(claim, byValue))
 		} else if slices.Equal(forData, []string{claim}) {
 			m.choose(m.storageMatches(claim, unnamed))
 		}
 	}
+}
+
+// storageMatchesByValue takes the sizes behind unknown keys that agree.
+// Failing that, a size within a claim, as in spec.buffer.pvc, is a guess.
+func (m *matcher) storageMatchesByValue(claim string, sizes []candidate) []*fieldMatch {
+	if agreeing := filter(m.storageMatches(claim, sizes), m.agrees); agreeing != nil {
+		return agreeing
+	}
+	guesses := m.storageMatches(claim, filter(sizes, func(c candidate) bool { return c.pathHasWord("claim", "pvc") }))
+	markGuess(guesses...)
+	return guesses
 }
 
 func (m *matcher) storageMatches(claim string, sizes []candidate) []*fieldMatch {

@@ -60,7 +60,9 @@ func (m *matcher) keyMatch(candidates []candidate) *fieldMatch {
 // tieInAnyContainer lets any container meet a field such as spec.args, as operators differ in which one gets it.
 func (m *matcher) tieInAnyContainer(c candidate) Tie {
 	tie := m.fingerprintTie(m.containerOf(c), c.Field)
-	if !tie.Differs || c.container != "" || m.Workload.EditOf(tie.Setting) != nil {
+	// A sidecar often has an entry such as TZ of its own, which does not meet spec.env.
+	isEnvOfMain := c.fieldType == envField && m.isMainCertain
+	if !tie.Differs || c.container != "" || isEnvOfMain || m.Workload.EditOf(tie.Setting) != nil {
 		return tie
 	}
 	for _, other := range m.Workload.Containers {

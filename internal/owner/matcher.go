@@ -23,8 +23,6 @@ type matcher struct {
 	// partOf has the part of each candidate. A field that only its value can tie is absent.
 	partOf map[*Field]*part
 
-	// main is the container that a field such as spec.image is about.
-	main workload.Container
 	// isMainCertain is false where the main container merely comes first among several.
 	isMainCertain bool
 
@@ -150,7 +148,6 @@ func tentative(matches []*fieldMatch) []*fieldMatch {
 
 // finish applies the rules that hold for any setting, and fills in the Ties.
 func (m *matcher) finish() {
-	m.mainImage = m.main.Image
 	m.locations = map[workload.Setting]Location{}
 	for _, match := range m.matches {
 		if match.isDropped {

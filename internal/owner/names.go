@@ -116,9 +116,11 @@ func (m *matcher) hasOwnersName() bool {
 	return isSubset(words, slices.Concat(productOf(of), termsOf(of.Name), kubernetesTerms))
 }
 
-// onlyNamed returns the name that has all the terms, or "" unless there is exactly one.
-func onlyNamed(all, terms []string) string {
+// bestNamed returns the name that has all the terms and the fewest others, or "" unless there is exactly one.
+// For the term data, the claim template data beats cold-data.
+func bestNamed(all, terms []string) string {
 	fitting := filter(all, func(name string) bool { return isSubset(terms, termsAndWhole(name)) })
+	fitting = lowest(fitting, func(name string) int { return len(wordsOf(name)) })
 	if len(fitting) != 1 {
 		return ""
 	}

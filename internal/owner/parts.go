@@ -162,12 +162,19 @@ func (p *part) scopesOfLayout(f *Field) []scope {
 	switch {
 	case f.children == nil, f.hasCount():
 		return nil
-	case p.isStorage:
+	case p.isStorage, f.isAboutPod():
 		return p.scopes
 	case f.parent.pathHasWord("template"):
 		return filter(p.scopes, func(s scope) bool { return len(s.of.appContainers()) == 1 })
 	}
 	return nil
+}
+
+// isAboutPod is true of podOptions and kubernetesConfig, and false of the sidecar kubeRbacProxy and of podBackup.
+func (f *Field) isAboutPod() bool {
+	key := f.step.Key
+	isOfKubernetes := hasWord(key, "kube", "kubernetes") && hasWord(key, "config", "options")
+	return isOfKubernetes || strings.HasPrefix(key, "pod") && !hasWord(key, jobWords...)
 }
 
 // describesPods tells spec.components.db, which has a count, from spec.monitoring.db, which has none.
@@ -205,7 +212,7 @@ func (p *partFinder) namedByKey(terms []string, in *part) []scope {
 		lacking := s.of.names.lacking(terms)
 		if lacking == nil {
 			named = append(named, s)
-		} else if container := onlyNamed(s.of.containerNames(), lacking); container != "" {
+		} else if container := bestNamed(s.of.containerNames(), lacking); container != "" {
 			s.container = container
 			named = append(named, s)
 		}
@@ -229,7 +236,7 @@ func (p *partFinder) namedByStorageKey(f *Field, in *part) []scope {
 			ofClaim = s.of.names.lacking(terms)
 		}
 		if ofClaim != nil {
-			s.claim = onlyNamed(s.of.claimNames(), ofClaim)
+			s.claim = bestNamed(s.of.claimNames(), ofClaim)
 		}
 		if ofClaim == nil || s.claim != "" {
 			named = append(named, s)

@@ -170,8 +170,8 @@ type Ties struct {
 	All []Tie
 
 	locations map[workload.Setting]Location
-	// mainImage is the image of the container that fields such as spec.resources are about.
-	mainImage string
+	// main is the container that fields such as spec.resources are about.
+	main workload.Container
 	// item is the name that fills the [] in the profile's paths: hot for the workload of spec.pools[name="hot"].
 	item string
 }
