@@ -1,6 +1,7 @@
 package chain_test
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -285,6 +286,15 @@ func TestWhatTheRecordKeeps(t *testing.T) {
 			s.record.Status.Truncated = true
 			s.remove("tolerations: null")
 			s.becomes(chain.Unconfirmed, "spec.tolerations")
+		},
+		"a new workload's ties, for which a command need not read all of that workload": func(s *shop) {
+			s.startGuard()
+			s.change("tuning", "fast")
+			s.others, s.errs["whole StatefulSet"] = []string{ownedSet("db-new")}, errors.New("it was read")
+			require.True(s.t, s.assess().HasFailedRead())
+			s.stopGuard()
+			s.record.Status.Workloads = nil
+			require.False(s.t, s.assess().HasFailedRead())
 		},
 		"a digest of the workloads in any order": func(s *shop) {
 			s.others = []string{cache()}

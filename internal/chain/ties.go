@@ -32,8 +32,10 @@ func (f *ownerFacts) followTies(ctx context.Context, source Source) {
 	ownerValues := sync.OnceValue(func() map[string]*field.Node { return owner.ValuesIn(r.resource) })
 	for _, w := range f.workloads {
 		earlier := kept[object.Ref{Kind: w.Ref.Kind, Name: w.Ref.Name}]
-		if earlier.UID == "" && stored.Truncated {
-			r.isTruncated = true
+		// Only the controller adds a workload to the record. For a command that would be a whole read in vain.
+		mayAddWorkload := f.options.KeepsRecord && !stored.Truncated
+		if earlier.UID == "" && !mayAddWorkload {
+			r.isTruncated = stored.Truncated
 			continue
 		}
 		w.recorded = f.atPresentGeneration(earlier, w)
