@@ -94,7 +94,7 @@ func (a *Assessor) readWorkloads(ctx context.Context, target ownerTarget, f *own
 		}
 	}
 	if known := target.known; known != nil {
-		isKnown := func(w *workload.Workload) bool { return keyOf(w.Ref) == keyOf(known.Ref) }
+		isKnown := func(w *workload.Workload) bool { return w.Ref.Key() == known.Ref.Key() }
 		all = append(slices.DeleteFunc(all, isKnown), known)
 	}
 	return all

@@ -16,7 +16,7 @@ type Memory struct {
 	Started func() time.Time
 
 	mu     sync.Mutex
-	owners map[object.Ref]*ownerMemory
+	owners map[string]*ownerMemory
 }
 
 type ownerMemory struct {
@@ -29,14 +29,9 @@ type ownerMemory struct {
 	// lastUnfinished is when a child was last seen not done. It dates a rollout's end where the pods may not be read.
 	lastUnfinished time.Time
 	// workloads has the key of every child that the owner ever had.
-	workloads map[object.Ref]bool
+	workloads map[string]bool
 	// hasLostAWorkload is true while one of those is gone. The operator may be about to make it anew.
 	hasLostAWorkload bool
-}
-
-// keyOf identifies an object whatever its uid and its API version.
-func keyOf(ref object.Ref) object.Ref {
-	return object.Ref{Kind: ref.GroupKind().String(), Namespace: ref.Namespace, Name: ref.Name}
 }
 
 // update changes what is remembered of an owner, and returns a copy of that.
@@ -47,12 +42,12 @@ func (m *Memory) update(of object.Ref, change func(*ownerMemory)) ownerMemory {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.owners == nil {
-		m.owners = map[object.Ref]*ownerMemory{}
+		m.owners = map[string]*ownerMemory{}
 	}
-	known := m.owners[keyOf(of)]
+	known := m.owners[of.Key()]
 	if known == nil {
-		known = &ownerMemory{workloads: map[object.Ref]bool{}}
-		m.owners[keyOf(of)] = known
+		known = &ownerMemory{workloads: map[string]bool{}}
+		m.owners[of.Key()] = known
 	}
 	change(known)
 	copied := *known
@@ -94,7 +89,7 @@ func (m *Memory) correct(of owner.Owner, change datedChange, now time.Time) date
 func (f *ownerFacts) remember() ownerMemory {
 	return f.options.Memory.update(f.owner.Ref, func(known *ownerMemory) {
 		for _, child := range f.node.Children {
-			known.workloads[keyOf(child.Ref)] = true
+			known.workloads[child.Ref.Key()] = true
 			if !child.Done {
 				known.lastUnfinished = f.now
 			}

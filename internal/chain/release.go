@@ -31,8 +31,8 @@ type Release struct {
 
 	// origin is the release that deploys this one.
 	origin owner.Origin
-	// isSynced has each of the Objects, and is true where Argo CD calls that very object Synced.
-	isSynced map[object.Ref]bool
+	// isSynced has the key of each of the Objects, and is true where Argo CD calls that very object Synced.
+	isSynced map[string]bool
 	// source is where Flux gets the release from.
 	source fluxSource
 	// values are the ConfigMaps and Secrets in valuesFrom or substituteFrom.
@@ -48,7 +48,7 @@ type Release struct {
 
 // ReadRelease reads a HelmRelease, a Kustomization or an Application.
 func ReadRelease(live *object.Object) *Release {
-	release := &Release{Ref: live.Ref, origin: owner.OriginOf(live), isSynced: map[object.Ref]bool{}}
+	release := &Release{Ref: live.Ref, origin: owner.OriginOf(live), isSynced: map[string]bool{}}
 	if owner.ToolOf(live.Ref) == owner.ArgoCD {
 		release.readApplication(live)
 	} else {
@@ -62,13 +62,13 @@ func ReadRelease(live *object.Object) *Release {
 
 func (r *Release) list(ref object.Ref, isSynced bool) {
 	r.Objects = append(r.Objects, ref)
-	r.isSynced[keyOf(ref)] = isSynced
+	r.isSynced[ref.Key()] = isSynced
 }
 
 // Deploys checks an object's claim to be in the release, since anyone can write the release's labels on an object.
 // An inventory lacks a new object until the upgrade that adds it has ended, so the target namespace counts too.
 func (r *Release) Deploys(ref object.Ref) bool {
-	_, isListed := r.isSynced[keyOf(ref)]
+	_, isListed := r.isSynced[ref.Key()]
 	mayBeDeployed := isListed || r.TargetNamespace == ref.Namespace || r.Ref.Namespace == ref.Namespace
 	return mayBeDeployed && !r.IsRemote
 }
@@ -119,7 +119,7 @@ func (a *Assessor) assessRelease(ctx context.Context, target Target, above []*Re
 		mayBeOwner := listed.IsCustom() && !rolloutcheck.Is(listed)
 		isJudged := mayBeOwner || workload.KindOf(listed) != nil
 		// Flux's own Kustomization lists itself.
-		isAbove := slices.ContainsFunc(above, func(other *Release) bool { return keyOf(other.Ref) == keyOf(listed) })
+		isAbove := slices.ContainsFunc(above, func(other *Release) bool { return other.Ref.Key() == listed.Key() })
 		if isJudged && !isAbove {
 			targets = append(targets, Target{Ref: listed, IsListed: true})
 		}
@@ -166,7 +166,7 @@ func (r *Release) verdictOn(ctx context.Context, source Source, deployed object.
 	switch {
 	case verdict.Cause == ByRoutine:
 		return *because(Applied, "Flux has applied %s, and is checking it again", r.revisionText())
-	case verdict.State != Applied && verdict.Cause != ByRequest && r.isSynced[keyOf(deployed)]:
+	case verdict.State != Applied && verdict.Cause != ByRequest && r.isSynced[deployed.Key()]:
 		name := deployed.Kind + "/" + deployed.Name
 		return *because(Applied, "Argo CD calls %s Synced, though as a whole %s", name, verdict.Message)
 	}

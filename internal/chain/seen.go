@@ -168,7 +168,7 @@ func (f *ownerFacts) findDeleted(ctx context.Context, source Source) *object.Ref
 		deleted, err := source.Deleted(ctx, namespace)
 		f.node.noteUnread("Pod", err)
 		for _, ref := range deleted {
-			if f.remembered.workloads[keyOf(ref)] || strings.Contains("-"+ref.Name+"-", "-"+f.owner.Ref.Name+"-") {
+			if f.remembered.workloads[ref.Key()] || strings.Contains("-"+ref.Name+"-", "-"+f.owner.Ref.Name+"-") {
 				return &ref
 			}
 		}
