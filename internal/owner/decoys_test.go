@@ -161,15 +161,12 @@ func TestAKeyAboutThePodOnlyGroupsSettings(t *testing.T) {
 
 func TestAClaimsSizeBehindAnUnknownKeyMayBePending(t *testing.T) {
 	const claim = "{pvc: {spec: {resources: {requests: {storage: 20Gi}}}}}"
-	const twoClaims = `spec: {volumeClaimTemplates: [
-  {metadata: {name: data}, spec: {resources: {requests: {storage: 10Gi}}}},
-  {metadata: {name: wal}, spec: {resources: {requests: {storage: 10Gi}}}}]}`
 	checkTies(t, map[string]tieCase{
 		"for the only claim template": {
 			spec: "{buffer: " + claim + "}",
 			want: ties{"app size": "spec.buffer.pvc.spec.resources.requests.storage, differs, guess"},
 		},
-		"not for one of two": {spec: "{buffer: " + claim + "}", workloads: appWith(twoClaims), want: ties{"app size": ""}},
+		"not for one of two": {spec: "{buffer: " + claim + "}", workloads: appWith(withWAL), want: ties{"app size": ""}},
 	})
 }
 

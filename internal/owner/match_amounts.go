@@ -140,7 +140,7 @@ func (m *matcher) storageMatchesByValue(claim string, sizes []candidate) []*fiel
 	if agreeing := filter(m.storageMatches(claim, sizes), m.agrees); agreeing != nil {
 		return agreeing
 	}
-	guesses := m.storageMatches(claim, filter(sizes, func(c candidate) bool { return c.pathHasWord("claim", "pvc") }))
+	guesses := m.storageMatches(claim, filter(sizes, func(c candidate) bool { return c.pathHasWord(claimWords...) }))
 	markGuess(guesses...)
 	return guesses
 }

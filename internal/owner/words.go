@@ -32,6 +32,9 @@ var kubernetesTerms = termsOf(`kubernetes stateful daemon set statefulset daemon
 var storageWords = strings.Fields(`storage disk volume volumes persistence persistent pvc claim claims
 	data database request`)
 
+// claimWords mark a volume claim, or a template for one.
+var claimWords = strings.Fields("claim pvc")
+
 // jobWords mark the parts of an owner that run now and then, often with the database's own image.
 var jobWords = strings.Fields("backup restore job init bootstrap upgrade migration")
 
@@ -109,7 +112,7 @@ func endsIn(words, wanted []string, trailing ...string) bool {
 	return len(words) > 0 && slices.Contains(wanted, words[len(words)-1])
 }
 
-func isClaimKey(key string) bool { return hasWord(key, "claim", "pvc") }
+func isClaimKey(key string) bool { return hasWord(key, claimWords...) }
 
 func isReplicasKey(key string) bool { return hasWord(key, "replica") }
 

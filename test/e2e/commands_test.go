@@ -88,7 +88,7 @@ func TestScanPages(t *testing.T) {
 	require.NoError(t, s.sets(s.Admin).DeleteCollection(t.Context(), metav1.DeleteOptions{}, metav1.ListOptions{}))
 }
 
-func TestColourAndProgressNeedATerminal(t *testing.T) {
+func TestColourNeedsATerminal(t *testing.T) {
 	s := inParallel(t, "").withSet("", replicas(1), partition(1))
 	s.dev(setImage).warns("lower the partition")
 	s.settle(0)
